@@ -1,0 +1,37 @@
+# Finds the CUDA toolkit, which is optional, and builds device code with exact flags.
+# CMake's CUDA language is not used: it adds architectures of its own, and those are the subject.
+
+find_program(JITPROBE_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH
+             PATHS /usr/local/cuda "${PROJECT_SOURCE_DIR}/.toolchain" PATH_SUFFIXES bin)
+if(JITPROBE_NVCC)
+  get_filename_component(toolkit "${JITPROBE_NVCC}/../.." ABSOLUTE)
+endif()
+set(toolkit_includes include "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include" extras/CUPTI/include)
+find_path(JITPROBE_CUDA_INCLUDE cuda.h HINTS ${toolkit} PATH_SUFFIXES ${toolkit_includes})
+find_path(JITPROBE_CUPTI_INCLUDE cupti.h HINTS ${toolkit} PATH_SUFFIXES ${toolkit_includes})
+
+if(JITPROBE_CUDA_INCLUDE AND JITPROBE_CUPTI_INCLUDE)
+  add_library(cupti_headers INTERFACE)
+  target_include_directories(cupti_headers SYSTEM INTERFACE "${JITPROBE_CUDA_INCLUDE}"
+                             "${JITPROBE_CUPTI_INCLUDE}")
+else()
+  message(STATUS "No CUPTI headers: left out the probe's CUPTI source, so reports will not "
+                 "separate cache reads and writes from module loading")
+endif()
+if(NOT JITPROBE_NVCC)
+  message(STATUS "No nvcc: left out the example and the CUDA test programs")
+endif()
+
+# add_nvcc_output(<file> SOURCES <file>... [FLAGS <flag>...] [DEPENDS <file>...])
+function(add_nvcc_output output)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FLAGS;DEPENDS")
+  list(TRANSFORM arg_SOURCES PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" REGEX "^[^/]")
+  add_custom_command(
+    OUTPUT "${output}"
+    COMMAND "${JITPROBE_NVCC}" -std=c++17 -O2 -Wno-deprecated-gpu-targets -o "${output}"
+            ${arg_SOURCES} ${arg_FLAGS}
+    DEPENDS ${arg_SOURCES} ${arg_DEPENDS}
+    VERBATIM)
+  string(MAKE_C_IDENTIFIER "nvcc_${output}" target)
+  add_custom_target(${target} ALL DEPENDS "${output}")
+endfunction()

@@ -1,0 +1,37 @@
+add_library(jitprobe_headers INTERFACE)
+target_include_directories(jitprobe_headers INTERFACE . ../include)
+target_compile_definitions(jitprobe_headers INTERFACE
+  JITPROBE_VERSION="${PROJECT_VERSION}"
+  JITPROBE_LIBDIR="${CMAKE_INSTALL_LIBDIR}"
+  JITPROBE_LOADER_PROBE="libjitprobe_loader.so"
+  JITPROBE_CUPTI_PROBE="libjitprobe_cupti.so")
+
+add_subdirectory(probe)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(compression REQUIRED IMPORTED_TARGET liblz4 libzstd)
+
+# One library a folder. Data flows down this list, and an include never points down it.
+function(add_part folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_library(jitprobe_${folder} STATIC ${sources})
+  target_link_libraries(jitprobe_${folder} PUBLIC jitprobe_headers ${ARGN})
+endfunction()
+
+add_part(support fmt::fmt)
+add_part(trace jitprobe_support nlohmann_json::nlohmann_json)
+add_part(image jitprobe_support PkgConfig::compression)
+add_part(cache jitprobe_support)
+add_part(driver jitprobe_image ${CMAKE_DL_LIBS})
+add_part(launch jitprobe_trace jitprobe_image)
+add_part(collect jitprobe_trace jitprobe_cache jitprobe_driver)
+add_part(analysis jitprobe_trace jitprobe_image)
+add_part(report jitprobe_analysis)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(jitprobe ${cli_sources})
+target_link_libraries(jitprobe PRIVATE jitprobe_launch jitprobe_collect jitprobe_report CLI11::CLI11)
+set_target_properties(jitprobe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

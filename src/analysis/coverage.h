@@ -1,0 +1,20 @@
+// What the probe could and could not see. A report claims "no JIT" only where it would have seen it.
+#pragma once
+
+#include <string>
+
+#include "analysis/timeline.h"
+
+namespace jitprobe::analysis {
+
+enum class JitStatus : uint8_t { no_cuda, none, seen, unknown };
+
+JitStatus find_jit_status(const Timeline& timeline);
+
+// Why the trace is not all that was recorded; empty if it is.
+std::vector<std::string> describe_damage(const Timeline& timeline);
+
+// What each source missed, and what that means for the report.
+std::vector<std::string> describe_blind_spots(const Timeline& timeline);
+
+}  // namespace jitprobe::analysis

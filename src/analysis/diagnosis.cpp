@@ -1,0 +1,151 @@
+#include "analysis/diagnosis.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/rules/rules.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+Findings apply_rules(const Timeline& timeline) {
+  Findings findings;
+  for (const Rule& rule : rules) std::ranges::move(rule.find(timeline), std::back_inserter(findings));
+  for (Finding& finding : findings) {
+    for (const size_t work : finding.works) finding.time += timeline.works[work].self;
+  }
+  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
+    return std::pair(finding.kind, -finding.time);
+  });
+  return findings;
+}
+
+// Findings may share work, and the ledger has shared out work that overlaps.
+Nanos avoidable_time(const Findings& findings, const Ledger& ledger) {
+  std::set<size_t> works;
+  for (const Finding& finding : findings) {
+    if (finding.kind == Finding::Kind::avoidable) works.insert(finding.works.begin(), finding.works.end());
+  }
+  Nanos time{};
+  for (const size_t work : works) time += ledger.charged[work];
+  return time;
+}
+
+std::vector<Episode> find_later_stalls(const Timeline& timeline, Nanos startup_end) {
+  std::vector<Episode> stalls;
+  for (const Work& work : timeline.works) {
+    if (work.end <= startup_end || work.self < threshold::later_stall ||
+        category_of(timeline, work) >= Category::jitprobe || !timeline.processes[work.process].uses_cuda()) {
+      continue;
+    }
+    stalls.push_back(episode_of(timeline, work));
+  }
+  std::ranges::stable_sort(stalls, {}, &Episode::at);
+  return stalls;
+}
+
+CudaProcess summarise(const Process& process) {
+  CudaProcess summary{.pid = process.pid, .executable = std::string(process.executable)};
+  if (process.loader.present) summary.sources.emplace_back("loader");
+  if (process.cupti.saw_calls) summary.sources.emplace_back("cupti");
+  if (!process.devices.empty()) summary.cuda_version = process.devices.front()->cuda_version;
+  if (const trace::Setting* setting = process.setting) {
+    summary.driver = setting->driver;
+    summary.cache = setting->cache;
+    summary.variables.assign(setting->variables.begin(), setting->variables.end());
+  }
+  return summary;
+}
+
+TargetEnd find_target_end(const Timeline& timeline) {
+  TargetEnd end{.timed_out = find_mark(timeline, trace::Cause::timeout) != nullptr};
+  if (const trace::Exit* exit = timeline.target_exit) {
+    if (exit->signal != 0) {
+      end.signal = exit->signal;
+    } else {
+      end.status = exit->status;
+    }
+  }
+  return end;
+}
+
+std::string describe(const Work& work) {
+  const std::string from = work.owner.empty() ? "" : format(" from {}", base_name(work.owner));
+  switch (work.activity) {
+    case Activity::library_construct:
+      return format("running the constructors of {}", base_name(work.owner));
+    case Activity::library_map:
+    case Activity::library_relocate:
+      return format("loading {}", base_name(work.owner));
+    case Activity::driver_init:
+      return "initialising the driver";
+    case Activity::context:
+      return "creating a context";
+    case Activity::jit_compile:
+      return "compiling PTX" + from;
+    case Activity::cache_load:
+      return "reading cached code" + from;
+    case Activity::cache_store:
+      return "caching compiled code" + from;
+    case Activity::runtime_compile:
+      return format("compiling in {}{}", work.span->call, from);
+    case Activity::launch:
+      return "launching a new kernel" + from;
+    case Activity::probe:
+      return "recording";
+    default:
+      return "loading device code" + from;
+  }
+}
+
+}  // namespace
+
+Episode episode_of(const Timeline& timeline, const Work& work) {
+  return {category_of(timeline, work), std::string(work.owner), describe(work), work.start - timeline.start, work.self};
+}
+
+std::vector<std::string> finding_ids() {
+  std::vector<std::string> ids;
+  for (const Rule& rule : rules) std::ranges::move(split(rule.ids, ' '), std::back_inserter(ids));
+  return ids;
+}
+
+Diagnosis diagnose(const trace::Trace& trace) {
+  const Timeline timeline = build_timeline(trace);
+  const StartupEnd end = find_startup_end(timeline);
+  Ledger ledger = build_ledger(timeline, end.time);
+
+  Diagnosis diagnosis{.command = {trace.header.command.begin(), trace.header.command.end()},
+                      .end_reason = end.reason,
+                      .total = end.time - timeline.start,
+                      .jit = find_jit_status(timeline),
+                      .findings = apply_rules(timeline),
+                      .later_stalls = find_later_stalls(timeline, end.time),
+                      .notes = describe_damage(timeline),
+                      .target = find_target_end(timeline)};
+  diagnosis.complete = diagnosis.notes.empty() && end.reason != StartupEnd::Reason::cut_short;
+  diagnosis.avoidable = avoidable_time(diagnosis.findings, ledger);
+  diagnosis.ledger = std::move(ledger.rows);
+  std::ranges::move(describe_blind_spots(timeline), std::back_inserter(diagnosis.notes));
+  if (!trace.header.until.empty() && end.reason != StartupEnd::Reason::until) {
+    diagnosis.notes.push_back(format("--until {} was never reached.", trace.header.until));
+  }
+
+  const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout);
+  for (const size_t work : works_running_at(timeline, timeout == nullptr ? timeline.end : timeout->time)) {
+    diagnosis.still_running.push_back(episode_of(timeline, timeline.works[work]));
+  }
+  for (const Process& process : timeline.processes) {
+    if (process.uses_cuda()) diagnosis.processes.push_back(summarise(process));
+    for (const trace::Device* device : process.devices) {
+      const Gpu gpu{std::string(device->name), {device->capability}};
+      if (std::ranges::count(diagnosis.gpus, gpu) == 0) diagnosis.gpus.push_back(gpu);
+    }
+  }
+  return diagnosis;
+}
+
+}  // namespace jitprobe::analysis

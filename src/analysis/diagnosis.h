@@ -1,0 +1,66 @@
+// All that a report says about one start. Every output format is made from this.
+#pragma once
+
+#include "analysis/coverage.h"
+#include "analysis/finding.h"
+#include "analysis/ledger.h"
+#include "analysis/startup.h"
+
+namespace jitprobe::analysis {
+
+struct Episode {
+  Category category{};
+  std::string owner;
+  std::string description;  // "compiling PTX from libfoo.so"
+  Nanos at{};               // Since exec.
+  Nanos time{};
+};
+
+struct Gpu {
+  std::string name;
+  image::Arch arch;
+
+  bool operator==(const Gpu&) const = default;
+};
+
+struct CudaProcess {
+  int pid = 0;
+  std::string executable;
+  std::vector<std::string> sources;  // Those that were live.
+  std::string driver;
+  int cuda_version = 0;
+  std::string cache;
+  std::vector<std::string> variables;
+};
+
+struct TargetEnd {
+  std::optional<int> status;
+  std::optional<int> signal;  // With neither, the target was still running.
+  bool timed_out = false;
+};
+
+struct Diagnosis {
+  std::vector<std::string> command;
+  std::vector<Gpu> gpus;
+  bool complete = false;
+  StartupEnd::Reason end_reason{};
+  Nanos total{};
+  Nanos avoidable{};
+  JitStatus jit{};
+  std::vector<LedgerRow> ledger;
+  Findings findings;  // The most important first.
+  std::vector<Episode> later_stalls;
+  std::vector<Episode> still_running;
+  std::vector<std::string> notes;
+  std::vector<CudaProcess> processes;
+  TargetEnd target;
+};
+
+Diagnosis diagnose(const trace::Trace& trace);
+
+// Every id that `diagnose` can report.
+std::vector<std::string> finding_ids();
+
+Episode episode_of(const Timeline& timeline, const Work& work);
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/clock.h"
+
+namespace jitprobe::analysis {
+
+struct Fix {
+  std::string advice;
+  std::vector<std::string> commands;  // Shell lines or flags, ready to paste.
+};
+
+struct Finding {
+  enum class Kind : uint8_t {
+    failure,    // Something did not work.
+    avoidable,  // The fix saves this time.
+    recurring,  // It makes the time of another finding come back on every start.
+    cost,       // Time, but the user may have no way to save it.
+    mistake,    // Costs nothing by itself.
+  };
+
+  std::string_view id;
+  Kind kind = Kind::avoidable;
+  std::string owner;  // The file, folder or variable at fault; "unknown" if it is.
+  std::string title;
+  std::string evidence;
+  Fix fix;
+  bool observed = true;       // If not, it is inferred.
+  std::vector<size_t> works;  // Where its time went.
+  Nanos time{};               // Of those works, unshared.
+};
+
+using Findings = std::vector<Finding>;
+
+inline constexpr std::string_view unknown_owner = "unknown";
+
+}  // namespace jitprobe::analysis

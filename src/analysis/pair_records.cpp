@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <unordered_map>
+
+#include "analysis/timeline_steps.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+class Pairer {
+ public:
+  explicit Pairer(Timeline& timeline) : timeline_(timeline) {}
+
+  void operator()(const trace::Process& record) {
+    note_time(record.time);
+    const auto known = process_of_pid_.find(record.pid);
+    // CUPTI joins a process that the loader source has announced. Anything else is a new one.
+    const bool joins = known != process_of_pid_.end() && !process(record.pid).end &&
+                       !sight(process(record.pid), record.source).present &&
+                       (record.source == trace::Source::cupti || record.forked);
+    if (!joins) {
+      end_process(record.pid, record.time);
+      process_of_pid_.erase(record.pid);
+      process(record.pid).executable = record.executable;
+    }
+    sight(process(record.pid), record.source).present = true;
+  }
+
+  void operator()(const trace::Blind& record) {
+    if (record.pid != 0) sight(process(record.pid), record.source).blind_reason = record.reason;
+  }
+
+  void operator()(const trace::Span& span) {
+    const size_t owner = index_of(span.pid);
+    if (span.id != 0) open_[{owner, span.source, span.id}] = timeline_.works.size();
+    // CUPTI reports the first cuInit even where a debugger has silenced it.
+    if (is_driver_call(span.activity) &&
+        (span.source == trace::Source::loader || span.activity != Activity::driver_init)) {
+      sight(process(span.pid), span.source).saw_calls = true;
+    }
+    note_time(std::max(span.time, span.outcome.end));
+    timeline_.works.push_back({.start = span.time,
+                               .process = owner,
+                               .thread = span.thread,
+                               .activity = span.activity,
+                               .span = &span,
+                               .outcome = span.outcome,
+                               .unfinished = span.id != 0});
+  }
+
+  void operator()(const trace::SpanEnd& record) {
+    // A child that was forked inside a span ends it too; its end has no start.
+    const auto open = open_.extract({index_of(record.pid), record.source, record.id});
+    if (!open) return;
+    note_time(record.outcome.end);
+    timeline_.works[open.mapped()].outcome = record.outcome;
+    timeline_.works[open.mapped()].unfinished = false;
+  }
+
+  void operator()(const trace::Setting& record) {
+    Process& owner = process(record.pid);
+    if (owner.setting != nullptr) return;
+    owner.setting = &record;
+    owner.settings = read_driver_settings(record.variables);
+  }
+
+  void operator()(const trace::Device& record) {
+    auto& devices = process(record.pid).devices;
+    if (std::ranges::count(devices, record.ordinal, &trace::Device::ordinal) == 0) devices.push_back(&record);
+  }
+
+  void operator()(const trace::Exit& record) {
+    note_time(record.time);
+    end_process(record.pid, record.time);
+    if (record.target) timeline_.target_exit = &record;
+  }
+
+  void operator()(const trace::Mark& record) { note_time(record.time); }
+
+  void operator()(const trace::Close& record) {
+    note_time(record.time);
+    timeline_.close = &record;
+  }
+
+  void operator()(const auto& /*read by the rules*/) {}
+
+ private:
+  static Process::Sight& sight(Process& owner, trace::Source source) {
+    return source == trace::Source::loader ? owner.loader : owner.cupti;
+  }
+
+  size_t index_of(int pid) {
+    const auto [entry, is_new] = process_of_pid_.try_emplace(pid, timeline_.processes.size());
+    if (is_new) timeline_.processes.push_back({.pid = pid});
+    return entry->second;
+  }
+
+  Process& process(int pid) { return timeline_.processes[index_of(pid)]; }
+
+  void end_process(int pid, Nanos time) {
+    if (process_of_pid_.contains(pid) && !process(pid).end) process(pid).end = time;
+  }
+
+  void note_time(Nanos time) { timeline_.end = std::max(timeline_.end, time); }
+
+  Timeline& timeline_;
+  std::unordered_map<int, size_t> process_of_pid_;
+  std::map<std::tuple<size_t, trace::Source, uint64_t>, size_t> open_;
+};
+
+}  // namespace
+
+void pair_records(Timeline& timeline) {
+  Pairer pairer(timeline);
+  for (const trace::Record& record : timeline.trace->records) std::visit(pairer, record);
+  // CUPTI gives both times as zero for a record that it could not time.
+  std::erase_if(timeline.works, [&](const Work& work) { return work.start < timeline.start; });
+  for (Work& work : timeline.works) {
+    const Nanos process_end = timeline.processes[work.process].end.value_or(timeline.end);
+    work.end = std::max(work.start, work.unfinished ? process_end : work.outcome.end);
+  }
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,75 @@
+#include "analysis/rules/load_groups.h"
+
+#include <set>
+
+#include "analysis/advice.h"
+#include "image/names.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+
+std::map<Text, LoadGroup> group_by_owner(const Timeline& timeline, const std::function<bool(const Load&)>& wanted) {
+  std::map<Text, LoadGroup> groups;
+  for (const Load& load : timeline.loads) {
+    if (wanted(load)) groups[load.owner].push_back(&load);
+  }
+  return groups;
+}
+
+std::string owner_or_unknown(const Load& load) {
+  return std::string(load.owner.empty() ? unknown_owner : load.owner);
+}
+
+std::string subject_of(const Load& load) {
+  if (load.owner.empty()) return "an unknown image";
+  if (load.in_file) return std::string(base_name(load.owner));
+  return format("an image that {} loaded from memory", base_name(load.owner));
+}
+
+std::string gpu_names(const std::vector<image::Arch>& gpus) {
+  std::vector<std::string> names(gpus.size());
+  std::ranges::transform(gpus, names.begin(), image::sm_name);
+  return listed(names);
+}
+
+std::string describe_code(const Timeline& timeline, const LoadGroup& group) {
+  const Load& any = *group.front();
+  std::set<uint64_t> addresses;
+  for (const Load* load : group) addresses.insert(timeline.works[load->work].span->address);
+  const size_t modules = any.in_file ? addresses.size() : group.size();
+
+  const trace::ImageContent* example = nullptr;
+  uint64_t kernels = 0;
+  for (const auto* content : timeline.trace->all<trace::ImageContent>()) {
+    if (content->file != any.owner || addresses.erase(content->address) == 0) continue;
+    kernels += content->kernel_count;
+    if (example == nullptr) example = content;
+  }
+  if (example == nullptr) return counted(modules, "module");
+  const std::string amount = addresses.empty() ? counted(kernels, "kernel") : counted(modules, "module");
+  const std::string name = example->source_name.empty() ? demangled(example->first_kernel) : std::string(example->source_name);
+  const bool names_all = modules == 1 && (kernels == 1 || !example->source_name.empty());
+  return format("{} ({}{})", amount, name, names_all ? "" : ", ...");
+}
+
+std::vector<size_t> jit_work_of(const LoadGroup& group) {
+  std::vector<size_t> works;
+  for (const Load* load : group) works.insert(works.end(), load->jit_work.begin(), load->jit_work.end());
+  return works;
+}
+
+Fix advise_rebuild(const Load& load) {
+  if (load.gpus_lacking.empty()) {
+    return {"unknown, since what the image holds does not explain it or could not be read."};
+  }
+  if (load.in_file || is_third_party(load.owner)) return advise_machine_code(load.owner, load.gpus_lacking);
+  return {format("load machine code instead. With NVRTC, compile for {} and take the cubin; with nvcc, "
+                 "build the image with:", gpu_names(load.gpus_lacking)),
+          {"-fatbin " + gencode_flags(load.gpus_lacking)}};
+}
+
+std::string assignment_seen(const Process& process, Text variable) {
+  return format("{}={}", variable, find_value(process.setting->variables, variable).value_or(""));
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,37 @@
+// One function for each kind of finding. To add one, write it in a file of this folder and list it
+// here with the ids that it reports.
+#pragma once
+
+#include "analysis/finding.h"
+#include "analysis/timeline.h"
+
+namespace jitprobe::analysis {
+
+Findings find_driver_failure(const Timeline& timeline);
+Findings find_load_errors(const Timeline& timeline);
+Findings find_jit(const Timeline& timeline);
+Findings find_forced_jit(const Timeline& timeline);
+Findings find_cache_trouble(const Timeline& timeline);
+Findings find_eager_loading(const Timeline& timeline);
+Findings find_slow_libraries(const Timeline& timeline);
+Findings find_slow_driver_init(const Timeline& timeline);
+Findings find_misspelt_variables(const Timeline& timeline);
+
+struct Rule {
+  Findings (*find)(const Timeline&);
+  std::string_view ids;  // Between spaces.
+};
+
+inline constexpr auto rules = std::to_array<Rule>({
+    {find_driver_failure, "driver-failed"},
+    {find_load_errors, "no-image ptx-too-new jit-disabled invalid-ptx no-jit-compiler"},
+    {find_jit, "jit"},
+    {find_forced_jit, "forced-jit"},
+    {find_cache_trouble, "cache-cold cache-disabled cache-unwritable cache-too-small"},
+    {find_eager_loading, "eager-loading"},
+    {find_slow_libraries, "slow-library-load"},
+    {find_slow_driver_init, "slow-driver-init"},
+    {find_misspelt_variables, "misspelt-variable"},
+});
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "analysis/timeline.h"
+
+namespace jitprobe::analysis {
+
+struct StartupEnd {
+  enum class Reason : uint8_t {
+    last_event,
+    until,      // The end that the user named.
+    cut_short,  // The target was stopped or died, or the trace ends, while it was still starting.
+  };
+
+  Nanos time{};
+  Reason reason = Reason::last_event;
+};
+
+StartupEnd find_startup_end(const Timeline& timeline);
+
+const trace::Mark* find_mark(const Timeline& timeline, trace::Cause cause);
+
+// The innermost work of each thread that had not ended by `time`.
+std::vector<size_t> works_running_at(const Timeline& timeline, Nanos time);
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,110 @@
+// A trace made ready for reasoning: spans paired with their ends, the two sources merged, and each
+// compile, cache access and error tied to the image that caused it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "image/selection.h"
+#include "support/driver_settings.h"
+#include "trace/trace.h"
+
+namespace jitprobe::analysis {
+
+using trace::Activity;
+using trace::Text;
+
+// One program image: an exec starts a new one under the same pid.
+struct Process {
+  struct Sight {
+    bool present = false;
+    bool saw_calls = false;
+    Text blind_reason;
+  };
+
+  int pid = 0;
+  Text executable;
+  Sight loader;
+  Sight cupti;
+  const trace::Setting* setting = nullptr;  // Null if it never called cuInit.
+  DriverSettings settings;
+  std::vector<const trace::Device*> devices;
+  std::optional<Nanos> end;
+
+  bool uses_cuda() const { return setting != nullptr || loader.saw_calls || cupti.saw_calls; }
+};
+
+struct Work {
+  Nanos start{};
+  Nanos end{};
+  size_t process = 0;
+  int thread = 0;
+  Activity activity{};
+  const trace::Span* span = nullptr;
+  trace::Outcome outcome;
+  bool unfinished = false;
+  std::optional<size_t> parent;
+  std::optional<size_t> load;
+  Text owner;
+  Nanos self{};  // Without what is nested in it.
+
+  Nanos duration() const { return end - start; }
+};
+
+// One image given to the driver, and all that came of it.
+struct Load {
+  // `cached` was observed. `unseen`: PTX was used, and no source saw where its code came from.
+  enum class Jit : uint8_t { none, unseen, cached, compiled };
+
+  size_t work = 0;
+  size_t process = 0;
+  Text owner;            // Empty if unknown.
+  bool in_file = false;  // If not, the image was on the heap and `owner` is the caller.
+  image::Entries entries;                 // Empty if unknown.
+  std::vector<image::Arch> gpus_lacking;  // The visible GPUs that it has no machine code for.
+  std::optional<image::Verdict> verdict;  // With the process's variables; only if all GPUs agree.
+  Jit jit = Jit::none;
+  std::vector<size_t> jit_work;  // Compiles, cache loads and stores.
+  bool used = false;
+  std::optional<size_t> failure;  // The first call that returned a load error.
+};
+
+// A stretch of one thread's time in which `work` is the innermost.
+struct Slice {
+  Nanos start;
+  Nanos end;
+  size_t work;
+};
+
+struct Timeline {
+  const trace::Trace* trace = nullptr;
+  Nanos start{};
+  Nanos end{};
+  std::vector<Process> processes;
+  std::vector<Work> works;  // A parent comes before its children, and they in order of time.
+  std::vector<Load> loads;
+  std::vector<Slice> slices;
+  const trace::Exit* target_exit = nullptr;
+  const trace::Close* close = nullptr;
+};
+
+// `present` is the time now, for a trace that is still being written. The trace must outlive it.
+Timeline build_timeline(const trace::Trace& trace, Nanos present = {});
+
+constexpr bool is_library_work(Activity activity) {
+  return activity == Activity::library_map || activity == Activity::library_relocate ||
+         activity == Activity::library_construct;
+}
+
+constexpr bool is_driver_call(Activity activity) {
+  return activity == Activity::driver_init || activity == Activity::context ||
+         activity == Activity::module_load || activity == Activity::module_use ||
+         activity == Activity::launch;
+}
+
+constexpr bool is_jit_work(Activity activity) {
+  return activity == Activity::jit_compile || activity == Activity::cache_load ||
+         activity == Activity::cache_store;
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,20 @@
+// The steps of build_timeline, in their order.
+#pragma once
+
+#include "analysis/timeline.h"
+
+namespace jitprobe::analysis {
+
+// Fills in processes, and a work for each span.
+void pair_records(Timeline& timeline);
+
+// Keeps one work for a call that both sources saw, and finds the threads of CUPTI's own records.
+void merge_sources(Timeline& timeline);
+
+// Sorts the works and sets their parents.
+void nest_works(std::vector<Work>& works);
+
+// Fills in loads and owners, and decides which calls into the JIT library were compiles.
+void trace_loads(Timeline& timeline);
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "analysis/timeline_steps.h"
+#include "image/names.h"
+#include "image/releases.h"
+#include "trace/driver_errors.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+using image::Verdict;
+
+// Calls into the JIT library that compile nothing were measured at 4 ms at most.
+constexpr Nanos surely_a_compile = 50ms;
+
+void judge(Load& load, const trace::Span& span, const Process& process) {
+  load.entries = image::parse_entries(span.entries);
+  std::vector<image::Entries> inputs;
+  for (Text rest = span.link_inputs; !rest.empty();) {
+    image::Entries input = image::parse_entries(next_field(rest, '|'));
+    if (!input.empty()) inputs.push_back(std::move(input));
+  }
+  if (load.entries.empty() && inputs.empty()) return;
+
+  const image::Entries linked = load.entries;
+  std::set<Verdict> verdicts;
+  for (const trace::Device* device : process.devices) {
+    image::Host host{.gpu = {device->capability}};
+    if (image::judge_image(linked, inputs, host) != Verdict::native &&
+        std::ranges::count(load.gpus_lacking, host.gpu) == 0) {
+      load.gpus_lacking.push_back(host.gpu);
+      // Of a device link, the input that lacks machine code is the one to describe.
+      const auto lacking = std::ranges::find_if(inputs, [&host](const image::Entries& input) {
+        return image::select_entry(input, host).verdict != Verdict::native;
+      });
+      if (lacking != inputs.end()) load.entries = *lacking;
+    }
+    if (const auto release = image::release_of_cuda_version(device->cuda_version)) host.newest_ptx = release->ptx;
+    host.force_jit = !process.settings.force_jit.empty();
+    host.disable_jit = !process.settings.disable_jit.empty();
+    verdicts.insert(image::judge_image(linked, inputs, host));
+  }
+  // Which of several GPUs a load was for is not recorded.
+  if (verdicts.size() == 1) load.verdict = *verdicts.begin();
+}
+
+void add_load(Timeline& timeline, size_t index) {
+  Work& work = timeline.works[index];
+  Load load{.work = index, .process = work.process};
+  if (work.activity == Activity::module_load) {
+    load.in_file = !work.span->file.empty();
+    load.owner = load.in_file ? work.span->file : work.span->caller;
+    judge(load, *work.span, timeline.processes[work.process]);
+  }
+  work.load = timeline.loads.size();
+  timeline.loads.push_back(std::move(load));
+}
+
+// Handles are reused after an unload, so calls are tied to loads in order of time.
+void tie_calls_to_loads(Timeline& timeline) {
+  std::vector<size_t> order(timeline.works.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t index) { return timeline.works[index].start; });
+  std::map<std::pair<size_t, uint64_t>, size_t> load_of_handle;
+  for (const size_t index : order) {
+    Work& work = timeline.works[index];
+    if (!is_driver_call(work.activity)) continue;
+    const std::pair handle(work.process, work.outcome.module);
+    if (work.activity == Activity::module_load) {
+      add_load(timeline, index);
+      if (handle.second != 0) load_of_handle[handle] = timeline.loads.size() - 1;
+    } else if (const auto known = load_of_handle.find(handle); known != load_of_handle.end()) {
+      work.load = known->second;
+      timeline.loads[known->second].used |= work.outcome.result == 0 && !work.unfinished;
+    }
+    if (!driver_error::is_load_error(work.outcome.result)) continue;
+    if (!work.load) add_load(timeline, index);
+    auto& failure = timeline.loads[*work.load].failure;
+    failure = failure.value_or(index);
+  }
+}
+
+// The driver or compiler call in which this work happened.
+std::optional<size_t> enclosing_call(const Timeline& timeline, const Work& work) {
+  auto outer = work.parent;
+  while (outer && !is_driver_call(timeline.works[*outer].activity) &&
+         timeline.works[*outer].activity != Activity::runtime_compile) {
+    outer = timeline.works[*outer].parent;
+  }
+  return outer;
+}
+
+void tie_jit_to_load(Timeline& timeline, size_t index) {
+  Work& work = timeline.works[index];
+  const auto call = enclosing_call(timeline, work);
+  // NVRTC uses the driver's cache too, but has no image, and a load there is not always a hit.
+  if (call && timeline.works[*call].activity == Activity::runtime_compile) return;
+  if (!timeline.works[call.value_or(index)].load) add_load(timeline, call.value_or(index));
+  work.load = timeline.works[call.value_or(index)].load;
+  timeline.loads[*work.load].jit_work.push_back(index);
+}
+
+bool was_a_compile(const Timeline& timeline, const Work& call) {
+  const auto outer = enclosing_call(timeline, call);
+  const auto index = outer ? timeline.works[*outer].load : std::nullopt;
+  const Load* load = index ? &timeline.loads[*index] : nullptr;
+  if (load != nullptr && !load->jit_work.empty()) return false;  // CUPTI has told.
+  if (load != nullptr && load->verdict) return load->verdict == Verdict::jit;
+  return call.duration() >= surely_a_compile && !timeline.processes[call.process].cupti.saw_calls;
+}
+
+// Neither source reports a compile before it ends. But a load that needs one, and has not returned
+// although the compiler is there, is compiling.
+void infer_running_compiles(Timeline& timeline) {
+  std::set<size_t> processes_with_compiler;
+  std::map<size_t, Nanos> busy_until;
+  for (const Work& work : timeline.works) {
+    if (is_library_work(work.activity) && contains(work.span->file, "libnvidia-ptxjitcompiler")) {
+      processes_with_compiler.insert(work.process);
+    }
+    if (work.parent && timeline.works[*work.parent].unfinished) busy_until[*work.parent] = work.end;
+  }
+  for (const Load& load : timeline.loads) {
+    Work compile = timeline.works[load.work];
+    if (!compile.unfinished || load.verdict != Verdict::jit || !processes_with_compiler.contains(load.process)) {
+      continue;
+    }
+    compile.start = std::max(compile.start, busy_until[load.work]);
+    compile.activity = Activity::jit_compile;
+    compile.parent = load.work;
+    timeline.works.push_back(compile);
+  }
+}
+
+Load::Jit jit_of(const Timeline& timeline, const Load& load) {
+  if (load.failure) return Load::Jit::none;
+  const auto has = [&](Activity activity) {
+    return std::ranges::any_of(load.jit_work, [&](size_t index) {
+      return timeline.works[index].activity == activity && timeline.works[index].outcome.result == 0;
+    });
+  };
+  // A refused compile leaves a record too, and its error shows only if the module is used.
+  const bool refused = load.verdict > Verdict::jit && !load.used;
+  if (has(Activity::jit_compile) && !refused) return Load::Jit::compiled;
+  if (has(Activity::cache_load)) return Load::Jit::cached;
+  const bool needs_ptx = load.verdict == Verdict::jit || load.verdict == Verdict::jit_disabled;
+  return needs_ptx && load.used ? Load::Jit::unseen : Load::Jit::none;
+}
+
+Text owner_of(const Timeline& timeline, const Work& work) {
+  if (work.load) return timeline.loads[*work.load].owner;
+  if (is_library_work(work.activity)) return work.span->file;
+  if (work.activity == Activity::runtime_compile) return work.span->caller;
+  return {};
+}
+
+}  // namespace
+
+void trace_loads(Timeline& timeline) {
+  std::vector<Work>& works = timeline.works;
+  tie_calls_to_loads(timeline);
+  const size_t recorded = works.size();
+  std::vector<size_t> compiles;
+  for (size_t index = 0; index < recorded; ++index) {
+    if (is_jit_work(works[index].activity)) tie_jit_to_load(timeline, index);
+  }
+  for (size_t index = 0; index < recorded; ++index) {
+    if (works[index].activity == Activity::compiler_call && was_a_compile(timeline, works[index])) {
+      compiles.push_back(index);
+    }
+  }
+  infer_running_compiles(timeline);
+  for (size_t index = recorded; index < works.size(); ++index) compiles.push_back(index);
+  for (const size_t index : compiles) {
+    works[index].activity = Activity::jit_compile;
+    tie_jit_to_load(timeline, index);
+  }
+
+  for (Load& load : timeline.loads) load.jit = jit_of(timeline, load);
+  for (Work& work : works) {
+    if (work.activity == Activity::compiler_call && work.parent) work.load = works[*work.parent].load;
+    work.owner = owner_of(timeline, work);
+  }
+}
+
+}  // namespace jitprobe::analysis

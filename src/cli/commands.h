@@ -1,0 +1,11 @@
+// Each command takes the arguments after its name, returns the exit code, and throws Error.
+#pragma once
+
+#include "cli/flags.h"
+
+namespace jitprobe::cli {
+
+int run_command(const Arguments& arguments);
+int report_command(const Arguments& arguments);
+
+}  // namespace jitprobe::cli

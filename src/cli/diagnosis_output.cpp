@@ -1,0 +1,25 @@
+#include "cli/diagnosis_output.h"
+
+#include "report/diagnosis_report.h"
+
+namespace jitprobe::cli {
+
+DiagnosisOutput::DiagnosisOutput(Flags& flags, int text_descriptor) : outputs(text_descriptor) {
+  outputs.add_flags(flags);
+  gate.add_fail_on(flags, analysis::finding_ids());
+  gate.add_budget(flags);
+}
+
+bool DiagnosisOutput::present(const trace::Trace& trace) {
+  const analysis::Diagnosis diagnosis = analysis::diagnose(trace);
+  outputs.write({.text = [&](const report::Style& style) { return report::to_text(diagnosis, style); },
+                 .json = [&] { return report::to_json(diagnosis); }});
+  const bool has_finding = gate.trips(diagnosis.findings);
+  const bool tripped = gate.trips(diagnosis.total) || has_finding;
+  if (gate.is_set() && !tripped && (!diagnosis.complete || diagnosis.jit == analysis::JitStatus::unknown)) {
+    tell("the gate passed on what was seen, but a part of the start was not seen");
+  }
+  return tripped;
+}
+
+}  // namespace jitprobe::cli

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "cli/flags.h"
+#include "report/style.h"
+#include "support/output_file.h"
+
+namespace jitprobe::cli {
+
+// One line on stderr, made printable, under jitprobe's name.
+void tell(std::string_view message);
+
+// The flags that say where a report goes and how it looks.
+class Outputs {
+ public:
+  explicit Outputs(int text_descriptor) : text_descriptor_(text_descriptor) {}
+
+  void add_flags(Flags& flags);
+
+  // Refuses to write over any of `protected_paths`.
+  void open(const std::vector<std::string>& protected_paths);
+
+  // Each format is made only if it is wanted.
+  struct Formats {
+    std::function<std::string(const report::Style&)> text;
+    std::function<std::string()> json;
+  };
+  void write(const Formats& formats);
+
+  bool is_quiet() const { return quiet_; }
+
+ private:
+  bool wants_color() const;
+
+  int text_descriptor_;
+  std::string json_path_;
+  std::string color_ = "auto";
+  bool quiet_ = false;
+  std::optional<OutputFile> json_file_;
+};
+
+}  // namespace jitprobe::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "trace/trace.h"
+
+namespace jitprobe::cli {
+
+// Tells a waiting user what the target is doing. It prints whole lines, ever more rarely, because
+// redrawing one line would erase what the target writes to the same terminal.
+class Progress {
+ public:
+  void tick(const trace::Trace& trace);
+
+ private:
+  Nanos next_look_{};
+  std::map<std::string, Nanos> next_line_at_;
+};
+
+}  // namespace jitprobe::cli

@@ -1,0 +1,79 @@
+#include "cli/commands.h"
+#include "cli/diagnosis_output.h"
+#include "cli/progress.h"
+#include "collect/collect.h"
+#include "jitprobe/contract.h"
+#include "launch/supervisor.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace jitprobe::cli {
+namespace {
+
+struct Result {
+  launch::Ending ending;
+  int own_code = exit_code::success;  // Counts only if the target succeeds.
+};
+
+Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file, DiagnosisOutput& output) {
+  launch::Signals signals;
+  trace::Recording recording(trace_file);
+  launch::Supervisor supervisor(plan, signals, recording);
+  Result result;
+  // Whatever fails from here on, the target runs to its end.
+  try {
+    Progress progress;
+    supervisor.record([&] {
+      if (!output.outputs.is_quiet()) progress.tick(recording.trace());
+    });
+    const trace::Close close = supervisor.stop_recording();
+    collect::add_all(recording);
+    recording.add(close);
+    if (output.present(recording.trace())) result.own_code = exit_code::gate_tripped;
+    if (trace_file != nullptr) trace_file->check();
+  } catch (const std::exception& error) {
+    tell(error.what());
+    result.own_code = exit_code::jitprobe_failed;
+  }
+  result.ending = supervisor.wait();
+  return result;
+}
+
+std::optional<Result> run(const Arguments& arguments) {
+  launch::LaunchPlan plan;
+  std::string trace_path;
+  Flags flags("jitprobe [run] [OPTIONS] -- COMMAND [ARGUMENTS...]",
+              "Runs a program, and reports on stderr where its start went, why, and what to change.");
+  flags.option("-o,--output", "TRACE", "Save the trace, for `jitprobe report`", trace_path);
+  flags.option("--timeout", "DURATION", "End the program after this long, and exit with 124",
+               [&](const std::string& text) { plan.timeout = parse_duration(text); });
+  flags.option("--until", "END", "End start-up at first-kernel, output:REGEX or a duration, and report then",
+               [&](const std::string& text) { plan.until = launch::parse_until(text); });
+  flags.flag("--stop", "End the program where --until ends its start-up", plan.stop_at_until);
+  DiagnosisOutput output(flags, STDERR_FILENO);
+  if (!flags.parse_with_command(arguments, plan.command)) return std::nullopt;
+  if (plan.stop_at_until && plan.until.text.empty()) throw Error("--stop needs --until, to say where");
+
+  if (is_regular_file(trace_path) && is_same_file(trace_path, plan.command.front())) {
+    throw Error(format("-o would overwrite the program, {}", trace_path));
+  }
+  std::optional<OutputFile> trace_file;
+  if (!trace_path.empty()) trace_file.emplace(trace_path);
+  output.outputs.open({trace_path, plan.command.front()});
+  return run_and_report(plan, trace_file ? &*trace_file : nullptr, output);
+}
+
+}  // namespace
+
+int run_command(const Arguments& arguments) {
+  const std::optional<Result> result = run(arguments);
+  if (!result) return exit_code::success;
+  const launch::Ending& ending = result->ending;
+  if (ending.timed_out) return exit_code::timed_out;
+  if (ending.stopped) return result->own_code;
+  if (ending.signal != 0) launch::die_by_signal(ending.signal);
+  return ending.status != 0 ? ending.status : result->own_code;
+}
+
+}  // namespace jitprobe::cli

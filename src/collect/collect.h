@@ -1,0 +1,24 @@
+// Adds to a trace, from outside the target and after its run, what would be too slow or too risky
+// to find out inside it. The report then needs neither this machine nor the binaries.
+#pragma once
+
+#include "trace/recording.h"
+
+namespace jitprobe::collect {
+
+// The kernels of each image that may be at fault.
+void add_image_contents(trace::Recording& recording);
+
+// What the JIT caches hold now, if anything was compiled.
+void add_cache_states(trace::Recording& recording);
+
+// The driver's installation, if cuInit failed or was slow.
+void add_installation(trace::Recording& recording);
+
+inline void add_all(trace::Recording& recording) {
+  add_image_contents(recording);
+  add_cache_states(recording);
+  add_installation(recording);
+}
+
+}  // namespace jitprobe::collect

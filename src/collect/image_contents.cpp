@@ -1,0 +1,78 @@
+#include <map>
+#include <set>
+
+#include "collect/collect.h"
+#include "image/content.h"
+#include "image/elf.h"
+#include "image/names.h"
+#include "image/vendor.h"
+#include "support/driver_settings.h"
+#include "support/error.h"
+#include "support/mapped_file.h"
+
+namespace jitprobe::collect {
+namespace {
+
+// Unpacking costs time after the target has ended, and a report names one kernel of a file.
+constexpr size_t max_images_per_file = 64;
+
+using ImagesByAddress = std::map<uint64_t, const trace::Span*>;
+
+// The loads that do not run natively on each GPU, by file.
+std::map<std::string, ImagesByAddress> suspect_loads(const trace::Trace& trace) {
+  const bool forced = std::ranges::any_of(trace.all<trace::Setting>(), [](const auto* setting) {
+    return !read_driver_settings(setting->variables).force_jit.empty();
+  });
+  std::set<int> capabilities;
+  for (const auto* device : trace.all<trace::Device>()) capabilities.insert(device->capability);
+
+  std::map<std::string, ImagesByAddress> suspects;
+  for (const auto* span : trace.all<trace::Span>()) {
+    if (span->activity != trace::Activity::module_load || span->file.empty()) continue;
+    const image::Entries entries = image::parse_entries(span->entries);
+    const auto is_native = [&](int capability) {
+      return image::select_entry(entries, {.gpu = {capability}, .force_jit = forced}).verdict ==
+             image::Verdict::native;
+    };
+    if (std::ranges::all_of(capabilities, is_native) || image::is_vendor_library(span->file)) continue;
+    ImagesByAddress& images = suspects[std::string(span->file)];
+    if (images.size() < max_images_per_file) images.emplace(span->address, span);
+  }
+  return suspects;
+}
+
+std::optional<image::Container> container_at(image::Bytes file, uint64_t address) {
+  if (address == 0) return image::parse_image(file);
+  const auto offset = image::offset_of_address(image::parse_elf(file), address);
+  return offset ? std::optional(image::parse_container(file.from(*offset, "a container"))) : std::nullopt;
+}
+
+void add_content(trace::Recording& recording, image::Bytes file, const trace::Span& load) {
+  const auto container = container_at(file, load.address);
+  // The file may have been rebuilt while the target ran.
+  if (!container || container->entries.empty() ||
+      image::entries_of(*container) != image::parse_entries(load.entries)) {
+    return;
+  }
+  const image::StoredEntry& entry = container->entries.back();
+  const image::Content content = image::read_content(entry);
+  if (content.kernels.empty()) return;
+  recording.add(trace::ImageContent{load.file, load.address, content.kernels.size(),
+                                    content.kernels.front(), entry.source_name});
+}
+
+}  // namespace
+
+void add_image_contents(trace::Recording& recording) {
+  for (const auto& [path, images] : suspect_loads(recording.trace())) {
+    try {
+      const MappedFile file(path);
+      for (const auto& [address, load] : images) add_content(recording, image::Bytes(file.content()), *load);
+    } catch (const Error&) {
+      // The diagnosis rests on what the probe read in memory; this would only have added names.
+      continue;
+    }
+  }
+}
+
+}  // namespace jitprobe::collect

@@ -1,0 +1,50 @@
+#include "image/content.h"
+
+#include "image/elf.h"
+#include "image/layout.h"
+
+namespace jitprobe::image {
+namespace {
+
+Content read_ptx(std::string_view text) {
+  constexpr std::string_view delimiters = " \t\r\n(){};,/";
+  Content content;
+  bool names_kernel = false;
+  while (!(text = skip_blanks_and_comments(text)).empty()) {
+    const std::string_view token = first(text, std::max<size_t>(text.find_first_of(delimiters), 1));
+    text.remove_prefix(token.size());
+    if (names_kernel) content.kernels.emplace_back(token);
+    names_kernel = token == ".entry";
+  }
+  return content;
+}
+
+Content read_cubin(Bytes bytes) {
+  constexpr uint8_t kernel_flag = 0x10;  // In st_other; device functions lack it.
+  const Elf elf = parse_elf(bytes);
+  Content content;
+  const auto table = std::ranges::find_if(
+      elf.sections, [](const ElfSection& section) { return section.header.sh_type == SHT_SYMTAB; });
+  if (table == elf.sections.end() || table->header.sh_link >= elf.sections.size()) return content;
+  const Bytes symbols = content_of(elf, *table);
+  const Bytes names = content_of(elf, elf.sections[table->header.sh_link]);
+  for (uint64_t at = 0; symbols.holds(at, sizeof(Elf64_Sym)); at += sizeof(Elf64_Sym)) {
+    const auto symbol = symbols.read<Elf64_Sym>(at, "");
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kernel_flag) != 0 &&
+        symbol.st_shndx != SHN_UNDEF) {
+      content.kernels.emplace_back(names.name_at(symbol.st_name, "a kernel's name"));
+    }
+  }
+  return content;
+}
+
+}  // namespace
+
+Content read_content(const StoredEntry& entry) {
+  std::string storage;
+  if (entry.entry.kind == CodeKind::ptx) return read_ptx(unpack(entry, storage).text());
+  if (entry.entry.kind == CodeKind::cubin) return read_cubin(unpack(entry, storage));
+  return {};
+}
+
+}  // namespace jitprobe::image

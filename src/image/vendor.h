@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace jitprobe::image {
+
+// Whether the file is, by its name, one of NVIDIA's libraries, which nobody else can rebuild.
+bool is_vendor_library(std::string_view path);
+
+}  // namespace jitprobe::image

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "launch/environment.h"
+
+namespace jitprobe::launch {
+
+// The libcupti for the probe to load. Throws Error, naming every place it looked, if there is none.
+std::string find_cupti(const Environment& environment);
+
+}  // namespace jitprobe::launch

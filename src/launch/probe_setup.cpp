@@ -1,0 +1,62 @@
+#include "launch/probe_setup.h"
+
+#include "launch/cupti_search.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "support/variables.h"
+
+namespace jitprobe::launch {
+namespace {
+
+// Beside the executable in a build folder, or below the same prefix once installed.
+std::string find_probe(std::string_view name) {
+  const std::string own_folder = folder_of(real_path("/proc/self/exe"));
+  const std::string installed = format("{}/{}/jitprobe", folder_of(own_folder), JITPROBE_LIBDIR);
+  for (const std::string& folder : {own_folder, installed}) {
+    std::string path = format("{}/{}", folder, name);
+    if (is_regular_file(path)) return path;
+  }
+  throw Error(format("{} is in neither {} nor {}", name, own_folder, installed));
+}
+
+void plan_loader_source(const Environment& environment, ProbeSetup& setup) {
+  const std::string probe = find_probe(JITPROBE_LOADER_PROBE);
+  // The loader would complain on the target's stderr, or skip the name.
+  constexpr size_t longest_auditor_name = 254;
+  if (probe.find_first_of(":$") != std::string::npos || probe.size() > longest_auditor_name) {
+    throw Error(format("LD_AUDIT cannot name {}; move jitprobe to a short path without ':' or '$'", probe));
+  }
+  std::vector<std::string> auditors = split(environment.get(variable::audit).value_or(""), ':');
+  std::erase_if(auditors, [](const std::string& auditor) { return base_name(auditor) == JITPROBE_LOADER_PROBE; });
+  auditors.push_back(probe);
+  setup.variables.emplace_back(variable::audit, join(auditors, ":"));
+}
+
+void plan_cupti_source(const Environment& environment, ProbeSetup& setup) {
+  const std::string own = environment.get(variable::injection).value_or("");
+  // Such a tool usually needs CUPTI's one subscription itself.
+  if (!own.empty() && base_name(own) != JITPROBE_CUPTI_PROBE) {
+    throw Error(format("{} is taken by {}", variable::injection, own));
+  }
+  const std::string probe = find_probe(JITPROBE_CUPTI_PROBE);
+  setup.variables.emplace_back(variable::cupti_library, find_cupti(environment));
+  setup.variables.emplace_back(variable::injection, probe);
+}
+
+}  // namespace
+
+ProbeSetup plan_probe(const Environment& environment, const std::string& trace_path) {
+  ProbeSetup setup;
+  setup.variables.emplace_back(variable::trace_file, trace_path);
+  for (const trace::Source source : {trace::Source::loader, trace::Source::cupti}) {
+    try {
+      (source == trace::Source::loader ? plan_loader_source : plan_cupti_source)(environment, setup);
+    } catch (const Error& error) {
+      setup.left_out.emplace_back(source, error.what());
+    }
+  }
+  return setup;
+}
+
+}  // namespace jitprobe::launch

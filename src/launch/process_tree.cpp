@@ -1,0 +1,45 @@
+#include "launch/process_tree.h"
+
+#include <map>
+
+#include "support/files.h"
+#include "support/views.h"
+
+namespace jitprobe::launch {
+namespace {
+
+std::optional<int> parent_if_running(int pid) {
+  const std::string status = read_small_file("/proc/" + std::to_string(pid) + "/stat");
+  // The name, in brackets, may itself hold spaces and brackets.
+  std::string_view rest = after(after(status, status.rfind(')')), 2);
+  const std::string_view state = next_field(rest, ' ');
+  return state == "Z" || state == "X" ? std::nullopt : consume_number<int>(rest);
+}
+
+}  // namespace
+
+bool is_running(int pid) { return parent_if_running(pid).has_value(); }
+
+std::set<int> find_process_tree(const std::set<int>& roots, const std::string& marker) {
+  std::multimap<int, int> children;
+  std::vector<int> to_visit;
+  for (const std::string& folder : expand_pattern("/proc/[0-9]*")) {
+    const int pid = parse_number<int>(base_name(folder)).value_or(0);
+    const auto parent = parent_if_running(pid);
+    if (!parent) continue;
+    children.emplace(*parent, pid);
+    if (roots.contains(pid) || (!marker.empty() && contains(read_small_file(folder + "/environ"), marker + '\0'))) {
+      to_visit.push_back(pid);
+    }
+  }
+  std::set<int> tree;
+  while (!to_visit.empty()) {
+    const int pid = to_visit.back();
+    to_visit.pop_back();
+    if (!tree.insert(pid).second) continue;
+    for (auto [child, end] = children.equal_range(pid); child != end; ++child) to_visit.push_back(child->second);
+  }
+  return tree;
+}
+
+}  // namespace jitprobe::launch

@@ -1,0 +1,36 @@
+#include "launch/record_watch.h"
+
+namespace jitprobe::launch {
+
+void RecordWatch::catch_up(const trace::Trace& trace) {
+  for (; records_seen_ < trace.records.size(); ++records_seen_) {
+    const trace::Record& record = trace.records[records_seen_];
+    if (const auto* span = std::get_if<trace::Span>(&record)) {
+      if (span->id == 0) {
+        note_end(span->activity, span->outcome);
+      } else {
+        open_spans_[{span->pid, span->source, span->id}] = span->activity;
+      }
+    } else if (const auto* end = std::get_if<trace::SpanEnd>(&record)) {
+      if (const auto open = open_spans_.extract({end->pid, end->source, end->id})) note_end(open.mapped(), end->outcome);
+    } else if (const auto* exit = std::get_if<trace::Exit>(&record)) {
+      forget(exit->pid);
+    }
+  }
+}
+
+std::set<int> RecordWatch::busy_processes() const {
+  std::set<int> pids;
+  for (const auto& [key, activity] : open_spans_) pids.insert(std::get<int>(key));
+  return pids;
+}
+
+void RecordWatch::note_end(trace::Activity activity, const trace::Outcome& outcome) {
+  if (activity == trace::Activity::launch && outcome.result == 0 && !first_kernel_) first_kernel_ = outcome.end;
+}
+
+void RecordWatch::forget(int pid) {
+  std::erase_if(open_spans_, [pid](const auto& span) { return std::get<int>(span.first) == pid; });
+}
+
+}  // namespace jitprobe::launch

@@ -1,0 +1,157 @@
+#include "launch/supervisor.h"
+
+#include <poll.h>
+#include <sys/wait.h>
+
+#include <cstring>
+
+#include "jitprobe/contract.h"
+#include "launch/probe_setup.h"
+#include "launch/process_tree.h"
+#include "launch/spawn.h"
+#include "support/text.h"
+#include "support/variables.h"
+
+namespace jitprobe::launch {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int tick_ms = 20;
+constexpr Nanos time_to_clean_up = 2s;
+
+}  // namespace
+
+Supervisor::Supervisor(const LaunchPlan& plan, Signals& signals, trace::Recording& recording)
+    : plan_(plan), signals_(signals), recording_(recording) {
+  if (plan_.until.pattern) relay_.emplace(*plan_.until.pattern);
+  start();
+}
+
+void Supervisor::start() {
+  ProbeSetup probe;
+  try {
+    probe = plan_probe(plan_.environment, spool_.emplace().path());
+    marker_ = format("{}={}", variable::trace_file, spool_->path());
+  } catch (const Error& error) {
+    probe.left_out = {{trace::Source::loader, error.what()}, {trace::Source::cupti, error.what()}};
+  }
+  Environment environment = plan_.environment;
+  for (const auto& [name, value] : probe.variables) environment.set(name, value);
+
+  const Spawned target = spawn(plan_.command, environment, [this] {
+    if (relay_) relay_->redirect();
+    signals_.restore_inherited();
+  });
+  pid_ = target.pid;
+  start_ = target.exec_time;
+  if (relay_) relay_->release_target_ends();
+
+  const std::vector<trace::Text> command(plan_.command.begin(), plan_.command.end());
+  const Nanos wall_start = read_clock(CLOCK_REALTIME) - (now() - start_);
+  recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command, plan_.until.text});
+  for (const auto& [source, reason] : probe.left_out) recording_.add(trace::Blind{0, source, reason});
+}
+
+void Supervisor::record(const std::function<void()>& on_tick) {
+  while (true) {
+    step();
+    if (target_has_ended_ && relay_) relay_->drain();
+    if (const auto time = until_time()) {
+      mark(*time, trace::Cause::until, plan_.until.text);
+      ending_.stopped = plan_.stop_at_until && !target_has_ended_;
+      if (ending_.stopped) end_process_tree();
+      return;
+    }
+    if (target_has_ended_) return;
+    on_tick();
+  }
+}
+
+trace::Close Supervisor::stop_recording() {
+  if (target_has_ended_ && relay_) relay_->drain();
+  take_records();
+  const trace::Close close{now(), spool_ && spool_->has_lost_records()};
+  spool_.reset();
+  recording_is_open_ = false;
+  return close;
+}
+
+Ending Supervisor::wait() {
+  while (!target_has_ended_) step();
+  if (relay_) relay_->drain();
+  return ending_;
+}
+
+void Supervisor::step() {
+  pollfd signalled{signals_.descriptor(), POLLIN, 0};
+  poll(&signalled, 1, tick_ms);
+  pass_signals_on();
+  reap();
+  take_records();
+  if (!target_has_ended_ && plan_.timeout && now() - start_ >= *plan_.timeout) {
+    ending_.timed_out = true;
+    mark(now(), trace::Cause::timeout, human_time(*plan_.timeout));
+    end_process_tree();
+  }
+}
+
+void Supervisor::pass_signals_on() {
+  while (const auto signal = signals_.next()) {
+    if (target_has_ended_) continue;
+    if (asks_to_end(signal->number)) mark(now(), trace::Cause::signal, strsignal(signal->number));
+    if (!signal->sent_to_group || getpgid(pid_) != getpgrp()) kill(pid_, signal->number);
+  }
+}
+
+void Supervisor::take_records() {
+  if (!spool_) return;
+  // A process that is gone has written all it ever will, so look first and read afterwards.
+  std::set<int> gone = watch_.busy_processes();
+  std::erase_if(gone, [this](int pid) { return pid == pid_ || is_running(pid); });
+  recording_.add_lines(spool_->read_lines());
+  for (const int pid : gone) recording_.add(trace::Exit{.time = now(), .pid = pid});
+  watch_.catch_up(recording_.trace());
+}
+
+void Supervisor::reap() {
+  int status = 0;
+  if (target_has_ended_ || waitpid(pid_, &status, WNOHANG) != pid_) return;
+  const Nanos time = now();
+  target_has_ended_ = true;
+  ending_.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+  ending_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  take_records();
+  if (recording_is_open_) recording_.add(trace::Exit{time, pid_, true, ending_.status, ending_.signal});
+}
+
+std::optional<Nanos> Supervisor::until_time() {
+  if (plan_.until.kind == Until::Kind::first_kernel) return watch_.first_kernel();
+  if (relay_) return relay_->match_time();
+  const Nanos deadline = start_ + plan_.until.duration;
+  if (plan_.until.kind == Until::Kind::duration && now() >= deadline) return deadline;
+  return std::nullopt;
+}
+
+void Supervisor::end_process_tree() {
+  std::set<int> tree = find_process_tree({pid_}, marker_);
+  for (const int pid : tree) kill(pid, SIGTERM);
+  const Nanos deadline = now() + time_to_clean_up;
+  // Past the second deadline, only the target is waited for: a child may be stuck in the kernel.
+  while (!target_has_ended_ || (!tree.empty() && now() < deadline + time_to_clean_up)) {
+    pollfd signalled{signals_.descriptor(), POLLIN, 0};
+    poll(&signalled, 1, tick_ms);
+    pass_signals_on();
+    reap();
+    take_records();
+    tree = find_process_tree(tree, marker_);
+    if (now() < deadline) continue;
+    for (const int pid : tree) kill(pid, SIGKILL);
+  }
+}
+
+void Supervisor::mark(Nanos time, trace::Cause cause, std::string_view detail) {
+  if (recording_is_open_) recording_.add(trace::Mark{time, cause, detail});
+}
+
+}  // namespace jitprobe::launch

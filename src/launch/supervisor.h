@@ -1,0 +1,70 @@
+// Runs one target under the probe: starts it, moves its records into the trace, passes signals on,
+// and ends it when told to.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "launch/environment.h"
+#include "launch/output_relay.h"
+#include "launch/record_watch.h"
+#include "launch/signals.h"
+#include "launch/spool.h"
+#include "trace/recording.h"
+
+namespace jitprobe::launch {
+
+struct LaunchPlan {
+  std::vector<std::string> command;
+  Environment environment = Environment::inherited();
+  std::optional<Nanos> timeout;
+  Until until;
+  bool stop_at_until = false;
+};
+
+struct Ending {
+  int status = 0;
+  int signal = 0;
+  bool timed_out = false;
+  bool stopped = false;  // By jitprobe, at the end of start-up.
+};
+
+class Supervisor {
+ public:
+  // Throws SpawnError if the command cannot be run.
+  Supervisor(const LaunchPlan& plan, Signals& signals, trace::Recording& recording);
+
+  // Records until the target has ended, or has reached the plan's `until` and is left running.
+  // Calls `on_tick` many times a second.
+  void record(const std::function<void()>& on_tick);
+
+  // Ends the probes' recording, and returns the record that the trace must end with.
+  trace::Close stop_recording();
+
+  Ending wait();
+
+ private:
+  void start();
+  void step();
+  void pass_signals_on();
+  void take_records();
+  void reap();
+  std::optional<Nanos> until_time();
+  void end_process_tree();
+  void mark(Nanos time, trace::Cause cause, std::string_view detail);
+
+  const LaunchPlan& plan_;
+  Signals& signals_;
+  trace::Recording& recording_;
+  std::optional<Spool> spool_;
+  std::optional<OutputRelay> relay_;
+  RecordWatch watch_;
+  std::string marker_;
+  int pid_ = 0;
+  Nanos start_{};
+  bool recording_is_open_ = true;
+  bool target_has_ended_ = false;
+  Ending ending_;
+};
+
+}  // namespace jitprobe::launch

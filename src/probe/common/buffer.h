@@ -1,0 +1,66 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <string_view>
+
+namespace jitprobe::probe {
+
+// Text that grows without malloc, which may not be usable yet, and without much stack, of which a
+// target's thread may have little. Once memory runs out, it stays as it is and `failed` is true.
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { release(); }
+
+  void append(std::string_view text) {
+    char* room = reserve(text.size());
+    if (room == nullptr || text.empty()) return;
+    std::memcpy(room, text.data(), text.size());
+    resize(size_ + text.size());
+  }
+
+  // Room for `count` more bytes, aligned for any type while the buffer is empty.
+  char* reserve(size_t count) {
+    if (failed_) return nullptr;
+    if (size_ + count < capacity_) return data_ + size_;
+    const size_t capacity = (size_ + count) * 2 + 4096;
+    void* pages =
+        mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    failed_ = pages == MAP_FAILED;
+    if (failed_) return nullptr;
+    std::memcpy(pages, data_, size_ + 1);
+    release();
+    data_ = static_cast<char*>(pages);
+    capacity_ = capacity;
+    return data_ + size_;
+  }
+
+  // `size` must lie within what was reserved.
+  void resize(size_t size) {
+    size_ = size;
+    data_[size_] = '\0';
+  }
+
+  std::string_view view() const { return {data_, size_}; }
+  const char* c_str() const { return data_; }
+  bool failed() const { return failed_; }
+
+ private:
+  void release() {
+    if (data_ != small_.data()) munmap(data_, capacity_);
+  }
+
+  alignas(std::max_align_t) std::array<char, 400> small_{};
+  char* data_ = small_.data();
+  size_t size_ = 0;
+  size_t capacity_ = small_.size();
+  bool failed_ = false;
+};
+
+}  // namespace jitprobe::probe

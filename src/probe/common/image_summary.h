@@ -1,0 +1,22 @@
+// Lists the entries of an image from its headers alone. No code is copied.
+#pragma once
+
+#include <cstdint>
+
+#include "probe/common/buffer.h"
+
+namespace jitprobe::probe {
+
+struct ImageSummary {
+  Buffer file;
+  uint64_t address = 0;
+  Buffer entries;
+  Buffer link_inputs;
+};
+
+// Safe for any pointer: memory is read through /proc, where a bad address is only an error.
+void summarise_image_in_memory(uintptr_t image, ImageSummary& summary);
+
+void summarise_image_in_file(uintptr_t path, ImageSummary& summary);
+
+}  // namespace jitprobe::probe

@@ -1,0 +1,133 @@
+#include "probe/common/setting.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "probe/common/process_view.h"
+#include "probe/common/sink.h"
+#include "probe/common/system.h"
+#include "support/variables.h"
+
+namespace jitprobe::probe {
+namespace {
+
+trace::TextList recordable_variables(char** environment, Buffer& storage) {
+  size_t total = 0;
+  while (environment != nullptr && environment[total] != nullptr) ++total;
+  auto* list = reinterpret_cast<trace::Text*>(storage.reserve(total * sizeof(trace::Text)));
+  size_t count = 0;
+  for (size_t i = 0; list != nullptr && i < total; ++i) {
+    std::string_view rest = environment[i];
+    if (variable::belongs_in_trace(next_field(rest, '=')) && base_name(rest) != JITPROBE_CUPTI_PROBE) {
+      list[count++] = environment[i];
+    }
+  }
+  return {list, count};
+}
+
+// Given an empty or relative path, the driver caches nothing; it does not fall back to HOME.
+void append_cache_folder(Buffer& out, char** environment) {
+  const bool chosen = find_variable(environment, variable::cache_path) != nullptr;
+  const std::string_view base = value_of(environment, chosen ? variable::cache_path : variable::home);
+  if (!base.starts_with('/')) return;
+  out.append(base);
+  if (!chosen) out.append("/.nv/ComputeCache");
+}
+
+int access_error(const Buffer& path, int mode) {
+  return faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) == 0 ? 0 : errno;
+}
+
+// Why the driver could not write to `folder`, found without writing. Leaves the path in `obstacle`.
+int find_cache_obstacle(std::string_view folder, Buffer& obstacle) {
+  obstacle.append(folder);
+  obstacle.append("/index");
+  int error = access_error(obstacle, R_OK | W_OK);
+  if (error != 0 && error != ENOENT && access_error(obstacle, F_OK) == 0) return error;
+  do {
+    obstacle.resize(std::max<size_t>(obstacle.view().rfind('/'), 1));
+    error = access_error(obstacle, F_OK);
+  } while (error != 0 && obstacle.view().size() > 1);
+  struct stat status {};
+  if (stat(obstacle.c_str(), &status) == 0 && !S_ISDIR(status.st_mode)) return ENOTDIR;
+  return access_error(obstacle, W_OK | X_OK);
+}
+
+void append_tracer(Buffer& out) {
+  Buffer status;
+  File("/proc/self/status", O_RDONLY).read_all(status);
+  constexpr std::string_view label = "\nTracerPid:\t";
+  std::string_view rest = after(after(status.view(), status.view().find(label)), label.size());
+  const int tracer = consume_number<int>(rest).value_or(0);
+  if (tracer == 0) return;
+  Buffer link;
+  link.append("/proc/");
+  append_number(link, tracer);
+  link.append("/exe");
+  append_link_target(out, link.c_str());
+  if (out.view().empty()) out.append("an unknown tracer");
+}
+
+template <class... Arguments>
+bool ask_driver(const char* name, Arguments... arguments) {
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(driver_symbol(name));
+  return function != nullptr && function(arguments...) == 0;
+}
+
+}  // namespace
+
+void emit_setting() {
+  char** environment = target_environment();
+  Buffer variables;
+  Buffer driver;
+  Buffer cache;
+  Buffer obstacle;
+  Buffer tracer;
+  locate(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")), driver);
+  append_cache_folder(cache, environment);
+  append_tracer(tracer);
+  const int error = cache.view().empty() ? 0 : find_cache_obstacle(cache.view(), obstacle);
+  emit(trace::Setting{.time = now(),
+                      .driver = driver.view(),
+                      .variables = recordable_variables(environment, variables),
+                      .cache = cache.view(),
+                      .cache_errno = error,
+                      .cache_obstacle = error == 0 ? "" : obstacle.view(),
+                      .tracer = tracer.view()});
+}
+
+void emit_devices() {
+  // From cuda.h, which the loader source is built without.
+  constexpr int capability_major_attribute = 75;
+  constexpr int capability_minor_attribute = 76;
+  constexpr int eager_loading_mode = 1;
+
+  int count = 0;
+  int cuda_version = 0;
+  int loading_mode = 0;
+  ask_driver("cuDeviceGetCount", &count);
+  ask_driver("cuDriverGetVersion", &cuda_version);
+  ask_driver("cuModuleGetLoadingMode", &loading_mode);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    int device = 0;
+    int major_version = 0;
+    int minor_version = 0;
+    std::array<char, 128> name{};
+    if (!ask_driver("cuDeviceGet", &device, ordinal) ||
+        !ask_driver("cuDeviceGetAttribute", &major_version, capability_major_attribute, device) ||
+        !ask_driver("cuDeviceGetAttribute", &minor_version, capability_minor_attribute, device)) {
+      continue;
+    }
+    ask_driver("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
+    emit(trace::Device{.ordinal = ordinal,
+                       .name = name.data(),
+                       .capability = major_version * 10 + minor_version,
+                       .cuda_version = cuda_version,
+                       .eager = loading_mode == eager_loading_mode});
+  }
+}
+
+}  // namespace jitprobe::probe

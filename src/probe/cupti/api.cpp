@@ -1,0 +1,53 @@
+#include "probe/cupti/api.h"
+
+#include <dlfcn.h>
+
+#include "support/views.h"
+
+namespace jitprobe::probe {
+namespace {
+
+CuptiApi api{};
+
+}  // namespace
+
+const CuptiApi& cupti() { return api; }
+
+bool load_cupti(const char* path, Buffer& problem) {
+  void* library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+  const auto bind = [library]<class Function>(Function& function, const char* name) {
+    function = reinterpret_cast<Function>(dlsym(library, name));
+    return function != nullptr;
+  };
+  if (library != nullptr && bind(api.subscribe, "cuptiSubscribe") &&
+      bind(api.unsubscribe, "cuptiUnsubscribe") &&
+      bind(api.enable_callback, "cuptiEnableCallback") &&
+      bind(api.get_callback_name, "cuptiGetCallbackName") &&
+      bind(api.get_result_string, "cuptiGetResultString") &&
+      bind(api.enable_activity, "cuptiActivityEnable") &&
+      bind(api.disable_activity, "cuptiActivityDisable") &&
+      bind(api.register_buffers, "cuptiActivityRegisterCallbacks") &&
+      bind(api.register_clock, "cuptiActivityRegisterTimestampCallback") &&
+      bind(api.next_record, "cuptiActivityGetNextRecord") &&
+      bind(api.flush, "cuptiActivityFlushAll")) {
+    return true;
+  }
+  const char* error = dlerror();
+  problem.append(error == nullptr ? "libcupti could not be loaded" : error);
+  return false;
+}
+
+bool check(CUptiResult result, std::string_view step, Buffer& problem) {
+  if (result == CUPTI_SUCCESS) return true;
+  const char* name = nullptr;
+  problem.append(step);
+  problem.append(" failed with ");
+  if (api.get_result_string(result, &name) == CUPTI_SUCCESS && name != nullptr) {
+    problem.append(name);
+  } else {
+    append_number(problem, static_cast<int>(result));
+  }
+  return false;
+}
+
+}  // namespace jitprobe::probe

@@ -1,0 +1,86 @@
+#include "probe/cupti/jit_records.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "probe/common/sink.h"
+#include "probe/cupti/api.h"
+
+namespace jitprobe::probe {
+extern int knobs;
+namespace {
+
+using trace::Activity;
+
+int owner_pid = 0;
+
+void emit_jit(const CUpti_ActivityJit& record) {
+  Activity activity = Activity::jit_compile;
+  if (record.jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD) {
+    activity = Activity::cache_load;
+  } else if (record.jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_CACHE_STORE) {
+    activity = Activity::cache_store;
+  }
+  emit(trace::Span{.time = Nanos(record.start),
+                   .activity = activity,
+                   .file = record.cachePath == nullptr ? "" : record.cachePath,
+                   .correlation = record.correlationId,
+                   .outcome = {.end = Nanos(record.end)}});
+}
+
+void emit_overhead(const CUpti_ActivityOverhead& record) {
+  // The other kinds, lazy loading among them, are the driver's work and not CUPTI's.
+  if (record.overheadKind != CUPTI_ACTIVITY_OVERHEAD_CUPTI_INSTRUMENTATION &&
+      record.overheadKind != CUPTI_ACTIVITY_OVERHEAD_CUPTI_RESOURCE) {
+    return;
+  }
+  emit(trace::Span{.time = Nanos(record.start),
+                   .activity = Activity::probe,
+                   .outcome = {.end = Nanos(record.end)}});
+}
+
+void CUPTIAPI provide_buffer(uint8_t** buffer, size_t* size, size_t* max_records) {
+  constexpr size_t buffer_size = size_t{64} * 1024;
+  *buffer = static_cast<uint8_t*>(std::malloc(buffer_size));
+  *size = *buffer == nullptr ? 0 : buffer_size;
+  *max_records = 0;
+}
+
+void CUPTIAPI drain_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* buffer,
+                           size_t /*size*/, size_t used) {
+  CUpti_Activity* record = nullptr;
+  while (cupti().next_record(buffer, used, &record) == CUPTI_SUCCESS) {
+    // Later versions of both records only add fields.
+    if (record->kind == CUPTI_ACTIVITY_KIND_JIT) {
+      emit_jit(*reinterpret_cast<const CUpti_ActivityJit*>(record));
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_OVERHEAD) {
+      emit_overhead(*reinterpret_cast<const CUpti_ActivityOverhead*>(record));
+    }
+  }
+  std::free(buffer);
+}
+
+uint64_t CUPTIAPI read_trace_clock() { return static_cast<uint64_t>(now().count()); }
+
+}  // namespace
+
+bool start_jit_records(Buffer& problem) {
+  if (knobs & 4) return true;
+  if (!check(cupti().register_clock(read_trace_clock), "setting CUPTI's clock", problem) ||
+      !check(cupti().register_buffers(provide_buffer, drain_buffer), "giving CUPTI buffers",
+             problem) ||
+      !check(cupti().enable_activity(CUPTI_ACTIVITY_KIND_JIT), "enabling JIT records", problem)) {
+    return false;
+  }
+  if (!(knobs & 2)) cupti().enable_activity(CUPTI_ACTIVITY_KIND_OVERHEAD);
+  owner_pid = getpid();
+  return true;
+}
+
+void flush_jit_records() {
+  // In a forked child, CUPTI would wait for a thread that is not there.
+  if (getpid() == owner_pid) cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+}  // namespace jitprobe::probe

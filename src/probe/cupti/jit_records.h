@@ -1,0 +1,13 @@
+// CUPTI's activity records: compiles, cache loads and stores, and CUPTI's own overhead.
+#pragma once
+
+#include "probe/common/buffer.h"
+
+namespace jitprobe::probe {
+
+bool start_jit_records(Buffer& problem);
+
+// Moves buffered records to the trace, where _exit or a crash cannot lose them.
+void flush_jit_records();
+
+}  // namespace jitprobe::probe

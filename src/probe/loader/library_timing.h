@@ -1,0 +1,20 @@
+// Times the three phases of loading a library: mapping, relocation and constructors.
+// The loader's lock serialises all of these calls.
+#pragma once
+
+#include "probe/loader/objects.h"
+
+namespace jitprobe::probe {
+
+// The loader starts to look for a library.
+void note_search(std::string_view name);
+
+// The loader has mapped `object`, but not relocated it.
+void note_mapped(LoadedObject& object);
+
+// The loader has mapped all that one dlopen, or the executable, needs.
+void note_batch_mapped();
+
+void note_unloaded(LoadedObject& object);
+
+}  // namespace jitprobe::probe

@@ -1,0 +1,162 @@
+#include "probe/loader/static_tls.h"
+
+#include "probe/common/sink.h"
+#include "probe/common/system.h"
+#include "probe/loader/objects.h"
+#include "probe/loader/restart.h"
+#include "support/variables.h"
+
+namespace jitprobe::probe {
+namespace {
+
+using Role = LoadedObject::Role;
+
+#if defined(__x86_64__)
+constexpr uint32_t static_tls_relocation = R_X86_64_TPOFF64;
+constexpr size_t guaranteed_alignment = 64;
+#elif defined(__aarch64__)
+constexpr uint32_t static_tls_relocation = R_AARCH64_TLS_TPREL;
+constexpr size_t guaranteed_alignment = 32;
+#else
+#error "The probe knows the TLS layout of x86-64 and AArch64 only"
+#endif
+
+constexpr std::string_view reserve_tunable = "glibc.rtld.optional_static_tls=";
+constexpr size_t default_reserve = 512;
+constexpr size_t max_restarts = 16;
+
+char** start_environment = nullptr;
+Nanos start_time{};
+size_t restarts = 0;
+size_t granted = 0;
+
+bool is_flagged(const LoadedObject& object) {
+  const ElfW(Dyn)* flags = dynamic_entry(object, DT_FLAGS);
+  return flags != nullptr && (flags->d_un.d_val & DF_STATIC_TLS) != 0;
+}
+
+// Whether `user` reaches a variable of `library` by a fixed offset from the thread pointer.
+bool uses_statically(const LoadedObject& user, const LoadedObject& library) {
+  const auto* relocations = static_cast<const ElfW(Rela)*>(dynamic_table(user, DT_RELA));
+  const auto* symbols = static_cast<const ElfW(Sym)*>(dynamic_table(user, DT_SYMTAB));
+  const auto* strings = static_cast<const char*>(dynamic_table(user, DT_STRTAB));
+  const ElfW(Dyn)* size = dynamic_entry(user, DT_RELASZ);
+  if (relocations == nullptr || symbols == nullptr || strings == nullptr || size == nullptr) {
+    return false;
+  }
+  const ElfW(Dyn)* relative = dynamic_entry(user, DT_RELACOUNT);
+  const size_t count = size->d_un.d_val / sizeof(ElfW(Rela));
+  for (size_t i = relative == nullptr ? 0 : relative->d_un.d_val; i < count; ++i) {
+    if (ELF64_R_TYPE(relocations[i].r_info) != static_tls_relocation) continue;
+    const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(relocations[i].r_info)];
+    const bool own = symbol.st_name == 0 || symbol.st_shndx != SHN_UNDEF;
+    if (own ? &user == &library : find_definition(library, strings + symbol.st_name) != nullptr) {
+      return true;
+    }
+  }
+  return false;
+}
+
+bool needs_static_tls(const LoadedObject& library) {
+  // glibc has counted these two.
+  if (library.tls_size == 0 || library.role == Role::executable || library.role == Role::libc) {
+    return false;
+  }
+  for (const LoadedObject* user = newest_object(); user != nullptr; user = user->older) {
+    // Linkers flag a library that has such relocations, but not an executable.
+    if ((user->role == Role::executable || is_flagged(*user)) && uses_statically(*user, library)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+size_t reserve_chosen_by_user(std::string_view tunables) {
+  size_t reserve = default_reserve;
+  while (!tunables.empty()) {
+    std::string_view tunable = next_field(tunables, ':');
+    if (!consume(tunable, reserve_tunable)) continue;
+    const int base = consume(tunable, "0x") ? 16 : 10;
+    std::from_chars(tunable.data(), tunable.data() + tunable.size(), reserve, base);
+  }
+  return reserve;
+}
+
+void restart_with_reserve(size_t needed) {
+  const std::string_view user_tunables = value_of(start_environment, variable::tunables);
+  Buffer tunables;
+  tunables.append(variable::tunables);
+  tunables.append("=");
+  tunables.append(user_tunables);
+  if (!user_tunables.empty()) tunables.append(":");
+  tunables.append(reserve_tunable);
+  append_number(tunables, reserve_chosen_by_user(user_tunables) + needed);
+
+  Buffer state;
+  state.append(variable::restart_state);
+  state.append("=");
+  for (const size_t number : {restarts + 1, needed, user_tunables.size()}) {
+    append_number(state, number);
+    state.append(":");
+  }
+  restart_target(start_environment, {tunables.c_str(), state.c_str()});
+}
+
+void restart_without_auditor(const LoadedObject& culprit) {
+  Buffer reason;
+  reason.append("the thread-local storage of ");
+  reason.append(culprit.path);
+  reason.append(" does not work under rtld-audit");
+  emit(trace::Blind{.reason = reason.view()});
+
+  Buffer auditors;
+  auditors.append(variable::audit);
+  auditors.append("=");
+  for (std::string_view rest = value_of(start_environment, variable::audit); !rest.empty();) {
+    const std::string_view auditor = next_field(rest, ':');
+    if (base_name(auditor) == JITPROBE_LOADER_PROBE) continue;
+    if (!auditors.view().ends_with('=')) auditors.append(":");
+    auditors.append(auditor);
+  }
+  restart_target(start_environment, {auditors.c_str()});
+}
+
+}  // namespace
+
+void resume_after_restart(char** environment) {
+  start_environment = environment;
+  start_time = now();
+  char** state_slot = find_variable(environment, variable::restart_state);
+  char** tunables_slot = find_variable(environment, variable::tunables);
+  std::string_view state = value_of(environment, variable::restart_state);
+  if (state_slot == nullptr || tunables_slot == nullptr || state.empty()) return;
+  const auto next = [&state] { return parse_number<size_t>(next_field(state, ':')).value_or(0); };
+  restarts = next();
+  granted = next();
+  const size_t user_length = std::min(next(), value_of(environment, variable::tunables).size());
+  // Emptied rather than removed: run-times find the auxiliary vector behind the last variable.
+  (*tunables_slot)[variable::tunables.size() + 1 + user_length] = '\0';
+  (*state_slot)[variable::restart_state.size() + 1] = '\0';
+}
+
+void make_room_for_static_tls() {
+  const LoadedObject& added = *newest_object();
+  if (added.tls_size == 0 && !is_flagged(added)) return;
+
+  size_t alignment = guaranteed_alignment;
+  for (const LoadedObject* object = &added; object != nullptr; object = object->older) {
+    if (object->role == Role::executable) alignment = std::max(alignment, object->tls_alignment);
+  }
+  size_t needed = 0;
+  for (const LoadedObject* library = &added; library != nullptr; library = library->older) {
+    if (!needs_static_tls(*library)) continue;
+    if (library->tls_alignment > alignment) restart_without_auditor(*library);
+    needed += library->tls_size + library->tls_alignment;
+  }
+  if (needed <= granted) return;
+  emit_own_work(start_time);
+  if (restarts < max_restarts) restart_with_reserve(needed);
+  restart_without_auditor(added);
+}
+
+}  // namespace jitprobe::probe

@@ -1,0 +1,28 @@
+#include "report/json.h"
+
+#include "jitprobe/contract.h"
+
+namespace jitprobe::report {
+
+Json json_document(std::string_view kind) { return {{"schema", json_schema_version}, {"kind", kind}}; }
+
+Json findings_json(const analysis::Findings& findings) {
+  return json_list(findings, [](const analysis::Finding& finding) {
+    std::string fix = finding.fix.advice;
+    for (const std::string& command : finding.fix.commands) fix += '\n' + command;
+    return Json{{"id", finding.id},
+                {"owner", finding.owner},
+                {"seconds", to_seconds(finding.time)},
+                {"title", finding.title},
+                {"evidence", finding.evidence},
+                {"basis", finding.observed ? "observed" : "inferred"},
+                {"fix", fix},
+                {"fix_commands", finding.fix.commands}};
+  });
+}
+
+std::string dump(const Json& document) {
+  return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace jitprobe::report

@@ -1,0 +1,32 @@
+// What every JSON output shares.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/finding.h"
+
+namespace jitprobe::report {
+
+using Json = nlohmann::ordered_json;
+
+// An object with the "schema" and "kind" fields.
+Json json_document(std::string_view kind);
+
+Json findings_json(const analysis::Findings& findings);
+
+// Bytes that are not UTF-8 become U+FFFD, and all else outside ASCII is escaped.
+std::string dump(const Json& document);
+
+template <class Item, class Convert>
+Json json_list(const std::vector<Item>& items, Convert convert) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(convert(item));
+  return list;
+}
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+}  // namespace jitprobe::report

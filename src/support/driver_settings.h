@@ -1,0 +1,34 @@
+// What the driver makes of its variables. Measured on driver 580: it reads numbers as atoi does,
+// and a switch is on only at exactly 1.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace jitprobe {
+
+// NAME=VALUE.
+using Variables = std::span<const std::string_view>;
+
+inline constexpr uint64_t default_cache_limit = uint64_t{1} << 30U;
+inline constexpr uint64_t largest_cache_limit = uint64_t{1} << 32U;
+
+struct DriverSettings {
+  // For each switch, the variable that turned it on; empty if it is off.
+  std::string_view force_jit;
+  std::string_view disable_jit;
+  std::string_view disable_cache;
+  std::string_view blocking_launches;
+  uint64_t cache_limit = default_cache_limit;
+};
+
+std::optional<std::string_view> find_value(Variables variables, std::string_view name);
+
+// The number that the driver reads from `value`: 4 from "4G", 0 from "true".
+int64_t number_as_driver_reads(std::string_view value);
+
+DriverSettings read_driver_settings(Variables variables);
+
+}  // namespace jitprobe

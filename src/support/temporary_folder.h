@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+namespace jitprobe {
+
+// A private folder that is removed with all it holds. It is made in the first of TMPDIR, /tmp and
+// /dev/shm that has room; if none has, the constructor throws Error.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace jitprobe

@@ -1,0 +1,141 @@
+#include "support/text.h"
+
+#include <cxxabi.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <memory>
+#include <numeric>
+
+#include "support/error.h"
+#include "support/utf8.h"
+#include "support/views.h"
+
+namespace jitprobe {
+namespace {
+
+bool is_visible(CodePoint point) {
+  const char32_t c = point.value;
+  const bool control = c < 0x20 || (c >= 0x7F && c <= 0x9F);
+  const bool steers_layout = c == 0x061C || c == 0x200E || c == 0x200F ||
+                             (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+  return point.length != 0 && !control && !steers_layout;
+}
+
+std::string escaped(std::string_view text, std::string_view also_escape) {
+  std::string out;
+  while (!text.empty()) {
+    const CodePoint point = first_code_point(text);
+    const bool plain = is_visible(point) && !contains(also_escape, first(text, 1));
+    const size_t length = plain ? point.length : 1;
+    out += plain ? first(text, length) : format("\\x{:02x}", static_cast<uint8_t>(text[0]));
+    text.remove_prefix(length);
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) { return escaped(text, ""); }
+
+std::string shell_word(std::string_view text) {
+  const auto is_safe = [](char c) {
+    return (upper(c) >= 'A' && upper(c) <= 'Z') || contains("0123456789_-+=/.,:@%", {&c, 1});
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
+  if (printable(text) != text) return "$'" + escaped(text, "\\'") + "'";
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+std::string shell_command(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted(words.size());
+  std::ranges::transform(words, quoted.begin(), shell_word);
+  return join(quoted, " ");
+}
+
+std::string human_time(Nanos time) {
+  const double seconds = to_seconds(time);
+  if (seconds < 0.00995) return format("{:.1f} ms", seconds * 1000);
+  if (seconds < 0.0995) return format("{:.0f} ms", seconds * 1000);
+  if (seconds < 9.995) return format("{:.2f} s", seconds);
+  if (seconds < 120) return format("{:.1f} s", seconds);
+  const long whole = std::lround(seconds);
+  return format("{} min {} s", whole / 60, whole % 60);
+}
+
+std::string human_size(uint64_t bytes) {
+  if (bytes < 1024) return counted(bytes, "byte");
+  constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
+  double size = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; size >= 1024 && unit + 1 < units.size(); ++unit) size /= 1024;
+  return format("{:.1f} {}", size, units[unit]);
+}
+
+std::string counted(uint64_t count, std::string_view singular, std::string_view plural) {
+  if (count == 1) return format("1 {}", singular);
+  return plural.empty() ? format("{} {}s", count, singular) : format("{} {}", count, plural);
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string out;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) out += separator;
+    out += part;
+  }
+  return out;
+}
+
+std::string listed(const std::vector<std::string>& parts) {
+  if (parts.size() < 2) return join(parts, "");
+  return join({parts.begin(), parts.end() - 1}, ", ") + " and " + parts.back();
+}
+
+std::string demangled(std::string_view symbol) {
+  constexpr size_t longest_demangled = 512;  // Nested substitutions grow exponentially.
+  std::string name(symbol);
+  if (!symbol.starts_with("_Z") || symbol.size() > longest_demangled) return name;
+  const std::unique_ptr<char, decltype(&std::free)> full(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (full == nullptr) return name;
+  std::string_view text = full.get();
+  consume(text, "void ");
+  int depth = 0;
+  for (size_t at = text.size(); text.ends_with(')') && at-- > 0;) {
+    depth += static_cast<int>(text[at] == ')') - static_cast<int>(text[at] == '(');
+    if (depth == 0) return std::string(first(text, at));
+  }
+  return std::string(text);
+}
+
+Nanos parse_duration(std::string_view text) {
+  constexpr std::array<std::pair<std::string_view, double>, 6> units{
+      {{"", 1}, {"s", 1}, {"ms", 1e-3}, {"m", 60}, {"min", 60}, {"h", 3600}}};
+  constexpr double year = 365.0 * 24 * 3600;
+  std::string_view unit = text;
+  const double number = consume_number<double>(unit).value_or(0);
+  for (const auto& [name, seconds] : units) {
+    if (trimmed(unit) == name && number * seconds >= 1e-9 && number * seconds <= year) {
+      return Nanos(std::llround(number * seconds * 1e9));
+    }
+  }
+  throw Error(format("'{}' is not a duration above zero and up to a year; write it like 500ms, 10s, 2m or 1h", text));
+}
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      const size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace jitprobe

@@ -1,0 +1,47 @@
+// Turns values, and text from users' programs, into text for people.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/clock.h"
+
+namespace jitprobe {
+
+using fmt::format;
+
+// Escapes what a terminal would act on or hide: control codes, direction marks, invalid UTF-8.
+std::string printable(std::string_view text);
+
+// One word of a shell command, safe to paste.
+std::string shell_word(std::string_view text);
+
+std::string shell_command(const std::vector<std::string>& words);
+
+// "25.6 s", "0.14 s", "3 ms", "2 min 5 s".
+std::string human_time(Nanos time);
+
+// "512 bytes", "1.5 MiB".
+std::string human_size(uint64_t bytes);
+
+// "1 kernel", "24 kernels".
+std::string counted(uint64_t count, std::string_view singular, std::string_view plural = {});
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+// "a, b and c".
+std::string listed(const std::vector<std::string>& parts);
+
+// The readable name of a C++ symbol, without its parameters; other names as they are.
+std::string demangled(std::string_view symbol);
+
+// "10s", "500ms", "2m", "1h" or plain seconds. Throws Error for anything else.
+Nanos parse_duration(std::string_view text);
+
+size_t edit_distance(std::string_view a, std::string_view b);
+
+}  // namespace jitprobe

@@ -1,0 +1,18 @@
+// The CUresult values that jitprobe acts on. They are part of the driver's ABI.
+#pragma once
+
+namespace jitprobe::driver_error {
+
+inline constexpr int no_image = 209;
+inline constexpr int invalid_ptx = 218;
+inline constexpr int no_jit_compiler = 221;
+inline constexpr int ptx_too_new = 222;
+inline constexpr int jit_disabled = 223;
+
+// Whether the code says that device code could not be loaded.
+constexpr bool is_load_error(int result) {
+  return result == no_image || result == invalid_ptx || result == no_jit_compiler ||
+         result == ptx_too_new || result == jit_disabled;
+}
+
+}  // namespace jitprobe::driver_error

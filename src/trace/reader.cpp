@@ -1,0 +1,105 @@
+#include "trace/reader.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "jitprobe/contract.h"
+#include "support/descriptor.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "support/views.h"
+#include "trace/decode.h"
+
+namespace jitprobe::trace {
+namespace {
+
+[[noreturn]] void refuse_size(const std::string& name) {
+  throw Error(format("{} is larger than {}, the limit for a trace", name, human_size(max_trace_size)));
+}
+
+[[noreturn]] void refuse_content(const std::string& name, std::string_view start) {
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+    throw Error(name + " is UTF-16 text, but a trace is UTF-8; save it as UTF-8");
+  }
+  if (start.starts_with("\x1F\x8B")) throw Error(name + " is compressed; gunzip it first");
+  throw Error(name + " is not a jitprobe trace: its first line is no trace header. "
+                     "Record one with: jitprobe -o TRACE -- COMMAND");
+}
+
+}  // namespace
+
+void Reader::feed(std::string_view bytes) {
+  size_ += bytes.size();
+  if (size_ > max_trace_size) refuse_size(name_);
+  for (size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
+    unfinished_line_ += first(bytes, end);
+    take_line(unfinished_line_);
+    unfinished_line_.clear();
+    bytes.remove_prefix(end + 1);
+  }
+  unfinished_line_ += bytes;
+  if (unfinished_line_.size() <= max_line_size) return;
+  if (!has_header_) refuse_content(name_, unfinished_line_);
+  throw Error(format("line {} of {} is longer than {}, the limit for a record", line_number_ + 1,
+                     name_, human_size(max_line_size)));
+}
+
+Trace Reader::finish() && {
+  if (!has_header_) {
+    if (size_ == 0) throw Error(name_ + " is empty, not a jitprobe trace");
+    take_header(unfinished_line_);
+  } else if (!trimmed(unfinished_line_).empty()) {
+    ++line_number_;
+    note_damage();
+  }
+  return std::move(trace_);
+}
+
+void Reader::take_line(std::string_view line) {
+  ++line_number_;
+  if (trimmed(line).empty()) return;
+  if (!has_header_) {
+    take_header(line);
+  } else if (auto record = decode_record(line, trace_.pool)) {
+    trace_.records.push_back(*record);
+  } else if (decode_header(line, trace_.pool)) {
+    throw Error(format("{} holds a second trace from line {} on; keep one trace a file", name_, line_number_));
+  } else {
+    note_damage();
+  }
+}
+
+void Reader::take_header(std::string_view line) {
+  // The JSON parser skips a byte-order mark.
+  const auto header = decode_header(line, trace_.pool);
+  if (!header) refuse_content(name_, line);
+  if (header->version > trace_format_version) {
+    throw Error(format("{} is from a newer jitprobe: it has trace format {}, and this release "
+                       "reads up to {}. Update jitprobe", name_, header->version, trace_format_version));
+  }
+  trace_.header = *header;
+  has_header_ = true;
+}
+
+void Reader::note_damage() {
+  if (trace_.damaged_lines++ == 0) trace_.first_damaged_line = line_number_;
+}
+
+Trace read_trace_file(const std::string& path) {
+  const std::string name = path == "-" ? "stdin" : path;
+  const auto unreadable = [&name] { return Error("cannot read " + name + ": " + describe_errno(errno)); };
+  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (!file.is_open() || fstat(file.get(), &status) != 0) throw unreadable();
+  if (static_cast<uint64_t>(status.st_size) > max_trace_size) refuse_size(name);
+
+  Reader reader(name);
+  std::string chunk(size_t{1} << 16U, '\0');
+  while (const ssize_t count = read(file.get(), chunk.data(), chunk.size())) {
+    if (count < 0) throw unreadable();
+    reader.feed(first(chunk, static_cast<size_t>(count)));
+  }
+  return std::move(reader).finish();
+}
+
+}  // namespace jitprobe::trace

@@ -1,0 +1,323 @@
+// The records of a trace, one JSON object a line (docs/trace-format.md).
+//
+// Each record lists its fields once, in `fields`, for the writer and the reader alike. Records are
+// flat and hold their text by view, so the probe can write them without allocating; a Trace owns
+// the text of those it has read. A field that is zero or empty is left out of the file.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "support/clock.h"
+
+namespace jitprobe::trace {
+
+using Text = std::string_view;
+using TextList = std::span<const Text>;
+
+enum class Source : uint8_t { loader, cupti };
+constexpr auto names_of(Source /*unused*/) { return std::to_array<Text>({"loader", "cupti"}); }
+
+enum class Activity : uint8_t {
+  driver_search,  // An instant: the loader was asked for libcuda.
+  library_map,
+  library_relocate,
+  library_construct,
+  driver_init,
+  context,
+  module_load,
+  module_use,  // A look-up in a loaded module. Lazy loading does its work, and fails, here.
+  launch,      // The first launch of a kernel.
+  compiler_call,  // A slow call into the driver's JIT library, which does more than compile.
+  jit_compile,
+  cache_load,
+  cache_store,
+  runtime_compile,
+  probe,
+};
+constexpr auto names_of(Activity /*unused*/) {
+  return std::to_array<Text>({"driver-search", "library-map", "library-relocate", "library-construct", "driver-init",
+                              "context", "module-load", "module-use", "launch", "compiler-call", "jit-compile",
+                              "cache-load", "cache-store", "runtime-compile", "probe"});
+}
+
+// Why jitprobe, rather than the target, drew a line.
+enum class Cause : uint8_t { none, until, timeout, signal };
+constexpr auto names_of(Cause /*unused*/) {
+  return std::to_array<Text>({"none", "until", "timeout", "signal"});
+}
+
+struct Header {
+  static constexpr Text type = "jitprobe-trace";
+  int version = 0;
+  Text tool;
+  Nanos time{};       // Just before the target's exec.
+  Nanos wall_time{};  // The same instant, since 1970.
+  TextList command;
+  Text until;  // The end of start-up that the user asked for.
+
+  static void fields(auto& self, auto&& field) {
+    field("version", self.version);
+    field("tool", self.tool);
+    field("t", self.time);
+    field("wall", self.wall_time);
+    field("command", self.command);
+    field("until", self.until);
+  }
+};
+
+// A source's first record in a process, after exec and after fork.
+struct Process {
+  static constexpr Text type = "process";
+  Nanos time{};
+  int pid = 0;
+  Source source{};
+  int parent = 0;
+  bool forked = false;
+  Text executable;
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("source", self.source);
+    field("parent", self.parent);
+    field("forked", self.forked);
+    field("executable", self.executable);
+  }
+};
+
+// A source cannot see into a process, or with pid 0 into any.
+struct Blind {
+  static constexpr Text type = "blind";
+  int pid = 0;
+  Source source{};
+  Text reason;
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("source", self.source);
+    field("reason", self.reason);
+  }
+};
+
+// What is known of a span only once it is over.
+struct Outcome {
+  Nanos end{};
+  int result = 0;       // The call's error code.
+  uint64_t module = 0;  // The handle that a load made or a later call used.
+  Nanos overhead{};     // How much of the span's beginning went into recording it.
+  Nanos cpu{};          // Of library spans, as is bytes_read.
+  uint64_t bytes_read = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("end", self.end);
+    field("result", self.result);
+    field("module", self.module);
+    field("overhead", self.overhead);
+    field("cpu", self.cpu);
+    field("read", self.bytes_read);
+  }
+};
+
+// Something that took time. With an id it is written at its start, and a SpanEnd follows.
+struct Span {
+  static constexpr Text type = "span";
+  Nanos time{};
+  int pid = 0;
+  int thread = 0;  // 0 in CUPTI's own records, which have a correlation instead.
+  Source source{};
+  uint64_t id = 0;
+  Activity activity{};
+  Text call;
+  Text file;             // The library, the file that holds the image, or the cache entry.
+  uint64_t address = 0;  // Of the image's container, as a virtual address of `file`.
+  Text caller;           // The file whose code made the call.
+  Text entries;          // What the image holds: "sm_80 compute_80@8.7".
+  Text link_inputs;      // The same for each input of a device link, between '|'.
+  uint64_t correlation = 0;
+  Outcome outcome;
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("thread", self.thread);
+    field("source", self.source);
+    field("id", self.id);
+    field("activity", self.activity);
+    field("call", self.call);
+    field("file", self.file);
+    field("address", self.address);
+    field("caller", self.caller);
+    field("entries", self.entries);
+    field("link_inputs", self.link_inputs);
+    field("correlation", self.correlation);
+    Outcome::fields(self.outcome, field);
+  }
+};
+
+struct SpanEnd {
+  static constexpr Text type = "span-end";
+  int pid = 0;
+  Source source{};
+  uint64_t id = 0;
+  Outcome outcome;
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("source", self.source);
+    field("id", self.id);
+    Outcome::fields(self.outcome, field);
+  }
+};
+
+// What a process saw as it entered its first cuInit.
+struct Setting {
+  static constexpr Text type = "setting";
+  Nanos time{};
+  int pid = 0;
+  Source source{};
+  Text driver;         // The libcuda in use.
+  TextList variables;  // NAME=VALUE.
+  Text cache;          // The JIT cache's folder; empty if the variables give no usable one.
+  int cache_errno = 0;  // Why this process cannot write to the cache,
+  Text cache_obstacle;  // and the path that says so.
+  Text tracer;          // The program that traces this process.
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("source", self.source);
+    field("driver", self.driver);
+    field("variables", self.variables);
+    field("cache", self.cache);
+    field("cache_errno", self.cache_errno);
+    field("cache_obstacle", self.cache_obstacle);
+    field("tracer", self.tracer);
+  }
+};
+
+// A GPU that a process can see, and the state of the driver that shows it.
+struct Device {
+  static constexpr Text type = "device";
+  int pid = 0;
+  int ordinal = 0;
+  Text name;
+  int capability = 0;    // 90 for 9.0.
+  int cuda_version = 0;  // The driver's: 13000 for 13.0.
+  bool eager = false;    // The loading mode, as the driver itself reports it.
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("ordinal", self.ordinal);
+    field("name", self.name);
+    field("capability", self.capability);
+    field("cuda_version", self.cuda_version);
+    field("eager", self.eager);
+  }
+};
+
+// The kernels of an image that was compiled or refused.
+struct ImageContent {
+  static constexpr Text type = "image";
+  Text file;
+  uint64_t address = 0;
+  uint64_t kernel_count = 0;
+  Text first_kernel;
+  Text source_name;
+
+  static void fields(auto& self, auto&& field) {
+    field("file", self.file);
+    field("address", self.address);
+    field("kernel_count", self.kernel_count);
+    field("first_kernel", self.first_kernel);
+    field("source_name", self.source_name);
+  }
+};
+
+// A JIT cache after the run.
+struct CacheState {
+  static constexpr Text type = "cache";
+  Text path;
+  uint64_t entries = 0;
+  uint64_t bytes = 0;
+  uint64_t new_entries = 0;  // Written since the run began.
+  uint64_t new_bytes = 0;
+  bool has_index = false;  // Without it, the cache was never set up or has been removed.
+  bool disk_full = false;
+  TextList missing;  // Entries that the driver stored during the run, but are not there.
+
+  static void fields(auto& self, auto&& field) {
+    field("path", self.path);
+    field("entries", self.entries);
+    field("bytes", self.bytes);
+    field("new_entries", self.new_entries);
+    field("new_bytes", self.new_bytes);
+    field("has_index", self.has_index);
+    field("disk_full", self.disk_full);
+    field("missing", self.missing);
+  }
+};
+
+// The machine's driver installation, looked at when cuInit failed or was slow.
+struct Installation {
+  static constexpr Text type = "installation";
+  TextList drivers;  // Every libcuda on the loader's search path.
+  Text kernel_module;
+  int gpus = 0;  // 0 when NVML could not tell.
+  int gpus_without_persistence = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("drivers", self.drivers);
+    field("kernel_module", self.kernel_module);
+    field("gpus", self.gpus);
+    field("gpus_without_persistence", self.gpus_without_persistence);
+  }
+};
+
+// The end of start-up that the user asked for, a time-out, or a signal to jitprobe.
+struct Mark {
+  static constexpr Text type = "mark";
+  Nanos time{};
+  Cause cause{};
+  Text detail;
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("cause", self.cause);
+    field("detail", self.detail);
+  }
+};
+
+// A process is gone. Status and signal are known for the target only.
+struct Exit {
+  static constexpr Text type = "exit";
+  Nanos time{};
+  int pid = 0;
+  bool target = false;
+  int status = 0;
+  int signal = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("target", self.target);
+    field("status", self.status);
+    field("signal", self.signal);
+  }
+};
+
+// The last line. A trace without it is incomplete.
+struct Close {
+  static constexpr Text type = "close";
+  Nanos time{};
+  bool records_lost = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("records_lost", self.records_lost);
+  }
+};
+
+}  // namespace jitprobe::trace

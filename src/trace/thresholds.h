@@ -1,0 +1,19 @@
+// Where "slow" begins. docs/findings.md sets these beside the measured floor.
+#pragma once
+
+#include "support/clock.h"
+
+namespace jitprobe::threshold {
+
+inline constexpr Nanos slow_library_load = std::chrono::milliseconds(250);
+inline constexpr Nanos slow_driver_init = std::chrono::seconds(1);
+
+// A cost below this gets one quiet line in the text report.
+inline constexpr Nanos worth_acting_on = std::chrono::milliseconds(100);
+
+// Once a kernel has run, this long without a start-up event closes start-up.
+inline constexpr Nanos quiet_period = std::chrono::seconds(10);
+
+inline constexpr Nanos later_stall = std::chrono::milliseconds(10);
+
+}  // namespace jitprobe::threshold

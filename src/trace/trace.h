@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <unordered_set>
+#include <variant>
+#include <vector>
+
+#include "trace/records.h"
+
+namespace jitprobe::trace {
+
+using Record = std::variant<Process, Blind, Span, SpanEnd, Setting, Device, ImageContent,
+                            CacheState, Installation, Mark, Exit, Close>;
+
+// Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
+class TextPool {
+ public:
+  TextPool() = default;
+  TextPool(TextPool&&) = default;
+  TextPool& operator=(TextPool&&) = default;
+  ~TextPool() = default;
+
+  Text keep(const std::string& text) { return *texts_.insert(text).first; }
+
+  TextList keep(const std::vector<std::string>& texts) {
+    std::vector<Text>& list = lists_.emplace_back();
+    for (const std::string& text : texts) list.push_back(keep(text));
+    return list;
+  }
+
+ private:
+  std::unordered_set<std::string> texts_;
+  std::deque<std::vector<Text>> lists_;
+};
+
+struct Trace {
+  Header header;
+  std::deque<Record> records;  // In file order. A deque, so that pointers to them stay valid.
+  size_t damaged_lines = 0;
+  size_t first_damaged_line = 0;
+  TextPool pool;
+
+  template <class Kind>
+  std::vector<const Kind*> all() const {
+    std::vector<const Kind*> found;
+    for (const Record& record : records) {
+      if (const auto* match = std::get_if<Kind>(&record)) found.push_back(match);
+    }
+    return found;
+  }
+};
+
+}  // namespace jitprobe::trace

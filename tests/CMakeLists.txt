@@ -1,0 +1,13 @@
+add_subdirectory(targets)
+add_subdirectory(fake_driver)
+if(JITPROBE_NVCC)
+  add_subdirectory(gpu/programs)
+endif()
+
+find_package(GTest REQUIRED)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_compile_definitions(unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_compile_options(unit_tests PRIVATE -O0)
+target_link_libraries(unit_tests PRIVATE jitprobe_report GTest::gtest_main)
+add_test(NAME unit COMMAND unit_tests)

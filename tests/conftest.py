@@ -1,0 +1,60 @@
+import functools
+import struct
+
+import pytest
+from harness import BUILD, FAKE, PROGRAMS, environment, execute, run
+
+
+@functools.cache
+def has_gpu():
+    try:
+        return execute("nvidia-smi", "-L").stdout.startswith("GPU")
+    except OSError:
+        return False
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not has_gpu():
+        pytest.skip("needs a GPU")
+    if (item.get_closest_marker("gpu") or item.get_closest_marker("nvcc")) and not PROGRAMS.exists():
+        pytest.skip("needs nvcc")
+    if item.get_closest_marker("cupti") and not (BUILD / "libjitprobe_cupti.so").exists():
+        pytest.skip("needs the CUPTI headers")
+
+
+class FakeMachine:
+    """A machine whose driver is the fake one, with a cache of its own."""
+
+    app = FAKE / "fake_app"
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.cache = folder / "cache"
+
+    def env(self, **changes):
+        own = {"LD_LIBRARY_PATH": FAKE, "JITPROBE_CUPTI": FAKE, "CUDA_CACHE_PATH": self.cache}
+        return environment(**{**own, **changes})
+
+    def ptx(self, name="kernel.ptx", compile_ms=150):
+        path = self.folder / name
+        text = f".version 8.0\n.target sm_75\n// compile_ms={compile_ms} {name!a}\n"
+        path.write_text(text + ".visible .entry kernel() { ret; }\n")
+        return path
+
+    def cubin(self):
+        path = self.folder / "kernel.cubin"
+        identity = b"\x7fELF\x02\x01\x01\x41\x08".ljust(16, b"\0")
+        fields = struct.pack("<HHIQQQI", 2, 190, 1, 0, 0, 0, 90 << 8)
+        path.write_bytes((identity + fields).ljust(64, b"\0"))
+        return path
+
+    def run_command(self, command, flags=(), **variables):
+        return run(self.folder, command, flags, env=self.env(**variables))
+
+    def run(self, *steps, flags=(), **variables):
+        return self.run_command([self.app, *steps], flags, **variables)
+
+
+@pytest.fixture
+def fake(tmp_path):
+    return FakeMachine(tmp_path)

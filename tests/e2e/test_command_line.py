@@ -1,0 +1,110 @@
+"""Flags, gates, exit codes and bad input."""
+
+import gzip
+
+import pytest
+from harness import jitprobe, report_of
+
+
+@pytest.fixture
+def trace(fake):
+    return fake.run("init", "run", fake.ptx()).trace
+
+
+@pytest.mark.parametrize(
+    ("flags", "status"),
+    [
+        (["--fail-on", "no-image,jit"], 1),
+        (["--fail-on", "no-image", "--fail-on", "jit"], 1),
+        (["--fail-on", "no-image"], 0),
+        (["--budget", "100ms"], 1),
+        (["--budget", "1h"], 0),
+    ],
+)
+def test_gates_work_on_a_run_and_on_its_trace(fake, flags, status):
+    run = fake.run("init", "run", fake.ptx(), flags=flags)
+    assert run.status == status
+    assert jitprobe("report", *flags, run.trace).returncode == status
+
+
+def test_the_targets_failure_wins_over_a_gate(fake):
+    flags = ["--fail-on", "jit-disabled"]
+    assert fake.run("init", "run", fake.ptx(), flags=flags, CUDA_DISABLE_PTX_JIT=1).status == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ([], 2, "Usage"),
+        (["./app", "x"], 2, "jitprobe -- ./app x"),
+        (["--", "no-such-program"], 127, "command not found"),
+        (["--", "/dev/null"], 126, "Permission denied"),
+        (["--"], 125, "no command"),
+        (["--bogus", "--", "true"], 125, "--bogus"),
+        (["--timeout", "soon", "--", "true"], 125, "not a duration"),
+        (["--timeout", "nan", "--", "true"], 125, "not a duration"),
+        (["--until", "later", "--", "true"], 125, "first-kernel"),
+        (["--until", "output:(", "--", "true"], 125, "regular expression"),
+        (["--until", r"output:\d", "--", "true"], 125, "[0-9]"),
+        (["--stop", "--", "true"], 125, "needs --until"),
+        (["--fail-on", "jitt", "--", "true"], 125, "not a finding"),
+        (["--fail-on", "", "--", "true"], 125, "not a finding"),
+        (["-o", "/nowhere/trace", "--", "echo", "ran"], 125, "cannot write /nowhere/trace"),
+        (["report"], 2, "needs one trace"),
+        (["report", "/nowhere"], 2, "No such file"),
+        (["report", "/"], 2, "Is a directory"),
+        (["report", "/dev/null"], 2, "is empty"),
+        (["report", "/dev/zero"], 2, "not a jitprobe trace"),
+        (["report", "/bin/sh"], 2, "not a jitprobe trace"),
+    ],
+)
+def test_bad_usage_is_named(arguments, status, message):
+    result = jitprobe(*arguments)
+    assert (result.returncode, result.stdout) == (status, "")
+    assert message in result.stderr
+
+
+def test_an_earlier_trace_survives_mistakes(trace):
+    before = trace.read_bytes()
+    assert jitprobe("-o", trace, "--", "no-such-program").returncode == 127
+    assert "would overwrite" in jitprobe("report", trace, "--json", trace).stderr
+    assert trace.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [lambda data: data.replace(b"\n", b"\r\n"), lambda data: b"\xef\xbb\xbf" + data + b"\n"],
+    ids=["crlf", "bom"],
+)
+def test_a_resaved_trace_gives_the_same_report(trace, resave):
+    before = report_of(trace)
+    trace.write_bytes(resave(trace.read_bytes()))
+    assert report_of(trace) == before
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda data: data.replace(b'"version":1', b'"version":99'), "newer jitprobe"),
+        (lambda data: data.decode().encode("utf-16"), "UTF-16"),
+        (gzip.compress, "gunzip"),
+        (lambda data: data + data, "second trace"),
+        (lambda data: b'{"schema": 1}\n', "not a jitprobe trace"),
+    ],
+)
+def test_a_trace_that_cannot_be_read_says_why(trace, spoil, message):
+    trace.write_bytes(spoil(trace.read_bytes()))
+    result = jitprobe("report", trace)
+    assert result.returncode == 2
+    assert message in result.stderr and str(trace) in result.stderr
+
+
+def test_a_huge_file_is_refused(tmp_path):
+    with (tmp_path / "huge").open("wb") as huge:
+        huge.truncate(2**31)
+    assert "the limit for a trace" in jitprobe("report", huge.name).stderr
+
+
+def test_colour_is_for_terminals_or_on_request(trace):
+    assert "\x1b" not in jitprobe("report", trace).stdout
+    assert "\x1b[1m" in jitprobe("report", "--color", "always", trace).stdout

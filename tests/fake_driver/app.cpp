@@ -1,0 +1,116 @@
+// A program for the fake driver that does what its arguments say, in order. It reaches the driver
+// as the CUDA runtime does, through cuGetProcAddress; with LINKED, by direct calls.
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <string>
+#include <thread>
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+int cuInit(unsigned flags);
+int cuDevicePrimaryCtxRetain(void** context, int device);
+int cuModuleLoad(void** module, const char* path);
+int cuModuleLoadData(void** module, const char* image);
+int cuModuleGetFunction(void** function, void* module, const char* name);
+int cuLaunchKernel(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, uintptr_t, uintptr_t, uintptr_t);
+}
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+#ifdef LINKED
+#define DRIVER(name) name
+#else
+#define DRIVER(name) reinterpret_cast<decltype(&(name))>(driver_function(#name))
+
+void* driver_function(const char* name) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (driver == nullptr) std::exit(4);
+  void* function = nullptr;
+  reinterpret_cast<int (*)(const char*, void**, int, uint64_t, int*)>(dlsym(driver, "cuGetProcAddress_v2"))(name, &function, 13000, 0, nullptr);
+  return function;
+}
+#endif
+
+void check(int result) {
+  if (result == 0) return;
+  std::printf("failed %d\n", result);
+  std::exit(3);
+}
+
+void launch(void* module) {
+  void* function = nullptr;
+  check(DRIVER(cuModuleGetFunction)(&function, module, "kernel"));
+  for (int i = 0; i < 2; ++i) check(DRIVER(cuLaunchKernel)(function, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10));
+}
+
+void run_file(const char* path) {
+  void* module = nullptr;
+  check(DRIVER(cuModuleLoad)(&module, path));
+  launch(module);
+}
+
+void run_image(const char* image) {
+  void* module = nullptr;
+  check(DRIVER(cuModuleLoadData)(&module, image));
+  launch(module);
+}
+
+void timed_sleep(const char* milliseconds) {
+  const auto start = std::chrono::steady_clock::now();
+  std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(milliseconds)));
+  std::printf("sleep %f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  const auto next = [&argv] { return *++argv; };
+  const std::map<std::string, std::function<void()>> steps{
+      {"init", [] {
+         void* context = nullptr;
+         check(DRIVER(cuInit)(0));
+         check(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
+       }},
+      {"run", [&] { run_file(next()); }},
+      {"run-from-heap", [&] {
+         std::string image;
+         std::getline(std::ifstream(next()), image, '\0');
+         run_image(image.c_str());
+       }},
+      {"run-library", [&] { run_image(static_cast<const char*>(dlsym(dlopen(next(), RTLD_NOW), "embedded_ptx"))); }},
+      {"run-both", [&] {
+         const std::jthread other(run_file, next());
+         run_file(next());
+       }},
+      {"dlopen", [&] { check(dlopen(next(), RTLD_NOW) == nullptr ? -1 : 0); }},
+      {"putenv", [&] { putenv(next()); }},
+      {"sleep", [&] { timed_sleep(next()); }},
+      {"print", [&] { std::puts(next()); }},
+      {"fork", [] {
+         if (fork() == 0) return;
+         wait(nullptr);
+         _exit(0);
+       }},
+      {"close-all", [] { closefrom(0); }},
+      {"after", [&] {
+         std::thread([milliseconds = std::stoi(next()), signal = std::stoi(next())] {
+           std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+           signal == 0 ? _exit(7) : static_cast<void>(raise(signal));
+         }).detach();
+       }},
+      {"_exit", [] { _exit(0); }},
+  };
+  while (const char* step = next()) steps.at(step)();
+}

@@ -1,0 +1,159 @@
+// Stands in for libcuda, with the habits that were measured on driver 580.
+//
+// An image that is text is PTX, and compiles for as long as its "// compile_ms=N" comment says.
+// Any other is machine code. FAKE_INIT_MS and FAKE_INIT_ERROR steer cuInit.
+#include <dlfcn.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <thread>
+
+#include "hooks.h"
+
+FakeHooks fake_hooks{};
+
+namespace {
+
+thread_local uint32_t correlation = 0;
+
+long number_in(const char* variable, long otherwise = 0) {
+  const char* value = std::getenv(variable);
+  return value == nullptr ? otherwise : std::strtol(value, nullptr, 10);
+}
+
+uint64_t now() { return static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count()); }
+
+void wait_ms(long count) { std::this_thread::sleep_for(std::chrono::milliseconds(count)); }
+
+template <class Body>
+int traced(const char* name, std::array<const void*, 3> arguments, Body body) {
+  static std::atomic<uint32_t> calls{0};
+  correlation = ++calls;
+  int result = 0;
+  if (fake_hooks.call != nullptr) fake_hooks.call(name, true, arguments.data(), &result, correlation);
+  result = body();
+  if (fake_hooks.call != nullptr) fake_hooks.call(name, false, arguments.data(), &result, correlation);
+  return result;
+}
+
+void record(FakeJit operation, uint64_t start, const char* path) {
+  if (fake_hooks.jit != nullptr) fake_hooks.jit(operation, start, now(), correlation, path);
+}
+
+std::string cache_folder() {
+  if (number_in("CUDA_CACHE_DISABLE") == 1) return "";
+  const char* chosen = std::getenv("CUDA_CACHE_PATH");
+  const char* home = std::getenv("HOME");
+  std::string folder = chosen != nullptr ? chosen : "";
+  if (chosen == nullptr && home != nullptr) folder = std::string(home) + "/.nv/ComputeCache";
+  std::error_code error;
+  if (folder.starts_with('/')) std::filesystem::create_directories(folder + "/0/0", error);
+  return folder.starts_with('/') && std::ofstream(folder + "/index", std::ios::app) ? folder : "";
+}
+
+int load(void** module, const std::string& image) {
+  static std::atomic<uintptr_t> modules{0};
+  *module = reinterpret_cast<void*>(++modules * 64);
+  const bool forced = number_in("CUDA_FORCE_PTX_JIT") == 1;
+  if (image.find(".target") == std::string::npos) return forced ? 209 : 0;
+
+  const std::string folder = cache_folder();
+  const std::string entry = folder + "/0/0/" + std::to_string(std::hash<std::string>()(image));
+  uint64_t start = now();
+  if (!folder.empty() && !forced && std::filesystem::exists(entry)) {
+    wait_ms(2);
+    record(FakeJit::cache_load, start, entry.c_str());
+    return 0;
+  }
+  const bool forbidden = number_in("CUDA_DISABLE_PTX_JIT") == 1;
+  if (!forbidden) {
+    void* compiler = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW);
+    const auto compile = reinterpret_cast<int (*)(int)>(dlsym(compiler, "__cuda_CallJitEntryPoint"));
+    compile(0);
+    compile(std::stoi(image.substr(image.find("compile_ms=") + std::strlen("compile_ms="))));
+  }
+  record(FakeJit::compile, start, nullptr);
+  if (forbidden || folder.empty()) return forbidden ? 223 : 0;
+  start = now();
+  if (static_cast<long>(image.size()) <= number_in("CUDA_CACHE_MAXSIZE", 1L << 30)) std::ofstream(entry) << image;
+  record(FakeJit::cache_store, start, entry.c_str());
+  return 0;
+}
+
+int first_init() {
+  if (const char* injection = std::getenv("CUDA_INJECTION64_PATH")) {
+    if (void* library = dlopen(injection, RTLD_NOW)) reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+  }
+  wait_ms(number_in("FAKE_INIT_MS", 10));
+  const int error = static_cast<int>(number_in("FAKE_INIT_ERROR"));
+  if (error == 0 && fake_hooks.init_finished != nullptr) fake_hooks.init_finished();
+  return error;
+}
+
+int answer(int* into, int value) {
+  *into = value;
+  return 0;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+int cuInit(unsigned /*flags*/) {
+  static const int result = first_init();
+  return result;
+}
+int cuDriverGetVersion(int* version) { return answer(version, 13000); }
+int cuDeviceGetCount(int* count) { return answer(count, 1); }
+int cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
+int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) { return answer(value, attribute == 75 ? 9 : 0); }
+int cuDeviceGetName(char* name, int size, int /*device*/) {
+  std::strncpy(name, "Fake GPU", static_cast<size_t>(size));
+  return 0;
+}
+
+int cuDevicePrimaryCtxRetain(void** context, int /*device*/) {
+  return traced("cuDevicePrimaryCtxRetain", {context}, [] {
+    wait_ms(10);
+    return 0;
+  });
+}
+
+int cuModuleLoadData(void** module, const char* image) {
+  return traced("cuModuleLoadData", {module, image}, [=] { return load(module, image); });
+}
+
+int cuModuleLoad(void** module, const char* path) {
+  return traced("cuModuleLoad", {module, path}, [=] {
+    std::string image;
+    std::getline(std::ifstream(path), image, '\0');
+    return load(module, image);
+  });
+}
+
+int cuModuleGetFunction(void** function, char* module, const char* name) {
+  return traced("cuModuleGetFunction", {function, module, name}, [=] {
+    *function = module + 8;
+    return 0;
+  });
+}
+
+// Fails unless all eleven arguments arrive, the last five of them on the stack.
+int cuLaunchKernel(void* function, unsigned a, unsigned b, unsigned c, unsigned d, unsigned e, unsigned f,
+                   unsigned g, uintptr_t h, uintptr_t i, uintptr_t j) {
+  const bool intact = std::array<uintptr_t, 10>{a, b, c, d, e, f, g, h, i, j} == std::array<uintptr_t, 10>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+  return traced("cuLaunchKernel", {function}, [=] { return intact ? 0 : 1; });
+}
+
+int cuGetProcAddress_v2(const char* name, void** function, int /*version*/, uint64_t /*flags*/, int* /*status*/) {
+  *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), name);
+  return *function == nullptr ? 500 : 0;
+}
+}
+// NOLINTEND(readability-identifier-naming)

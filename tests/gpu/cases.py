@@ -1,0 +1,145 @@
+"""Real programs with a planted cause, and exactly the findings that each must get.
+
+A GPU runs them, and a machine without one replays the traces that a GPU recorded.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Case:
+    command: str  # Run in a copy of the programs' folder.
+    blamed: set  # Of "id owner".
+    variables: dict = field(default_factory=dict)
+    evidence: str = ""
+    status: int = 0
+    runs: int = 1  # The last is judged; the others warm the caches.
+    flags: tuple = ()
+    may_find: tuple = ()  # Ids that are true or not depending on the machine.
+
+    def check(self, report):
+        blamed = {" ".join(pair) for pair in report.blamed if pair[0] not in self.may_find}
+        assert {re.sub(r"\.so\.[0-9.]+$", "", name) for name in blamed} == self.blamed
+        assert self.evidence in " ".join(finding["evidence"] for finding in report["findings"])
+        total = sum(row["seconds"] for row in report["ledger"])
+        assert abs(total - report["total_seconds"]) < 1e-6
+        assert min(row["seconds"] for row in report["ledger"]) >= 0
+        assert report["avoidable_seconds"] <= report["total_seconds"]
+        assert report["complete"] == (self.status != 124)
+        if not self.blamed:
+            assert report["jit"] == "none"
+
+
+COLD = "cache-cold cache"
+PTX_APP = "./ptx_app launch"
+EAGER = {"CUDA_MODULE_LOADING": "EAGER"}
+FORCED = {"CUDA_FORCE_PTX_JIT": "1"}
+NO_CUPTI = {"JITPROBE_CUPTI": "/nowhere"}
+TORCH = "python3 -c \"import torch; torch.ones(8, device='cuda').sum().item()\""
+
+CASES = {
+    "healthy": Case("./native_app launch", set(), runs=2),
+    "example": Case("./slow_start", {"jit slow_start", COLD}, evidence="compiled 3 kernels"),
+    "cold": Case(PTX_APP, {"jit ptx_app", COLD}, evidence="only PTX for compute_75"),
+    "warm": Case(PTX_APP, {"jit ptx_app"}, evidence="from its cache", runs=2),
+    "cold-without-cupti": Case(PTX_APP, {"jit ptx_app", COLD}, NO_CUPTI),
+    "warm-without-cupti": Case(PTX_APP, {"jit ptx_app"}, NO_CUPTI, "no compile was seen", runs=2),
+    "relocatable": Case("./relocatable_ptx_app launch", {"jit relocatable_ptx_app", COLD}),
+    "linked-library": Case("./mixed_app launch linked", {"jit libptx.so", COLD}),
+    "loaded-library": Case("./native_app launch dlopen ./libptx.so", {"jit libptx.so", COLD}),
+    "behind-a-script": Case("sh -c './ptx_app launch _exit; ls'", {"jit ptx_app", COLD}),
+    "two-threads": Case(
+        "./native_app threads ./libptx.so ./libother_ptx.so",
+        {"jit libptx.so", "jit libother_ptx.so", COLD},
+    ),
+    "late-launch": Case("./mixed_app launch sleep 1000 linked", {"jit libptx.so", COLD}),
+    "later-stall": Case("./mixed_app launch sleep 10500 linked", {"jit libptx.so", COLD}),
+    "eager": Case(PTX_APP, {"jit ptx_app", COLD, "eager-loading ptx_app"}, EAGER),
+    "forced": Case("./native_and_ptx_app launch", {"forced-jit native_and_ptx_app"}, FORCED),
+    "forced-without-ptx": Case(
+        "./native_app launch", {"no-image native_app"}, FORCED, "CUDA_FORCE_PTX_JIT=1", status=3
+    ),
+    "cache-disabled": Case(
+        PTX_APP, {"jit ptx_app", "cache-disabled CUDA_CACHE_DISABLE"}, {"CUDA_CACHE_DISABLE": "1"}
+    ),
+    "cache-uncreatable": Case(
+        PTX_APP, {"jit ptx_app", "cache-unwritable x"}, {"CUDA_CACHE_PATH": "/dev/null/x"}
+    ),
+    "cache-read-only": Case(
+        "sh read_only_cache.sh ./ptx_app launch",
+        {"jit ptx_app", "cache-unwritable cache"},
+        evidence="Permission denied",
+    ),
+    "cache-size-with-unit": Case(
+        PTX_APP,
+        {"jit ptx_app", "cache-too-small cache", "misspelt-variable CUDA_CACHE_MAXSIZE"},
+        {"CUDA_CACHE_MAXSIZE": "4G"},
+        "4 bytes",
+    ),
+    "cache-evicts": Case(
+        "./mixed_app linked dlopen ./libother_ptx.so",
+        {"jit libptx.so", "jit libother_ptx.so", "cache-too-small cache"},
+        {"CUDA_CACHE_MAXSIZE": "1200000"},
+    ),
+    "misspelt": Case(
+        "./native_app launch",
+        {"misspelt-variable CUDA_CACHE_MAX_SIZE", "misspelt-variable CUDA_CACHE_DIR"},
+        {"CUDA_CACHE_MAX_SIZE": "1000", "CUDA_CACHE_DIR": "/tmp", "CUDA_CACHE_PATH": None},
+    ),
+    "no-image": Case("./foreign_app launch", {"no-image foreign_app"}, evidence="209", status=3),
+    "no-image-eager": Case(
+        "./foreign_app launch", {"no-image foreign_app"}, EAGER, status=3, may_find=("eager-loading",)
+    ),
+    "no-image-in-library": Case(
+        "./native_app launch dlopen ./libforeign.so", {"no-image libforeign.so"}, status=3
+    ),
+    "jit-disabled": Case(PTX_APP, {"jit-disabled ptx_app"}, {"CUDA_DISABLE_PTX_JIT": "1"}, status=3),
+    "no-jit-compiler": Case(
+        PTX_APP, {"no-jit-compiler ptx_app"}, {"LD_LIBRARY_PATH": "broken_compiler"}, status=3
+    ),
+    "ptx-too-new": Case(
+        "./driver_app cuModuleLoad new.ptx own_kernel",
+        {"ptx-too-new new.ptx"},
+        evidence="PTX 99.0",
+        status=3,
+    ),
+    "invalid-ptx": Case(
+        "./driver_app cuLibraryLoadFromFile bad.ptx own_kernel", {"invalid-ptx bad.ptx"}, status=3
+    ),
+    "driver-failed": Case(
+        "./native_app launch", {"driver-failed libcuda"}, {"CUDA_VISIBLE_DEVICES": ""}, "100", 3
+    ),
+    "slow-driver-init": Case(
+        "./native_app launch",
+        {"slow-driver-init libcuda"},
+        {"CUDA_INJECTION64_PATH": "./libslow_injection.so"},
+        "libslow_injection.so",
+    ),
+    "slow-library": Case(
+        "./native_app dlopen ./libslow_loaded.so launch", {"slow-library-load libslow_loaded.so"}
+    ),
+    "timeout": Case(
+        "./long_ptx_app launch",
+        {"jit long_ptx_app"},
+        evidence="still compiling",
+        status=124,
+        flags=("--timeout", "2s"),
+    ),
+    "driver-api-cubin": Case("./driver_app cuModuleLoadData kernels.cubin own_kernel", set()),
+    "cusolver": Case("./cusolver_app", set(), runs=2),
+    "cusolver-eager": Case("./cusolver_app", {"eager-loading libcublasLt"}, EAGER),
+    "torch": Case(TORCH, set(), runs=2, may_find=("slow-library-load",)),
+}
+
+for call, image, owner in [
+    ("cuModuleLoad", "kernels.ptx", "kernels.ptx"),
+    ("cuModuleLoadData", "kernels.ptx", "driver_app"),
+    ("cuModuleLoadDataEx", "kernels.ptx", "driver_app"),
+    ("cuModuleLoadFatBinary", "kernels.fatbin", "driver_app"),
+    ("cuLibraryLoadData", "kernels.fatbin", "driver_app"),
+    ("cuLibraryLoadFromFile", "kernels.fatbin", "kernels.fatbin"),
+    ("cuLinkAddData", "kernels.ptx", "driver_app"),
+    ("cuLinkAddFile", "kernels.ptx", "kernels.ptx"),
+]:
+    CASES[call] = Case(f"./driver_app {call} {image} own_kernel", {f"jit {owner}", COLD})

@@ -1,0 +1,50 @@
+# Programs with a planted cause. "native" is the architecture of the GPU under test, and "foreign"
+# one whose machine code that GPU cannot run.
+set(JITPROBE_TEST_ARCH 90 CACHE STRING "Architecture of the GPU that the tests run on")
+if(JITPROBE_TEST_ARCH LESS 80)
+  set(foreign_arch 80)
+else()
+  set(foreign_arch 75)
+endif()
+set(native -gencode arch=compute_${JITPROBE_TEST_ARCH},code=sm_${JITPROBE_TEST_ARCH})
+set(foreign -gencode arch=compute_${foreign_arch},code=sm_${foreign_arch})
+set(ptx -gencode arch=compute_75,code=compute_75)
+set(here "${CMAKE_CURRENT_BINARY_DIR}")
+
+function(add_kernel_library name)
+  add_nvcc_output(lib${name}.so SOURCES kernels.cu FLAGS -shared -Xcompiler -fPIC -DNAME=library ${ARGN})
+endfunction()
+
+add_kernel_library(ptx ${ptx} -DHEAVY_KERNELS=1)
+add_kernel_library(other_ptx ${ptx} -DHEAVY_KERNELS=2)
+add_kernel_library(foreign ${foreign})
+
+add_nvcc_output(runtime_app.o SOURCES runtime_app.cu FLAGS -c ${native})
+
+function(add_runtime_app name)
+  add_nvcc_output(${name} SOURCES kernels.cu "${here}/runtime_app.o" FLAGS -DNAME=own -ldl ${ARGN})
+endfunction()
+
+add_runtime_app(native_app ${native})
+add_runtime_app(native_and_ptx_app ${native} ${ptx} -DHEAVY_KERNELS=1)
+add_runtime_app(ptx_app ${ptx} -DHEAVY_KERNELS=1)
+add_runtime_app(long_ptx_app ${ptx} -DHEAVY_KERNELS=7)
+add_runtime_app(relocatable_ptx_app ${ptx} -rdc=true -DHEAVY_KERNELS=1)
+add_runtime_app(foreign_app ${foreign})
+add_runtime_app(mixed_app ${native} -L. -Xlinker --no-as-needed -lptx -Xlinker "-rpath,$ORIGIN"
+                DEPENDS libptx.so)
+
+add_runtime_app(slow_linked_app ${native} "-L$<TARGET_FILE_DIR:slow_linked>" -Xlinker --no-as-needed
+                -lslow_linked -Xlinker "-rpath,$ORIGIN" DEPENDS slow_linked)
+
+add_nvcc_output(kernels.ptx SOURCES kernels.cu FLAGS -ptx -arch=compute_75 -DNAME=own)
+add_nvcc_output(kernels.fatbin SOURCES kernels.cu FLAGS -fatbin ${ptx} -DNAME=own)
+add_nvcc_output(kernels.cubin SOURCES kernels.cu FLAGS -cubin ${native} -DNAME=own)
+add_nvcc_output(driver_app SOURCES driver_app.cpp FLAGS ${native} -cudart none -lcuda)
+
+find_library(JITPROBE_CUSOLVER cusolver HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
+if(JITPROBE_CUSOLVER)
+  get_filename_component(cusolver_folder "${JITPROBE_CUSOLVER}" DIRECTORY)
+  add_nvcc_output(cusolver_app SOURCES cusolver_app.cu
+                  FLAGS ${native} -lcusolver -Xlinker "-rpath,${cusolver_folder}")
+endif()

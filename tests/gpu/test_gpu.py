@@ -1,0 +1,122 @@
+"""The real driver. With JITPROBE_RECORD=FOLDER, the traces are kept there as fixtures."""
+
+import os
+import shlex
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from cases import CASES
+from harness import BUILD, PROGRAMS, ROOT, TARGETS, environment, execute, run, with_fix
+
+pytestmark = pytest.mark.gpu
+
+PROFILE = """
+import torch
+with torch.profiler.profile() as profile:
+    ones = torch.ones(64, 64, device="cuda")
+    (ones @ ones).sum().item()
+print(*sorted(e.name for e in profile.events() if e.device_type.name == "CUDA"), sep="\\n")
+"""
+
+
+@pytest.fixture(scope="module")
+def programs():
+    # Not pytest's folder, which is closed to the other user that one case runs as.
+    with tempfile.TemporaryDirectory(prefix="programs-") as name:
+        folder = Path(name)
+        shutil.copytree(PROGRAMS, folder, dirs_exist_ok=True)
+        folder.chmod(0o755)
+        script = ROOT / "tests/gpu/programs/read_only_cache.sh"
+        for path in [BUILD / "examples/slow_start", script, *TARGETS.glob("libslow_*.so")]:
+            shutil.copy(path, folder)
+        ptx = (folder / "kernels.ptx").read_text()
+        (folder / "new.ptx").write_text(ptx.replace(".version ", ".version 99.0 // "))
+        (folder / "bad.ptx").write_text(ptx.replace("ret;", "nonsense;"))
+        (folder / "broken_compiler").mkdir()
+        (folder / "broken_compiler/libnvidia-ptxjitcompiler.so.1").touch()
+        yield folder
+
+
+@pytest.fixture
+def start(programs, tmp_path):
+    cache = programs / uuid.uuid4().hex[:6] / "cache"
+
+    def start_command(command, flags=(), **variables):
+        env = environment(**{"CUDA_CACHE_PATH": cache, **variables})
+        words = shlex.split(command) if isinstance(command, str) else command
+        return run(tmp_path, words, flags, env=env, cwd=programs)
+
+    return start_command
+
+
+def require_torch():
+    if execute("python3", "-c", "import torch").returncode != 0:
+        pytest.skip("needs PyTorch")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_planted_cause_is_found_and_no_other(start, name):
+    case = CASES[name]
+    if name == "torch":
+        require_torch()
+    if name.startswith("cusolver") and not (PROGRAMS / "cusolver_app").exists():
+        pytest.skip("needs cuSOLVER")
+    for _ in range(case.runs):
+        result = start(case.command, case.flags, **case.variables)
+    print(result.stderr)
+    if "JITPROBE_RECORD" in os.environ:
+        shutil.copy(result.trace, Path(os.environ["JITPROBE_RECORD"]) / f"{name}.jitprobe")
+    assert result.status == case.status
+    case.check(result.report)
+
+
+def test_rebuilding_with_the_printed_flag_removes_jit(start, tmp_path):
+    (flags,) = start("./slow_start").report.finding("jit")["fix_commands"]
+    rebuilt = tmp_path / "rebuilt"
+    source = ROOT / "examples/slow_start.cu"
+    assert execute("nvcc", *flags.split(), "-o", rebuilt, source).returncode == 0
+    assert start([rebuilt]).report["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("finding", "planted"),
+    [
+        ("cache-cold", {}),
+        ("cache-disabled", {"CUDA_CACHE_DISABLE": "1"}),
+        ("cache-unwritable", {"CUDA_CACHE_PATH": "/dev/null/x"}),
+        ("cache-too-small", {"CUDA_CACHE_MAXSIZE": "1000"}),
+    ],
+)
+def test_the_printed_cache_fix_spares_the_compile(start, finding, planted):
+    command = ["./driver_app", "cuModuleLoad", "kernels.ptx", "own_kernel"]
+    fixed = with_fix(start(command, **planted).report.finding(finding), command)
+    assert finding not in start(fixed, **planted).report.ids
+    report = start(fixed, **planted).report
+    assert (report.ids, report.seconds("jit-compile")) == ({"jit"}, 0)
+
+
+def test_planted_delays_land_in_their_rows(start):
+    result = start("./slow_linked_app dlopen ./libslow_loaded.so sleep 300 launch")
+    print(result.stdout, result.stderr)
+    for name in ("slow_linked", "slow_loaded"):
+        assert result.report.seconds("library-load", f"lib{name}.so") == pytest.approx(0.3, rel=0.05)
+    assert result.report.seconds("program") == pytest.approx(0.3, rel=0.05)
+
+
+@pytest.mark.parametrize("variables", [{}, {"JITPROBE_CUPTI": "/nowhere"}], ids=["both", "loader"])
+def test_jit_time_is_what_the_program_measures(start, variables):
+    result = start("./long_ptx_app launch", **variables)
+    charged = sum(result.report.seconds(row) for row in ("jit-compile", "cache-read", "cache-write"))
+    print("charged", charged, "measured", result.printed("launch"))
+    assert charged == pytest.approx(result.printed("launch"), rel=0.02)
+
+
+def test_the_pytorch_profiler_sees_the_same_gpu_events(start):
+    require_torch()
+    bare = execute("python3", "-c", PROFILE).stdout
+    print(bare)
+    assert bare.strip()
+    assert start(["python3", "-c", PROFILE]).stdout == bare

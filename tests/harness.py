@@ -1,0 +1,111 @@
+"""Runs the built jitprobe as a user would."""
+
+import json
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("JITPROBE_BUILD", ROOT / "build")).resolve()
+JITPROBE = BUILD / "jitprobe"
+FAKE = BUILD / "tests/fake_driver"
+TARGETS = BUILD / "tests/targets"
+PROGRAMS = BUILD / "tests/gpu/programs"
+FIXTURES = ROOT / "tests/fixtures"
+
+
+def environment(**changes):
+    """This process's variables without those that steer CUDA or jitprobe. None unsets one."""
+    steering = ("CUDA_CACHE", "CUDA_FORCE", "CUDA_DISABLE", "CUDA_MODULE", "JITPROBE_", "NO_COLOR")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
+    return {name: str(value) for name, value in {**kept, **changes}.items() if value is not None}
+
+
+def execute(*command, **options):
+    options.setdefault("env", environment())
+    options.setdefault("timeout", 120)
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+        check=False,
+        **options,
+    )
+
+
+def jitprobe(*arguments, **options):
+    return execute(JITPROBE, *arguments, **options)
+
+
+class Report(dict):
+    """A JSON report, with short ways to what tests ask of it."""
+
+    @property
+    def blamed(self):
+        return {(f["id"], os.path.basename(f["owner"])) for f in self["findings"]}
+
+    @property
+    def ids(self):
+        return {finding["id"] for finding in self["findings"]}
+
+    def finding(self, wanted):
+        (found,) = [finding for finding in self["findings"] if finding["id"] == wanted]
+        return found
+
+    def seconds(self, category, owner=None):
+        (row,) = [row for row in self["ledger"] if row["category"] == category]
+        if owner is None:
+            return row["seconds"]
+        return sum(s["seconds"] for s in row["owners"] if os.path.basename(s["owner"]) == owner)
+
+
+def report_of(trace):
+    result = jitprobe("report", trace, "--json", "-")
+    assert result.returncode == 0, result.stderr
+    return Report(json.loads(result.stdout))
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+    report: Report
+    trace: Path
+
+    def printed(self, name):
+        """The seconds that the target printed after `name`."""
+        lines = [line.split() for line in self.stdout.splitlines()]
+        return sum(float(words[1]) for words in lines if words[0] == name)
+
+
+def run(folder, command, flags=(), **options):
+    trace, report = folder / "run.jitprobe", folder / "run.json"
+    result = jitprobe("-o", trace, "--json", report, *flags, "--", *command, **options)
+    assert report.exists(), result.stderr
+    parsed = Report(json.loads(report.read_text()))
+    return Run(result.returncode, result.stdout, result.stderr, parsed, trace)
+
+
+def with_fix(finding, command):
+    """The command behind a shell that has first been given the finding's fix, as printed."""
+    return ["bash", "-ec", "\n".join([*finding["fix_commands"], 'exec "$@"']), "bash", *command]
+
+
+def wait_until(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False

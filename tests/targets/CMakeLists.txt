@@ -1,0 +1,42 @@
+# Programs that must behave under the probe as they do without it.
+
+foreach(name slow_linked slow_loaded)
+  add_library(${name} SHARED slow_constructor.cpp)
+  target_compile_definitions(${name} PRIVATE NAME="${name}")
+endforeach()
+foreach(name slow_injection interposer own_auditor loading_constructor)
+  add_library(${name} MODULE ${name}.cpp)
+endforeach()
+
+function(add_tls_library name storage size alignment model)
+  add_library(${name} SHARED tls_library.cpp)
+  target_compile_definitions(${name} PRIVATE STORAGE=${storage} ALIGNMENT=${alignment} PUBLIC SIZE=${size})
+  target_compile_options(${name} PRIVATE -ftls-model=${model})
+endfunction()
+
+function(add_tls_target name size alignment model)
+  add_tls_library(${name}_library linked_storage ${size} ${alignment} ${model})
+  add_executable(${name} tls_user.cpp)
+  target_link_libraries(${name} PRIVATE ${name}_library)
+endfunction()
+
+add_tls_target(tls_900 900 16 initial-exec)
+add_tls_target(tls_2k 2048 16 initial-exec)
+add_tls_target(tls_64k 65536 16 initial-exec)
+add_tls_target(tls_aligned 256 128 initial-exec)
+add_tls_target(tls_extern 8192 16 global-dynamic)
+target_compile_definitions(tls_extern PRIVATE DIRECT)
+add_tls_library(tls_late late_storage 1400 16 initial-exec)
+
+function(add_plain_target name)
+  add_executable(${name} plain.cpp)
+  target_compile_options(${name} PRIVATE ${ARGN})
+  target_link_options(${name} PRIVATE ${ARGN})
+endfunction()
+
+add_plain_target(plain)
+target_link_options(plain PRIVATE "LINKER:-rpath,$ORIGIN/../fake_driver")
+add_plain_target(plain_static -static -DSTATIC)
+add_plain_target(plain_asan -fsanitize=address)
+add_plain_target(plain_tsan -fsanitize=thread)
+add_plain_target(plain_lsan -fsanitize=leak)
