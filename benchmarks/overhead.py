@@ -11,8 +11,8 @@ import sys
 import time
 from pathlib import Path
 
-START_ROUNDS = 30
-LOOP_ROUNDS = 7
+START_ROUNDS = 25
+LOOP_ROUNDS = 11
 LAUNCHES = 200_000
 BATCH = 2_000
 
@@ -86,6 +86,8 @@ def main() -> None:
         "bare": [app],
         "bare again": [app],
         "jitprobe": [str(build / "jitprobe"), "--quiet", "--", app],
+        # Without the loader source, CUPTI is attached as it is for a program that needs JIT.
+        "with CUPTI": [str(build / "jitprobe"), "--quiet", "--", "env", "-u", "LD_AUDIT", app],
     }
     order = random.Random(1)
     measure_starts(commands, order)

@@ -16,7 +16,9 @@ def has_gpu():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu") and not has_gpu():
         pytest.skip("needs a GPU")
-    if (item.get_closest_marker("gpu") or item.get_closest_marker("nvcc")) and not PROGRAMS.exists():
+    if (
+        item.get_closest_marker("gpu") or item.get_closest_marker("nvcc")
+    ) and not PROGRAMS.exists():
         pytest.skip("needs nvcc")
     if item.get_closest_marker("cupti") and not (BUILD / "libjitprobe_cupti.so").exists():
         pytest.skip("needs the CUPTI headers")

@@ -40,30 +40,37 @@ std::vector<std::string> names(const std::vector<image::Arch>& gpus, Name name) 
 }  // namespace
 
 std::string gencode_flags(const std::vector<image::Arch>& gpus) {
-  return join(names(gpus, [](image::Arch gpu) {
-                return format("-gencode arch=compute_{0},code=sm_{0}", image::to_string(gpu));
-              }), " ");
+  return join(names(gpus,
+                    [](image::Arch gpu) {
+                      return format("-gencode arch=compute_{0},code=sm_{0}", image::to_string(gpu));
+                    }),
+              " ");
 }
 
 Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& gpus) {
   const std::string targets = listed(names(gpus, image::sm_name));
   if (image::is_vendor_library(path)) {
-    return {format("only NVIDIA can rebuild it: install a release of it that supports {}.", targets)};
+    return {
+        format("only NVIDIA can rebuild it: install a release of it that supports {}.", targets)};
   }
   if (const Framework* framework = framework_of(path)) {
     const auto capabilities = names(gpus, [](image::Arch gpu) {
       return format("{}.{}", gpu.major_version(), gpu.minor_version());
     });
-    return {format("install a build of {} that supports {}, or build it with:", framework->name, targets),
-            {format(fmt::runtime(framework->setting), shell_word(join(capabilities, framework->separator)))}};
+    return {format("install a build of {} that supports {}, or build it with:", framework->name,
+                   targets),
+            {format(fmt::runtime(framework->setting),
+                    shell_word(join(capabilities, framework->separator)))}};
   }
   if (path.ends_with(".ptx")) {
     const std::string fatbin = std::string(first(path, path.size() - 4)) + ".fatbin";
     return {"compile it ahead of time, and load the result in its place:",
-            {format("nvcc -fatbin {} -o {} {}", gencode_flags(gpus), shell_word(fatbin), shell_word(path))}};
+            {format("nvcc -fatbin {} -o {} {}", gencode_flags(gpus), shell_word(fatbin),
+                    shell_word(path))}};
   }
   const auto real = names(gpus, [](image::Arch gpu) { return image::to_string(gpu) + "-real"; });
-  return {format("rebuild it with this nvcc flag (CMake: add {} to CMAKE_CUDA_ARCHITECTURES):", join(real, ";")),
+  return {format("rebuild it with this nvcc flag (CMake: add {} to CMAKE_CUDA_ARCHITECTURES):",
+                 join(real, ";")),
           {gencode_flags(gpus)}};
 }
 
@@ -72,7 +79,8 @@ bool is_third_party(std::string_view path) {
 }
 
 Fix advise_unset(std::string_view variable, std::string_view risk) {
-  return {risk.empty() ? "unset it:" : format("unset it ({}):", risk), {"unset " + shell_word(variable)}};
+  return {risk.empty() ? "unset it:" : format("unset it ({}):", risk),
+          {"unset " + shell_word(variable)}};
 }
 
 std::string export_command(std::string_view variable, std::string_view value) {

@@ -1,4 +1,5 @@
-// What the probe could and could not see. A report claims "no JIT" only where it would have seen it.
+// What the probe could and could not see. A report claims "no JIT" only where it would have seen
+// it.
 #pragma once
 
 #include <string>

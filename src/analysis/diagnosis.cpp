@@ -13,13 +13,13 @@ namespace {
 
 Findings apply_rules(const Timeline& timeline) {
   Findings findings;
-  for (const Rule& rule : rules) std::ranges::move(rule.find(timeline), std::back_inserter(findings));
+  for (const Rule& rule : rules)
+    std::ranges::move(rule.find(timeline), std::back_inserter(findings));
   for (Finding& finding : findings) {
     for (const size_t work : finding.works) finding.time += timeline.works[work].self;
   }
-  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-    return std::pair(finding.kind, -finding.time);
-  });
+  std::ranges::stable_sort(
+      findings, {}, [](const Finding& finding) { return std::pair(finding.kind, -finding.time); });
   return findings;
 }
 
@@ -27,7 +27,8 @@ Findings apply_rules(const Timeline& timeline) {
 Nanos avoidable_time(const Findings& findings, const Ledger& ledger) {
   std::set<size_t> works;
   for (const Finding& finding : findings) {
-    if (finding.kind == Finding::Kind::avoidable) works.insert(finding.works.begin(), finding.works.end());
+    if (finding.kind == Finding::Kind::avoidable)
+      works.insert(finding.works.begin(), finding.works.end());
   }
   Nanos time{};
   for (const size_t work : works) time += ledger.charged[work];
@@ -38,7 +39,8 @@ std::vector<Episode> find_later_stalls(const Timeline& timeline, Nanos startup_e
   std::vector<Episode> stalls;
   for (const Work& work : timeline.works) {
     if (work.end <= startup_end || work.self < threshold::later_stall ||
-        category_of(timeline, work) >= Category::jitprobe || !timeline.processes[work.process].uses_cuda()) {
+        category_of(timeline, work) >= Category::jitprobe ||
+        !timeline.processes[work.process].uses_cuda()) {
       continue;
     }
     stalls.push_back(episode_of(timeline, work));
@@ -104,7 +106,8 @@ std::string describe(const Work& work) {
 }  // namespace
 
 Episode episode_of(const Timeline& timeline, const Work& work) {
-  return {category_of(timeline, work), std::string(work.owner), describe(work), work.start - timeline.start, work.self};
+  return {category_of(timeline, work), std::string(work.owner), describe(work),
+          work.start - timeline.start, work.self};
 }
 
 std::vector<std::string> finding_ids() {
@@ -135,7 +138,8 @@ Diagnosis diagnose(const trace::Trace& trace) {
   }
 
   const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout);
-  for (const size_t work : works_running_at(timeline, timeout == nullptr ? timeline.end : timeout->time)) {
+  for (const size_t work :
+       works_running_at(timeline, timeout == nullptr ? timeline.end : timeout->time)) {
     diagnosis.still_running.push_back(episode_of(timeline, timeline.works[work]));
   }
   for (const Process& process : timeline.processes) {

@@ -14,7 +14,9 @@ std::vector<Nanos> share_instants(const Timeline& timeline, Nanos end) {
   };
   std::vector<Edge> edges;
   for (const Slice& slice : timeline.slices) {
-    if (slice.start >= end || category_of(timeline, timeline.works[slice.work]) == Category::program) continue;
+    if (slice.start >= end ||
+        category_of(timeline, timeline.works[slice.work]) == Category::program)
+      continue;
     edges.push_back({slice.start, +1, slice.work});
     edges.push_back({std::min(slice.end, end), -1, slice.work});
   }
@@ -49,7 +51,9 @@ Category category_of(const Timeline& timeline, const Work& work) {
       return Category::context;
     case Activity::launch:
       // A first launch loads its kernel; a blocking one also runs it, for all we know much longer.
-      return timeline.processes[work.process].settings.blocking_launches.empty() ? Category::module_load : Category::program;
+      return timeline.processes[work.process].settings.blocking_launches.empty()
+                 ? Category::module_load
+                 : Category::program;
     case Activity::module_load:
     case Activity::module_use:
     case Activity::compiler_call:
@@ -81,7 +85,8 @@ Ledger build_ledger(const Timeline& timeline, Nanos end) {
     if (!work.owner.empty() && time > Nanos{}) by_owner[{row, work.owner}] += time;
   }
   ledger.rows[static_cast<size_t>(Category::program)].time = remainder;
-  for (const auto& [key, time] : by_owner) ledger.rows[key.first].owners.push_back({std::string(key.second), time});
+  for (const auto& [key, time] : by_owner)
+    ledger.rows[key.first].owners.push_back({std::string(key.second), time});
   for (size_t row = 0; row < ledger.rows.size(); ++row) {
     ledger.rows[row].category = static_cast<Category>(row);
     std::ranges::stable_sort(ledger.rows[row].owners, std::greater{}, &OwnerShare::time);

@@ -13,7 +13,8 @@ void find_threads(std::vector<Work>& works) {
   std::multimap<size_t, const Work*> contexts;
   for (const Work& work : works) {
     if (work.thread == 0) continue;
-    if (work.span->correlation != 0) thread_of_call[{work.process, work.span->correlation}] = work.thread;
+    if (work.span->correlation != 0)
+      thread_of_call[{work.process, work.span->correlation}] = work.thread;
     if (work.activity == Activity::context) contexts.emplace(work.process, &work);
   }
   int made_up_thread = 0;
@@ -25,7 +26,8 @@ void find_threads(std::vector<Work>& works) {
       continue;
     }
     for (auto [at, end] = contexts.equal_range(work.process); at != end && work.thread == 0; ++at) {
-      if (at->second->start <= work.start && work.end <= at->second->end) work.thread = at->second->thread;
+      if (at->second->start <= work.start && work.end <= at->second->end)
+        work.thread = at->second->thread;
     }
   }
   std::erase_if(works, [](const Work& work) { return work.thread == 0; });

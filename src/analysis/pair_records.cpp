@@ -67,7 +67,8 @@ class Pairer {
 
   void operator()(const trace::Device& record) {
     auto& devices = process(record.pid).devices;
-    if (std::ranges::count(devices, record.ordinal, &trace::Device::ordinal) == 0) devices.push_back(&record);
+    if (std::ranges::count(devices, record.ordinal, &trace::Device::ordinal) == 0)
+      devices.push_back(&record);
   }
 
   void operator()(const trace::Exit& record) {

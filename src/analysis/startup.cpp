@@ -31,7 +31,8 @@ std::vector<const Work*> startup_events(const Timeline& timeline) {
     const Work*& first = first_kernels[work.process];
     if (ran_kernel(work) && (first == nullptr || work.start < first->start)) first = &work;
   }
-  std::ranges::copy_if(first_kernels, std::back_inserter(events), [](const Work* work) { return work != nullptr; });
+  std::ranges::copy_if(first_kernels, std::back_inserter(events),
+                       [](const Work* work) { return work != nullptr; });
   std::ranges::sort(events, {}, &Work::start);
   return events;
 }

@@ -41,7 +41,8 @@ void cut_slices(Timeline& timeline) {
 
 void nest_works(std::vector<Work>& works) {
   const auto order = [](const Work& work) {
-    return std::tuple(work.process, work.thread, work.start, -work.end, work.activity == Activity::probe);
+    return std::tuple(work.process, work.thread, work.start, -work.end,
+                      work.activity == Activity::probe);
   };
   std::ranges::stable_sort(works, {}, order);
   std::vector<size_t> open;
@@ -59,7 +60,8 @@ void nest_works(std::vector<Work>& works) {
 }
 
 Timeline build_timeline(const trace::Trace& trace, Nanos present) {
-  Timeline timeline{.trace = &trace, .start = trace.header.time, .end = std::max(present, trace.header.time)};
+  Timeline timeline{
+      .trace = &trace, .start = trace.header.time, .end = std::max(present, trace.header.time)};
   pair_records(timeline);
   merge_sources(timeline);
   nest_works(timeline.works);

@@ -58,9 +58,9 @@ struct Load {
 
   size_t work = 0;
   size_t process = 0;
-  Text owner;            // Empty if unknown.
-  bool in_file = false;  // If not, the image was on the heap and `owner` is the caller.
-  image::Entries entries;                 // Empty if unknown.
+  Text owner;              // Empty if unknown.
+  bool in_file = false;    // If not, the image was on the heap and `owner` is the caller.
+  image::Entries entries;  // Empty if unknown.
   std::vector<image::Arch> gpus_lacking;  // The visible GPUs that it has no machine code for.
   std::optional<image::Verdict> verdict;  // With the process's variables; only if all GPUs agree.
   Jit jit = Jit::none;

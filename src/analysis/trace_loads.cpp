@@ -39,7 +39,8 @@ void judge(Load& load, const trace::Span& span, const Process& process) {
       });
       if (lacking != inputs.end()) load.entries = *lacking;
     }
-    if (const auto release = image::release_of_cuda_version(device->cuda_version)) host.newest_ptx = release->ptx;
+    if (const auto release = image::release_of_cuda_version(device->cuda_version))
+      host.newest_ptx = release->ptx;
     host.force_jit = !process.settings.force_jit.empty();
     host.disable_jit = !process.settings.disable_jit.empty();
     verdicts.insert(image::judge_image(linked, inputs, host));
@@ -105,6 +106,7 @@ void tie_jit_to_load(Timeline& timeline, size_t index) {
 }
 
 bool was_a_compile(const Timeline& timeline, const Work& call) {
+  if (call.parent && timeline.works[*call.parent].activity == Activity::jit_compile) return true;
   const auto outer = enclosing_call(timeline, call);
   const auto index = outer ? timeline.works[*outer].load : std::nullopt;
   const Load* load = index ? &timeline.loads[*index] : nullptr;
@@ -126,7 +128,8 @@ void infer_running_compiles(Timeline& timeline) {
   }
   for (const Load& load : timeline.loads) {
     Work compile = timeline.works[load.work];
-    if (!compile.unfinished || load.verdict != Verdict::jit || !processes_with_compiler.contains(load.process)) {
+    if (!compile.unfinished || load.verdict != Verdict::jit ||
+        !processes_with_compiler.contains(load.process)) {
       continue;
     }
     compile.start = std::max(compile.start, busy_until[load.work]);
@@ -140,7 +143,8 @@ Load::Jit jit_of(const Timeline& timeline, const Load& load) {
   if (load.failure) return Load::Jit::none;
   const auto has = [&](Activity activity) {
     return std::ranges::any_of(load.jit_work, [&](size_t index) {
-      return timeline.works[index].activity == activity && timeline.works[index].outcome.result == 0;
+      return timeline.works[index].activity == activity &&
+             timeline.works[index].outcome.result == 0;
     });
   };
   // A refused compile leaves a record too, and its error shows only if the module is used.
@@ -182,7 +186,8 @@ void trace_loads(Timeline& timeline) {
 
   for (Load& load : timeline.loads) load.jit = jit_of(timeline, load);
   for (Work& work : works) {
-    if (work.activity == Activity::compiler_call && work.parent) work.load = works[*work.parent].load;
+    if (work.activity == Activity::compiler_call && work.parent)
+      work.load = works[*work.parent].load;
     work.owner = owner_of(timeline, work);
   }
 }

@@ -9,10 +9,12 @@ namespace {
 
 using Text = std::string_view;
 
-constexpr std::array switches{variable::cache_disable,   variable::force_ptx_jit, variable::force_jit,
-                              variable::disable_ptx_jit, variable::disable_jit,   variable::launch_blocking};
-constexpr std::array others{variable::cache_path,          variable::cache_max_size, variable::module_loading,
-                            variable::module_data_loading, variable::visible_devices};
+constexpr std::array switches{variable::cache_disable, variable::force_ptx_jit,
+                              variable::force_jit,     variable::disable_ptx_jit,
+                              variable::disable_jit,   variable::launch_blocking};
+constexpr std::array others{variable::cache_path, variable::cache_max_size,
+                            variable::module_loading, variable::module_data_loading,
+                            variable::visible_devices};
 
 // Mistakes that are no near miss of the right spelling.
 constexpr auto guesses = std::to_array<std::pair<Text, Text>>({
@@ -37,7 +39,8 @@ std::string upper_case(Text text) {
 }
 
 bool is_one_of(Text value, std::initializer_list<Text> words) {
-  return std::ranges::any_of(words, [value](Text word) { return equal_ignoring_case(value, word); });
+  return std::ranges::any_of(words,
+                             [value](Text word) { return equal_ignoring_case(value, word); });
 }
 
 std::optional<Text> name_meant_by(Text name) {
@@ -57,12 +60,15 @@ std::optional<Text> name_meant_by(Text name) {
 // The bytes that "4G", "512 MiB" or "1e9" stands for, up to the driver's maximum.
 uint64_t size_meant_by(Text value) {
   if (value.starts_with("0x")) {
-    return std::min<uint64_t>(std::strtoull(std::string(value).c_str(), nullptr, 16), largest_cache_limit);
+    return std::min<uint64_t>(std::strtoull(std::string(value).c_str(), nullptr, 16),
+                              largest_cache_limit);
   }
   double size = consume_number<double>(value).value_or(0);
-  const size_t power = value.empty() ? 0 : Text("KMGT").find(upper_case(first(trimmed(value), 1))) + 1;
+  const size_t power =
+      value.empty() ? 0 : Text("KMGT").find(upper_case(first(trimmed(value), 1))) + 1;
   for (size_t i = 0; i < power; ++i) size *= 1024;
-  return size >= 1 && size < static_cast<double>(largest_cache_limit) ? static_cast<uint64_t>(size) : largest_cache_limit;
+  return size >= 1 && size < static_cast<double>(largest_cache_limit) ? static_cast<uint64_t>(size)
+                                                                      : largest_cache_limit;
 }
 
 struct Misreading {
@@ -76,14 +82,19 @@ std::optional<Misreading> misreading_of(Text name, Text value) {
     return Misreading{"only 1 turns it on", "1"};
   }
   if (name == variable::cache_max_size && !parse_number<int64_t>(trimmed(value))) {
-    return Misreading{format("it takes no units, and reads this as {}", counted(static_cast<uint64_t>(number_as_driver_reads(value)), "byte")),
+    return Misreading{format("it takes no units, and reads this as {}",
+                             counted(static_cast<uint64_t>(number_as_driver_reads(value)), "byte")),
                       std::to_string(size_meant_by(trimmed(value)))};
   }
   if ((name == variable::module_loading || name == variable::module_data_loading) &&
       !is_one_of(value, {"", "DEFAULT", "LAZY", "EAGER"})) {
-    const auto near = [spelling = upper_case(first(value, 16))](Text word) { return edit_distance(spelling, word) <= 2; };
+    const auto near = [spelling = upper_case(first(value, 16))](Text word) {
+      return edit_distance(spelling, word) <= 2;
+    };
     return Misreading{"it knows only LAZY, EAGER and DEFAULT",
-                      near("EAGER") ? std::optional("EAGER") : near("LAZY") ? std::optional("LAZY") : std::nullopt};
+                      near("EAGER")  ? std::optional("EAGER")
+                      : near("LAZY") ? std::optional("LAZY")
+                                     : std::nullopt};
   }
   if (name == variable::cache_path && !value.starts_with('/')) {
     return Misreading{"it needs an absolute path, and caches nothing without one", std::nullopt};
@@ -92,7 +103,8 @@ std::optional<Misreading> misreading_of(Text name, Text value) {
 }
 
 Finding mistake(Text name, std::string title, std::string evidence, Fix fix) {
-  return {"misspelt-variable", Finding::Kind::mistake, std::string(name), std::move(title), std::move(evidence), std::move(fix)};
+  return {"misspelt-variable", Finding::Kind::mistake, std::string(name),
+          std::move(title),    std::move(evidence),    std::move(fix)};
 }
 
 }  // namespace
@@ -108,14 +120,17 @@ Findings find_variable_mistakes(Variables variables) {
       findings.push_back(mistake(
           name, format("the driver ignores {}", name),
           format("The process saw {}={}, but the driver's name for it is {}.", name, value, *meant),
-          {"rename it:", {"unset " + shell_word(name),
-            export_command(*meant, misreading && misreading->meant ? *misreading->meant : std::string(value))}}));
+          {"rename it:",
+           {"unset " + shell_word(name),
+            export_command(*meant, misreading && misreading->meant ? *misreading->meant
+                                                                   : std::string(value))}}));
     } else if (const auto misreading = misreading_of(name, value)) {
       findings.push_back(mistake(
           name, format("the driver does not understand the value of {}", name),
           format("The process saw {}={}, but {}.", name, value, misreading->effect),
-          misreading->meant ? Fix{"write it as the driver reads it:", {export_command(name, *misreading->meant)}}
-                            : advise_unset(name, "or give it such a value")));
+          misreading->meant
+              ? Fix{"write it as the driver reads it:", {export_command(name, *misreading->meant)}}
+              : advise_unset(name, "or give it such a value")));
     }
   }
   return findings;

@@ -12,8 +12,9 @@ std::vector<EntryFile> list_entries(const std::string& folder) {
   for (std::string& path : expand_pattern(literal_pattern(folder) + "/[0-9a-f]/[0-9a-f]/*")) {
     struct stat status {};
     if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    entries.push_back({std::move(path), static_cast<uint64_t>(status.st_size),
-                       std::chrono::seconds(status.st_mtim.tv_sec) + Nanos(status.st_mtim.tv_nsec)});
+    entries.push_back(
+        {std::move(path), static_cast<uint64_t>(status.st_size),
+         std::chrono::seconds(status.st_mtim.tv_sec) + Nanos(status.st_mtim.tv_nsec)});
   }
   return entries;
 }

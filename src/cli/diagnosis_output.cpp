@@ -12,11 +12,13 @@ DiagnosisOutput::DiagnosisOutput(Flags& flags, int text_descriptor) : outputs(te
 
 bool DiagnosisOutput::present(const trace::Trace& trace) {
   const analysis::Diagnosis diagnosis = analysis::diagnose(trace);
-  outputs.write({.text = [&](const report::Style& style) { return report::to_text(diagnosis, style); },
-                 .json = [&] { return report::to_json(diagnosis); }});
+  outputs.write(
+      {.text = [&](const report::Style& style) { return report::to_text(diagnosis, style); },
+       .json = [&] { return report::to_json(diagnosis); }});
   const bool has_finding = gate.trips(diagnosis.findings);
   const bool tripped = gate.trips(diagnosis.total) || has_finding;
-  if (gate.is_set() && !tripped && (!diagnosis.complete || diagnosis.jit == analysis::JitStatus::unknown)) {
+  if (gate.is_set() && !tripped &&
+      (!diagnosis.complete || diagnosis.jit == analysis::JitStatus::unknown)) {
     tell("the gate passed on what was seen, but a part of the start was not seen");
   }
   return tripped;

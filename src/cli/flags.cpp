@@ -13,8 +13,9 @@ class HelpFormatter : public CLI::Formatter {
  public:
   explicit HelpFormatter(std::string usage) : usage_(std::move(usage)) { column_width(30); }
 
-  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override { return "\nUsage: " + usage_ + "\n"; }
-  std::string make_positionals(const CLI::App* /*app*/) const override { return ""; }
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "\nUsage: " + usage_ + "\n";
+  }
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->get_type_size() == 0 ? "" : " " + option->get_type_name();
   }
@@ -45,25 +46,28 @@ void Flags::option(const std::string& names, const std::string& value_name, cons
   app_->add_option(names, take_each, help)->type_name(value_name)->take_all();
 }
 
-void Flags::option(const std::string& names, const std::string& value_name, const std::string& help, std::string& value) {
+void Flags::option(const std::string& names, const std::string& value_name, const std::string& help,
+                   std::string& value) {
   option(names, value_name, help, [&value](const std::string& given) {
     if (given.empty()) throw Error("the value is empty");
     value = given;
   });
 }
 
-void Flags::flag(const std::string& names, const std::string& help, bool& value) { app_->add_flag(names, value, help); }
+void Flags::flag(const std::string& names, const std::string& help, bool& value) {
+  app_->add_flag(names, value, help);
+}
 
+// CLI11's own positionals would split a file name that looks like "[a,b]".
 void Flags::operands(Arguments& values) {
-  // Taken one by one: CLI11 would split an operand that looks like "[a,b]".
-  const auto take = [&values](const CLI::results_t& given) {
-    values = given;
-    return true;
-  };
-  app_->add_option("operands", take, "")->expected(0, CLI::detail::expected_max_vector_size)->allow_extra_args(false)->take_all();
+  operands_ = &values;
+  app_->allow_extras();
 }
 
 bool Flags::parse(Arguments arguments) {
+  const auto dashes = std::ranges::find(arguments, "--");
+  const Arguments literal(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
+  arguments.erase(dashes, arguments.end());
   std::ranges::reverse(arguments);
   try {
     app_->parse(arguments);
@@ -73,6 +77,13 @@ bool Flags::parse(Arguments arguments) {
   } catch (const CLI::ParseError& error) {
     throw Error(format("{}. Usage: {}", error.what(), usage_));
   }
+  if (operands_ == nullptr) return true;
+  *operands_ = app_->remaining();
+  for (const std::string& word : *operands_) {
+    if (word.starts_with('-') && word != "-")
+      throw Error(format("unknown option {}. Usage: {}", word, usage_));
+  }
+  operands_->insert(operands_->end(), literal.begin(), literal.end());
   return true;
 }
 

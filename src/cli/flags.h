@@ -24,7 +24,8 @@ class Flags {
   // `take` is called for each use of the option, and may throw Error.
   void option(const std::string& names, const std::string& value_name, const std::string& help,
               const std::function<void(const std::string&)>& take);
-  void option(const std::string& names, const std::string& value_name, const std::string& help, std::string& value);
+  void option(const std::string& names, const std::string& value_name, const std::string& help,
+              std::string& value);
   void flag(const std::string& names, const std::string& help, bool& value);
   void operands(Arguments& values);
 
@@ -36,6 +37,7 @@ class Flags {
 
  private:
   std::string usage_;
+  Arguments* operands_ = nullptr;
   std::unique_ptr<CLI::App> app_;
 };
 

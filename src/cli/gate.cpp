@@ -14,7 +14,8 @@ void Gate::add_fail_on(Flags& flags, std::vector<std::string> known_ids) {
                  for (const std::string& field : split(list + ',', ',')) {
                    const std::string id(trimmed(field));
                    if (std::ranges::count(known, id) == 0) {
-                     throw Error(format("'{}' is not a finding of this command; it has {}", id, join(known, ", ")));
+                     throw Error(format("'{}' is not a finding of this command; it has {}", id,
+                                        join(known, ", ")));
                    }
                    fail_on_.insert(id);
                  }
@@ -38,7 +39,8 @@ bool Gate::trips(const analysis::Findings& findings) const {
 
 bool Gate::trips(Nanos startup) const {
   if (!budget_ || startup <= *budget_) return false;
-  tell(format("--budget: start-up took {}, more than {}", human_time(startup), human_time(*budget_)));
+  tell(format("--budget: start-up took {}, more than {}", human_time(startup),
+              human_time(*budget_)));
   return true;
 }
 

@@ -20,7 +20,8 @@ struct Command {
 };
 
 constexpr auto commands = std::to_array<Command>({
-    {"run", "Run a program and explain its start (the default)", run_command, exit_code::jitprobe_failed},
+    {"run", "Run a program and explain its start (the default)", run_command,
+     exit_code::jitprobe_failed},
     {"report", "Explain the start in a saved trace", report_command},
 });
 
@@ -29,7 +30,8 @@ std::string overview() {
       "Explains why a CUDA program is slow to start, and what to change.\n\n"
       "Usage: jitprobe [OPTIONS] -- PROGRAM [ARGUMENTS...]\n"
       "       jitprobe COMMAND [OPTIONS] ...\n\nCommands:\n";
-  for (const Command& command : commands) text += format("  {:<9}{}\n", command.name, command.summary);
+  for (const Command& command : commands)
+    text += format("  {:<9}{}\n", command.name, command.summary);
   return text + "\n`jitprobe COMMAND --help` lists a command's options.\n";
 }
 
@@ -66,7 +68,8 @@ int dispatch(const Arguments& arguments) {
   if (word.starts_with('-')) return execute(commands.front(), arguments);
   const auto* command = std::ranges::find(commands, word, &Command::name);
   if (command != commands.end()) return execute(*command, {arguments.begin() + 1, arguments.end()});
-  tell(format("'{}' is not a command (see jitprobe --help). To run it: jitprobe -- {}", word, shell_command(arguments)));
+  tell(format("'{}' is not a command (see jitprobe --help). To run it: jitprobe -- {}", word,
+              shell_command(arguments)));
   return exit_code::bad_input;
 }
 

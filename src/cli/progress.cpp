@@ -17,7 +17,9 @@ bool is_in_foreground_of_terminal() { return tcgetpgrp(STDERR_FILENO) == getpgrp
 Nanos time_spent_like(const analysis::Timeline& timeline, const analysis::Work& work) {
   Nanos total{};
   for (const analysis::Work& other : timeline.works) {
-    if (other.process == work.process && other.activity == work.activity && other.owner == work.owner) total += other.self;
+    if (other.process == work.process && other.activity == work.activity &&
+        other.owner == work.owner)
+      total += other.self;
   }
   return total;
 }
@@ -26,7 +28,8 @@ Nanos time_spent_like(const analysis::Timeline& timeline, const analysis::Work& 
 
 void Progress::tick(const trace::Trace& trace) {
   const Nanos present = now();
-  if (present < std::max(next_look_, trace.header.time + 1s) || !is_in_foreground_of_terminal()) return;
+  if (present < std::max(next_look_, trace.header.time + 1s) || !is_in_foreground_of_terminal())
+    return;
   const analysis::Timeline timeline = analysis::build_timeline(trace, present);
   for (const size_t index : analysis::works_running_at(timeline, present)) {
     const analysis::Work& work = timeline.works[index];

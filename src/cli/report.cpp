@@ -8,13 +8,16 @@ namespace jitprobe::cli {
 
 int report_command(const Arguments& arguments) {
   Arguments paths;
-  Flags flags("jitprobe report [OPTIONS] TRACE", "Reports on a saved trace. Needs neither a GPU nor the program.");
+  Flags flags("jitprobe report [OPTIONS] TRACE",
+              "Reports on a saved trace. Needs neither a GPU nor the program.");
   flags.operands(paths);
   DiagnosisOutput output(flags, STDOUT_FILENO);
   if (!flags.parse(arguments)) return exit_code::success;
-  if (paths.size() != 1) throw Error("report needs one trace. Record one with: jitprobe -o TRACE -- COMMAND");
+  if (paths.size() != 1)
+    throw Error("report needs one trace. Record one with: jitprobe -o TRACE -- COMMAND");
   output.outputs.open(paths);
-  return output.present(trace::read_trace_file(paths.front())) ? exit_code::gate_tripped : exit_code::success;
+  return output.present(trace::read_trace_file(paths.front())) ? exit_code::gate_tripped
+                                                               : exit_code::success;
 }
 
 }  // namespace jitprobe::cli

@@ -16,7 +16,8 @@ struct Result {
   int own_code = exit_code::success;  // Counts only if the target succeeds.
 };
 
-Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file, DiagnosisOutput& output) {
+Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
+                      DiagnosisOutput& output) {
   launch::Signals signals;
   trace::Recording recording(trace_file);
   launch::Supervisor supervisor(plan, signals, recording);
@@ -43,17 +44,20 @@ Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file, Di
 std::optional<Result> run(const Arguments& arguments) {
   launch::LaunchPlan plan;
   std::string trace_path;
-  Flags flags("jitprobe [run] [OPTIONS] -- COMMAND [ARGUMENTS...]",
-              "Runs a program, and reports on stderr where its start went, why, and what to change.");
+  Flags flags(
+      "jitprobe [run] [OPTIONS] -- COMMAND [ARGUMENTS...]",
+      "Runs a program, and reports on stderr where its start went, why, and what to change.");
   flags.option("-o,--output", "TRACE", "Save the trace, for `jitprobe report`", trace_path);
   flags.option("--timeout", "DURATION", "End the program after this long, and exit with 124",
                [&](const std::string& text) { plan.timeout = parse_duration(text); });
-  flags.option("--until", "END", "End start-up at first-kernel, output:REGEX or a duration, and report then",
+  flags.option("--until", "END",
+               "End start-up at first-kernel, output:REGEX or a duration, and report then",
                [&](const std::string& text) { plan.until = launch::parse_until(text); });
   flags.flag("--stop", "End the program where --until ends its start-up", plan.stop_at_until);
   DiagnosisOutput output(flags, STDERR_FILENO);
   if (!flags.parse_with_command(arguments, plan.command)) return std::nullopt;
-  if (plan.stop_at_until && plan.until.text.empty()) throw Error("--stop needs --until, to say where");
+  if (plan.stop_at_until && plan.until.text.empty())
+    throw Error("--stop needs --until, to say where");
 
   if (is_regular_file(trace_path) && is_same_file(trace_path, plan.command.front())) {
     throw Error(format("-o would overwrite the program, {}", trace_path));

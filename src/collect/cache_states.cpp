@@ -38,7 +38,8 @@ void add_cache_states(trace::Recording& recording) {
   bool compiled = false;
   std::set<trace::Text> stored;
   for (const auto* span : recording.trace().all<trace::Span>()) {
-    compiled |= span->activity == Activity::jit_compile || span->activity == Activity::compiler_call;
+    compiled |=
+        span->activity == Activity::jit_compile || span->activity == Activity::compiler_call;
     if (span->activity == Activity::cache_store) stored.insert(span->file);
   }
   if (!compiled) return;

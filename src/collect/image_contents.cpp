@@ -34,7 +34,8 @@ std::map<std::string, ImagesByAddress> suspect_loads(const trace::Trace& trace) 
       return image::select_entry(entries, {.gpu = {capability}, .force_jit = forced}).verdict ==
              image::Verdict::native;
     };
-    if (std::ranges::all_of(capabilities, is_native) || image::is_vendor_library(span->file)) continue;
+    if (std::ranges::all_of(capabilities, is_native) || image::is_vendor_library(span->file))
+      continue;
     ImagesByAddress& images = suspects[std::string(span->file)];
     if (images.size() < max_images_per_file) images.emplace(span->address, span);
   }
@@ -44,7 +45,8 @@ std::map<std::string, ImagesByAddress> suspect_loads(const trace::Trace& trace) 
 std::optional<image::Container> container_at(image::Bytes file, uint64_t address) {
   if (address == 0) return image::parse_image(file);
   const auto offset = image::offset_of_address(image::parse_elf(file), address);
-  return offset ? std::optional(image::parse_container(file.from(*offset, "a container"))) : std::nullopt;
+  return offset ? std::optional(image::parse_container(file.from(*offset, "a container")))
+                : std::nullopt;
 }
 
 void add_content(trace::Recording& recording, image::Bytes file, const trace::Span& load) {
@@ -67,7 +69,8 @@ void add_image_contents(trace::Recording& recording) {
   for (const auto& [path, images] : suspect_loads(recording.trace())) {
     try {
       const MappedFile file(path);
-      for (const auto& [address, load] : images) add_content(recording, image::Bytes(file.content()), *load);
+      for (const auto& [address, load] : images)
+        add_content(recording, image::Bytes(file.content()), *load);
     } catch (const Error&) {
       // The diagnosis rests on what the probe read in memory; this would only have added names.
       continue;

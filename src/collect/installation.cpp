@@ -21,7 +21,8 @@ void add_installation(trace::Recording& recording) {
       starts[{span->pid, span->source, span->id}] = span->time;
       judge(span->time, span->outcome);
     } else if (const auto* end = std::get_if<trace::SpanEnd>(&record)) {
-      if (const auto start = starts.extract({end->pid, end->source, end->id})) judge(start.mapped(), end->outcome);
+      if (const auto start = starts.extract({end->pid, end->source, end->id}))
+        judge(start.mapped(), end->outcome);
     }
   }
   if (!failed && !slow) return;

@@ -21,7 +21,8 @@ std::string ask_nvml() {
   };
   unsigned count = 0;
   int cuda_version = 0;
-  if (library == nullptr || !call("nvmlInit_v2") || !call("nvmlDeviceGetCount_v2", &count)) return "";
+  if (library == nullptr || !call("nvmlInit_v2") || !call("nvmlDeviceGetCount_v2", &count))
+    return "";
   call("nvmlSystemGetCudaDriverVersion_v2", &cuda_version);
   std::string answer = format("{}\n", cuda_version);
   for (unsigned index = 0; index < count; ++index) {
@@ -66,7 +67,8 @@ std::vector<std::string> installed_drivers() {
   std::vector<std::string> drivers;
   for (const std::string& folder : folders) {
     std::string path = real_path(folder + "/libcuda.so.1");
-    if (is_regular_file(path) && std::ranges::count(drivers, path) == 0) drivers.push_back(std::move(path));
+    if (is_regular_file(path) && std::ranges::count(drivers, path) == 0)
+      drivers.push_back(std::move(path));
   }
   return drivers;
 }

@@ -10,9 +10,9 @@ void Bytes::fail(uint64_t offset, std::string_view problem) const {
 }
 
 void Bytes::fail_overrun(uint64_t offset, uint64_t length, std::string_view what) const {
-  fail(offset, format("{} needs {}, but {} left; the file is cut or corrupt", what,
-                      counted(length, "byte"),
-                      offset < size() ? counted(size() - offset, "is", "are") : "none are"));
+  fail(offset,
+       format("{} needs {}, but {} left; the file is cut or corrupt", what, counted(length, "byte"),
+              offset < size() ? counted(size() - offset, "is", "are") : "none are"));
 }
 
 }  // namespace jitprobe::image

@@ -37,12 +37,17 @@ StoredEntry parse_stored_entry(Bytes rest) {
     stored.payload = stored.payload.part(0, header.compressed_size, "a compressed entry");
     stored.unpacked_size = header.unpacked_size;
     if (stored.unpacked_size > std::min(max_unpacked_size, largest_plausible_size(stored))) {
-      rest.fail(0, format("an entry of {} claims to unpack to {}, which is impossible or past the limit of {}",
-                          human_size(stored.payload.size()), human_size(stored.unpacked_size), human_size(max_unpacked_size)));
+      rest.fail(
+          0,
+          format(
+              "an entry of {} claims to unpack to {}, which is impossible or past the limit of {}",
+              human_size(stored.payload.size()), human_size(stored.unpacked_size),
+              human_size(max_unpacked_size)));
     }
   }
   if (rest.holds(header.identifier_offset, header.identifier_size)) {
-    stored.source_name = first(after(rest.text(), header.identifier_offset), header.identifier_size);
+    stored.source_name =
+        first(after(rest.text(), header.identifier_offset), header.identifier_size);
   }
   return stored;
 }
@@ -69,7 +74,8 @@ Container parse_container(Bytes bytes) {
 std::optional<Container> parse_image(Bytes bytes) {
   if (starts_with_container(bytes)) return parse_container(bytes);
   auto entry = entry_of_ptx(bytes.text());
-  if (!entry && bytes.holds(0, sizeof(Elf64_Ehdr))) entry = entry_of_cubin(bytes.read<Elf64_Ehdr>(0, ""));
+  if (!entry && bytes.holds(0, sizeof(Elf64_Ehdr)))
+    entry = entry_of_cubin(bytes.read<Elf64_Ehdr>(0, ""));
   if (!entry) return std::nullopt;
   return Container{bytes, {{*entry, Packing::plain, bytes, bytes.size(), bytes.size(), {}}}};
 }

@@ -17,7 +17,8 @@ std::vector<ElfSection> read_sections(Bytes file, const Elf64_Ehdr& header) {
   // Counts that do not fit the ELF header are kept in the first section's.
   const auto overflow = file.read<Elf64_Shdr>(header.e_shoff, "the section table");
   const uint64_t count = header.e_shnum != 0 ? header.e_shnum : overflow.sh_size;
-  const uint64_t names_index = header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : overflow.sh_link;
+  const uint64_t names_index =
+      header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : overflow.sh_link;
   const auto headers = read_table<Elf64_Shdr>(file, header.e_shoff, count, "the section table");
   if (names_index >= headers.size()) file.fail(header.e_shoff, "the section names are missing");
   const Bytes names =

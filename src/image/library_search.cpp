@@ -1,8 +1,8 @@
 #include "image/library_search.h"
 
 #include "support/files.h"
-#include "support/views.h"
 #include "support/variables.h"
+#include "support/views.h"
 
 namespace jitprobe::image {
 namespace {
@@ -15,7 +15,8 @@ void read_configuration(const std::string& path, int depth, std::vector<std::str
     if (!consume(line, "include") || depth == max_include_depth) continue;
     std::string pattern(trimmed(line));
     if (!pattern.starts_with('/')) pattern.insert(0, folder_of(path) + "/");
-    for (const std::string& file : expand_pattern(pattern)) read_configuration(file, depth + 1, folders);
+    for (const std::string& file : expand_pattern(pattern))
+      read_configuration(file, depth + 1, folders);
   }
 }
 

@@ -33,7 +33,8 @@ Verdict judge_image(std::span<const Entry> entries, std::span<const Entries> lin
   const Verdict linked = select_entry(entries, host).verdict;
   if (linked != Verdict::no_image || link_inputs.empty()) return linked;
   Verdict worst = Verdict::native;
-  for (const Entries& input : link_inputs) worst = std::max(worst, select_entry(input, host).verdict);
+  for (const Entries& input : link_inputs)
+    worst = std::max(worst, select_entry(input, host).verdict);
   return worst;
 }
 

@@ -15,7 +15,8 @@ std::vector<std::string> toolkit_roots(const Environment& environment) {
     if (const auto root = environment.get(name); root && !root->empty()) roots.push_back(*root);
   }
   for (const std::string& folder : split(environment.get(variable::path).value_or(""), ':')) {
-    if (is_regular_file(folder + "/nvcc")) roots.push_back(folder_of(folder_of(real_path(folder + "/nvcc"))));
+    if (is_regular_file(folder + "/nvcc"))
+      roots.push_back(folder_of(folder_of(real_path(folder + "/nvcc"))));
   }
   roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda"});
   return roots;
@@ -23,10 +24,12 @@ std::vector<std::string> toolkit_roots(const Environment& environment) {
 
 std::vector<std::string> folders_to_search(const Environment& environment) {
   if (const auto chosen = environment.get(variable::cupti_library)) return {*chosen};
-  std::vector<std::string> folders = split(environment.get(variable::library_path).value_or(""), ':');
+  std::vector<std::string> folders =
+      split(environment.get(variable::library_path).value_or(""), ':');
   std::erase(folders, "");
   for (const std::string& root : toolkit_roots(environment)) {
-    for (const char* below : {"/extras/CUPTI/lib64", "/lib64", "/lib"}) folders.push_back(root + below);
+    for (const char* below : {"/extras/CUPTI/lib64", "/lib64", "/lib"})
+      folders.push_back(root + below);
   }
   std::ranges::copy(image::system_library_folders(), std::back_inserter(folders));
   return folders;
@@ -44,7 +47,8 @@ std::string find_cupti(const Environment& environment) {
     }
     searched.push_back(folder);
   }
-  throw Error(format("no libcupti is in {}; set {} to its path", join(searched, ", "), variable::cupti_library));
+  throw Error(format("no libcupti is in {}; set {} to its path", join(searched, ", "),
+                     variable::cupti_library));
 }
 
 }  // namespace jitprobe::launch

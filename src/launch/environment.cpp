@@ -15,7 +15,8 @@ auto is_named(std::string_view name) {
 
 Environment Environment::inherited() {
   Environment environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) environment.entries_.emplace_back(*entry);
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    environment.entries_.emplace_back(*entry);
   return environment;
 }
 

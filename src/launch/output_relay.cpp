@@ -31,9 +31,11 @@ Stream open_stream(std::vector<int> replaces) {
   }
   constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
   Descriptor master(posix_openpt(flags));
-  const char* name = master.is_open() && unlockpt(master.get()) == 0 ? ptsname(master.get()) : nullptr;
+  const char* name =
+      master.is_open() && unlockpt(master.get()) == 0 ? ptsname(master.get()) : nullptr;
   Descriptor terminal(name == nullptr ? -1 : open(name, flags));
-  if (!terminal.is_open()) throw Error("cannot open a terminal for --until output: " + describe_errno(errno));
+  if (!terminal.is_open())
+    throw Error("cannot open a terminal for --until output: " + describe_errno(errno));
   modes.c_oflag &= ~static_cast<tcflag_t>(OPOST);  // The real terminal translates line ends.
   tcsetattr(terminal.get(), TCSANOW, &modes);
   copy_window_size(replaces[0], master.get());
@@ -42,12 +44,18 @@ Stream open_stream(std::vector<int> replaces) {
 
 class Relay {
  public:
-  Relay(std::vector<Stream>& streams, const Pattern& pattern, Descriptor news, Descriptor drain_request)
-      : streams_(streams), pattern_(pattern), news_(std::move(news)), drain_request_(std::move(drain_request)), lines_(streams.size()) {}
+  Relay(std::vector<Stream>& streams, const Pattern& pattern, Descriptor news,
+        Descriptor drain_request)
+      : streams_(streams),
+        pattern_(pattern),
+        news_(std::move(news)),
+        drain_request_(std::move(drain_request)),
+        lines_(streams.size()) {}
 
   [[noreturn]] void run() {
     constexpr int resize_check_ms = 200;
-    while (std::ranges::any_of(streams_, [](const Stream& stream) { return stream.source.is_open(); })) {
+    while (std::ranges::any_of(streams_,
+                               [](const Stream& stream) { return stream.source.is_open(); })) {
       std::vector<pollfd> watched;
       for (const Stream& stream : streams_) {
         watched.push_back({stream.source.get(), POLLIN, 0});
@@ -93,7 +101,9 @@ class Relay {
       const size_t end = bytes.find_first_of("\r\n");
       line += first(bytes, end);
       if (!line.empty() && pattern_.is_found_in(line)) return true;
-      line.erase(0, end != std::string_view::npos ? line.size() : line.size() - std::min(line.size(), longest_line));
+      line.erase(0, end != std::string_view::npos
+                        ? line.size()
+                        : line.size() - std::min(line.size(), longest_line));
       bytes = after(after(bytes, end), 1);
     }
     return false;
@@ -123,7 +133,8 @@ OutputRelay::OutputRelay(const Pattern& pattern) {
   if (relay < 0) throw Error("cannot start a process: " + describe_errno(errno));
   if (relay == 0) {
     close_descriptors_except({STDOUT_FILENO, STDERR_FILENO, streams_.front().source.get(),
-                              streams_.back().source.get(), news.write_end.get(), drain.read_end.get()});
+                              streams_.back().source.get(), news.write_end.get(),
+                              drain.read_end.get()});
     for (const Stream& stream : streams_) fcntl(stream.source.get(), F_SETFL, O_NONBLOCK);
     Relay(streams_, pattern, std::move(news.write_end), std::move(drain.read_end)).run();
   }
@@ -143,7 +154,8 @@ void OutputRelay::release_target_ends() { streams_.clear(); }
 std::optional<Nanos> OutputRelay::match_time() {
   pollfd readable{news_.get(), POLLIN, 0};
   Nanos time{};
-  if (poll(&readable, 1, 0) == 1 && read(news_.get(), &time, sizeof time) == sizeof time) match_time_ = time;
+  if (poll(&readable, 1, 0) == 1 && read(news_.get(), &time, sizeof time) == sizeof time)
+    match_time_ = time;
   return match_time_;
 }
 

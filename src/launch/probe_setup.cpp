@@ -25,10 +25,13 @@ void plan_loader_source(const Environment& environment, ProbeSetup& setup) {
   // The loader would complain on the target's stderr, or skip the name.
   constexpr size_t longest_auditor_name = 254;
   if (probe.find_first_of(":$") != std::string::npos || probe.size() > longest_auditor_name) {
-    throw Error(format("LD_AUDIT cannot name {}; move jitprobe to a short path without ':' or '$'", probe));
+    throw Error(
+        format("LD_AUDIT cannot name {}; move jitprobe to a short path without ':' or '$'", probe));
   }
   std::vector<std::string> auditors = split(environment.get(variable::audit).value_or(""), ':');
-  std::erase_if(auditors, [](const std::string& auditor) { return base_name(auditor) == JITPROBE_LOADER_PROBE; });
+  std::erase_if(auditors, [](const std::string& auditor) {
+    return base_name(auditor) == JITPROBE_LOADER_PROBE;
+  });
   auditors.push_back(probe);
   setup.variables.emplace_back(variable::audit, join(auditors, ":"));
 }
@@ -51,7 +54,8 @@ ProbeSetup plan_probe(const Environment& environment, const std::string& trace_p
   setup.variables.emplace_back(variable::trace_file, trace_path);
   for (const trace::Source source : {trace::Source::loader, trace::Source::cupti}) {
     try {
-      (source == trace::Source::loader ? plan_loader_source : plan_cupti_source)(environment, setup);
+      (source == trace::Source::loader ? plan_loader_source : plan_cupti_source)(environment,
+                                                                                 setup);
     } catch (const Error& error) {
       setup.left_out.emplace_back(source, error.what());
     }

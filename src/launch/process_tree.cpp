@@ -28,7 +28,8 @@ std::set<int> find_process_tree(const std::set<int>& roots, const std::string& m
     const auto parent = parent_if_running(pid);
     if (!parent) continue;
     children.emplace(*parent, pid);
-    if (roots.contains(pid) || (!marker.empty() && contains(read_small_file(folder + "/environ"), marker + '\0'))) {
+    if (roots.contains(pid) ||
+        (!marker.empty() && contains(read_small_file(folder + "/environ"), marker + '\0'))) {
       to_visit.push_back(pid);
     }
   }
@@ -37,7 +38,8 @@ std::set<int> find_process_tree(const std::set<int>& roots, const std::string& m
     const int pid = to_visit.back();
     to_visit.pop_back();
     if (!tree.insert(pid).second) continue;
-    for (auto [child, end] = children.equal_range(pid); child != end; ++child) to_visit.push_back(child->second);
+    for (auto [child, end] = children.equal_range(pid); child != end; ++child)
+      to_visit.push_back(child->second);
   }
   return tree;
 }

@@ -12,7 +12,8 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
         open_spans_[{span->pid, span->source, span->id}] = span->activity;
       }
     } else if (const auto* end = std::get_if<trace::SpanEnd>(&record)) {
-      if (const auto open = open_spans_.extract({end->pid, end->source, end->id})) note_end(open.mapped(), end->outcome);
+      if (const auto open = open_spans_.extract({end->pid, end->source, end->id}))
+        note_end(open.mapped(), end->outcome);
     } else if (const auto* exit = std::get_if<trace::Exit>(&record)) {
       forget(exit->pid);
     }
@@ -26,7 +27,8 @@ std::set<int> RecordWatch::busy_processes() const {
 }
 
 void RecordWatch::note_end(trace::Activity activity, const trace::Outcome& outcome) {
-  if (activity == trace::Activity::launch && outcome.result == 0 && !first_kernel_) first_kernel_ = outcome.end;
+  if (activity == trace::Activity::launch && outcome.result == 0 && !first_kernel_)
+    first_kernel_ = outcome.end;
 }
 
 void RecordWatch::forget(int pid) {

@@ -86,7 +86,8 @@ std::optional<CaughtSignal> Signals::next() {
     constexpr int patience_ms = 1000;
     pollfd answer{witness_line_.get(), POLLIN, 0};
     bool sent_to_group = false;
-    if (send(answer.fd, &number, sizeof number, MSG_NOSIGNAL) < 0 || poll(&answer, 1, patience_ms) != 1 ||
+    if (send(answer.fd, &number, sizeof number, MSG_NOSIGNAL) < 0 ||
+        poll(&answer, 1, patience_ms) != 1 ||
         read(answer.fd, &sent_to_group, sizeof sent_to_group) != sizeof sent_to_group) {
       witness_line_.reset();
       sent_to_group = info.ssi_code == SI_KERNEL;

@@ -51,7 +51,8 @@ constexpr bool asks_to_end(int signal) {
 // Ends this process as the target ended, without a core file of its own.
 [[noreturn]] void die_by_signal(int signal);
 
-// For a forked helper, which must keep no pipe of the user's open: closes all descriptors but these.
+// For a forked helper, which must keep no pipe of the user's open: closes all descriptors but
+// these.
 void close_descriptors_except(std::initializer_list<int> kept);
 
 }  // namespace jitprobe::launch

@@ -55,9 +55,11 @@ Spawned spawn(const std::vector<std::string>& command, const Environment& enviro
   const bool was_searched = command[0].find('/') == std::string::npos;
   std::string reason = absent && was_searched ? "command not found" : describe_errno(error);
   if (absent && access(command[0].c_str(), F_OK) == 0) {
-    reason = was_searched ? format("command not found; did you mean ./{}?", command[0]) : "its interpreter or loader is missing";
+    reason = was_searched ? format("command not found; did you mean ./{}?", command[0])
+                          : "its interpreter or loader is missing";
   }
-  throw SpawnError(format("cannot run {}: {}", command[0], reason), absent ? exit_code::not_found : exit_code::not_executable);
+  throw SpawnError(format("cannot run {}: {}", command[0], reason),
+                   absent ? exit_code::not_found : exit_code::not_executable);
 }
 
 }  // namespace jitprobe::launch

@@ -49,8 +49,10 @@ void Supervisor::start() {
 
   const std::vector<trace::Text> command(plan_.command.begin(), plan_.command.end());
   const Nanos wall_start = read_clock(CLOCK_REALTIME) - (now() - start_);
-  recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command, plan_.until.text});
-  for (const auto& [source, reason] : probe.left_out) recording_.add(trace::Blind{0, source, reason});
+  recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command,
+                               plan_.until.text});
+  for (const auto& [source, reason] : probe.left_out)
+    recording_.add(trace::Blind{0, source, reason});
 }
 
 void Supervisor::record(const std::function<void()>& on_tick) {
@@ -122,7 +124,8 @@ void Supervisor::reap() {
   ending_.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   ending_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   take_records();
-  if (recording_is_open_) recording_.add(trace::Exit{time, pid_, true, ending_.status, ending_.signal});
+  if (recording_is_open_)
+    recording_.add(trace::Exit{time, pid_, true, ending_.status, ending_.signal});
 }
 
 std::optional<Nanos> Supervisor::until_time() {

@@ -10,13 +10,15 @@ Pattern::Pattern(const std::string& expression) {
   if (expression.empty()) throw Error("output: needs a regular expression after it");
   for (size_t at = 0; (at = expression.find('\\', at)) != std::string::npos; at += 2) {
     // It would silently match the letter.
-    if (after(expression, at).starts_with("\\d")) throw Error("POSIX regular expressions have no \\d; write [0-9]");
+    if (after(expression, at).starts_with("\\d"))
+      throw Error("POSIX regular expressions have no \\d; write [0-9]");
   }
   auto compiled = std::make_unique<regex_t>();
   if (const int error = regcomp(compiled.get(), expression.c_str(), REG_EXTENDED | REG_NOSUB)) {
     std::array<char, 256> message{};
     regerror(error, compiled.get(), message.data(), message.size());
-    throw Error(format("'{}' is not a POSIX extended regular expression: {}", expression, message.data()));
+    throw Error(
+        format("'{}' is not a POSIX extended regular expression: {}", expression, message.data()));
   }
   compiled_.reset(compiled.release(), [](regex_t* regex) {
     regfree(regex);
@@ -34,7 +36,8 @@ Until parse_until(const std::string& text) {
   if (text == "first-kernel") return {Until::Kind::first_kernel, text};
   if (consume(rest, "output:")) return {Until::Kind::output, text, {}, Pattern(std::string(rest))};
   if (!consume_number<double>(rest)) {
-    throw Error(format("'{}' is none of first-kernel, output:REGEX and a duration such as 30s", text));
+    throw Error(
+        format("'{}' is none of first-kernel, output:REGEX and a duration such as 30s", text));
   }
   return {Until::Kind::duration, text, parse_duration(text)};
 }

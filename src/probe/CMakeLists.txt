@@ -18,7 +18,8 @@ function(add_probe source)
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" LINK_DEPENDS "${exports}")
 endfunction()
 
-add_probe(loader audit.cpp library_timing.cpp objects.cpp restart.cpp static_tls.cpp wrappers.cpp)
+add_probe(loader audit.cpp cupti_on_demand.cpp library_timing.cpp objects.cpp restart.cpp
+          static_tls.cpp wrappers.cpp ../../image/selection.cpp)
 
 if(TARGET cupti_headers)
   add_probe(cupti api.cpp injection.cpp jit_records.cpp loaded_files.cpp process_view.cpp)

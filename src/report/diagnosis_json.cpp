@@ -29,13 +29,15 @@ Json process_json(const CudaProcess& process) {
     const std::string name(next_field(value, '='));
     variables.emplace(name, value);
   }
-  return {{"pid", process.pid},
-          {"executable", process.executable},
-          {"sources", process.sources},
-          {"driver", process.driver},
-          {"cuda_version", process.cuda_version == 0 ? Json() : Json(image::cuda_version_name(process.cuda_version))},
-          {"cache", process.cache},
-          {"variables", variables}};
+  return {
+      {"pid", process.pid},
+      {"executable", process.executable},
+      {"sources", process.sources},
+      {"driver", process.driver},
+      {"cuda_version",
+       process.cuda_version == 0 ? Json() : Json(image::cuda_version_name(process.cuda_version))},
+      {"cache", process.cache},
+      {"variables", variables}};
 }
 
 }  // namespace

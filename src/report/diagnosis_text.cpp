@@ -17,13 +17,17 @@ std::string headline(const Diagnosis& diagnosis) {
   const std::string program = diagnosis.command.empty() ? "The program" : diagnosis.command.front();
   std::vector<std::string> gpus;
   gpus.reserve(diagnosis.gpus.size());
-  for (const Gpu& gpu : diagnosis.gpus) gpus.push_back(format("{} ({})", gpu.name, image::sm_name(gpu.arch)));
-  const bool failed = std::ranges::count(diagnosis.findings, Finding::Kind::failure, &Finding::kind) != 0;
+  for (const Gpu& gpu : diagnosis.gpus)
+    gpus.push_back(format("{} ({})", gpu.name, image::sm_name(gpu.arch)));
+  const bool failed =
+      std::ranges::count(diagnosis.findings, Finding::Kind::failure, &Finding::kind) != 0;
   std::string_view phrase = failed ? "{} met a CUDA error in its first {}" : "{} took {} to start";
-  if (diagnosis.end_reason == StartupEnd::Reason::cut_short) phrase = "{} was still starting after {}";
+  if (diagnosis.end_reason == StartupEnd::Reason::cut_short)
+    phrase = "{} was still starting after {}";
   std::string text = format(fmt::runtime(phrase), program, human_time(diagnosis.total));
   if (!gpus.empty()) text += " on " + listed(gpus);
-  if (diagnosis.avoidable >= threshold::worth_acting_on) text += format("; {} of it is avoidable", human_time(diagnosis.avoidable));
+  if (diagnosis.avoidable >= threshold::worth_acting_on)
+    text += format("; {} of it is avoidable", human_time(diagnosis.avoidable));
   return text + ".";
 }
 
@@ -33,7 +37,8 @@ std::string main_owners(const LedgerRow& row) {
   for (const OwnerShare& share : row.owners) {
     if (names.size() == most_shown || share.time < std::max<Nanos>(row.time / 10, 10ms)) break;
     const bool is_all = share.time >= row.time / 100 * 95;
-    names.push_back(printable(base_name(share.owner)) + (is_all ? "" : " " + human_time(share.time)));
+    names.push_back(printable(base_name(share.owner)) +
+                    (is_all ? "" : " " + human_time(share.time)));
   }
   return join(names, ", ");
 }
@@ -45,7 +50,8 @@ std::string ledger_line(const LedgerRow& row, Nanos total, const Style& style) {
   std::string bar;
   for (long cell = std::lround(share * full_bar); cell > 0; --cell) bar += "█";
   const std::string owners = main_owners(row);
-  std::string line = format("  {:<18}{:>8.3f} s", names_of(row.category).label, to_seconds(row.time));
+  std::string line =
+      format("  {:<18}{:>8.3f} s", names_of(row.category).label, to_seconds(row.time));
   if (percent != 0 || !owners.empty()) line += format(" {:>3}%", percent);
   if (!bar.empty()) line += " " + style.accent(bar);
   if (!owners.empty()) line += "  " + owners;
@@ -54,7 +60,9 @@ std::string ledger_line(const LedgerRow& row, Nanos total, const Style& style) {
 
 std::string ledger_text(const Diagnosis& diagnosis, const Style& style) {
   std::vector<LedgerRow> rows = diagnosis.ledger;
-  std::erase_if(rows, [](const LedgerRow& row) { return row.time < 500us && row.category != Category::program; });
+  std::erase_if(rows, [](const LedgerRow& row) {
+    return row.time < 500us && row.category != Category::program;
+  });
   std::ranges::stable_sort(rows, {}, [](const LedgerRow& row) {
     return std::pair(std::max(row.category, Category::debugger), -row.time);
   });
@@ -65,15 +73,21 @@ std::string ledger_text(const Diagnosis& diagnosis, const Style& style) {
 
 std::string interruption_text(const Diagnosis& diagnosis) {
   const TargetEnd& target = diagnosis.target;
-  const bool abrupt = target.timed_out || (target.signal && diagnosis.end_reason != StartupEnd::Reason::until);
+  const bool abrupt =
+      target.timed_out || (target.signal && diagnosis.end_reason != StartupEnd::Reason::until);
   if (diagnosis.still_running.empty() && !abrupt) return "";
   std::string event = target.status ? "It exited" : "The trace ends";
-  if (target.signal) event = format("It was ended by signal {} ({})", *target.signal, strsignal(*target.signal));
+  if (target.signal)
+    event = format("It was ended by signal {} ({})", *target.signal, strsignal(*target.signal));
   if (target.timed_out) event = "It timed out";
   std::vector<std::string> running;
   running.reserve(diagnosis.still_running.size());
-  for (const Episode& episode : diagnosis.still_running) running.push_back(format("{} ({})", episode.description, human_time(episode.time)));
-  return paragraph("", format("{} {}.", event, running.empty() ? "outside any library load or driver call that jitprobe watches" : "while " + listed(running)));
+  for (const Episode& episode : diagnosis.still_running)
+    running.push_back(format("{} ({})", episode.description, human_time(episode.time)));
+  return paragraph(
+      "", format("{} {}.", event,
+                 running.empty() ? "outside any library load or driver call that jitprobe watches"
+                                 : "while " + listed(running)));
 }
 
 std::string stalls_text(std::vector<Episode> stalls) {
@@ -83,15 +97,18 @@ std::string stalls_text(std::vector<Episode> stalls) {
   std::ranges::stable_sort(stalls, std::greater{}, &Episode::time);
   stalls.resize(std::min(count, most_shown));
   std::ranges::stable_sort(stalls, {}, &Episode::at);
-  std::string out = count > most_shown ? format("The longest of {} later stalls:\n", count) : "Later stalls:\n";
+  std::string out =
+      count > most_shown ? format("The longest of {} later stalls:\n", count) : "Later stalls:\n";
   for (const Episode& stall : stalls) {
-    out += format("  at {}: {}, {}\n", human_time(stall.at), printable(stall.description), human_time(stall.time));
+    out += format("  at {}: {}, {}\n", human_time(stall.at), printable(stall.description),
+                  human_time(stall.time));
   }
   return out;
 }
 
 std::string_view verdict(const Diagnosis& diagnosis) {
-  if (diagnosis.jit == JitStatus::unknown) return "Whether the driver compiled any PTX is unknown.\n";
+  if (diagnosis.jit == JitStatus::unknown)
+    return "Whether the driver compiled any PTX is unknown.\n";
   if (diagnosis.jit == JitStatus::no_cuda) return "No CUDA call was seen.\n";
   if (diagnosis.jit == JitStatus::seen || !diagnosis.findings.empty()) return "";
   return diagnosis.complete ? "No JIT, nothing to fix.\n" : "No JIT so far.\n";
@@ -105,7 +122,8 @@ std::string to_text(const Diagnosis& diagnosis, const Style& style) {
       ledger_text(diagnosis, style),
       std::string(verdict(diagnosis)) + findings_text(diagnosis.findings, style),
       stalls_text(diagnosis.later_stalls),
-      (diagnosis.complete ? "" : style.warning("This report is incomplete.") + '\n') + notes_text(diagnosis.notes, style)};
+      (diagnosis.complete ? "" : style.warning("This report is incomplete.") + '\n') +
+          notes_text(diagnosis.notes, style)};
   std::erase(blocks, "");
   return join(blocks, "\n");
 }

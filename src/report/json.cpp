@@ -4,7 +4,9 @@
 
 namespace jitprobe::report {
 
-Json json_document(std::string_view kind) { return {{"schema", json_schema_version}, {"kind", kind}}; }
+Json json_document(std::string_view kind) {
+  return {{"schema", json_schema_version}, {"kind", kind}};
+}
 
 Json findings_json(const analysis::Findings& findings) {
   return json_list(findings, [](const analysis::Finding& finding) {

@@ -12,11 +12,13 @@ using analysis::Finding;
 constexpr size_t line_width = 100;
 
 size_t width_of(std::string_view text) {
-  return static_cast<size_t>(std::ranges::count_if(text, [](char c) { return (static_cast<uint8_t>(c) & 0xC0U) != 0x80; }));
+  return static_cast<size_t>(std::ranges::count_if(
+      text, [](char c) { return (static_cast<uint8_t>(c) & 0xC0U) != 0x80; }));
 }
 
 bool is_too_small_to_act_on(const Finding& finding) {
-  return !finding.works.empty() && finding.kind != Finding::Kind::failure && finding.time < threshold::worth_acting_on;
+  return !finding.works.empty() && finding.kind != Finding::Kind::failure &&
+         finding.time < threshold::worth_acting_on;
 }
 
 std::string tag_of(const Finding& finding) {
@@ -24,19 +26,21 @@ std::string tag_of(const Finding& finding) {
 }
 
 std::string finding_text(size_t number, const Finding& finding, const Style& style) {
-  const bool has_own_time = !finding.works.empty() &&
-                            (finding.kind == Finding::Kind::avoidable || finding.kind == Finding::Kind::cost);
+  const bool has_own_time = !finding.works.empty() && (finding.kind == Finding::Kind::avoidable ||
+                                                       finding.kind == Finding::Kind::cost);
   const std::string title = format("{}. {}", number, printable(finding.title));
   const std::string time = has_own_time ? human_time(finding.time) : "";
   constexpr size_t tag_column = 72;
   const size_t gap = tag_column - std::min(tag_column - 2, width_of(title) + time.size());
-  std::string out = format("{}{:{}}{}  {}\n", style.bold(title), "", gap, style.warning(time), style.dim(tag_of(finding)));
+  std::string out = format("{}{:{}}{}  {}\n", style.bold(title), "", gap, style.warning(time),
+                           style.dim(tag_of(finding)));
   out += paragraph("   ", finding.evidence);
   if (finding.owner.starts_with('/') && !contains(finding.evidence, finding.owner)) {
     out += format("   File: {}\n", printable(finding.owner));
   }
   out += paragraph("   Fix: ", finding.fix.advice);
-  for (const std::string& command : finding.fix.commands) out += format("          {}\n", style.accent(printable(command)));
+  for (const std::string& command : finding.fix.commands)
+    out += format("          {}\n", style.accent(printable(command)));
   return out;
 }
 
@@ -68,7 +72,9 @@ std::string findings_text(const analysis::Findings& findings, const Style& style
   size_t number = 0;
   for (const Finding& finding : findings) {
     if (is_too_small_to_act_on(finding)) {
-      quiet += style.dim(format("Minor: {} ({})  {}", printable(finding.title), human_time(finding.time), tag_of(finding))) + '\n';
+      quiet += style.dim(format("Minor: {} ({})  {}", printable(finding.title),
+                                human_time(finding.time), tag_of(finding))) +
+               '\n';
     } else {
       out += finding_text(++number, finding, style);
     }
@@ -82,11 +88,13 @@ std::string notes_text(const std::vector<std::string>& notes, const Style& style
   return out.empty() ? out : style.dim(first(out, out.size() - 1)) + '\n';
 }
 
-std::string table_text(const std::vector<std::vector<std::string>>& rows, const Style& style, size_t first_number) {
+std::string table_text(const std::vector<std::vector<std::string>>& rows, const Style& style,
+                       size_t first_number) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(printable(row[i])));
+    for (size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], width_of(printable(row[i])));
   }
   std::string out;
   for (const auto& row : rows) {

@@ -12,7 +12,8 @@ namespace jitprobe {
 
 Pipe make_pipe() {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe: " + describe_errno(errno));
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw Error("cannot make a pipe: " + describe_errno(errno));
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 

@@ -9,7 +9,8 @@ namespace jitprobe {
 namespace {
 
 // Of several names for a switch, the first that is set decides, even if it says off.
-std::string_view variable_that_turns_on(Variables variables, std::initializer_list<std::string_view> names) {
+std::string_view variable_that_turns_on(Variables variables,
+                                        std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
     if (const auto value = find_value(variables, name)) {
       return number_as_driver_reads(*value) == 1 ? name : "";
@@ -38,7 +39,8 @@ DriverSettings read_driver_settings(Variables variables) {
       variable_that_turns_on(variables, {variable::cache_disable}),
       variable_that_turns_on(variables, {variable::launch_blocking})};
   if (const auto size = find_value(variables, variable::cache_max_size)) {
-    settings.cache_limit = std::min(static_cast<uint64_t>(number_as_driver_reads(*size)), largest_cache_limit);
+    settings.cache_limit =
+        std::min(static_cast<uint64_t>(number_as_driver_reads(*size)), largest_cache_limit);
   }
   return settings;
 }

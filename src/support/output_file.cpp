@@ -35,7 +35,8 @@ void OutputFile::write(std::string_view text) {
 
 void OutputFile::check() const {
   if (error_ != 0) {
-    throw Error("cannot write " + (path_ == "-" ? "to stdout" : path_) + ": " + describe_errno(error_));
+    throw Error("cannot write " + (path_ == "-" ? "to stdout" : path_) + ": " +
+                describe_errno(error_));
   }
 }
 

@@ -12,7 +12,8 @@ namespace jitprobe {
 
 TemporaryFolder::TemporaryFolder() {
   constexpr uint64_t least_room = uint64_t{64} * 1024;
-  for (const std::string& parent : {environment_value("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+  for (const std::string& parent :
+       {environment_value("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
     struct statvfs status {};
     if (statvfs(parent.c_str(), &status) != 0 ||
         (status.f_blocks != 0 && status.f_bavail * status.f_frsize < least_room)) {

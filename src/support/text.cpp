@@ -121,7 +121,9 @@ Nanos parse_duration(std::string_view text) {
       return Nanos(std::llround(number * seconds * 1e9));
     }
   }
-  throw Error(format("'{}' is not a duration above zero and up to a year; write it like 500ms, 10s, 2m or 1h", text));
+  throw Error(format(
+      "'{}' is not a duration above zero and up to a year; write it like 500ms, 10s, 2m or 1h",
+      text));
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {

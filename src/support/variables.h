@@ -27,7 +27,8 @@ inline constexpr std::string_view tunables = "GLIBC_TUNABLES";
 
 // Where to look for programs and for the CUDA toolkit.
 inline constexpr std::string_view path = "PATH";
-inline constexpr std::array<std::string_view, 3> toolkit_roots{"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"};
+inline constexpr std::array<std::string_view, 3> toolkit_roots{"CUDA_HOME", "CUDA_PATH",
+                                                               "CONDA_PREFIX"};
 
 // Read by the probe.
 inline constexpr std::string_view trace_file = "JITPROBE_TRACE";

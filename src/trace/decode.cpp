@@ -73,7 +73,8 @@ class FlatObject {
   bool start_array(size_t /*size*/) { return set(Strings{}) && ++depth_ == 2; }
   static bool end_object() { return true; }
   bool end_array() { return --depth_ == 1; }
-  static bool parse_error(size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) {
+  static bool parse_error(size_t /*at*/, const std::string& /*token*/,
+                          const Json::exception& /*error*/) {
     return false;
   }
 

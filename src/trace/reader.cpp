@@ -14,7 +14,8 @@ namespace jitprobe::trace {
 namespace {
 
 [[noreturn]] void refuse_size(const std::string& name) {
-  throw Error(format("{} is larger than {}, the limit for a trace", name, human_size(max_trace_size)));
+  throw Error(
+      format("{} is larger than {}, the limit for a trace", name, human_size(max_trace_size)));
 }
 
 [[noreturn]] void refuse_content(const std::string& name, std::string_view start) {
@@ -22,8 +23,9 @@ namespace {
     throw Error(name + " is UTF-16 text, but a trace is UTF-8; save it as UTF-8");
   }
   if (start.starts_with("\x1F\x8B")) throw Error(name + " is compressed; gunzip it first");
-  throw Error(name + " is not a jitprobe trace: its first line is no trace header. "
-                     "Record one with: jitprobe -o TRACE -- COMMAND");
+  throw Error(name +
+              " is not a jitprobe trace: its first line is no trace header. "
+              "Record one with: jitprobe -o TRACE -- COMMAND");
 }
 
 }  // namespace
@@ -63,7 +65,8 @@ void Reader::take_line(std::string_view line) {
   } else if (auto record = decode_record(line, trace_.pool)) {
     trace_.records.push_back(*record);
   } else if (decode_header(line, trace_.pool)) {
-    throw Error(format("{} holds a second trace from line {} on; keep one trace a file", name_, line_number_));
+    throw Error(format("{} holds a second trace from line {} on; keep one trace a file", name_,
+                       line_number_));
   } else {
     note_damage();
   }
@@ -74,8 +77,10 @@ void Reader::take_header(std::string_view line) {
   const auto header = decode_header(line, trace_.pool);
   if (!header) refuse_content(name_, line);
   if (header->version > trace_format_version) {
-    throw Error(format("{} is from a newer jitprobe: it has trace format {}, and this release "
-                       "reads up to {}. Update jitprobe", name_, header->version, trace_format_version));
+    throw Error(
+        format("{} is from a newer jitprobe: it has trace format {}, and this release "
+               "reads up to {}. Update jitprobe",
+               name_, header->version, trace_format_version));
   }
   trace_.header = *header;
   has_header_ = true;
@@ -87,7 +92,9 @@ void Reader::note_damage() {
 
 Trace read_trace_file(const std::string& path) {
   const std::string name = path == "-" ? "stdin" : path;
-  const auto unreadable = [&name] { return Error("cannot read " + name + ": " + describe_errno(errno)); };
+  const auto unreadable = [&name] {
+    return Error("cannot read " + name + ": " + describe_errno(errno));
+  };
   const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};
   if (!file.is_open() || fstat(file.get(), &status) != 0) throw unreadable();

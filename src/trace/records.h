@@ -28,8 +28,8 @@ enum class Activity : uint8_t {
   driver_init,
   context,
   module_load,
-  module_use,  // A look-up in a loaded module. Lazy loading does its work, and fails, here.
-  launch,      // The first launch of a kernel.
+  module_use,     // A look-up in a loaded module. Lazy loading does its work, and fails, here.
+  launch,         // The first launch of a kernel.
   compiler_call,  // A slow call into the driver's JIT library, which does more than compile.
   jit_compile,
   cache_load,
@@ -38,9 +38,10 @@ enum class Activity : uint8_t {
   probe,
 };
 constexpr auto names_of(Activity /*unused*/) {
-  return std::to_array<Text>({"driver-search", "library-map", "library-relocate", "library-construct", "driver-init",
-                              "context", "module-load", "module-use", "launch", "compiler-call", "jit-compile",
-                              "cache-load", "cache-store", "runtime-compile", "probe"});
+  return std::to_array<Text>({"driver-search", "library-map", "library-relocate",
+                              "library-construct", "driver-init", "context", "module-load",
+                              "module-use", "launch", "compiler-call", "jit-compile", "cache-load",
+                              "cache-store", "runtime-compile", "probe"});
 }
 
 // Why jitprobe, rather than the target, drew a line.
@@ -178,9 +179,9 @@ struct Setting {
   Nanos time{};
   int pid = 0;
   Source source{};
-  Text driver;         // The libcuda in use.
-  TextList variables;  // NAME=VALUE.
-  Text cache;          // The JIT cache's folder; empty if the variables give no usable one.
+  Text driver;          // The libcuda in use.
+  TextList variables;   // NAME=VALUE.
+  Text cache;           // The JIT cache's folder; empty if the variables give no usable one.
   int cache_errno = 0;  // Why this process cannot write to the cache,
   Text cache_obstacle;  // and the path that says so.
   Text tracer;          // The program that traces this process.

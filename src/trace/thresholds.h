@@ -6,6 +6,8 @@
 namespace jitprobe::threshold {
 
 inline constexpr Nanos slow_library_load = std::chrono::milliseconds(250);
+// NVIDIA's and the frameworks' libraries are huge when all is well, and users cannot change them.
+inline constexpr Nanos slow_third_party_load = std::chrono::seconds(2);
 inline constexpr Nanos slow_driver_init = std::chrono::seconds(1);
 
 // A cost below this gets one quiet line in the text report.

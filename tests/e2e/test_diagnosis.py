@@ -62,7 +62,10 @@ def test_a_cache_that_the_program_removed_is_not_called_too_small(fake):
 
 @pytest.mark.parametrize(
     ("planted", "finding"),
-    [({"CUDA_CACHE_DISABLE": 1}, "cache-disabled"), ({"CUDA_CACHE_MAXSIZE": 10}, "cache-too-small")],
+    [
+        ({"CUDA_CACHE_DISABLE": 1}, "cache-disabled"),
+        ({"CUDA_CACHE_MAXSIZE": 10}, "cache-too-small"),
+    ],
 )
 def test_the_printed_fix_removes_the_finding(fake, planted, finding):
     command = [fake.app, "init", "run", fake.ptx()]
@@ -94,7 +97,9 @@ def test_planted_delays_land_in_their_rows(fake):
         charged = run.report.seconds("library-load", f"lib{name}.so")
         assert charged == pytest.approx(run.printed(name), rel=0.05)
     assert run.report.seconds("program") == pytest.approx(run.printed("sleep"), rel=0.05)
-    assert run.report.blamed == {("slow-library-load", f"libslow_{n}.so") for n in ("linked", "loaded")}
+    assert run.report.blamed == {
+        ("slow-library-load", f"libslow_{n}.so") for n in ("linked", "loaded")
+    }
 
 
 def test_variables_are_those_that_the_process_saw_at_init(fake):
@@ -121,6 +126,16 @@ def test_cupti_sees_the_calls_that_bypass_the_loader(fake):
     report = fake.run_command([FAKE / "no_plt_app", "init", "run", fake.ptx()]).report
     assert ("jit", "kernel.ptx") in report.blamed
     assert report.seconds("driver-init") >= 0.01
+
+
+@pytest.mark.cupti
+def test_cupti_is_attached_only_for_jit_or_for_a_library_that_bypasses_the_loader(fake):
+    def sources(*steps):
+        return fake.run("init", *steps).report["processes"][0]["sources"]
+
+    assert sources("run", fake.cubin()) == ["loader"]
+    assert sources("run", fake.ptx()) == ["loader", "cupti"]
+    assert sources("dlopen", FAKE / "libno_plt.so", "run", fake.cubin()) == ["loader", "cupti"]
 
 
 def test_no_jit_is_never_claimed_when_neither_source_could_see_it(fake):

@@ -57,7 +57,9 @@ def test_a_timeout_names_what_was_running(fake):
     assert_was_compiling(result.report)
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGABRT, 0], ids=["kill", "crash", "_exit"])
+@pytest.mark.parametrize(
+    "number", [signal.SIGKILL, signal.SIGABRT, 0], ids=["kill", "crash", "_exit"]
+)
 def test_a_sudden_end_names_what_was_running(fake, number):
     result = fake.run("init", "after", 400, int(number), "run", fake.ptx(compile_ms=FOREVER))
     assert result.status == (-number or 7)

@@ -78,14 +78,18 @@ def test_the_users_tunables_survive_a_restart(tmp_path):
     assert tunables in probed.stdout
 
 
-@pytest.mark.parametrize("name", ["libembedded_ptx.so", "$ORIGIN/../fake_driver/libembedded_ptx.so"])
+@pytest.mark.parametrize(
+    "name", ["libembedded_ptx.so", "$ORIGIN/../fake_driver/libembedded_ptx.so"]
+)
 def test_dlopen_finds_libraries_through_origin(tmp_path, name):
     assert same_as_bare(tmp_path, TARGETS / "plain", name).status == 5
 
 
 def test_a_dlopen_that_ends_a_constructor_loads_into_the_program(tmp_path):
     library = TARGETS / "libloading_constructor.so"
-    probed = same_as_bare(tmp_path, TARGETS / "plain", library, env=environment(LD_LIBRARY_PATH=FAKE))
+    probed = same_as_bare(
+        tmp_path, TARGETS / "plain", library, env=environment(LD_LIBRARY_PATH=FAKE)
+    )
     assert "plugin 1" in probed.stdout
 
 
@@ -110,7 +114,9 @@ def test_a_target_that_closes_every_descriptor_is_still_recorded(fake):
 def test_closed_standard_streams_stay_closed(tmp_path):
     script = "test ! -e /proc/$$/fd/0 && test ! -e /proc/$$/fd/2"
     trace = tmp_path / "trace"
-    result = execute("sh", "-c", '"$@" <&- 2>&-', "sh", JITPROBE, "-o", trace, "--", "sh", "-c", script)
+    result = execute(
+        "sh", "-c", '"$@" <&- 2>&-', "sh", JITPROBE, "-o", trace, "--", "sh", "-c", script
+    )
     assert result.returncode == 0
     assert "to start" not in trace.read_text()
 

@@ -22,7 +22,8 @@ int cuDevicePrimaryCtxRetain(void** context, int device);
 int cuModuleLoad(void** module, const char* path);
 int cuModuleLoadData(void** module, const char* image);
 int cuModuleGetFunction(void** function, void* module, const char* name);
-int cuLaunchKernel(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, uintptr_t, uintptr_t, uintptr_t);
+int cuLaunchKernel(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                   uintptr_t, uintptr_t, uintptr_t);
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -37,7 +38,8 @@ void* driver_function(const char* name) {
   static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (driver == nullptr) std::exit(4);
   void* function = nullptr;
-  reinterpret_cast<int (*)(const char*, void**, int, uint64_t, int*)>(dlsym(driver, "cuGetProcAddress_v2"))(name, &function, 13000, 0, nullptr);
+  reinterpret_cast<int (*)(const char*, void**, int, uint64_t, int*)>(
+      dlsym(driver, "cuGetProcAddress_v2"))(name, &function, 13000, 0, nullptr);
   return function;
 }
 #endif
@@ -51,7 +53,8 @@ void check(int result) {
 void launch(void* module) {
   void* function = nullptr;
   check(DRIVER(cuModuleGetFunction)(&function, module, "kernel"));
-  for (int i = 0; i < 2; ++i) check(DRIVER(cuLaunchKernel)(function, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10));
+  for (int i = 0; i < 2; ++i)
+    check(DRIVER(cuLaunchKernel)(function, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10));
 }
 
 void run_file(const char* path) {
@@ -69,7 +72,8 @@ void run_image(const char* image) {
 void timed_sleep(const char* milliseconds) {
   const auto start = std::chrono::steady_clock::now();
   std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(milliseconds)));
-  std::printf("sleep %f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  std::printf("sleep %f\n",
+              std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }
 
 }  // namespace
@@ -78,19 +82,25 @@ int main(int /*argc*/, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   const auto next = [&argv] { return *++argv; };
   const std::map<std::string, std::function<void()>> steps{
-      {"init", [] {
+      {"init",
+       [] {
          void* context = nullptr;
          check(DRIVER(cuInit)(0));
          check(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
        }},
       {"run", [&] { run_file(next()); }},
-      {"run-from-heap", [&] {
+      {"run-from-heap",
+       [&] {
          std::string image;
          std::getline(std::ifstream(next()), image, '\0');
          run_image(image.c_str());
        }},
-      {"run-library", [&] { run_image(static_cast<const char*>(dlsym(dlopen(next(), RTLD_NOW), "embedded_ptx"))); }},
-      {"run-both", [&] {
+      {"run-library",
+       [&] {
+         run_image(static_cast<const char*>(dlsym(dlopen(next(), RTLD_NOW), "embedded_ptx")));
+       }},
+      {"run-both",
+       [&] {
          const std::jthread other(run_file, next());
          run_file(next());
        }},
@@ -98,13 +108,15 @@ int main(int /*argc*/, char** argv) {
       {"putenv", [&] { putenv(next()); }},
       {"sleep", [&] { timed_sleep(next()); }},
       {"print", [&] { std::puts(next()); }},
-      {"fork", [] {
+      {"fork",
+       [] {
          if (fork() == 0) return;
          wait(nullptr);
          _exit(0);
        }},
       {"close-all", [] { closefrom(0); }},
-      {"after", [&] {
+      {"after",
+       [&] {
          std::thread([milliseconds = std::stoi(next()), signal = std::stoi(next())] {
            std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
            signal == 0 ? _exit(7) : static_cast<void>(raise(signal));

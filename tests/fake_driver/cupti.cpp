@@ -13,7 +13,12 @@
 
 namespace {
 
-constexpr std::array<std::string_view, 6> call_names{"", "cuDevicePrimaryCtxRetain", "cuModuleLoadData", "cuModuleLoad", "cuModuleGetFunction", "cuLaunchKernel"};
+constexpr std::array<std::string_view, 6> call_names{"",
+                                                     "cuDevicePrimaryCtxRetain",
+                                                     "cuModuleLoadData",
+                                                     "cuModuleLoad",
+                                                     "cuModuleGetFunction",
+                                                     "cuLaunchKernel"};
 std::array<bool, call_names.size()> enabled{};
 CUpti_CallbackFunc subscriber = nullptr;
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
@@ -27,7 +32,8 @@ bool is_mode(std::string_view mode) {
   return value != nullptr && value == mode;
 }
 
-void on_call(const char* name, bool entering, const void* arguments, const int* result, uint32_t correlation) {
+void on_call(const char* name, bool entering, const void* arguments, const int* result,
+             uint32_t correlation) {
   for (CUpti_CallbackId id = 0; id < call_names.size(); ++id) {
     if (call_names[id] != name || !enabled[id]) continue;
     CUpti_CallbackData data{};
@@ -39,7 +45,8 @@ void on_call(const char* name, bool entering, const void* arguments, const int* 
   }
 }
 
-void on_jit(FakeJit operation, uint64_t start, uint64_t end, uint32_t correlation, const char* path) {
+void on_jit(FakeJit operation, uint64_t start, uint64_t end, uint32_t correlation,
+            const char* path) {
   const std::lock_guard guard(records_lock);
   CUpti_ActivityJit record{};
   record.kind = CUPTI_ACTIVITY_KIND_JIT;
@@ -51,15 +58,19 @@ void on_jit(FakeJit operation, uint64_t start, uint64_t end, uint32_t correlatio
   records.push_back(record);
 }
 
-void on_init_finished() { subscriber(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, nullptr); }
+void on_init_finished() {
+  subscriber(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, nullptr);
+}
 
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
-CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback, void* /*user*/) {
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback,
+                           void* /*user*/) {
   if (is_mode("busy")) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber = callback;
-  fake_hooks = is_mode("silent") ? FakeHooks{nullptr, nullptr, on_init_finished} : FakeHooks{on_call, on_jit, on_init_finished};
+  fake_hooks = is_mode("silent") ? FakeHooks{nullptr, nullptr, on_init_finished}
+                                 : FakeHooks{on_call, on_jit, on_init_finished};
   return CUPTI_SUCCESS;
 }
 
@@ -68,7 +79,8 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle /*handle*/, CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle /*handle*/,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) enabled.at(id) = enable != 0;
   return CUPTI_SUCCESS;
 }
@@ -85,10 +97,12 @@ CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** text) {
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind /*kind*/) { return CUPTI_SUCCESS; }
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) { return CUPTI_SUCCESS; }
-CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc /*clock*/) { return CUPTI_SUCCESS; }
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc /*clock*/) {
+  return CUPTI_SUCCESS;
+}
 
-CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request, CUpti_BuffersCallbackCompleteFunc complete) {
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
   request_buffer = request;
   complete_buffer = complete;
   return CUPTI_SUCCESS;

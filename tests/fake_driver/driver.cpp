@@ -26,7 +26,9 @@ long number_in(const char* variable, long otherwise = 0) {
   return value == nullptr ? otherwise : std::strtol(value, nullptr, 10);
 }
 
-uint64_t now() { return static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count()); }
+uint64_t now() {
+  return static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count());
+}
 
 void wait_ms(long count) { std::this_thread::sleep_for(std::chrono::milliseconds(count)); }
 
@@ -35,9 +37,11 @@ int traced(const char* name, std::array<const void*, 3> arguments, Body body) {
   static std::atomic<uint32_t> calls{0};
   correlation = ++calls;
   int result = 0;
-  if (fake_hooks.call != nullptr) fake_hooks.call(name, true, arguments.data(), &result, correlation);
+  if (fake_hooks.call != nullptr)
+    fake_hooks.call(name, true, arguments.data(), &result, correlation);
   result = body();
-  if (fake_hooks.call != nullptr) fake_hooks.call(name, false, arguments.data(), &result, correlation);
+  if (fake_hooks.call != nullptr)
+    fake_hooks.call(name, false, arguments.data(), &result, correlation);
   return result;
 }
 
@@ -73,21 +77,24 @@ int load(void** module, const std::string& image) {
   const bool forbidden = number_in("CUDA_DISABLE_PTX_JIT") == 1;
   if (!forbidden) {
     void* compiler = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW);
-    const auto compile = reinterpret_cast<int (*)(int)>(dlsym(compiler, "__cuda_CallJitEntryPoint"));
+    const auto compile =
+        reinterpret_cast<int (*)(int)>(dlsym(compiler, "__cuda_CallJitEntryPoint"));
     compile(0);
     compile(std::stoi(image.substr(image.find("compile_ms=") + std::strlen("compile_ms="))));
   }
   record(FakeJit::compile, start, nullptr);
   if (forbidden || folder.empty()) return forbidden ? 223 : 0;
   start = now();
-  if (static_cast<long>(image.size()) <= number_in("CUDA_CACHE_MAXSIZE", 1L << 30)) std::ofstream(entry) << image;
+  if (static_cast<long>(image.size()) <= number_in("CUDA_CACHE_MAXSIZE", 1L << 30))
+    std::ofstream(entry) << image;
   record(FakeJit::cache_store, start, entry.c_str());
   return 0;
 }
 
 int first_init() {
   if (const char* injection = std::getenv("CUDA_INJECTION64_PATH")) {
-    if (void* library = dlopen(injection, RTLD_NOW)) reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
+    if (void* library = dlopen(injection, RTLD_NOW))
+      reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
   }
   wait_ms(number_in("FAKE_INIT_MS", 10));
   const int error = static_cast<int>(number_in("FAKE_INIT_ERROR"));
@@ -112,7 +119,9 @@ int cuInit(unsigned /*flags*/) {
 int cuDriverGetVersion(int* version) { return answer(version, 13000); }
 int cuDeviceGetCount(int* count) { return answer(count, 1); }
 int cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
-int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) { return answer(value, attribute == 75 ? 9 : 0); }
+int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
+  return answer(value, attribute == 75 ? 9 : 0);
+}
 int cuDeviceGetName(char* name, int size, int /*device*/) {
   std::strncpy(name, "Fake GPU", static_cast<size_t>(size));
   return 0;
@@ -145,13 +154,15 @@ int cuModuleGetFunction(void** function, char* module, const char* name) {
 }
 
 // Fails unless all eleven arguments arrive, the last five of them on the stack.
-int cuLaunchKernel(void* function, unsigned a, unsigned b, unsigned c, unsigned d, unsigned e, unsigned f,
-                   unsigned g, uintptr_t h, uintptr_t i, uintptr_t j) {
-  const bool intact = std::array<uintptr_t, 10>{a, b, c, d, e, f, g, h, i, j} == std::array<uintptr_t, 10>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+int cuLaunchKernel(void* function, unsigned a, unsigned b, unsigned c, unsigned d, unsigned e,
+                   unsigned f, unsigned g, uintptr_t h, uintptr_t i, uintptr_t j) {
+  const bool intact = std::array<uintptr_t, 10>{a, b, c, d, e, f, g, h, i, j} ==
+                      std::array<uintptr_t, 10>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
   return traced("cuLaunchKernel", {function}, [=] { return intact ? 0 : 1; });
 }
 
-int cuGetProcAddress_v2(const char* name, void** function, int /*version*/, uint64_t /*flags*/, int* /*status*/) {
+int cuGetProcAddress_v2(const char* name, void** function, int /*version*/, uint64_t /*flags*/,
+                        int* /*status*/) {
   *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), name);
   return *function == nullptr ? 500 : 0;
 }

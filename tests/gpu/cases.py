@@ -45,6 +45,8 @@ CASES = {
     "warm": Case(PTX_APP, {"jit ptx_app"}, evidence="from its cache", runs=2),
     "cold-without-cupti": Case(PTX_APP, {"jit ptx_app", COLD}, NO_CUPTI),
     "warm-without-cupti": Case(PTX_APP, {"jit ptx_app"}, NO_CUPTI, "no compile was seen", runs=2),
+    "cold-without-loader": Case(f"env -u LD_AUDIT {PTX_APP}", {"jit ptx_app", COLD}),
+    "in-graph-capture": Case("./ptx_app graph", {"jit ptx_app", COLD}),
     "relocatable": Case("./relocatable_ptx_app launch", {"jit relocatable_ptx_app", COLD}),
     "linked-library": Case("./mixed_app launch linked", {"jit libptx.so", COLD}),
     "loaded-library": Case("./native_app launch dlopen ./libptx.so", {"jit libptx.so", COLD}),
@@ -89,12 +91,18 @@ CASES = {
     ),
     "no-image": Case("./foreign_app launch", {"no-image foreign_app"}, evidence="209", status=3),
     "no-image-eager": Case(
-        "./foreign_app launch", {"no-image foreign_app"}, EAGER, status=3, may_find=("eager-loading",)
+        "./foreign_app launch",
+        {"no-image foreign_app"},
+        EAGER,
+        status=3,
+        may_find=("eager-loading",),
     ),
     "no-image-in-library": Case(
         "./native_app launch dlopen ./libforeign.so", {"no-image libforeign.so"}, status=3
     ),
-    "jit-disabled": Case(PTX_APP, {"jit-disabled ptx_app"}, {"CUDA_DISABLE_PTX_JIT": "1"}, status=3),
+    "jit-disabled": Case(
+        PTX_APP, {"jit-disabled ptx_app"}, {"CUDA_DISABLE_PTX_JIT": "1"}, status=3
+    ),
     "no-jit-compiler": Case(
         PTX_APP, {"no-jit-compiler ptx_app"}, {"LD_LIBRARY_PATH": "broken_compiler"}, status=3
     ),
@@ -129,7 +137,7 @@ CASES = {
     "driver-api-cubin": Case("./driver_app cuModuleLoadData kernels.cubin own_kernel", set()),
     "cusolver": Case("./cusolver_app", set(), runs=2),
     "cusolver-eager": Case("./cusolver_app", {"eager-loading libcublasLt"}, EAGER),
-    "torch": Case(TORCH, set(), runs=2, may_find=("slow-library-load",)),
+    "torch": Case(TORCH, set(), runs=2),
 }
 
 for call, image, owner in [

@@ -99,17 +99,21 @@ def test_the_printed_cache_fix_spares_the_compile(start, finding, planted):
 
 
 def test_planted_delays_land_in_their_rows(start):
-    result = start("./slow_linked_app dlopen ./libslow_loaded.so sleep 300 launch")
+    result = start("./slow_library_app dlopen ./libslow_loaded.so sleep 300 launch")
     print(result.stdout, result.stderr)
     for name in ("slow_linked", "slow_loaded"):
-        assert result.report.seconds("library-load", f"lib{name}.so") == pytest.approx(0.3, rel=0.05)
+        assert result.report.seconds("library-load", f"lib{name}.so") == pytest.approx(
+            0.3, rel=0.05
+        )
     assert result.report.seconds("program") == pytest.approx(0.3, rel=0.05)
 
 
 @pytest.mark.parametrize("variables", [{}, {"JITPROBE_CUPTI": "/nowhere"}], ids=["both", "loader"])
 def test_jit_time_is_what_the_program_measures(start, variables):
     result = start("./long_ptx_app launch", **variables)
-    charged = sum(result.report.seconds(row) for row in ("jit-compile", "cache-read", "cache-write"))
+    charged = sum(
+        result.report.seconds(row) for row in ("jit-compile", "cache-read", "cache-write")
+    )
     print("charged", charged, "measured", result.printed("launch"))
     assert charged == pytest.approx(result.printed("launch"), rel=0.02)
 

@@ -37,6 +37,13 @@ def test_jit_after_ten_quiet_seconds_is_a_later_stall(replay):
     assert "compiling PTX from libptx.so" in [s["description"] for s in report["later_stalls"]]
 
 
+def test_cupti_splits_jit_but_stays_out_of_a_healthy_program(replay):
+    assert replay("healthy")["processes"][0]["sources"] == ["loader"]
+    assert replay("cold").seconds("cache-write") > 0
+    assert replay("warm").seconds("cache-read") > 0
+    assert replay("cold-without-loader").seconds("context") > 0.05
+
+
 def test_pytorch_keeps_cupti_and_is_still_seen(replay):
     report = replay("torch")
     assert report["processes"][0]["sources"] == ["loader"]

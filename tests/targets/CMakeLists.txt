@@ -35,7 +35,7 @@ function(add_plain_target name)
 endfunction()
 
 add_plain_target(plain)
-target_link_options(plain PRIVATE "LINKER:-rpath,$ORIGIN/../fake_driver")
+set_target_properties(plain PROPERTIES BUILD_RPATH "$ORIGIN/../fake_driver")
 add_plain_target(plain_static -static -DSTATIC)
 add_plain_target(plain_asan -fsanitize=address)
 add_plain_target(plain_tsan -fsanitize=thread)

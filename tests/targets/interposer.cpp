@@ -2,4 +2,6 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-extern "C" uid_t getuid() noexcept { return reinterpret_cast<uid_t (*)()>(dlsym(RTLD_NEXT, "getuid"))() + 4242; }
+extern "C" uid_t getuid() noexcept {
+  return reinterpret_cast<uid_t (*)()>(dlsym(RTLD_NEXT, "getuid"))() + 4242;
+}

@@ -2,4 +2,6 @@
 // whoever called the constructor for the caller of dlopen.
 #include <dlfcn.h>
 
-[[gnu::constructor]] static void construct() { dlopen("libembedded_ptx.so", RTLD_NOW | RTLD_GLOBAL); }
+[[gnu::constructor]] static void construct() {
+  dlopen("libembedded_ptx.so", RTLD_NOW | RTLD_GLOBAL);
+}

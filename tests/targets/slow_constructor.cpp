@@ -7,5 +7,6 @@
 [[gnu::constructor]] static void construct() {
   const auto start = std::chrono::steady_clock::now();
   usleep(300'000);
-  std::printf(NAME " %f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  std::printf(NAME " %f\n",
+              std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }

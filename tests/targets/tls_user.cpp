@@ -30,9 +30,12 @@ int main(int argc, char** argv) {
   pthread_t thread{};
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, SIZE + size_t{32} * 1024);
-  if (pthread_create(&thread, &attributes, check, nullptr) != 0 || pthread_join(thread, nullptr) != 0) return 1;
+  if (pthread_create(&thread, &attributes, check, nullptr) != 0 ||
+      pthread_join(thread, nullptr) != 0)
+    return 1;
   for (int i = 0; i < argc; ++i) {
     std::printf("argument '%s'\n", argv[i]);
-    if (i > 0 && std::string_view(argv[i - 1]) == "--load" && dlopen(argv[i], RTLD_NOW) == nullptr) return 1;
+    if (i > 0 && std::string_view(argv[i - 1]) == "--load" && dlopen(argv[i], RTLD_NOW) == nullptr)
+      return 1;
   }
 }

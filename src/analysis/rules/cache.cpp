@@ -45,13 +45,16 @@ std::optional<Finding> find_unwritable(const Timeline& /*timeline*/, const Cache
     const bool chosen = find_value(setting.variables, variable::cache_path).has_value();
     finding.owner = chosen ? variable::cache_path : variable::home;
     finding.evidence = format("The driver needs an absolute path, and the process saw {}.",
-                              find_value(setting.variables, finding.owner) ? assignment_seen(*use.process, finding.owner) : "no HOME");
+                              find_value(setting.variables, finding.owner)
+                                  ? assignment_seen(*use.process, finding.owner)
+                                  : "no HOME");
   } else if (use.state != nullptr && use.state->new_entries != 0) {
     return std::nullopt;
   } else if (setting.cache_errno != 0) {
-    finding.evidence = format("The cache is {}, and {} gave the process: {}.", setting.cache,
-                              setting.cache_obstacle == setting.cache ? "it" : setting.cache_obstacle,
-                              describe_errno(setting.cache_errno));
+    finding.evidence =
+        format("The cache is {}, and {} gave the process: {}.", setting.cache,
+               setting.cache_obstacle == setting.cache ? "it" : setting.cache_obstacle,
+               describe_errno(setting.cache_errno));
   } else if (use.state != nullptr && use.state->disk_full) {
     finding.evidence = format("The disk that holds {} is full.", setting.cache);
   } else {
@@ -76,26 +79,34 @@ std::optional<Finding> find_too_small(const Timeline& timeline, const CacheUse& 
   // Entries may be missing for other reasons, so the limit must be within reach too.
   const bool limit_is_near = limit < default_cache_limit || state.bytes > limit / 2;
   const bool observed = !state.missing.empty();
-  const bool inferred = !use.process->cupti.saw_calls && state.new_entries < count_finished_images(timeline, use.loads);
+  const bool inferred = !use.process->cupti.saw_calls &&
+                        state.new_entries < count_finished_images(timeline, use.loads);
   if (!limit_is_near || (!observed && !inferred)) return std::nullopt;
 
-  const bool is_set = find_value(use.process->setting->variables, variable::cache_max_size).has_value();
+  const bool is_set =
+      find_value(use.process->setting->variables, variable::cache_max_size).has_value();
   return Finding{
       .id = "cache-too-small",
       .owner = std::string(state.path),
       .title = "the cache is too small, so every start compiles again",
-      .evidence = format("Its limit is {}{}. The driver compiled {}, and {} kept {} of this run.", human_size(limit),
-                         is_set ? format(" ({})", assignment_seen(*use.process, variable::cache_max_size)) : "",
-                         counted(use.loads.size(), "module"), state.path, counted(state.new_entries, "entry", "entries")),
-      .fix = limit < largest_cache_limit
-                 ? Fix{"raise the limit, in bytes, to the driver's maximum of 4 GiB:",
-                       {export_command(variable::cache_max_size, std::to_string(largest_cache_limit))}}
-                 : Fix{"the limit is at the driver's maximum, so only machine code removes the compile."},
+      .evidence = format(
+          "Its limit is {}{}. The driver compiled {}, and {} kept {} of this run.",
+          human_size(limit),
+          is_set ? format(" ({})", assignment_seen(*use.process, variable::cache_max_size)) : "",
+          counted(use.loads.size(), "module"), state.path,
+          counted(state.new_entries, "entry", "entries")),
+      .fix =
+          limit < largest_cache_limit
+              ? Fix{"raise the limit, in bytes, to the driver's maximum of 4 GiB:",
+                    {export_command(variable::cache_max_size, std::to_string(largest_cache_limit))}}
+              : Fix{"the limit is at the driver's maximum, so only machine code removes the "
+                    "compile."},
       .observed = observed};
 }
 
 std::optional<Finding> find_cold(const Timeline& /*timeline*/, const CacheUse& use) {
-  if (use.state == nullptr || use.state->new_entries == 0 || !use.state->missing.empty()) return std::nullopt;
+  if (use.state == nullptr || use.state->new_entries == 0 || !use.state->missing.empty())
+    return std::nullopt;
   const trace::CacheState& state = *use.state;
   const uint64_t limit = use.process->settings.cache_limit;
   const bool nearly_full = state.entries > state.new_entries && state.bytes > limit / 10 * 9;
@@ -103,10 +114,14 @@ std::optional<Finding> find_cold(const Timeline& /*timeline*/, const CacheUse& u
       .id = "cache-cold",
       .owner = std::string(state.path),
       .title = "the cache did not have this code yet",
-      .evidence = format("This run added {} ({}) to {}.{}", counted(state.new_entries, "entry", "entries"),
-                         human_size(state.new_bytes), state.path,
-                         nearly_full ? format(" It is near its limit of {}, so other programs may push them out.", human_size(limit)) : ""),
-      .fix = {"run it again with the same cache. A new build, GPU model or driver compiles again."}};
+      .evidence = format(
+          "This run added {} ({}) to {}.{}", counted(state.new_entries, "entry", "entries"),
+          human_size(state.new_bytes), state.path,
+          nearly_full ? format(" It is near its limit of {}, so other programs may push them out.",
+                               human_size(limit))
+                      : ""),
+      .fix = {
+          "run it again with the same cache. A new build, GPU model or driver compiles again."}};
 }
 
 std::vector<CacheUse> cache_uses(const Timeline& timeline) {
@@ -115,10 +130,13 @@ std::vector<CacheUse> cache_uses(const Timeline& timeline) {
   for (const Load& load : timeline.loads) {
     const Process& process = timeline.processes[load.process];
     // Forced JIT never reads the cache, whatever its state.
-    if (load.jit != Load::Jit::compiled || process.setting == nullptr || !process.settings.force_jit.empty()) continue;
+    if (load.jit != Load::Jit::compiled || process.setting == nullptr ||
+        !process.settings.force_jit.empty())
+      continue;
     const Text folder = process.setting->cache;
     const auto state = std::ranges::find(states, folder, &trace::CacheState::path);
-    const auto key = std::tuple(folder, process.settings.disable_cache, process.settings.cache_limit, process.setting->cache_errno);
+    const auto key = std::tuple(folder, process.settings.disable_cache,
+                                process.settings.cache_limit, process.setting->cache_errno);
     CacheUse& use = uses.try_emplace(key, CacheUse{&process, nullptr, {}}).first->second;
     use.loads.push_back(&load);
     // A compile that was cut off had nothing to store, so the disk says nothing about it.

@@ -14,7 +14,9 @@ Findings find_eager_loading(const Timeline& timeline) {
     const Load& load = timeline.loads[index];
     const Process& process = timeline.processes[load.process];
     // A link input has no handle, so its use cannot be followed.
-    if (process.devices.empty() || !process.devices.front()->eager || timeline.works[load.work].outcome.module == 0) continue;
+    if (process.devices.empty() || !process.devices.front()->eager ||
+        timeline.works[load.work].outcome.module == 0)
+      continue;
     ++loaded;
     wasted[index] = !load.used && !load.failure;
     if (wasted[index]) eager_process = &process;
@@ -29,13 +31,17 @@ Findings find_eager_loading(const Timeline& timeline) {
     finding.works.push_back(index);
     by_owner[work.owner] += work.self;
   }
-  const Text owner = std::ranges::max_element(by_owner, {}, [](const auto& entry) { return entry.second; })->first;
-  const bool is_set = find_value(eager_process->setting->variables, variable::module_loading).has_value();
+  const Text owner =
+      std::ranges::max_element(by_owner, {}, [](const auto& entry) { return entry.second; })->first;
+  const bool is_set =
+      find_value(eager_process->setting->variables, variable::module_loading).has_value();
   finding.owner = owner.empty() ? unknown_owner : owner;
-  finding.evidence = format("{} Of {} loaded, {} went unused; those of {} took longest.",
-                            is_set ? format("The process saw {}.", assignment_seen(*eager_process, variable::module_loading))
-                                   : "This driver loads eagerly by default.",
-                            counted(loaded, "module"), std::ranges::count(wasted, true), base_name(finding.owner));
+  finding.evidence = format(
+      "{} Of {} loaded, {} went unused; those of {} took longest.",
+      is_set
+          ? format("The process saw {}.", assignment_seen(*eager_process, variable::module_loading))
+          : "This driver loads eagerly by default.",
+      counted(loaded, "module"), std::ranges::count(wasted, true), base_name(finding.owner));
   finding.fix = {"load lazily (a program whose kernels wait for each other can then deadlock):",
                  {export_command(variable::module_loading, "LAZY")}};
   return {finding};

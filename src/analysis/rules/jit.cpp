@@ -24,27 +24,36 @@ std::string describe_jit(const Timeline& timeline, const LoadGroup& group) {
   std::map<Text, LoadGroup> by_phrase;
   for (const Load* load : group) {
     Text phrase = "read {} from its cache";
-    if (load->jit == Jit::compiled) phrase = is_compiling(timeline, *load) ? "was still compiling {}" : "compiled {}";
-    if (load->jit == Jit::unseen) phrase = "needed JIT code for {}; no compile was seen, which points to its cache";
+    if (load->jit == Jit::compiled)
+      phrase = is_compiling(timeline, *load) ? "was still compiling {}" : "compiled {}";
+    if (load->jit == Jit::unseen)
+      phrase = "needed JIT code for {}; no compile was seen, which points to its cache";
     by_phrase[phrase].push_back(load);
   }
   std::vector<std::string> parts;
   parts.reserve(by_phrase.size());
-  for (const auto& [phrase, loads] : by_phrase) parts.push_back(format(fmt::runtime(phrase), describe_code(timeline, loads)));
+  for (const auto& [phrase, loads] : by_phrase)
+    parts.push_back(format(fmt::runtime(phrase), describe_code(timeline, loads)));
   return join(parts, ", and ");
 }
 
 Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   const Load& load = *group.front();
-  Finding finding{.id = "jit", .owner = owner_or_unknown(load), .fix = advise_rebuild(load), .works = jit_work_of(group)};
+  Finding finding{.id = "jit",
+                  .owner = owner_or_unknown(load),
+                  .fix = advise_rebuild(load),
+                  .works = jit_work_of(group)};
   if (load.gpus_lacking.empty()) {
     finding.title = format("the driver needed its JIT compiler for {}", subject_of(load));
-    finding.evidence = format("It {}. Why is unknown: {}.", describe_jit(timeline, group),
-                              load.entries.empty() ? "the image could not be read"
-                                                   : "the image holds " + image::describe_entries(load.entries));
+    finding.evidence =
+        format("It {}. Why is unknown: {}.", describe_jit(timeline, group),
+               load.entries.empty() ? "the image could not be read"
+                                    : "the image holds " + image::describe_entries(load.entries));
   } else {
-    finding.title = format("{} has no machine code for {}", subject_of(load), gpu_names(load.gpus_lacking));
-    finding.evidence = format("It holds {}, so the driver {}.", image::describe_entries(load.entries), describe_jit(timeline, group));
+    finding.title =
+        format("{} has no machine code for {}", subject_of(load), gpu_names(load.gpus_lacking));
+    finding.evidence = format("It holds {}, so the driver {}.",
+                              image::describe_entries(load.entries), describe_jit(timeline, group));
   }
   for (const Load* each : group) {
     if (each->jit == Jit::unseen) finding.works.push_back(each->work);
@@ -58,14 +67,17 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
 Finding forced_jit_finding(const Timeline& timeline, const LoadGroup& group) {
   const Load& load = *group.front();
   const Process& process = timeline.processes[load.process];
-  const bool overrides = std::ranges::any_of(group, [](const Load* each) { return has_machine_code(*each); });
+  const bool overrides =
+      std::ranges::any_of(group, [](const Load* each) { return has_machine_code(*each); });
   return {.id = "forced-jit",
           .kind = overrides ? Finding::Kind::avoidable : Finding::Kind::recurring,
           .owner = owner_or_unknown(load),
-          .title = format("{} makes every start compile {}", process.settings.force_jit, subject_of(load)),
+          .title = format("{} makes every start compile {}", process.settings.force_jit,
+                          subject_of(load)),
           .evidence = format("The process saw {}, so the driver ignored {}its cache, and {}.",
                              assignment_seen(process, process.settings.force_jit),
-                             overrides ? "the machine code that is there and " : "", describe_jit(timeline, group)),
+                             overrides ? "the machine code that is there and " : "",
+                             describe_jit(timeline, group)),
           .fix = advise_unset(process.settings.force_jit),
           .works = jit_work_of(group)};
 }
@@ -78,14 +90,18 @@ Findings find_jit(const Timeline& timeline) {
     return load.jit != Jit::none && (!is_forced(timeline, load) || !load.gpus_lacking.empty());
   };
   Findings findings;
-  for (const auto& [owner, group] : group_by_owner(timeline, needs_jit)) findings.push_back(jit_finding(timeline, group));
+  for (const auto& [owner, group] : group_by_owner(timeline, needs_jit))
+    findings.push_back(jit_finding(timeline, group));
   return findings;
 }
 
 Findings find_forced_jit(const Timeline& timeline) {
-  const auto was_forced = [&](const Load& load) { return load.jit == Jit::compiled && is_forced(timeline, load); };
+  const auto was_forced = [&](const Load& load) {
+    return load.jit == Jit::compiled && is_forced(timeline, load);
+  };
   Findings findings;
-  for (const auto& [owner, group] : group_by_owner(timeline, was_forced)) findings.push_back(forced_jit_finding(timeline, group));
+  for (const auto& [owner, group] : group_by_owner(timeline, was_forced))
+    findings.push_back(forced_jit_finding(timeline, group));
   return findings;
 }
 

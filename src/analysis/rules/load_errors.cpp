@@ -34,28 +34,34 @@ Explanation explain_no_image(const Load& load, const Process& process) {
 }
 
 Explanation explain_ptx_too_new(const Load& load, const Process& process) {
-  Explanation explanation{format("the PTX of {} is newer than this driver", subject_of(load)), holdings(load), advise_rebuild(load)};
+  Explanation explanation{format("the PTX of {} is newer than this driver", subject_of(load)),
+                          holdings(load), advise_rebuild(load)};
   if (process.devices.empty()) return explanation;
   const trace::Device& device = *process.devices.front();
-  const auto picked = image::select_entry(load.entries, {.gpu = {device.capability}, .force_jit = true}).entry;
+  const auto picked =
+      image::select_entry(load.entries, {.gpu = {device.capability}, .force_jit = true}).entry;
   if (!picked) return explanation;
   const image::PtxVersion version = load.entries[*picked].ptx_version;
   const auto limit = image::release_of_cuda_version(device.cuda_version);
-  explanation.cause = format("It holds PTX {}, and the driver is for CUDA {}{}.", image::to_string(version),
-                             image::cuda_version_name(device.cuda_version),
-                             limit ? ", which ends at PTX " + image::to_string(limit->ptx) : "");
+  explanation.cause =
+      format("It holds PTX {}, and the driver is for CUDA {}{}.", image::to_string(version),
+             image::cuda_version_name(device.cuda_version),
+             limit ? ", which ends at PTX " + image::to_string(limit->ptx) : "");
   const auto needed = image::release_of_ptx(version);
   explanation.fix.advice = format("update the driver{}, or {}",
-                                  needed ? format(" to {} or later", needed->driver_branch) : "", explanation.fix.advice);
+                                  needed ? format(" to {} or later", needed->driver_branch) : "",
+                                  explanation.fix.advice);
   if (load.gpus_lacking.empty() && !process.settings.force_jit.empty()) {
-    explanation.cause += format(" Its machine code was ignored because of {}.", assignment_seen(process, process.settings.force_jit));
+    explanation.cause += format(" Its machine code was ignored because of {}.",
+                                assignment_seen(process, process.settings.force_jit));
     explanation.fix = advise_unset(process.settings.force_jit);
   }
   return explanation;
 }
 
 Explanation explain_jit_disabled(const Load& load, const Process& process) {
-  const std::string title = format("{} needs PTX compiled, and that is forbidden", subject_of(load));
+  const std::string title =
+      format("{} needs PTX compiled, and that is forbidden", subject_of(load));
   const Text variable = process.settings.disable_jit;
   if (variable.empty()) return {title, holdings(load), advise_rebuild(load)};
   Fix fix = advise_rebuild(load);
@@ -64,23 +70,31 @@ Explanation explain_jit_disabled(const Load& load, const Process& process) {
   } else {
     fix.advice = format("unset {} and accept the compile, or {}", variable, fix.advice);
   }
-  return {title, format("{} The process saw {}.", holdings(load), assignment_seen(process, variable)), fix};
+  return {title,
+          format("{} The process saw {}.", holdings(load), assignment_seen(process, variable)),
+          fix};
 }
 
 Explanation explain_invalid_ptx(const Load& load, const Process& process) {
   const std::string title = format("the driver could not compile the PTX of {}", subject_of(load));
-  const std::string target = process.devices.empty() ? "native" : image::sm_name({process.devices.front()->capability});
+  const std::string target =
+      process.devices.empty() ? "native" : image::sm_name({process.devices.front()->capability});
   const bool is_ptx_file = load.in_file && load.owner.ends_with(".ptx");
-  return {title, holdings(load),
+  return {title,
+          holdings(load),
           {"have ptxas name the fault in that PTX, and correct the code that produced it:",
-           {format("ptxas -arch={} -o /dev/null {}", target, is_ptx_file ? shell_word(load.owner) : "FILE.ptx")}}};
+           {format("ptxas -arch={} -o /dev/null {}", target,
+                   is_ptx_file ? shell_word(load.owner) : "FILE.ptx")}}};
 }
 
 Explanation explain_no_jit_compiler(const Load& load, const Process& /*process*/) {
   Fix fix = advise_rebuild(load);
-  fix.advice = "install the driver's own libnvidia-ptxjitcompiler.so.1 where the loader finds it "
-               "before any other (in a container, mount it too), or " + fix.advice;
-  return {format("{} needs the JIT compiler, which the driver cannot load", subject_of(load)), holdings(load), fix};
+  fix.advice =
+      "install the driver's own libnvidia-ptxjitcompiler.so.1 where the loader finds it "
+      "before any other (in a container, mount it too), or " +
+      fix.advice;
+  return {format("{} needs the JIT compiler, which the driver cannot load", subject_of(load)),
+          holdings(load), fix};
 }
 
 struct LoadError {
@@ -112,8 +126,9 @@ Findings find_load_errors(const Timeline& timeline) {
                           .kind = Finding::Kind::failure,
                           .owner = owner_or_unknown(load),
                           .title = std::move(explanation.title),
-                          .evidence = format("{} returned error {} for {}. {}", timeline.works[*load.failure].span->call,
-                                             error.code, describe_code(timeline, group), explanation.cause),
+                          .evidence = format("{} returned error {} for {}. {}",
+                                             timeline.works[*load.failure].span->call, error.code,
+                                             describe_code(timeline, group), explanation.cause),
                           .fix = std::move(explanation.fix),
                           .works = jit_work_of(group)});
     }

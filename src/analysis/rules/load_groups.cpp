@@ -8,7 +8,8 @@
 
 namespace jitprobe::analysis {
 
-std::map<Text, LoadGroup> group_by_owner(const Timeline& timeline, const std::function<bool(const Load&)>& wanted) {
+std::map<Text, LoadGroup> group_by_owner(const Timeline& timeline,
+                                         const std::function<bool(const Load&)>& wanted) {
   std::map<Text, LoadGroup> groups;
   for (const Load& load : timeline.loads) {
     if (wanted(load)) groups[load.owner].push_back(&load);
@@ -46,15 +47,18 @@ std::string describe_code(const Timeline& timeline, const LoadGroup& group) {
     if (example == nullptr) example = content;
   }
   if (example == nullptr) return counted(modules, "module");
-  const std::string amount = addresses.empty() ? counted(kernels, "kernel") : counted(modules, "module");
-  const std::string name = example->source_name.empty() ? demangled(example->first_kernel) : std::string(example->source_name);
+  const std::string amount =
+      addresses.empty() ? counted(kernels, "kernel") : counted(modules, "module");
+  const std::string name = example->source_name.empty() ? demangled(example->first_kernel)
+                                                        : std::string(example->source_name);
   const bool names_all = modules == 1 && (kernels == 1 || !example->source_name.empty());
   return format("{} ({}{})", amount, name, names_all ? "" : ", ...");
 }
 
 std::vector<size_t> jit_work_of(const LoadGroup& group) {
   std::vector<size_t> works;
-  for (const Load* load : group) works.insert(works.end(), load->jit_work.begin(), load->jit_work.end());
+  for (const Load* load : group)
+    works.insert(works.end(), load->jit_work.begin(), load->jit_work.end());
   return works;
 }
 
@@ -62,10 +66,13 @@ Fix advise_rebuild(const Load& load) {
   if (load.gpus_lacking.empty()) {
     return {"unknown, since what the image holds does not explain it or could not be read."};
   }
-  if (load.in_file || is_third_party(load.owner)) return advise_machine_code(load.owner, load.gpus_lacking);
-  return {format("load machine code instead. With NVRTC, compile for {} and take the cubin; with nvcc, "
-                 "build the image with:", gpu_names(load.gpus_lacking)),
-          {"-fatbin " + gencode_flags(load.gpus_lacking)}};
+  if (load.in_file || is_third_party(load.owner))
+    return advise_machine_code(load.owner, load.gpus_lacking);
+  return {
+      format("load machine code instead. With NVRTC, compile for {} and take the cubin; with nvcc, "
+             "build the image with:",
+             gpu_names(load.gpus_lacking)),
+      {"-fatbin " + gencode_flags(load.gpus_lacking)}};
 }
 
 std::string assignment_seen(const Process& process, Text variable) {

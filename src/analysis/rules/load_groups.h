@@ -12,7 +12,8 @@ namespace jitprobe::analysis {
 
 using LoadGroup = std::vector<const Load*>;
 
-std::map<Text, LoadGroup> group_by_owner(const Timeline& timeline, const std::function<bool(const Load&)>& wanted);
+std::map<Text, LoadGroup> group_by_owner(const Timeline& timeline,
+                                         const std::function<bool(const Load&)>& wanted);
 
 std::string owner_or_unknown(const Load& load);
 

@@ -22,30 +22,38 @@ struct LibraryCost {
 Fix advise(Text path, const LibraryCost& cost) {
   constexpr uint64_t much_reading = uint64_t{8} << 20U;
   if (cost.bytes_read >= much_reading) {
-    return {"run it again: the file is now in memory. If every start reads it anew, keep it on a fast local disk."};
+    return {
+        "run it again: the file is now in memory. If every start reads it anew, keep it on a fast "
+        "local disk."};
   }
   if (is_third_party(path)) {
-    return {"if the program does not always need it, load it on demand; if it never does, stop linking it (-Wl,--as-needed)."};
+    return {
+        "if the program does not always need it, load it on demand; if it never does, stop linking "
+        "it (-Wl,--as-needed)."};
   }
   if (cost.constructors >= std::max(cost.mapping, cost.relocation)) {
     return {"move the work of its constructors and static initialisers to first use."};
   }
   if (cost.relocation >= cost.mapping) {
-    return {"export fewer symbols from it and the libraries that it needs:", {"-fvisibility=hidden -Wl,--as-needed"}};
+    return {"export fewer symbols from it and the libraries that it needs:",
+            {"-fvisibility=hidden -Wl,--as-needed"}};
   }
   return {"shorten LD_LIBRARY_PATH, and keep the file and those folders off network file systems."};
 }
 
 Finding describe(Text path, LibraryCost cost) {
-  return {.id = "slow-library-load",
-          .kind = is_third_party(path) ? Finding::Kind::cost : Finding::Kind::avoidable,
-          .owner = std::string(path),
-          .title = format("{} is slow to load", base_name(path)),
-          .evidence = format("Its constructors took {}, relocating it and what it needs {}, and finding and mapping it {}.{}",
-                             human_time(cost.constructors), human_time(cost.relocation), human_time(cost.mapping),
-                             cost.bytes_read == 0 ? "" : format(" {} came from disk.", human_size(cost.bytes_read))),
-          .fix = advise(path, cost),
-          .works = std::move(cost.works)};
+  return {
+      .id = "slow-library-load",
+      .kind = is_third_party(path) ? Finding::Kind::cost : Finding::Kind::avoidable,
+      .owner = std::string(path),
+      .title = format("{} is slow to load", base_name(path)),
+      .evidence = format(
+          "Its constructors took {}, relocating it and what it needs {}, and finding and mapping "
+          "it {}.{}",
+          human_time(cost.constructors), human_time(cost.relocation), human_time(cost.mapping),
+          cost.bytes_read == 0 ? "" : format(" {} came from disk.", human_size(cost.bytes_read))),
+      .fix = advise(path, cost),
+      .works = std::move(cost.works)};
 }
 
 }  // namespace
@@ -65,7 +73,9 @@ Findings find_slow_libraries(const Timeline& timeline) {
   // The threshold is for one process: libc is not slow because a script runs a thousand commands.
   std::map<Text, LibraryCost> slowest;
   for (auto& [key, cost] : costs) {
-    if (cost.total() >= threshold::slow_library_load && cost.total() > slowest[key.first].total()) {
+    const Nanos limit =
+        is_third_party(key.first) ? threshold::slow_third_party_load : threshold::slow_library_load;
+    if (cost.total() >= limit && cost.total() > slowest[key.first].total()) {
       slowest[key.first] = std::move(cost);
     }
   }

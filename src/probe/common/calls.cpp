@@ -54,7 +54,8 @@ constexpr auto watched_calls = std::to_array<WatchedCall>({
 });
 
 // Calls other than loads and compiles may sit in a program's hot loop. The first few of each, and
-// the first use of each module, are recorded as they start; the rest only if they turn out slow, or fail to load code.
+// the first use of each module, are recorded as they start; the rest only if they turn out slow, or
+// fail to load code.
 constexpr int calls_always_recorded = 32;
 constexpr int failures_recorded = 1024;
 constexpr Nanos slow_call = 1ms;
@@ -113,6 +114,8 @@ void emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
                    .link_inputs = image.link_inputs.view(),
                    .correlation = flight.correlation,
                    .outcome = outcome});
+  const bool has_image = flight.call->input == Input::image || flight.call->input == Input::path;
+  if (has_image && flight.on_image != nullptr) flight.on_image(image.entries.view());
 }
 
 }  // namespace
@@ -142,7 +145,10 @@ void enter_call(CallInFlight& flight) {
 
 Nanos leave_call(const CallInFlight& flight, int result) {
   const WatchedCall& call = *flight.call;
-  trace::Outcome outcome{.end = now(), .result = result, .module = module_used_by(flight), .overhead = flight.overhead};
+  trace::Outcome outcome{.end = now(),
+                         .result = result,
+                         .module = module_used_by(flight),
+                         .overhead = flight.overhead};
   if (result == 0 && call.makes_handle) {
     const uintptr_t handle = *reinterpret_cast<const uintptr_t*>(flight.arguments[0]);
     if (call.activity == Activity::module_load) {

@@ -27,6 +27,7 @@ struct CallInFlight {
   const uintptr_t* arguments;  // Those that the table names are all as wide as a pointer.
   uintptr_t caller;
   uint64_t correlation;
+  void (*on_image)(std::string_view entries);  // Before the driver is given one. May be null.
   Nanos start;
   Nanos overhead;
   uint64_t id;  // Zero if its start was not recorded.

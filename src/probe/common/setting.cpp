@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 
 #include "probe/common/process_view.h"
@@ -14,6 +15,9 @@
 namespace jitprobe::probe {
 namespace {
 
+std::array<image::Arch, 64> gpus{};
+std::atomic<size_t> gpu_count{0};
+
 trace::TextList recordable_variables(char** environment, Buffer& storage) {
   size_t total = 0;
   while (environment != nullptr && environment[total] != nullptr) ++total;
@@ -21,7 +25,8 @@ trace::TextList recordable_variables(char** environment, Buffer& storage) {
   size_t count = 0;
   for (size_t i = 0; list != nullptr && i < total; ++i) {
     std::string_view rest = environment[i];
-    if (variable::belongs_in_trace(next_field(rest, '=')) && base_name(rest) != JITPROBE_CUPTI_PROBE) {
+    if (variable::belongs_in_trace(next_field(rest, '=')) &&
+        base_name(rest) != JITPROBE_CUPTI_PROBE) {
       list[count++] = environment[i];
     }
   }
@@ -31,7 +36,8 @@ trace::TextList recordable_variables(char** environment, Buffer& storage) {
 // Given an empty or relative path, the driver caches nothing; it does not fall back to HOME.
 void append_cache_folder(Buffer& out, char** environment) {
   const bool chosen = find_variable(environment, variable::cache_path) != nullptr;
-  const std::string_view base = value_of(environment, chosen ? variable::cache_path : variable::home);
+  const std::string_view base =
+      value_of(environment, chosen ? variable::cache_path : variable::home);
   if (!base.starts_with('/')) return;
   out.append(base);
   if (!chosen) out.append("/.nv/ComputeCache");
@@ -99,6 +105,8 @@ void emit_setting() {
                       .tracer = tracer.view()});
 }
 
+std::span<const image::Arch> recorded_gpus() { return {gpus.data(), gpu_count}; }
+
 void emit_devices() {
   // From cuda.h, which the loader source is built without.
   constexpr int capability_major_attribute = 75;
@@ -120,6 +128,10 @@ void emit_devices() {
         !ask_driver("cuDeviceGetAttribute", &major_version, capability_major_attribute, device) ||
         !ask_driver("cuDeviceGetAttribute", &minor_version, capability_minor_attribute, device)) {
       continue;
+    }
+    if (gpu_count < gpus.size()) {
+      gpus[gpu_count] = {major_version * 10 + minor_version};
+      ++gpu_count;
     }
     ask_driver("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
     emit(trace::Device{.ordinal = ordinal,

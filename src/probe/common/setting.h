@@ -2,6 +2,10 @@
 // program may have changed variables, user and visible GPUs since jitprobe launched it.
 #pragma once
 
+#include <span>
+
+#include "image/entry.h"
+
 namespace jitprobe::probe {
 
 // For the start of the first cuInit.
@@ -9,5 +13,7 @@ void emit_setting();
 
 // For after a cuInit that succeeded.
 void emit_devices();
+
+std::span<const image::Arch> recorded_gpus();
 
 }  // namespace jitprobe::probe

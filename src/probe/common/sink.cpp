@@ -11,8 +11,8 @@
 #include <climits>
 
 #include "probe/common/system.h"
-#include "trace/loss_flag.h"
 #include "support/variables.h"
+#include "trace/loss_flag.h"
 
 namespace jitprobe::probe {
 namespace {

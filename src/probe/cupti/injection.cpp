@@ -1,4 +1,4 @@
-// The CUPTI source's entry point. The driver calls it at the very start of the first cuInit.
+// The CUPTI source's entry points, and its callbacks around driver calls.
 #include <unistd.h>
 
 #include <atomic>
@@ -12,11 +12,10 @@
 #include "probe/cupti/api.h"
 #include "probe/cupti/jit_records.h"
 #include "probe/cupti/loaded_files.h"
-#include "trace/driver_errors.h"
 #include "support/variables.h"
+#include "trace/driver_errors.h"
 
 namespace jitprobe::probe {
-int knobs = 0;
 namespace {
 
 using namespace std::chrono_literals;
@@ -36,15 +35,12 @@ struct CallStack {
 };
 thread_local CallStack calls{};
 
-void enable_launch_callbacks(bool enable) {
+void disable_launch_callbacks() {
   for (CUpti_CallbackId id = 0; id < callback_id_limit; ++id) {
-    if (call_of_callback[id] != nullptr && (call_of_callback[id]->activity == Activity::launch || (knobs & 16))) {
-      cupti().enable_callback(enable ? 1 : 0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    if (call_of_callback[id] != nullptr && call_of_callback[id]->activity == Activity::launch) {
+      cupti().enable_callback(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
   }
-  if (knobs & 16) cupti().enable_callback(0, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
-  if (knobs & 32) { cupti().disable_activity(CUPTI_ACTIVITY_KIND_JIT); cupti().disable_activity(CUPTI_ACTIVITY_KIND_OVERHEAD); }
-  if (knobs & 64) cupti().unsubscribe(subscriber);
 }
 
 void on_enter(const WatchedCall& call, const CUpti_CallbackData& data) {
@@ -74,13 +70,14 @@ void on_return(const WatchedCall& call, const CUpti_CallbackData& data) {
     flush_jit_records();
     emit_own_work(start);
   }
-  if (call.activity == Activity::launch && result == 0) enable_launch_callbacks(false);
+  if (call.activity == Activity::launch && result == 0) disable_launch_callbacks();
 }
 
 void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                           const void* payload) {
   const int saved_errno = errno;
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED &&
+      init_start != Nanos{}) {
     // The first cuInit has no API callback, and none at all if it fails.
     emit(trace::Span{.time = init_start,
                      .thread = thread_id(),
@@ -96,11 +93,10 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
 }
 
 bool subscribe(Buffer& problem) {
-  if (knobs & 8) return true;
   if (!check(cupti().subscribe(&subscriber, on_callback, nullptr), "subscribing", problem)) {
     return false;
   }
-  if (!(knobs & 1)) cupti().enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+  cupti().enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE,
                           CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
   for (CUpti_CallbackId id = 1; id < callback_id_limit; ++id) {
     const char* name = nullptr;
@@ -137,15 +133,20 @@ bool attach(Buffer& problem) {
 }  // namespace
 }  // namespace jitprobe::probe
 
-// NOLINTNEXTLINE(readability-identifier-naming): the driver looks for this name.
-extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-  using namespace jitprobe;
-  using namespace jitprobe::probe;
+using namespace jitprobe;
+using namespace jitprobe::probe;
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+// The loader source sets this if it will call jitprobe_attach_cupti (loader/cupti_on_demand.h).
+bool jitprobe_cupti_waits = false;
+
+void jitprobe_attach_cupti() {
   const int saved_errno = errno;
   const Nanos start = now();
-  if (getenv("KNOBS")) knobs = atoi(getenv("KNOBS"));
   if (start_recording(trace::Source::cupti, environ)) {
-    emit_setting();
+    if (!jitprobe_cupti_waits) emit_setting();
     Buffer problem;
     if (attach(problem)) {
       std::atexit(flush_jit_records);
@@ -153,8 +154,16 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
       emit(trace::Blind{.reason = problem.view()});
     }
     emit_own_work(start);
-    init_start = now();
   }
   errno = saved_errno;
+}
+
+// The driver calls this at the very start of the first cuInit.
+int InitializeInjection() {  // NOLINT(readability-identifier-naming)
+  if (jitprobe_cupti_waits) return 1;
+  jitprobe_attach_cupti();
+  init_start = now();
   return 1;
 }
+}
+#pragma GCC visibility pop

@@ -8,7 +8,6 @@
 #include "probe/cupti/api.h"
 
 namespace jitprobe::probe {
-extern int knobs;
 namespace {
 
 using trace::Activity;
@@ -66,14 +65,13 @@ uint64_t CUPTIAPI read_trace_clock() { return static_cast<uint64_t>(now().count(
 }  // namespace
 
 bool start_jit_records(Buffer& problem) {
-  if (knobs & 4) return true;
   if (!check(cupti().register_clock(read_trace_clock), "setting CUPTI's clock", problem) ||
       !check(cupti().register_buffers(provide_buffer, drain_buffer), "giving CUPTI buffers",
              problem) ||
       !check(cupti().enable_activity(CUPTI_ACTIVITY_KIND_JIT), "enabling JIT records", problem)) {
     return false;
   }
-  if (!(knobs & 2)) cupti().enable_activity(CUPTI_ACTIVITY_KIND_OVERHEAD);
+  cupti().enable_activity(CUPTI_ACTIVITY_KIND_OVERHEAD);
   owner_pid = getpid();
   return true;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "probe/common/sink.h"
+#include "probe/loader/cupti_on_demand.h"
 #include "probe/loader/library_timing.h"
 #include "probe/loader/objects.h"
 #include "probe/loader/static_tls.h"
@@ -53,6 +54,7 @@ unsigned la_objopen(link_map* map, Lmid_t space, uintptr_t* cookie) {
   LoadedObject* object = add_object(map, space == LM_ID_BASE && map->l_prev == nullptr);
   if (object == nullptr) return 0;
   *cookie = reinterpret_cast<uintptr_t>(object) | own_cookie_bit;
+  note_object_for_cupti(*object);
   note_mapped(*object);
   if (loading_before_main && space == LM_ID_BASE) make_room_for_static_tls();
   return LA_FLG_BINDFROM | (has_watched_calls(object) ? LA_FLG_BINDTO : 0);

@@ -10,6 +10,7 @@
 
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
+#include "probe/loader/cupti_on_demand.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -33,9 +34,8 @@ Checkpoint checkpoint() {
 
 trace::Outcome between(const Checkpoint& start, const Checkpoint& end) {
   if (start.thread != end.thread) return {.end = end.time};
-  return {.end = end.time,
-          .cpu = end.cpu - start.cpu,
-          .bytes_read = end.bytes_read - start.bytes_read};
+  return {
+      .end = end.time, .cpu = end.cpu - start.cpu, .bytes_read = end.bytes_read - start.bytes_read};
 }
 
 void emit_phase(Activity activity, const LoadedObject& object, const Checkpoint& start,
@@ -87,6 +87,7 @@ constexpr size_t functions_before_own = 2;  // The marker, and the library's DT_
                    .id = library.span_id,
                    .activity = Activity::library_construct,
                    .file = library.object->path});
+  wake_cupti_if_calls_bypass_loader();
 }
 
 template <size_t index>
@@ -96,7 +97,8 @@ void marker() {
 
 constexpr auto markers = []<size_t... index>(std::index_sequence<index...>) {
   return std::array<void (*)(), marker_count>{&marker<index>...};
-}(std::make_index_sequence<marker_count>());
+}
+(std::make_index_sequence<marker_count>());
 
 void do_nothing() {}
 

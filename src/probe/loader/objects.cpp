@@ -163,6 +163,15 @@ const void* dynamic_table(const LoadedObject& object, ElfW(Sxword) tag) {
   return reinterpret_cast<const void*>(value < base ? value + base : value);
 }
 
+std::span<const ElfW(Rela)> symbol_relocations(const LoadedObject& object) {
+  const auto* table = static_cast<const ElfW(Rela)*>(dynamic_table(object, DT_RELA));
+  const ElfW(Dyn)* size = dynamic_entry(object, DT_RELASZ);
+  if (table == nullptr || size == nullptr) return {};
+  const ElfW(Dyn)* relative = dynamic_entry(object, DT_RELACOUNT);
+  const std::span all(table, size->d_un.d_val / sizeof(ElfW(Rela)));
+  return all.subspan(relative == nullptr ? 0 : std::min<size_t>(relative->d_un.d_val, all.size()));
+}
+
 const ElfW(Sym) * find_definition(const LoadedObject& object, std::string_view name) {
   const auto* symbols = static_cast<const ElfW(Sym)*>(dynamic_table(object, DT_SYMTAB));
   const auto* strings = static_cast<const char*>(dynamic_table(object, DT_STRTAB));

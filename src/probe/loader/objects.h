@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace jitprobe::probe {
@@ -41,6 +42,9 @@ ElfW(Dyn) * dynamic_entry(const LoadedObject& object, ElfW(Sxword) tag);
 
 // The table that a dynamic entry points at, or null.
 const void* dynamic_table(const LoadedObject& object, ElfW(Sxword) tag);
+
+// The relocations outside the PLT, without those that only add the load address.
+std::span<const ElfW(Rela)> symbol_relocations(const LoadedObject& object);
 
 const ElfW(Sym) * find_definition(const LoadedObject& object, std::string_view name);
 

@@ -37,18 +37,12 @@ bool is_flagged(const LoadedObject& object) {
 
 // Whether `user` reaches a variable of `library` by a fixed offset from the thread pointer.
 bool uses_statically(const LoadedObject& user, const LoadedObject& library) {
-  const auto* relocations = static_cast<const ElfW(Rela)*>(dynamic_table(user, DT_RELA));
   const auto* symbols = static_cast<const ElfW(Sym)*>(dynamic_table(user, DT_SYMTAB));
   const auto* strings = static_cast<const char*>(dynamic_table(user, DT_STRTAB));
-  const ElfW(Dyn)* size = dynamic_entry(user, DT_RELASZ);
-  if (relocations == nullptr || symbols == nullptr || strings == nullptr || size == nullptr) {
-    return false;
-  }
-  const ElfW(Dyn)* relative = dynamic_entry(user, DT_RELACOUNT);
-  const size_t count = size->d_un.d_val / sizeof(ElfW(Rela));
-  for (size_t i = relative == nullptr ? 0 : relative->d_un.d_val; i < count; ++i) {
-    if (ELF64_R_TYPE(relocations[i].r_info) != static_tls_relocation) continue;
-    const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(relocations[i].r_info)];
+  if (symbols == nullptr || strings == nullptr) return false;
+  for (const ElfW(Rela) & relocation : symbol_relocations(user)) {
+    if (ELF64_R_TYPE(relocation.r_info) != static_tls_relocation) continue;
+    const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
     const bool own = symbol.st_name == 0 || symbol.st_shndx != SHN_UNDEF;
     if (own ? &user == &library : find_definition(library, strings + symbol.st_name) != nullptr) {
       return true;

@@ -11,6 +11,7 @@
 
 #include "probe/common/calls.h"
 #include "probe/common/setting.h"
+#include "probe/loader/cupti_on_demand.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -54,8 +55,14 @@ bool is_first_in_process(std::atomic<int>& last_pid) {
   static std::atomic<int> pid_with_setting{0};
   static std::atomic<int> pid_with_devices{0};
   const bool is_init = call.activity == trace::Activity::driver_init;
-  if (is_init && is_first_in_process(pid_with_setting)) emit_setting();
-  CallInFlight flight{.call = &call, .arguments = arguments.data(), .caller = caller};
+  if (is_init && is_first_in_process(pid_with_setting)) {
+    emit_setting();
+    note_wrapped_init();
+  }
+  CallInFlight flight{.call = &call,
+                      .arguments = arguments.data(),
+                      .caller = caller,
+                      .on_image = wake_cupti_if_image_needs_jit};
   enter_call(flight);
   const Word result = forward(slot, arguments);
   leave_call(flight, static_cast<int>(result));
@@ -76,7 +83,8 @@ Word wrapper(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Wor
 
 constexpr auto wrappers = []<size_t... index>(std::index_sequence<index...>) {
   return std::array<Function, slot_count>{&wrapper<index>...};
-}(std::make_index_sequence<slot_count>());
+}
+(std::make_index_sequence<slot_count>());
 
 }  // namespace
 

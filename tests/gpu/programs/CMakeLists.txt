@@ -34,7 +34,7 @@ add_runtime_app(foreign_app ${foreign})
 add_runtime_app(mixed_app ${native} -L. -Xlinker --no-as-needed -lptx -Xlinker "-rpath,$ORIGIN"
                 DEPENDS libptx.so)
 
-add_runtime_app(slow_linked_app ${native} "-L$<TARGET_FILE_DIR:slow_linked>" -Xlinker --no-as-needed
+add_runtime_app(slow_library_app ${native} "-L$<TARGET_FILE_DIR:slow_linked>" -Xlinker --no-as-needed
                 -lslow_linked -Xlinker "-rpath,$ORIGIN" DEPENDS slow_linked)
 
 add_nvcc_output(kernels.ptx SOURCES kernels.cu FLAGS -ptx -arch=compute_75 -DNAME=own)

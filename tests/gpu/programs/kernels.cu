@@ -23,7 +23,22 @@ __global__ void JOIN(NAME, _heavy)(float* values) {
 
 template <int... Seed>
 static void launch_heavy([[maybe_unused]] float* values, std::integer_sequence<int, Seed...>) {
-  (JOIN(NAME, _heavy)<Seed><<<1, 32>>>(values), ...);
+  (JOIN(NAME, _heavy) < Seed > <<<1, 32>>>(values), ...);
+}
+
+// The first launch happens while a graph is captured, which a stray driver call would break.
+extern "C" int JOIN(NAME, _in_graph)(float* values) {
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t runnable = nullptr;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  JOIN(NAME, _kernel)<<<1, 32, 0, stream>>>(values);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiateWithFlags(&runnable, graph, 0);
+  cudaGraphLaunch(runnable, stream);
+  cudaStreamSynchronize(stream);
+  return cudaGetLastError();
 }
 
 extern "C" int NAME(float* values, int launches) {

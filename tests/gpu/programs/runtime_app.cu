@@ -3,6 +3,7 @@
 //
 //   launch            run the executable's own kernel
 //   loop COUNT        launch that kernel COUNT times, once for each line of input
+//   graph             capture that kernel in a graph, and launch the graph
 //   linked            run the kernel of the library that it is linked to
 //   dlopen LIBRARY    load a library and run its kernel, if it has one
 //   threads A B       the same for two libraries at once
@@ -19,6 +20,7 @@
 #include <thread>
 
 extern "C" int own(float* values, int launches);
+extern "C" int own_in_graph(float* values);
 extern "C" __attribute__((weak)) int library(float* values, int launches);
 
 namespace {
@@ -63,6 +65,8 @@ int main(int argc, char** argv) {
     } else if (step == "loop") {
       const int launches = std::atoi(argv[++i]);
       while (std::getchar() == '\n') timed(step, [&] { return own(device_values(), launches); });
+    } else if (step == "graph") {
+      timed(step, [] { return own_in_graph(device_values()); });
     } else if (step == "dlopen") {
       timed(step, [&] { return run_library(argv[++i]); });
     } else if (step == "threads") {

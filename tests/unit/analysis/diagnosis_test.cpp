@@ -40,7 +40,9 @@ class Diagnose : public testing::Test {
   trace::Trace trace_;
 };
 
-Nanos row(const Diagnosis& diagnosis, Category category) { return diagnosis.ledger[static_cast<size_t>(category)].time; }
+Nanos row(const Diagnosis& diagnosis, Category category) {
+  return diagnosis.ledger[static_cast<size_t>(category)].time;
+}
 
 TEST_F(Diagnose, TheInnermostActivityIsChargedAndThreadsShareEqually) {
   span(Activity::context, 1s, 5s);
@@ -101,8 +103,10 @@ TEST_F(Diagnose, ASlowInitBlamesPersistenceOnlyIfItIsOff) {
 
 TEST(Advice, SuitsTheOwner) {
   EXPECT_TRUE(advise_machine_code("/libcublas.so.11", {{90}}).commands.empty());
-  EXPECT_EQ(advise_machine_code("/libtorch_cuda.so", {{86}, {120}}).commands.at(0), "export TORCH_CUDA_ARCH_LIST='8.6;12.0'");
-  EXPECT_EQ(advise_machine_code("/libopencv_core.so", {{90}}).commands.at(0), "-DCUDA_ARCH_BIN=9.0");
+  EXPECT_EQ(advise_machine_code("/libtorch_cuda.so", {{86}, {120}}).commands.at(0),
+            "export TORCH_CUDA_ARCH_LIST='8.6;12.0'");
+  EXPECT_EQ(advise_machine_code("/libopencv_core.so", {{90}}).commands.at(0),
+            "-DCUDA_ARCH_BIN=9.0");
 }
 
 std::string correction_of(std::string_view assignment) {
@@ -119,7 +123,9 @@ TEST(VariableMistakes, TheCorrectionIsWhatWasMeant) {
 }
 
 TEST(VariableMistakes, OtherCudaVariablesAreLeftAlone) {
-  for (const char* assignment : {"CUDA_HOME=/x", "CUDA_PATH=/x", "CUDA_VERSION=13", "CUDA_MODULE_LOADING=lazy", "CUDA_CACHE_DISABLE=0", "CUDA_DEVICE_ORDER=PCI_BUS_ID"}) {
+  for (const char* assignment :
+       {"CUDA_HOME=/x", "CUDA_PATH=/x", "CUDA_VERSION=13", "CUDA_MODULE_LOADING=lazy",
+        "CUDA_CACHE_DISABLE=0", "CUDA_DEVICE_ORDER=PCI_BUS_ID"}) {
     EXPECT_EQ(correction_of(assignment), "") << assignment;
   }
 }

@@ -39,10 +39,12 @@ TEST(Selection, VariablesAndTheDriversLimitChangeTheVerdict) {
 }
 
 TEST(Vendor, OnlyNvidiasOwnNamesCount) {
-  for (const char* name : {"/x/libcublasLt.so.13", "libcudnn_ops.so.9", "cublas64_12.dll", "libcufft_static.a"}) {
+  for (const char* name :
+       {"/x/libcublasLt.so.13", "libcudnn_ops.so.9", "cublas64_12.dll", "libcufft_static.a"}) {
     EXPECT_TRUE(is_vendor_library(name)) << name;
   }
-  for (const char* name : {"libcuda_utils.so", "libcublas_helpers.so", "cublas", "libtorch_cuda.so"}) {
+  for (const char* name :
+       {"libcuda_utils.so", "libcublas_helpers.so", "cublas", "libtorch_cuda.so"}) {
     EXPECT_FALSE(is_vendor_library(name)) << name;
   }
 }

@@ -26,7 +26,8 @@ TEST(Text, DurationsTakeUnitsAndRefuseNonsense) {
   EXPECT_EQ(parse_duration("1.5"), 1500ms);
   EXPECT_EQ(parse_duration("250ms"), 250ms);
   EXPECT_EQ(parse_duration("2m"), 120s);
-  for (const char* text : {"", "0", "-1s", "inf", "1e30", "5x", "s"}) EXPECT_THROW(parse_duration(text), Error) << text;
+  for (const char* text : {"", "0", "-1s", "inf", "1e30", "5x", "s"})
+    EXPECT_THROW(parse_duration(text), Error) << text;
 }
 
 TEST(Text, KernelNamesLoseTheirParameters) {
@@ -34,7 +35,9 @@ TEST(Text, KernelNamesLoseTheirParameters) {
   EXPECT_EQ(demangled("plain"), "plain");
 }
 
-DriverSettings settings_of(const std::vector<std::string_view>& variables) { return read_driver_settings(variables); }
+DriverSettings settings_of(const std::vector<std::string_view>& variables) {
+  return read_driver_settings(variables);
+}
 
 TEST(DriverSettings, ASwitchIsOnOnlyAtOne) {
   EXPECT_EQ(settings_of({"CUDA_CACHE_DISABLE=01"}).disable_cache, "CUDA_CACHE_DISABLE");

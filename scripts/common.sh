@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Set-up that the scripts share. Nothing here touches the network unless something is missing.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+fail() {
+  echo "$(basename "$0"): $*" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+has_gpu() { nvidia-smi -L 2>/dev/null | grep -q '^GPU'; }
+
+has_header() { echo "#include <$1>" | c++ -std=c++20 -E -x c++ - >/dev/null 2>&1; }
+
+has_nvcc() {
+  has nvcc || [[ -x "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" || -x .toolchain/bin/nvcc ]]
+}
+
+python_with_pytest() {
+  local python
+  for python in python3 /usr/bin/python3; do
+    "$python" -c 'import pytest' 2>/dev/null && echo "$python" && return
+  done
+  return 1
+}
+
+apt_install() {
+  (($# > 0)) || return 0
+  has apt-get || fail "install these Debian packages, or their equals: $*"
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  echo "Installing $*"
+  "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# Each argument is PROGRAM=PACKAGE or HEADER=PACKAGE.
+install_missing() {
+  local need missing=()
+  for need in "$@"; do
+    case "${need%=*}" in
+      *.h | *.hpp) has_header "${need%=*}" ;;
+      *) has "${need%=*}" ;;
+    esac || missing+=("${need#*=}")
+  done
+  apt_install "${missing[@]}"
+}
+
+# The toolkit is optional: without it the build leaves out the CUPTI source and the CUDA programs.
+install_toolkit() {
+  has_nvcc && return
+  if has micromamba; then
+    micromamba create -y -q -p "$PWD/.toolchain" -c conda-forge 'cuda-version=12.9' \
+      cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-cupti-dev && return
+  elif apt-cache show nvidia-cuda-toolkit >/dev/null 2>&1; then
+    apt_install nvidia-cuda-toolkit libcupti-dev && return
+  fi
+  echo "No CUDA toolkit could be installed; going on without the parts that need it."
+}
+
+install_build_tools() {
+  install_missing c++=g++ cmake=cmake make=make pkg-config=pkg-config
+  install_missing CLI/Version.hpp=libcli11-dev fmt/core.h=libfmt-dev \
+    nlohmann/json_fwd.hpp=nlohmann-json3-dev lz4.h=liblz4-dev zstd.h=libzstd-dev
+}
+
+install_test_tools() {
+  install_build_tools
+  install_missing gtest/gtest.h=libgtest-dev
+  python_with_pytest >/dev/null || apt_install python3-pytest
+  install_toolkit
+}
+
+# build TARGET [CMAKE-OPTION...]
+build() {
+  cmake -S . -B build --log-level=NOTICE "${@:2}"
+  cmake --build build --parallel "$(nproc)" --target "$1"
+}
+
+run_pytest() { "$(python_with_pytest)" -m pytest -q "$@"; }
