@@ -1,6 +1,8 @@
 # The probes live in other people's programs: they need no library but libc, and export only
 # their entry points.
 add_compile_options(-fno-exceptions -fno-rtti -fvisibility=hidden -fasynchronous-unwind-tables)
+# Optimised in every build type: the wrappers rely on tail calls to know their caller.
+add_compile_options(-O2)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 add_library(probe_common OBJECT

@@ -36,6 +36,7 @@ std::optional<Finding> find_disabled(const Timeline& /*timeline*/, const CacheUs
 }
 
 std::optional<Finding> find_unwritable(const Timeline& /*timeline*/, const CacheUse& use) {
+  if (use.state != nullptr && use.state->new_entries != 0) return std::nullopt;
   const trace::Setting& setting = *use.process->setting;
   Finding finding{.id = "cache-unwritable",
                   .owner = std::string(setting.cache),
@@ -48,8 +49,6 @@ std::optional<Finding> find_unwritable(const Timeline& /*timeline*/, const Cache
                               find_value(setting.variables, finding.owner)
                                   ? assignment_seen(*use.process, finding.owner)
                                   : "no HOME");
-  } else if (use.state != nullptr && use.state->new_entries != 0) {
-    return std::nullopt;
   } else if (setting.cache_errno != 0) {
     finding.evidence =
         format("The cache is {}, and {} gave the process: {}.", setting.cache,

@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "probe/common/handle_table.h"
 #include "probe/common/image_summary.h"
 #include "probe/common/process_view.h"
 #include "probe/common/sink.h"
@@ -64,7 +63,6 @@ std::array<std::atomic<int>, watched_calls.size()> times_recorded{};
 std::atomic<int> failures{0};
 HandleTable module_of_handle;
 HandleTable used_modules;
-HandleTable launched_kernels;
 
 bool take_one(std::atomic<int>& taken, int limit) {
   return taken.load(std::memory_order_relaxed) < limit && ++taken <= limit;
@@ -127,11 +125,6 @@ const WatchedCall* find_watched_call(std::string_view symbol) {
     if (call.name == symbol) return &call;
   }
   return nullptr;
-}
-
-bool is_repeated_launch(const WatchedCall& call, const uintptr_t* arguments) {
-  return call.activity == Activity::launch &&
-         launched_kernels.get(arguments[call.input_argument]) != 0;
 }
 
 void enter_call(CallInFlight& flight) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "probe/common/handle_table.h"
 #include "trace/records.h"
 
 namespace jitprobe::probe {
@@ -33,8 +34,8 @@ struct CallInFlight {
   uint64_t id;  // Zero if its start was not recorded.
 };
 
-// Whether this launch is of a kernel that has been launched before: the one check on the hot path.
-bool is_repeated_launch(const WatchedCall& call, const uintptr_t* arguments);
+// The kernels that have been launched. Launching one again is the hot path, and is not timed.
+inline HandleTable launched_kernels;
 
 void enter_call(CallInFlight& flight);
 

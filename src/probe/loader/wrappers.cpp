@@ -73,12 +73,24 @@ bool is_first_in_process(std::atomic<int>& last_pid) {
 }
 
 template <size_t index>
+[[gnu::noinline]] Word recording_wrapper(Word a, Word b, Word c, Word d, Word e, Word f, Word g,
+                                         Word h, Word i, Word j, Word k) {
+  return record_and_forward(slots[index], {a, b, c, d, e, f, g, h, i, j, k},
+                            reinterpret_cast<Word>(__builtin_return_address(0)));
+}
+
+// Apart from the above, so that a repeated launch costs a look-up and a jump, and copies nothing.
+template <size_t index>
 Word wrapper(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j,
              Word k) {
   const Slot& slot = slots[index];
-  const Arguments arguments{a, b, c, d, e, f, g, h, i, j, k};
-  if (is_repeated_launch(*slot.call, arguments.data())) return forward(slot, arguments);
-  return record_and_forward(slot, arguments, reinterpret_cast<Word>(__builtin_return_address(0)));
+  const WatchedCall& call = *slot.call.load(std::memory_order_relaxed);
+  const bool repeated = call.activity == trace::Activity::launch &&
+                        launched_kernels.get(call.input_argument == 0 ? a : b) != 0;
+  const Function next =
+      repeated ? reinterpret_cast<Function>(slot.function.load(std::memory_order_relaxed))
+               : recording_wrapper<index>;
+  return next(a, b, c, d, e, f, g, h, i, j, k);
 }
 
 constexpr auto wrappers = []<size_t... index>(std::index_sequence<index...>) {

@@ -40,7 +40,13 @@ add_runtime_app(slow_library_app ${native} "-L$<TARGET_FILE_DIR:slow_linked>" -X
 add_nvcc_output(kernels.ptx SOURCES kernels.cu FLAGS -ptx -arch=compute_75 -DNAME=own)
 add_nvcc_output(kernels.fatbin SOURCES kernels.cu FLAGS -fatbin ${ptx} -DNAME=own)
 add_nvcc_output(kernels.cubin SOURCES kernels.cu FLAGS -cubin ${native} -DNAME=own)
-add_nvcc_output(driver_app SOURCES driver_app.cpp FLAGS ${native} -cudart none -lcuda)
+
+find_library(JITPROBE_DRIVER_STUB cuda HINTS "${toolkit}" REQUIRED
+             PATH_SUFFIXES lib64/stubs lib/stubs "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/lib/stubs" stubs)
+add_executable(driver_app driver_app.cpp)
+target_include_directories(driver_app SYSTEM PRIVATE "${JITPROBE_CUDA_INCLUDE}")
+target_link_libraries(driver_app PRIVATE "${JITPROBE_DRIVER_STUB}")
+set_target_properties(driver_app PROPERTIES SKIP_BUILD_RPATH ON)
 
 find_library(JITPROBE_CUSOLVER cusolver HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 if(JITPROBE_CUSOLVER)
