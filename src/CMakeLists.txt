@@ -11,6 +11,7 @@ add_subdirectory(probe)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET liblz4 libzstd)
 
@@ -28,6 +29,8 @@ add_part(cache jitprobe_support)
 add_part(driver jitprobe_image ${CMAKE_DL_LIBS})
 add_part(launch jitprobe_trace jitprobe_image)
 add_part(collect jitprobe_trace jitprobe_cache jitprobe_driver)
+# Headers only: collect/wheel.cpp loads the library when it meets a wheel.
+target_include_directories(jitprobe_collect SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
 add_part(analysis jitprobe_trace jitprobe_image)
 add_part(report jitprobe_analysis)
 

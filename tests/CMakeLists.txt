@@ -11,3 +11,7 @@ target_compile_definitions(unit_tests PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_D
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE jitprobe_report GTest::gtest_main)
 add_test(NAME unit COMMAND unit_tests)
+
+# Compiled in every test build, so that the fuzz targets cannot fall behind the code.
+add_library(fuzz_sources OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzz_sources PRIVATE jitprobe_analysis)

@@ -78,7 +78,10 @@ void tie_calls_to_loads(Timeline& timeline) {
       work.load = known->second;
       timeline.loads[known->second].used |= work.outcome.result == 0 && !work.unfinished;
     }
-    if (!driver_error::is_load_error(work.outcome.result)) continue;
+    // Of a device link with nothing usable, the driver says only that the kernel is not there.
+    const bool is_empty_link = work.outcome.result == driver_error::not_found && work.load &&
+                               timeline.loads[*work.load].verdict == Verdict::no_image;
+    if (!driver_error::is_load_error(work.outcome.result) && !is_empty_link) continue;
     if (!work.load) add_load(timeline, index);
     auto& failure = timeline.loads[*work.load].failure;
     failure = failure.value_or(index);

@@ -7,5 +7,6 @@ namespace jitprobe::cli {
 
 int run_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
+int inspect_command(const Arguments& arguments);
 
 }  // namespace jitprobe::cli

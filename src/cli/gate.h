@@ -18,6 +18,7 @@ class Gate {
   bool trips(const analysis::Findings& findings) const;
   bool trips(Nanos startup) const;
 
+  std::set<std::string_view> ids() const { return {fail_on_.begin(), fail_on_.end()}; }
   bool is_set() const { return !fail_on_.empty() || budget_; }
 
  private:

@@ -23,6 +23,7 @@ constexpr auto commands = std::to_array<Command>({
     {"run", "Run a program and explain its start (the default)", run_command,
      exit_code::jitprobe_failed},
     {"report", "Explain the start in a saved trace", report_command},
+    {"inspect", "Predict JIT and load failures from binaries, for any GPU", inspect_command},
 });
 
 std::string overview() {

@@ -15,6 +15,7 @@ Content read_ptx(std::string_view text) {
     text.remove_prefix(token.size());
     if (names_kernel) content.kernels.emplace_back(token);
     names_kernel = token == ".entry";
+    content.has_code |= names_kernel || token == ".func" || token == ".global" || token == ".const";
   }
   return content;
 }
@@ -23,6 +24,13 @@ Content read_cubin(Bytes bytes) {
   constexpr uint8_t kernel_flag = 0x10;  // In st_other; device functions lack it.
   const Elf elf = parse_elf(bytes);
   Content content;
+  for (const ElfSection& section : elf.sections) {
+    for (const char* prefix : {".text.", ".nv.global", ".nv.constant"})
+      content.has_code |= section.name.starts_with(prefix);
+    content.has_ptx_text |=
+        section.name.starts_with(".nv_debug_ptx_txt") && section.header.sh_size != 0;
+  }
+  content.has_ptx_text &= content.has_code;
   const auto table = std::ranges::find_if(
       elf.sections, [](const ElfSection& section) { return section.header.sh_type == SHT_SYMTAB; });
   if (table == elf.sections.end() || table->header.sh_link >= elf.sections.size()) return content;

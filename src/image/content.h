@@ -10,6 +10,8 @@ namespace jitprobe::image {
 
 struct Content {
   std::vector<std::string> kernels;  // Mangled.
+  bool has_code = false;      // Or data. A link stub has neither, nor has a .cu file of host code.
+  bool has_ptx_text = false;  // In a cubin, left there by -G or -lineinfo.
 };
 
 // Throws Error for an entry that is corrupt or obfuscated.

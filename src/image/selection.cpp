@@ -17,9 +17,9 @@ Selection select_entry(std::span<const Entry> entries, const Host& host) {
   for (size_t i = 0; i < entries.size(); ++i) {
     const Entry& entry = entries[i];
     if (!fits(entry, host.gpu)) continue;
-    // Of equals, the driver takes the first cubin but the last PTX.
+    // Of equals the driver takes the first, and it prefers sm_90a to sm_90.
     if (entry.kind == CodeKind::cubin && (!cubin || entry.arch > entries[*cubin].arch)) cubin = i;
-    if (entry.kind == CodeKind::ptx && (!ptx || entry.arch >= entries[*ptx].arch)) ptx = i;
+    if (entry.kind == CodeKind::ptx && (!ptx || entry.arch > entries[*ptx].arch)) ptx = i;
   }
   if (cubin && !host.force_jit) return {Verdict::native, cubin};
   if (!ptx) return {};
@@ -28,10 +28,14 @@ Selection select_entry(std::span<const Entry> entries, const Host& host) {
   return {too_new ? Verdict::ptx_too_new : Verdict::jit, ptx};
 }
 
+bool needs_link_inputs(std::span<const Entry> linked, const Host& host) {
+  return !select_entry(linked, host).entry;
+}
+
 Verdict judge_image(std::span<const Entry> entries, std::span<const Entries> link_inputs,
                     const Host& host) {
-  const Verdict linked = select_entry(entries, host).verdict;
-  if (linked != Verdict::no_image || link_inputs.empty()) return linked;
+  if (link_inputs.empty() || !needs_link_inputs(entries, host))
+    return select_entry(entries, host).verdict;
   Verdict worst = Verdict::native;
   for (const Entries& input : link_inputs)
     worst = std::max(worst, select_entry(input, host).verdict);

@@ -32,7 +32,10 @@ bool fits(const Entry& entry, Arch gpu);
 
 Selection select_entry(std::span<const Entry> entries, const Host& host);
 
-// After a device link, the driver links the inputs itself if no linked cubin fits.
+// After a device link, the driver links the inputs itself if nothing of the linked image fits.
+bool needs_link_inputs(std::span<const Entry> linked, const Host& host);
+
+// The verdict on an image, with the inputs of its device link if it had one.
 Verdict judge_image(std::span<const Entry> entries, std::span<const Entries> link_inputs,
                     const Host& host);
 

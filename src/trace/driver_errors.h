@@ -8,6 +8,7 @@ inline constexpr int invalid_ptx = 218;
 inline constexpr int no_jit_compiler = 221;
 inline constexpr int ptx_too_new = 222;
 inline constexpr int jit_disabled = 223;
+inline constexpr int not_found = 500;
 
 // Whether the code says that device code could not be loaded.
 constexpr bool is_load_error(int result) {

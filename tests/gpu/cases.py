@@ -97,6 +97,9 @@ CASES = {
         status=3,
         may_find=("eager-loading",),
     ),
+    "no-image-relocatable": Case(
+        "./relocatable_foreign_app launch", {"no-image relocatable_foreign_app"}, status=3
+    ),
     "no-image-in-library": Case(
         "./native_app launch dlopen ./libforeign.so", {"no-image libforeign.so"}, status=3
     ),

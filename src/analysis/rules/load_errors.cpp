@@ -105,6 +105,7 @@ struct LoadError {
 
 constexpr auto load_errors = std::to_array<LoadError>({
     {driver_error::no_image, "no-image", explain_no_image},
+    {driver_error::not_found, "no-image", explain_no_image},
     {driver_error::ptx_too_new, "ptx-too-new", explain_ptx_too_new},
     {driver_error::jit_disabled, "jit-disabled", explain_jit_disabled},
     {driver_error::invalid_ptx, "invalid-ptx", explain_invalid_ptx},

@@ -31,6 +31,7 @@ add_runtime_app(ptx_app ${ptx} -DHEAVY_KERNELS=1)
 add_runtime_app(long_ptx_app ${ptx} -DHEAVY_KERNELS=7)
 add_runtime_app(relocatable_ptx_app ${ptx} -rdc=true -DHEAVY_KERNELS=1)
 add_runtime_app(foreign_app ${foreign})
+add_runtime_app(relocatable_foreign_app ${foreign} -rdc=true)
 add_runtime_app(mixed_app ${native} -L. -Xlinker --no-as-needed -lptx -Xlinker "-rpath,$ORIGIN"
                 DEPENDS libptx.so)
 

@@ -1,0 +1,137 @@
+#include "analysis/advice.h"
+#include "analysis/inspection.h"
+#include "analysis/rules/load_groups.h"
+#include "image/gpus.h"
+#include "image/names.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using image::Verdict;
+
+std::string describe(const InspectedFile& file, const Trouble& trouble, image::Arch gpu) {
+  return format(
+      "On {} that concerns {} of {}{}. {} holds {}.", image::sm_name(gpu), trouble.containers,
+      counted(file.containers, "container"),
+      trouble.ptx_bytes == 0 ? "" : format(", with {} of PTX", human_size(trouble.ptx_bytes)),
+      trouble.example.empty() ? "The first" : "The one with " + trouble.example,
+      image::describe_entries(trouble.example_entries));
+}
+
+std::optional<Finding> find_trouble(const InspectedFile& file, Verdict verdict,
+                                    const Fleet& fleet) {
+  std::vector<image::Arch> gpus;
+  const Trouble* trouble = nullptr;
+  for (const Prediction& prediction : file.predictions) {
+    if (!prediction.trouble.contains(verdict)) continue;
+    gpus.push_back(prediction.gpu);
+    if (trouble == nullptr) trouble = &prediction.trouble.at(verdict);
+  }
+  if (trouble == nullptr) return std::nullopt;
+
+  const std::string_view name = base_name(file.path);
+  Finding finding{
+      .id = verdict_id(verdict),
+      .kind = verdict == Verdict::jit ? Finding::Kind::avoidable : Finding::Kind::failure,
+      .owner = file.path,
+      .title = format("{} needs PTX compiled on {}", name, gpu_names(gpus)),
+      .evidence = describe(file, *trouble, gpus.front()),
+      .fix = advise_machine_code(file.path, gpus),
+      .observed = false};
+  if (verdict == Verdict::no_image)
+    finding.title = format("{} has code that {} cannot run", name, gpu_names(gpus));
+  if (verdict == Verdict::jit_disabled)
+    finding.title += format(", which {} forbids", fleet.disable_jit);
+  if (verdict == Verdict::ptx_too_new) {
+    const auto needed = image::release_of_ptx(trouble->example_ptx);
+    finding.title += ", but it is newer than the driver";
+    finding.evidence +=
+        format(" That is PTX {}, and the driver ends at {}.",
+               image::to_string(trouble->example_ptx), image::to_string(fleet.driver->ptx));
+    finding.fix.advice =
+        format("use {}, or {}",
+               needed ? format("driver {} or later", needed->driver_branch) : "a newer driver",
+               finding.fix.advice);
+  }
+  if (!fleet.force_jit.empty() &&
+      image::select_entry(trouble->example_entries, {gpus.front()}).verdict == Verdict::native) {
+    finding.evidence += format(" {} makes the driver ignore the machine code.", fleet.force_jit);
+    finding.fix = advise_unset(fleet.force_jit);
+  }
+  return finding;
+}
+
+void add_ptx_findings(const InspectedFile& file, Inspection& inspection) {
+  const std::string_view name = base_name(file.path);
+  const ShippedPtx& shipped = file.shipped;
+  if (shipped.entries != 0 || shipped.debug_cubins != 0) {
+    inspection.findings.push_back(
+        {"ptx-shipped",
+         Finding::Kind::mistake,
+         file.path,
+         format("anyone can read PTX from {}", name),
+         shipped.entries != 0 ? format("It holds {} of PTX in {}.", human_size(shipped.bytes),
+                                       counted(shipped.entries, "entry", "entries"))
+                              : format("-G or -lineinfo left PTX text inside {}.",
+                                       counted(shipped.debug_cubins, "cubin")),
+         {"if that is unwanted, build without -G, -lineinfo and -dlto, and with only these (it "
+          "then runs on no later architecture):",
+          {inspection.flags_without_ptx.nvcc}}});
+  }
+  if (file.without_ptx != 0) {
+    inspection.findings.push_back(
+        {"no-ptx",
+         Finding::Kind::mistake,
+         file.path,
+         format("{} cannot run on a future GPU", name),
+         format("There is no portable PTX in {} of {}.", file.without_ptx,
+                counted(file.containers, "container")),
+         {"if it should, add PTX (which anyone can then read):", {inspection.flags.nvcc}}});
+  }
+}
+
+void add_notes(const InspectedFile& file, Inspection& inspection) {
+  const auto built_with = image::release_of_ptx(file.newest_ptx);
+  const auto& driver = inspection.fleet.driver;
+  if (driver && built_with && built_with->cuda_version / 1000 > driver->cuda_version / 1000) {
+    const int major_version = built_with->cuda_version / 1000;
+    inspection.notes.push_back(
+        format("{} was built with CUDA {}, whose runtime and machine code need driver {} or later, "
+               "whatever the table says.",
+               base_name(file.path), major_version,
+               image::release_of_cuda_version(major_version * 1000)->driver_branch));
+  }
+}
+
+}  // namespace
+
+void conclude(Inspection& inspection) {
+  const Fleet& fleet = inspection.fleet;
+  const std::vector<image::Arch> targets =
+      inspection.minimal ? minimal_targets(fleet.gpus) : fleet.gpus;
+  inspection.flags = build_flags(targets, true);
+  inspection.flags_without_ptx = build_flags(targets, false);
+  for (const InspectedFile& file : inspection.files) {
+    add_notes(file, inspection);
+    if (file.is_allowed) continue;
+    for (const Verdict verdict :
+         {Verdict::no_image, Verdict::ptx_too_new, Verdict::jit_disabled, Verdict::jit}) {
+      if (auto finding = find_trouble(file, verdict, fleet))
+        inspection.findings.push_back(std::move(*finding));
+    }
+    add_ptx_findings(file, inspection);
+  }
+  std::ranges::stable_sort(inspection.findings, {}, &Finding::kind);
+  if (std::ranges::any_of(fleet.gpus, image::is_tegra)) {
+    inspection.notes.emplace_back(
+        "On Tegra, NVIDIA does not promise that machine code for another GPU runs; the table "
+        "assumes that it does.");
+  }
+}
+
+std::vector<std::string> inspection_finding_ids() {
+  return {"jit", "no-image", "ptx-too-new", "jit-disabled", "ptx-shipped", "no-ptx"};
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,148 @@
+#include <fnmatch.h>
+
+#include "cli/commands.h"
+#include "cli/gate.h"
+#include "cli/outputs.h"
+#include "collect/extraction.h"
+#include "driver/machine.h"
+#include "image/gpus.h"
+#include "jitprobe/contract.h"
+#include "launch/environment.h"
+#include "report/inspection_report.h"
+#include "support/driver_settings.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace jitprobe::cli {
+namespace {
+
+struct Request {
+  Arguments paths;
+  std::set<image::Arch> gpus;
+  std::optional<image::Release> driver;
+  std::vector<std::string> allowed;
+  std::string extract_to;
+  bool entries = false;
+  bool minimal = false;
+  bool without_libraries = false;
+};
+
+void add_flags(Flags& flags, Request& request) {
+  flags.operands(request.paths);
+  flags.option("--gpu", "GPU,...",
+               "sm_86, 8.6, H100 or 'RTX 4090'; by default this machine's, else all current ones",
+               [&](const std::string& list) {
+                 for (const std::string& name : split(list + ',', ','))
+                   request.gpus.insert(image::parse_gpu(name));
+               });
+  flags.option("--driver", "VERSION", "The driver, such as 535.104, or its CUDA version",
+               [&](const std::string& text) { request.driver = image::parse_driver(text); });
+  flags.option("--allow", "GLOB", "Report no finding for files whose path or name matches",
+               [&](const std::string& glob) { request.allowed.push_back(glob); });
+  flags.flag("--entries", "List every entry, and mark those that the driver picks",
+             request.entries);
+  flags.option("--extract", "DIR", "Write every entry to this folder, unpacked",
+               request.extract_to);
+  flags.flag("--minimal", "Print the smallest set of build flags", request.minimal);
+  flags.flag("--no-libraries", "Leave out the libraries that the files need",
+             request.without_libraries);
+}
+
+analysis::Fleet choose_fleet(const Request& request) {
+  std::set<image::Arch> gpus = request.gpus;
+  analysis::Fleet fleet{.driver = request.driver};
+  if (gpus.empty()) {
+    const driver::Machine machine = driver::query_machine();
+    for (const driver::Gpu& gpu : machine.gpus) gpus.insert(gpu.arch);
+    if (!fleet.driver && !gpus.empty())
+      fleet.driver = image::release_of_cuda_version(machine.cuda_version);
+  }
+  fleet.gpus = gpus.empty() ? image::current_gpus() : std::vector(gpus.begin(), gpus.end());
+  const auto environment = launch::Environment::inherited();
+  const std::vector<std::string_view> variables(environment.entries().begin(),
+                                                environment.entries().end());
+  const DriverSettings settings = read_driver_settings(variables);
+  fleet.force_jit = settings.force_jit;
+  fleet.disable_jit = settings.disable_jit;
+  return fleet;
+}
+
+bool is_allowed(const Request& request, const collect::Binary& binary) {
+  const std::array names{binary.path, std::string(base_name(binary.path)), binary.soname};
+  return std::ranges::any_of(request.allowed, [&](const std::string& glob) {
+    return std::ranges::any_of(names, [&](const std::string& name) {
+      return !name.empty() && fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+    });
+  });
+}
+
+analysis::Inspection inspect(const Request& request) {
+  analysis::Inspection inspection{.fleet = choose_fleet(request), .minimal = request.minimal};
+  std::optional<collect::Extraction> extraction;
+  if (!request.extract_to.empty()) extraction.emplace(request.extract_to);
+  std::vector<std::string> extracted;
+  const auto visit = [&](const collect::Binary& binary) {
+    auto file = analysis::inspect_file(binary.path, binary.soname, binary.modules, inspection.fleet,
+                                       request.entries || extraction);
+    if (!file) return;
+    file->is_allowed = is_allowed(request, binary);
+    auto& entries = inspection.files.emplace_back(std::move(*file)).entries;
+    const auto paths = extraction ? extraction->write(binary) : std::vector<std::string>();
+    for (size_t i = 0; i < paths.size(); ++i)
+      extracted.push_back(entries[i].extracted_to = paths[i]);
+  };
+  const collect::Walk walk =
+      collect::walk_binaries(request.paths, !request.without_libraries, visit);
+
+  inspection.files_read = walk.files_read;
+  for (const auto& [path, message] : walk.errors) inspection.errors.emplace_back(path, message);
+  for (const auto& [path, name] : walk.missing_libraries) {
+    inspection.notes.push_back(
+        format("{} needs {}, which was not found and so not inspected.", base_name(path), name));
+  }
+  if (extraction) {
+    const auto obfuscated = static_cast<uint64_t>(std::ranges::count(extracted, ""));
+    inspection.notes.push_back(
+        format("Wrote {} to {}{}.", counted(extracted.size() - obfuscated, "entry", "entries"),
+               request.extract_to,
+               obfuscated == 0
+                   ? ""
+                   : format("; {} obfuscated, and left out", counted(obfuscated, "is", "are"))));
+  }
+  analysis::conclude(inspection);
+  return inspection;
+}
+
+}  // namespace
+
+int inspect_command(const Arguments& arguments) {
+  Request request;
+  Outputs outputs(STDOUT_FILENO);
+  Gate gate;
+  Flags flags("jitprobe inspect [OPTIONS] PATH...",
+              "Predicts whether programs, libraries, wheels or folders run natively, JIT or fail "
+              "on a GPU.\n"
+              "Needs no GPU and runs nothing. With --gpu and no path, it prints build flags.");
+  add_flags(flags, request);
+  gate.add_fail_on(flags, analysis::inspection_finding_ids());
+  outputs.add_flags(flags);
+  if (!flags.parse(arguments)) return exit_code::success;
+  if (request.paths.empty() && (request.gpus.empty() || gate.is_set()))
+    throw Error("inspect needs a file or folder");
+  outputs.open(request.paths);
+
+  const analysis::Inspection inspection = inspect(request);
+  const report::InspectionDetail detail{request.entries, !request.gpus.empty() || request.minimal,
+                                        gate.ids()};
+  outputs.write(
+      {.text =
+           [&](const report::Style& style) { return report::to_text(inspection, detail, style); },
+       .json = [&] { return report::to_json(inspection); }});
+  for (const auto& [path, message] : inspection.errors) tell(format("{}: {}", path, message));
+  const bool tripped = gate.trips(inspection.findings);
+  if (!inspection.errors.empty()) return exit_code::bad_input;
+  return tripped ? exit_code::gate_tripped : exit_code::success;
+}
+
+}  // namespace jitprobe::cli

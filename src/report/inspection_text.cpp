@@ -1,0 +1,141 @@
+#include "image/names.h"
+#include "report/inspection_report.h"
+#include "report/prose.h"
+#include "support/text.h"
+
+namespace jitprobe::report {
+namespace {
+
+using namespace analysis;
+using image::Verdict;
+using Table = std::vector<std::vector<std::string>>;
+
+std::string headline(const Inspection& inspection) {
+  const auto count_files = [&](auto is_bad) {
+    return static_cast<uint64_t>(
+        std::ranges::count_if(inspection.files, [&](const InspectedFile& file) {
+          return std::ranges::any_of(file.predictions, is_bad, &Prediction::verdict);
+        }));
+  };
+  const uint64_t failing = count_files([](Verdict verdict) { return verdict > Verdict::jit; });
+  const uint64_t compiling = count_files([](Verdict verdict) { return verdict == Verdict::jit; });
+  const std::string read = counted(inspection.files_read, "binary", "binaries");
+  if (inspection.files.empty()) return format("No device code in {}.", read);
+  std::string text = format("Device code in {} of {}: ", inspection.files.size(), read);
+  if (failing + compiling == 0) return text + "all of it runs natively.";
+  return text + format("{} would fail on some GPU, and {} would need JIT.", failing, compiling);
+}
+
+std::string assumptions(const Fleet& fleet) {
+  std::string text;
+  if (fleet.driver)
+    text += format("The driver compiles PTX up to {}.\n", image::to_string(fleet.driver->ptx));
+  for (const std::string& variable : {fleet.force_jit, fleet.disable_jit}) {
+    if (!variable.empty()) text += format("{} is on here, and is taken into account.\n", variable);
+  }
+  return text;
+}
+
+std::string cell(const Prediction& prediction) {
+  const Verdict verdict = prediction.verdict();
+  if (verdict == Verdict::jit) return "JIT " + human_size(prediction.trouble.at(verdict).ptx_bytes);
+  if (verdict != Verdict::native) return format("FAILS: {}", verdict_id(verdict));
+  if (prediction.native == 0) return "-";
+  return prediction.for_other_gpus == 0 ? "native" : "native*";
+}
+
+std::string ptx_cell(const InspectedFile& file) {
+  if (file.is_vendor_library) return "";
+  if (file.shipped.debug_cubins != 0) return "in debug data";
+  if (file.shipped.entries == 0) return "none";
+  return file.without_ptx == 0 ? "shipped" : "partly shipped";
+}
+
+std::string verdict_table(const Inspection& inspection, const Style& style) {
+  if (inspection.files.empty()) return "";
+  std::map<std::string_view, int> uses_of_name;
+  for (const InspectedFile& file : inspection.files) ++uses_of_name[base_name(file.path)];
+  Table rows{{"file"}};
+  for (const image::Arch gpu : inspection.fleet.gpus) rows[0].push_back(image::sm_name(gpu));
+  rows[0].emplace_back("own PTX");
+  bool has_star = false;
+  for (const InspectedFile& file : inspection.files) {
+    const std::string_view name =
+        uses_of_name[base_name(file.path)] == 1 ? base_name(file.path) : file.path;
+    auto& row = rows.emplace_back(1, format("{}{}", name, file.is_allowed ? " (allowed)" : ""));
+    for (const Prediction& prediction : file.predictions)
+      has_star |= row.emplace_back(cell(prediction)).ends_with('*');
+    row.push_back(ptx_cell(file));
+  }
+  return table_text(rows, style) +
+         (has_star ? style.dim("  * It also holds containers that are meant for other GPUs.") + '\n'
+                   : "");
+}
+
+std::string sizes_text(const Inspection& inspection) {
+  std::map<image::Entry, uint64_t> totals;
+  for (const InspectedFile& file : inspection.files) {
+    for (const auto& [entry, bytes] : file.bytes) totals[entry] += bytes;
+  }
+  std::vector<std::string> parts;
+  parts.reserve(totals.size());
+  for (const auto& [entry, bytes] : totals)
+    parts.push_back(format("{} {}", image::entry_name(entry), human_size(bytes)));
+  return parts.empty() ? "" : paragraph("Size: ", join(parts, ", "));
+}
+
+std::string entries_text(const InspectedFile& file, const Style& style) {
+  Table rows{{"container", "section", "entry", "packing", "picked for", "bytes", "unpacked"}};
+  for (const ListedEntry& listed : file.entries) {
+    std::string name;
+    image::append_entry(name, listed.entry);
+    std::vector<std::string> gpus(listed.picked_for.size());
+    std::ranges::transform(listed.picked_for, gpus.begin(), image::sm_name);
+    rows.push_back({std::to_string(listed.container), listed.place, name,
+                    packing_names.at(static_cast<size_t>(listed.packing)), join(gpus, " "),
+                    std::to_string(listed.stored_bytes), std::to_string(listed.unpacked_bytes)});
+  }
+  return printable(file.path) + '\n' + table_text(rows, style, 5);
+}
+
+std::string flags_text(std::string_view title, const BuildFlags& flags, const Style& style) {
+  return format(
+      "{}\n  nvcc           {}\n  CMake          -DCMAKE_CUDA_ARCHITECTURES={}\n"
+      "  Visual Studio  {}\n  PyTorch        TORCH_CUDA_ARCH_LIST={}\n",
+      style.bold(title), flags.nvcc, shell_word(flags.cmake), flags.visual_studio,
+      shell_word(flags.torch));
+}
+
+}  // namespace
+
+std::string to_text(const Inspection& inspection, const InspectionDetail& detail,
+                    const Style& style) {
+  Findings findings = inspection.findings;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.kind == Finding::Kind::mistake && !detail.wanted_ids.contains(finding.id);
+  });
+  std::vector<std::string> blocks{
+      inspection.files_read == 0
+          ? ""
+          : style.bold(headline(inspection)) + '\n' + assumptions(inspection.fleet),
+      verdict_table(inspection, style), findings_text(findings, style), sizes_text(inspection)};
+  for (const InspectedFile& file : inspection.files) {
+    if (detail.entries) blocks.push_back(entries_text(file, style));
+  }
+  if (detail.flags) {
+    blocks.push_back(flags_text("Machine code for these GPUs, and PTX for later ones:",
+                                inspection.flags, style) +
+                     flags_text("The same without PTX:", inspection.flags_without_ptx, style));
+    if (inspection.minimal) {
+      blocks.back() +=
+          "This smallest set changes __CUDA_ARCH__: a GPU runs the code that was built for the "
+          "oldest\n"
+          "of its generation, without its newer features.\n";
+    }
+  }
+  blocks.push_back(notes_text(inspection.notes, style));
+  std::erase(blocks, "");
+  return join(blocks, "\n");
+}
+
+}  // namespace jitprobe::report

@@ -1,0 +1,7 @@
+foreach(parser fatbin elf pe archive trace)
+  add_executable(fuzz_${parser} parsers.cpp)
+  target_compile_definitions(fuzz_${parser} PRIVATE PARSER=${parser})
+  target_link_libraries(fuzz_${parser} PRIVATE jitprobe_analysis -fsanitize=fuzzer,address,undefined)
+  list(APPEND fuzzers fuzz_${parser})
+endforeach()
+add_custom_target(fuzzers DEPENDS ${fuzzers})

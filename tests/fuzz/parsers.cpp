@@ -1,0 +1,57 @@
+// One libFuzzer target for each parser, chosen by PARSER. Bad input may only throw Error.
+#include "analysis/diagnosis.h"
+#include "analysis/inspection.h"
+#include "image/dependencies.h"
+#include "image/pe.h"
+#include "support/error.h"
+#include "trace/reader.h"
+
+#ifndef PARSER
+#define PARSER fatbin
+#endif
+
+namespace jitprobe::fuzz {
+
+using image::Bytes;
+
+void inspect(const image::Modules& modules) {
+  analysis::Inspection inspection{.fleet = {{{75}, {90}, {120}}, image::releases().front()}};
+  if (auto file = analysis::inspect_file("file", "", modules, inspection.fleet, true))
+    inspection.files.push_back(*file);
+  analysis::conclude(inspection);
+}
+
+// Also bare PTX and cubins.
+void fatbin(Bytes file) {
+  if (image::kind_of(file) == image::FileKind::image) inspect(image::find_modules(file));
+}
+
+void elf(Bytes file) {
+  inspect(image::find_modules_in_elf(file));
+  image::read_dynamic_section(file);
+}
+
+void pe(Bytes file) {
+  inspect(image::find_modules_in_pe(file));
+  image::read_pe_imports(file);
+}
+
+void archive(Bytes file) { inspect(image::find_modules_in_archive(file)); }
+
+void trace(Bytes file) {
+  trace::Reader reader("trace");
+  reader.feed(file.text());
+  analysis::diagnose(std::move(reader).finish());
+}
+
+}  // namespace jitprobe::fuzz
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  try {
+    jitprobe::fuzz::PARSER(jitprobe::image::Bytes(std::string_view(data, size)));
+  } catch (const jitprobe::Error&) {
+    return 0;
+  }
+  return 0;
+}

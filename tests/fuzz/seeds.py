@@ -1,0 +1,30 @@
+"""Writes a small starting corpus for each fuzz target into the given folder."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from builds import SOURCES, nvcc
+from harness import FIXTURES, execute
+from windows_file import make_dll
+
+corpus = Path(sys.argv[1]).resolve()
+fatbin, elf, pe, archive, trace = (corpus / n for n in ("fatbin", "elf", "pe", "archive", "trace"))
+for folder in (fatbin, elf, pe, archive, trace):
+    folder.mkdir(parents=True, exist_ok=True)
+for output, flags in {
+    "fatbin/zstd": "-fatbin -Xfatbin -compress-all",
+    "fatbin/lz4": "-fatbin --compress-mode=speed",
+    "fatbin/plain": "-fatbin -no-compress -lineinfo",
+    "fatbin/ptx": "-ptx",
+    "fatbin/cubin": "-cubin",
+    "elf/plain.o": "-c",
+    "elf/relocatable.o": "-dc",
+    "elf/linked.so": "-shared -rdc=true -Xcompiler -fPIC -cudart none --cudadevrt none -Xlinker -s",
+}.items():
+    nvcc(flags, "-arch=sm_80", SOURCES / "which_entry.cu", "-o", output, cwd=corpus)
+(pe / "library").write_bytes(make_dll((fatbin / "zstd").read_bytes(), ["other.dll"]))
+shutil.copy(elf / "plain.o", archive / "an_object_with_a_long_name.o")
+execute("ar", "rcs", "library.a", "an_object_with_a_long_name.o", cwd=archive)
+for name in ("cold", "timeout", "cache-evicts", "driver-failed", "ptx-too-new", "relocatable"):
+    shutil.copy(FIXTURES / "traces" / f"{name}.jitprobe", trace)

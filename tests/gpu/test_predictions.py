@@ -1,0 +1,43 @@
+"""`inspect` predicts what the real driver does: live on a GPU, and from its recorded outcomes."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from builds import BUILDS, check_prediction, find_tool, make_all, observe
+from harness import FIXTURES, execute
+
+OUTCOMES = "driver_outcomes.json"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    if "release 13.0" not in execute(find_tool("nvcc"), "--version").stdout:
+        pytest.skip("the builds are written for nvcc 13.0")
+    return make_all(tmp_path_factory.mktemp("builds"))
+
+
+@pytest.fixture(scope="module")
+def outcomes(built):
+    observed = {name: observe(name, built) for name in BUILDS}
+    if "JITPROBE_RECORD" in os.environ:
+        query = ["--query-gpu=compute_cap,driver_version", "--format=csv,noheader", "--id=0"]
+        gpu, driver = execute("nvidia-smi", *query).stdout.strip().split(", ")
+        record = {"gpu": gpu, "driver": driver, "outcomes": observed}
+        (Path(os.environ["JITPROBE_RECORD"]) / OUTCOMES).write_text(json.dumps(record, indent=1))
+    return observed
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", BUILDS)
+def test_the_prediction_is_what_this_driver_does(built, outcomes, name):
+    check_prediction(name, built, outcomes[name], [])
+
+
+@pytest.mark.nvcc
+@pytest.mark.parametrize("name", BUILDS)
+def test_the_prediction_is_what_the_driver_did(built, name):
+    record = json.loads((FIXTURES / OUTCOMES).read_text())
+    machine = ["--gpu", record["gpu"], "--driver", record["driver"]]
+    check_prediction(name, built, record["outcomes"][name], machine)
