@@ -69,7 +69,7 @@ install_build_tools() {
 
 install_test_tools() {
   install_build_tools
-  install_missing gtest/gtest.h=libgtest-dev
+  install_missing gtest/gtest.h=libgtest-dev gdb=gdb
   python_with_pytest >/dev/null || apt_install python3-pytest
   install_toolkit
 }

@@ -81,7 +81,7 @@ class Run:
     def printed(self, name):
         """The seconds that the target printed after `name`."""
         lines = [line.split() for line in self.stdout.splitlines()]
-        return sum(float(words[1]) for words in lines if words[0] == name)
+        return sum(float(words[1]) for words in lines if words[:1] == [name])
 
 
 def run(folder, command, flags=(), **options):
@@ -109,3 +109,38 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+class Comparison(Report):
+    @property
+    def statuses(self):
+        return {variant["name"]: variant["status"] for variant in self["variants"]}
+
+    def variant(self, name):
+        (found,) = [variant for variant in self["variants"] if variant["name"] == name]
+        return Report(found)
+
+
+def compare(command, *flags, **options):
+    result = jitprobe("compare", "--json", "-", *flags, "--", *command, **options)
+    assert result.returncode == 0, result.stderr
+    return Comparison(json.loads(result.stdout))
+
+
+def diff(before, after):
+    result = jitprobe("diff", "--json", "-", before, after)
+    assert result.returncode == 0, result.stderr
+    return Report(json.loads(result.stdout))
+
+
+def files_in(folder):
+    return {
+        path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+def keep_as_fixture(name, text):
+    if "JITPROBE_RECORD" in os.environ:
+        path = Path(os.environ["JITPROBE_RECORD"]) / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)

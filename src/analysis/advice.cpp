@@ -3,6 +3,7 @@
 #include "image/names.h"
 #include "image/vendor.h"
 #include "support/text.h"
+#include "support/variables.h"
 
 namespace jitprobe::analysis {
 namespace {
@@ -76,6 +77,11 @@ Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& g
 
 bool is_third_party(std::string_view path) {
   return image::is_vendor_library(path) || framework_of(path) != nullptr;
+}
+
+Fix advise_other_cache() {
+  return {"name a folder that this user can write to, and that outlives the run:",
+          {format("export {}=\"/var/tmp/cuda-cache-$(id -u)\"", variable::cache_path)}};
 }
 
 Fix advise_unset(std::string_view variable, std::string_view risk) {

@@ -14,6 +14,8 @@ Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& g
 // Whether the file belongs to NVIDIA or a framework that users install rather than build.
 bool is_third_party(std::string_view path);
 
+Fix advise_other_cache();
+
 Fix advise_unset(std::string_view variable, std::string_view risk = {});
 
 std::string export_command(std::string_view variable, std::string_view value);

@@ -74,6 +74,25 @@ TargetEnd find_target_end(const Timeline& timeline) {
   return end;
 }
 
+void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagnosis& diagnosis) {
+  diagnosis.debugger = debugger_of(timeline);
+  for (size_t index = 0; index < timeline.works.size(); ++index) {
+    const Work& work = timeline.works[index];
+    if (work.activity == Activity::debugger_stop) diagnosis.debugger_stops += ledger.charged[index];
+    if (work.activity == Activity::library_map && timeline.processes[work.process].uses_cuda())
+      diagnosis.libraries.emplace(work.owner);
+    if (work.load &&
+        (work.activity == Activity::cache_load || work.activity == Activity::cache_store)) {
+      diagnosis.cache_keys[std::string(work.owner)].emplace(base_name(work.span->file));
+    }
+  }
+  for (const Load& load : timeline.loads) {
+    // Machine code on the heap may have been generated for whatever GPU is there.
+    if (load.used && load.in_file && load.lacks_portable_ptx)
+      diagnosis.without_portable_ptx.emplace(load.owner);
+  }
+}
+
 std::string describe(const Work& work) {
   const std::string from = work.owner.empty() ? "" : format(" from {}", base_name(work.owner));
   switch (work.activity) {
@@ -96,6 +115,9 @@ std::string describe(const Work& work) {
       return format("compiling in {}{}", work.span->call, from);
     case Activity::launch:
       return "launching a new kernel" + from;
+    case Activity::debugger_start:
+    case Activity::debugger_stop:
+      return "waiting for the debugger";
     case Activity::probe:
       return "recording";
     default:
@@ -110,8 +132,8 @@ Episode episode_of(const Timeline& timeline, const Work& work) {
           work.start - timeline.start, work.self};
 }
 
-std::vector<std::string> finding_ids() {
-  std::vector<std::string> ids;
+std::vector<std::string> finding_ids(std::vector<std::string> others) {
+  std::vector<std::string> ids = std::move(others);
   for (const Rule& rule : rules) std::ranges::move(split(rule.ids, ' '), std::back_inserter(ids));
   return ids;
 }
@@ -131,6 +153,7 @@ Diagnosis diagnose(const trace::Trace& trace) {
                       .target = find_target_end(timeline)};
   diagnosis.complete = diagnosis.notes.empty() && end.reason != StartupEnd::Reason::cut_short;
   diagnosis.avoidable = avoidable_time(diagnosis.findings, ledger);
+  add_facts_to_compare(timeline, ledger, diagnosis);
   diagnosis.ledger = std::move(ledger.rows);
   std::ranges::move(describe_blind_spots(timeline), std::back_inserter(diagnosis.notes));
   if (!trace.header.until.empty() && end.reason != StartupEnd::Reason::until) {

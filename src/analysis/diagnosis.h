@@ -1,6 +1,9 @@
 // All that a report says about one start. Every output format is made from this.
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "analysis/coverage.h"
 #include "analysis/finding.h"
 #include "analysis/ledger.h"
@@ -54,12 +57,19 @@ struct Diagnosis {
   std::vector<std::string> notes;
   std::vector<CudaProcess> processes;
   TargetEnd target;
+
+  // For comparing one start with another.
+  std::string debugger;
+  Nanos debugger_stops{};
+  std::set<std::string> libraries;
+  std::set<std::string> without_portable_ptx;  // The files of such images that were used.
+  std::map<std::string, std::set<std::string>> cache_keys;  // By owner.
 };
 
 Diagnosis diagnose(const trace::Trace& trace);
 
-// Every id that `diagnose` can report.
-std::vector<std::string> finding_ids();
+// Every id that `diagnose` can report, after `others`.
+std::vector<std::string> finding_ids(std::vector<std::string> others = {});
 
 Episode episode_of(const Timeline& timeline, const Work& work);
 

@@ -48,9 +48,9 @@ std::optional<InspectedFile> inspect_file(const std::string& path, std::string_v
     if (list_entries) list_module(modules[index], index, predictor, fleet, file.entries);
   }
   if (!file.is_vendor_library) {
-    constexpr image::Arch future_gpu{9990};
     file.shipped = predictor.find_shipped_ptx();
-    file.without_ptx = predictor.predict({future_gpu}).trouble[image::Verdict::no_image].containers;
+    file.without_ptx =
+        predictor.predict({image::future_gpu}).trouble[image::Verdict::no_image].containers;
   }
   return file;
 }

@@ -66,6 +66,9 @@ Category category_of(const Timeline& timeline, const Work& work) {
       return Category::cache_write;
     case Activity::runtime_compile:
       return Category::runtime_compile;
+    case Activity::debugger_start:
+    case Activity::debugger_stop:
+      return Category::debugger;
     case Activity::probe:
       return Category::jitprobe;
   }

@@ -38,7 +38,9 @@ std::vector<const Work*> startup_events(const Timeline& timeline) {
 }
 
 bool ended_abruptly(const Timeline& timeline) {
-  return timeline.target_exit == nullptr || timeline.target_exit->signal != 0 ||
+  // A launch from an IDE has no exit record, and is known to be over only by its closing one.
+  const trace::Exit* exit = timeline.target_exit;
+  return (exit == nullptr ? timeline.close == nullptr : exit->signal != 0) ||
          find_mark(timeline, trace::Cause::timeout) != nullptr ||
          find_mark(timeline, trace::Cause::signal) != nullptr;
 }

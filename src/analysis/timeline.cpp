@@ -12,6 +12,7 @@ namespace {
 // Loading the probe, and whatever the probe loads, is jitprobe's cost and not the target's.
 void claim_own_work(std::vector<Work>& works) {
   for (Work& work : works) {
+    if (work.activity == Activity::debugger_stop) continue;
     if ((work.parent && works[*work.parent].activity == Activity::probe) ||
         (is_library_work(work.activity) && base_name(work.span->file) == JITPROBE_CUPTI_PROBE)) {
       work.activity = Activity::probe;
@@ -59,11 +60,19 @@ void nest_works(std::vector<Work>& works) {
   }
 }
 
+Text debugger_of(const Timeline& timeline) {
+  for (const Process& process : timeline.processes) {
+    if (!process.debugger.empty()) return process.debugger;
+  }
+  return timeline.trace->header.debugger;
+}
+
 Timeline build_timeline(const trace::Trace& trace, Nanos present) {
   Timeline timeline{
       .trace = &trace, .start = trace.header.time, .end = std::max(present, trace.header.time)};
   pair_records(timeline);
   merge_sources(timeline);
+  find_debugger_work(timeline);
   nest_works(timeline.works);
   claim_own_work(timeline.works);
   trace_loads(timeline);

@@ -30,8 +30,14 @@ struct Process {
   DriverSettings settings;
   std::vector<const trace::Device*> devices;
   std::optional<Nanos> end;
+  Text debugger;
 
-  bool uses_cuda() const { return setting != nullptr || loader.saw_calls || cupti.saw_calls; }
+  // cuda-gdb has the driver start it, and it inherits the probe.
+  bool is_debuggers_helper() const { return executable.ends_with("/NvDebugAgent"); }
+
+  bool uses_cuda() const {
+    return !is_debuggers_helper() && (setting != nullptr || loader.saw_calls || cupti.saw_calls);
+  }
 };
 
 struct Work {
@@ -63,6 +69,7 @@ struct Load {
   image::Entries entries;  // Empty if unknown.
   std::vector<image::Arch> gpus_lacking;  // The visible GPUs that it has no machine code for.
   std::optional<image::Verdict> verdict;  // With the process's variables; only if all GPUs agree.
+  bool lacks_portable_ptx = false;
   Jit jit = Jit::none;
   std::vector<size_t> jit_work;  // Compiles, cache loads and stores.
   bool used = false;
@@ -90,6 +97,9 @@ struct Timeline {
 
 // `present` is the time now, for a trace that is still being written. The trace must outlive it.
 Timeline build_timeline(const trace::Trace& trace, Nanos present = {});
+
+// Empty if there was none.
+Text debugger_of(const Timeline& timeline);
 
 constexpr bool is_library_work(Activity activity) {
   return activity == Activity::library_map || activity == Activity::library_relocate ||

@@ -11,6 +11,9 @@ void pair_records(Timeline& timeline);
 // Keeps one work for a call that both sources saw, and finds the threads of CUPTI's own records.
 void merge_sources(Timeline& timeline);
 
+// Names the debugger, and adds its own start and its stops at library loads.
+void find_debugger_work(Timeline& timeline);
+
 // Sorts the works and sets their parents.
 void nest_works(std::vector<Work>& works);
 

@@ -27,6 +27,8 @@ void judge(Load& load, const trace::Span& span, const Process& process) {
   if (load.entries.empty() && inputs.empty()) return;
 
   const image::Entries linked = load.entries;
+  load.lacks_portable_ptx =
+      image::judge_image(linked, inputs, {image::future_gpu}) == Verdict::no_image;
   std::set<Verdict> verdicts;
   for (const trace::Device* device : process.devices) {
     image::Host host{.gpu = {device->capability}};

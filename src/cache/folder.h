@@ -23,4 +23,6 @@ std::string index_path(const std::string& folder);
 // Whether the folder's file system has no room for even a small entry.
 bool is_disk_full(const std::string& folder);
 
+bool is_on_network(const std::string& folder);
+
 }  // namespace jitprobe::cache

@@ -7,6 +7,9 @@ namespace jitprobe::cli {
 
 int run_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
+int compare_command(const Arguments& arguments);
+int diff_command(const Arguments& arguments);
+int env_command(const Arguments& arguments);
 int inspect_command(const Arguments& arguments);
 
 }  // namespace jitprobe::cli

@@ -23,6 +23,10 @@ constexpr auto commands = std::to_array<Command>({
     {"run", "Run a program and explain its start (the default)", run_command,
      exit_code::jitprobe_failed},
     {"report", "Explain the start in a saved trace", report_command},
+    {"compare", "Prove the cause by experiment: cold, warm, each JIT variable, a debugger",
+     compare_command},
+    {"diff", "Explain the difference between two traces", diff_command},
+    {"env", "Print the variables that record a launch from an IDE", env_command},
     {"inspect", "Predict JIT and load failures from binaries, for any GPU", inspect_command},
 });
 

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/diagnosis_output.h"
+#include "collect/saved_trace.h"
 #include "jitprobe/contract.h"
 #include "support/error.h"
-#include "trace/reader.h"
 
 namespace jitprobe::cli {
 
@@ -16,8 +16,8 @@ int report_command(const Arguments& arguments) {
   if (paths.size() != 1)
     throw Error("report needs one trace. Record one with: jitprobe -o TRACE -- COMMAND");
   output.outputs.open(paths);
-  return output.present(trace::read_trace_file(paths.front())) ? exit_code::gate_tripped
-                                                               : exit_code::success;
+  return output.present(collect::open_saved_trace(paths.front())) ? exit_code::gate_tripped
+                                                                  : exit_code::success;
 }
 
 }  // namespace jitprobe::cli

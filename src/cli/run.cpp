@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "collect/collect.h"
 #include "jitprobe/contract.h"
+#include "launch/debugger.h"
 #include "launch/supervisor.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -54,6 +55,11 @@ std::optional<Result> run(const Arguments& arguments) {
                "End start-up at first-kernel, output:REGEX or a duration, and report then",
                [&](const std::string& text) { plan.until = launch::parse_until(text); });
   flags.flag("--stop", "End the program where --until ends its start-up", plan.stop_at_until);
+  flags.option("--debugger", "TOOL", "Run it under gdb, cuda-gdb or compute-sanitizer",
+               [&](const std::string& tool) {
+                 launch::check_debugger(tool);
+                 plan.debugger = tool;
+               });
   DiagnosisOutput output(flags, STDERR_FILENO);
   if (!flags.parse_with_command(arguments, plan.command)) return std::nullopt;
   if (plan.stop_at_until && plan.until.text.empty())

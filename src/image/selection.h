@@ -20,6 +20,9 @@ struct Host {
   bool disable_jit = false;
 };
 
+// Later than all that exist, so only portable PTX runs on it.
+inline constexpr Arch future_gpu{9990};
+
 // In rising order of harm.
 enum class Verdict : uint8_t { native, jit, jit_disabled, ptx_too_new, no_image };
 

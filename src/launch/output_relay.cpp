@@ -119,7 +119,7 @@ class Relay {
 
 }  // namespace
 
-OutputRelay::OutputRelay(const Pattern& pattern) {
+OutputRelay::OutputRelay(const Pattern& pattern, const std::function<void()>& prepare) {
   // Through one stream, output to one place keeps its order.
   if (is_same_file("/proc/self/fd/1", "/proc/self/fd/2")) {
     streams_.push_back(open_stream({STDOUT_FILENO, STDERR_FILENO}));
@@ -132,6 +132,7 @@ OutputRelay::OutputRelay(const Pattern& pattern) {
   const pid_t relay = fork();
   if (relay < 0) throw Error("cannot start a process: " + describe_errno(errno));
   if (relay == 0) {
+    prepare();
     close_descriptors_except({STDOUT_FILENO, STDERR_FILENO, streams_.front().source.get(),
                               streams_.back().source.get(), news.write_end.get(),
                               drain.read_end.get()});

@@ -5,6 +5,7 @@
 // outlive jitprobe keep their output.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -15,7 +16,8 @@ namespace jitprobe::launch {
 
 class OutputRelay {
  public:
-  explicit OutputRelay(const Pattern& pattern);
+  // `prepare` runs in the relay, and may point its stdout and stderr elsewhere.
+  OutputRelay(const Pattern& pattern, const std::function<void()>& prepare);
 
   // For the target, between fork and exec.
   void redirect() const;

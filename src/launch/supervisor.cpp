@@ -1,11 +1,13 @@
 #include "launch/supervisor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
 
 #include <cstring>
 
 #include "jitprobe/contract.h"
+#include "launch/debugger.h"
 #include "launch/probe_setup.h"
 #include "launch/process_tree.h"
 #include "launch/spawn.h"
@@ -18,13 +20,19 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int tick_ms = 20;
-constexpr Nanos time_to_clean_up = 2s;
+constexpr Nanos grace = 2s;
 
 }  // namespace
 
 Supervisor::Supervisor(const LaunchPlan& plan, Signals& signals, trace::Recording& recording)
     : plan_(plan), signals_(signals), recording_(recording) {
-  if (plan_.until.pattern) relay_.emplace(*plan_.until.pattern);
+  if (!plan_.output_to.empty()) {
+    output_ = Descriptor(
+        open(plan_.output_to.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600));
+    if (!output_.is_open())
+      throw Error(format("cannot write {}: {}", plan_.output_to, describe_errno(errno)));
+  }
+  if (plan_.until.pattern) relay_.emplace(*plan_.until.pattern, [this] { capture_streams(); });
   start();
 }
 
@@ -37,9 +45,14 @@ void Supervisor::start() {
     probe.left_out = {{trace::Source::loader, error.what()}, {trace::Source::cupti, error.what()}};
   }
   Environment environment = plan_.environment;
-  for (const auto& [name, value] : probe.variables) environment.set(name, value);
+  if (plan_.debugger.empty()) {
+    for (const auto& [name, value] : probe.variables) environment.set(name, value);
+  }
+  const auto words =
+      plan_.debugger.empty() ? plan_.command : under_debugger(plan_.debugger, plan_.command, probe);
 
-  const Spawned target = spawn(plan_.command, environment, [this] {
+  const Spawned target = spawn(words, environment, [this] {
+    capture_streams();
     if (relay_) relay_->redirect();
     signals_.restore_inherited();
   });
@@ -50,9 +63,16 @@ void Supervisor::start() {
   const std::vector<trace::Text> command(plan_.command.begin(), plan_.command.end());
   const Nanos wall_start = read_clock(CLOCK_REALTIME) - (now() - start_);
   recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command,
-                               plan_.until.text});
+                               plan_.until.text, base_name(plan_.debugger)});
   for (const auto& [source, reason] : probe.left_out)
     recording_.add(trace::Blind{0, source, reason});
+}
+
+void Supervisor::capture_streams() const {
+  if (!output_.is_open()) return;
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  dup2(output_.get(), STDOUT_FILENO);
+  dup2(output_.get(), STDERR_FILENO);
 }
 
 void Supervisor::record(const std::function<void()>& on_tick) {
@@ -62,7 +82,7 @@ void Supervisor::record(const std::function<void()>& on_tick) {
     if (const auto time = until_time()) {
       mark(*time, trace::Cause::until, plan_.until.text);
       ending_.stopped = plan_.stop_at_until && !target_has_ended_;
-      if (ending_.stopped) end_process_tree();
+      if (ending_.stopped) end_process_tree(grace);
       return;
     }
     if (target_has_ended_) return;
@@ -94,12 +114,13 @@ void Supervisor::step() {
   if (!target_has_ended_ && plan_.timeout && now() - start_ >= *plan_.timeout) {
     ending_.timed_out = true;
     mark(now(), trace::Cause::timeout, human_time(*plan_.timeout));
-    end_process_tree();
+    end_process_tree(grace);
   }
 }
 
 void Supervisor::pass_signals_on() {
   while (const auto signal = signals_.next()) {
+    if (asks_to_end(signal->number)) ending_.interrupted_by = signal->number;
     if (target_has_ended_) continue;
     if (asks_to_end(signal->number)) mark(now(), trace::Cause::signal, strsignal(signal->number));
     if (!signal->sent_to_group || getpgid(pid_) != getpgrp()) kill(pid_, signal->number);
@@ -136,12 +157,13 @@ std::optional<Nanos> Supervisor::until_time() {
   return std::nullopt;
 }
 
-void Supervisor::end_process_tree() {
-  std::set<int> tree = find_process_tree({pid_}, marker_);
-  for (const int pid : tree) kill(pid, SIGTERM);
+void Supervisor::end_process_tree(Nanos time_to_clean_up) {
+  std::set<int> tree =
+      find_process_tree(target_has_ended_ ? std::set<int>() : std::set{pid_}, marker_);
+  for (const int pid : tree) kill(pid, time_to_clean_up == Nanos{} ? SIGKILL : SIGTERM);
   const Nanos deadline = now() + time_to_clean_up;
   // Past the second deadline, only the target is waited for: a child may be stuck in the kernel.
-  while (!target_has_ended_ || (!tree.empty() && now() < deadline + time_to_clean_up)) {
+  while (!target_has_ended_ || (!tree.empty() && now() < deadline + grace)) {
     pollfd signalled{signals_.descriptor(), POLLIN, 0};
     poll(&signalled, 1, tick_ms);
     pass_signals_on();

@@ -20,11 +20,14 @@ struct LaunchPlan {
   std::optional<Nanos> timeout;
   Until until;
   bool stop_at_until = false;
+  std::string debugger;
+  std::string output_to;  // If set, this file gets stdout and stderr, and there is no stdin.
 };
 
 struct Ending {
   int status = 0;
   int signal = 0;
+  int interrupted_by = 0;  // A signal to jitprobe that asks it to end.
   bool timed_out = false;
   bool stopped = false;  // By jitprobe, at the end of start-up.
 };
@@ -43,20 +46,27 @@ class Supervisor {
 
   Ending wait();
 
+  // Kills at once whatever is left of the target and its children.
+  void kill_tree() { end_process_tree({}); }
+
+  const Ending& ending() const { return ending_; }
+
  private:
   void start();
+  void capture_streams() const;
   void step();
   void pass_signals_on();
   void take_records();
   void reap();
   std::optional<Nanos> until_time();
-  void end_process_tree();
+  void end_process_tree(Nanos time_to_clean_up);
   void mark(Nanos time, trace::Cause cause, std::string_view detail);
 
   const LaunchPlan& plan_;
   Signals& signals_;
   trace::Recording& recording_;
   std::optional<Spool> spool_;
+  Descriptor output_;
   std::optional<OutputRelay> relay_;
   RecordWatch watch_;
   std::string marker_;

@@ -55,6 +55,7 @@ std::string to_json(const Diagnosis& diagnosis) {
   document["avoidable_seconds"] = to_seconds(diagnosis.avoidable);
   document["startup_end"] = end_names.at(static_cast<size_t>(diagnosis.end_reason));
   document["jit"] = jit_names.at(static_cast<size_t>(diagnosis.jit));
+  document["debugger"] = diagnosis.debugger.empty() ? Json() : Json(diagnosis.debugger);
   document["ledger"] = json_list(diagnosis.ledger, row_json);
   document["findings"] = findings_json(diagnosis.findings);
   document["later_stalls"] = json_list(diagnosis.later_stalls, episode_json);

@@ -29,6 +29,8 @@ class Recording {
 
   const Trace& trace() const { return reader_.so_far(); }
 
+  Trace finish() && { return std::move(reader_).finish(); }
+
  private:
   OutputFile* file_;
   Reader reader_{"the trace"};

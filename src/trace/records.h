@@ -36,12 +36,14 @@ enum class Activity : uint8_t {
   cache_store,
   runtime_compile,
   probe,
+  debugger_start,  // These two are never recorded; analysis finds them.
+  debugger_stop,
 };
 constexpr auto names_of(Activity /*unused*/) {
-  return std::to_array<Text>({"driver-search", "library-map", "library-relocate",
-                              "library-construct", "driver-init", "context", "module-load",
-                              "module-use", "launch", "compiler-call", "jit-compile", "cache-load",
-                              "cache-store", "runtime-compile", "probe"});
+  return std::to_array<Text>(
+      {"driver-search", "library-map", "library-relocate", "library-construct", "driver-init",
+       "context", "module-load", "module-use", "launch", "compiler-call", "jit-compile",
+       "cache-load", "cache-store", "runtime-compile", "probe", "debugger-start", "debugger-stop"});
 }
 
 // Why jitprobe, rather than the target, drew a line.
@@ -57,7 +59,10 @@ struct Header {
   Nanos time{};       // Just before the target's exec.
   Nanos wall_time{};  // The same instant, since 1970.
   TextList command;
-  Text until;  // The end of start-up that the user asked for.
+  Text until;     // The end of start-up that the user asked for.
+  Text debugger;  // That jitprobe started the target under.
+  bool external =
+      false;  // From `jitprobe env`: someone else starts the target, and there is no time.
 
   static void fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -66,6 +71,8 @@ struct Header {
     field("wall", self.wall_time);
     field("command", self.command);
     field("until", self.until);
+    field("debugger", self.debugger);
+    field("external", self.external);
   }
 };
 
@@ -78,6 +85,7 @@ struct Process {
   int parent = 0;
   bool forked = false;
   Text executable;
+  Nanos wall_time{};
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
@@ -86,6 +94,7 @@ struct Process {
     field("parent", self.parent);
     field("forked", self.forked);
     field("executable", self.executable);
+    field("wall", self.wall_time);
   }
 };
 

@@ -5,7 +5,7 @@ import resource
 import signal
 
 import pytest
-from harness import FAKE, JITPROBE, TARGETS, environment, execute, jitprobe, run
+from harness import FAKE, JITPROBE, TARGETS, environment, execute, files_in, jitprobe, run
 
 TLS_TARGETS = ["tls_900", "tls_2k", "tls_64k", "tls_aligned", "tls_extern"]
 
@@ -178,10 +178,7 @@ def test_a_disk_that_fills_under_the_probe_does_not_harm_the_target(fake):
 
 
 def test_the_cache_is_left_as_a_bare_run_leaves_it(fake):
-    def content(cache):
-        return {p.relative_to(cache): p.read_bytes() for p in cache.rglob("*") if p.is_file()}
-
     bare = fake.folder / "bare"
     execute(fake.app, "init", "run", fake.ptx(), env=fake.env(CUDA_CACHE_PATH=bare))
     fake.run("init", "run", fake.ptx())
-    assert content(fake.cache) == content(bare) != {}
+    assert files_in(fake.cache) == files_in(bare) != {}

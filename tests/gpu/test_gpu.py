@@ -1,15 +1,8 @@
-"""The real driver. With JITPROBE_RECORD=FOLDER, the traces are kept there as fixtures."""
-
-import os
-import shlex
-import shutil
-import tempfile
-import uuid
-from pathlib import Path
+"""The real driver. With JITPROBE_RECORD=FOLDER, what CI replays is kept there."""
 
 import pytest
 from cases import CASES
-from harness import BUILD, PROGRAMS, ROOT, TARGETS, environment, execute, run, with_fix
+from harness import PROGRAMS, ROOT, execute, keep_as_fixture, with_fix
 
 pytestmark = pytest.mark.gpu
 
@@ -20,36 +13,6 @@ with torch.profiler.profile() as profile:
     (ones @ ones).sum().item()
 print(*sorted(e.name for e in profile.events() if e.device_type.name == "CUDA"), sep="\\n")
 """
-
-
-@pytest.fixture(scope="module")
-def programs():
-    # Not pytest's folder, which is closed to the other user that one case runs as.
-    with tempfile.TemporaryDirectory(prefix="programs-") as name:
-        folder = Path(name)
-        shutil.copytree(PROGRAMS, folder, dirs_exist_ok=True)
-        folder.chmod(0o755)
-        script = ROOT / "tests/gpu/programs/read_only_cache.sh"
-        for path in [BUILD / "examples/slow_start", script, *TARGETS.glob("libslow_*.so")]:
-            shutil.copy(path, folder)
-        ptx = (folder / "kernels.ptx").read_text()
-        (folder / "new.ptx").write_text(ptx.replace(".version ", ".version 99.0 // "))
-        (folder / "bad.ptx").write_text(ptx.replace("ret;", "nonsense;"))
-        (folder / "broken_compiler").mkdir()
-        (folder / "broken_compiler/libnvidia-ptxjitcompiler.so.1").touch()
-        yield folder
-
-
-@pytest.fixture
-def start(programs, tmp_path):
-    cache = programs / uuid.uuid4().hex[:6] / "cache"
-
-    def start_command(command, flags=(), **variables):
-        env = environment(**{"CUDA_CACHE_PATH": cache, **variables})
-        words = shlex.split(command) if isinstance(command, str) else command
-        return run(tmp_path, words, flags, env=env, cwd=programs)
-
-    return start_command
 
 
 def require_torch():
@@ -67,8 +30,7 @@ def test_the_planted_cause_is_found_and_no_other(start, name):
     for _ in range(case.runs):
         result = start(case.command, case.flags, **case.variables)
     print(result.stderr)
-    if "JITPROBE_RECORD" in os.environ:
-        shutil.copy(result.trace, Path(os.environ["JITPROBE_RECORD"]) / f"{name}.jitprobe")
+    keep_as_fixture(f"traces/{name}.jitprobe", result.trace.read_text())
     assert result.status == case.status
     case.check(result.report)
 

@@ -1,12 +1,10 @@
 """`inspect` predicts what the real driver does: live on a GPU, and from its recorded outcomes."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 from builds import BUILDS, check_prediction, find_tool, make_all, observe
-from harness import FIXTURES, execute
+from harness import FIXTURES, execute, keep_as_fixture
 
 OUTCOMES = "driver_outcomes.json"
 
@@ -21,11 +19,10 @@ def built(tmp_path_factory):
 @pytest.fixture(scope="module")
 def outcomes(built):
     observed = {name: observe(name, built) for name in BUILDS}
-    if "JITPROBE_RECORD" in os.environ:
-        query = ["--query-gpu=compute_cap,driver_version", "--format=csv,noheader", "--id=0"]
-        gpu, driver = execute("nvidia-smi", *query).stdout.strip().split(", ")
-        record = {"gpu": gpu, "driver": driver, "outcomes": observed}
-        (Path(os.environ["JITPROBE_RECORD"]) / OUTCOMES).write_text(json.dumps(record, indent=1))
+    query = ["--query-gpu=compute_cap,driver_version", "--format=csv,noheader", "--id=0"]
+    gpu, driver = execute("nvidia-smi", *query).stdout.strip().split(", ")
+    record = {"gpu": gpu, "driver": driver, "outcomes": observed}
+    keep_as_fixture(OUTCOMES, json.dumps(record, indent=1) + "\n")
     return observed
 
 

@@ -20,11 +20,6 @@ struct CacheUse {
   LoadGroup loads;
 };
 
-Fix advise_other_folder() {
-  return {"name a folder that this user can write to, and that outlives the run:",
-          {format("export {}=\"/var/tmp/cuda-cache-$(id -u)\"", variable::cache_path)}};
-}
-
 std::optional<Finding> find_disabled(const Timeline& /*timeline*/, const CacheUse& use) {
   const Text variable = use.process->settings.disable_cache;
   if (variable.empty()) return std::nullopt;
@@ -41,7 +36,7 @@ std::optional<Finding> find_unwritable(const Timeline& /*timeline*/, const Cache
   Finding finding{.id = "cache-unwritable",
                   .owner = std::string(setting.cache),
                   .title = "the cache cannot be written, so every start pays this again",
-                  .fix = advise_other_folder()};
+                  .fix = advise_other_cache()};
   if (setting.cache.empty()) {
     const bool chosen = find_value(setting.variables, variable::cache_path).has_value();
     finding.owner = chosen ? variable::cache_path : variable::home;

@@ -16,6 +16,7 @@ Findings find_eager_loading(const Timeline& timeline);
 Findings find_slow_libraries(const Timeline& timeline);
 Findings find_slow_driver_init(const Timeline& timeline);
 Findings find_misspelt_variables(const Timeline& timeline);
+Findings find_debugger(const Timeline& timeline);
 
 struct Rule {
   Findings (*find)(const Timeline&);
@@ -31,6 +32,7 @@ inline constexpr auto rules = std::to_array<Rule>({
     {find_eager_loading, "eager-loading"},
     {find_slow_libraries, "slow-library-load"},
     {find_slow_driver_init, "slow-driver-init"},
+    {find_debugger, "debugger"},
     {find_misspelt_variables, "misspelt-variable"},
 });
 

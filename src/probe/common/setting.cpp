@@ -1,12 +1,10 @@
 #include "probe/common/setting.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <atomic>
-#include <cerrno>
 
+#include "cache/obstacle.h"
 #include "probe/common/process_view.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
@@ -40,26 +38,7 @@ void append_cache_folder(Buffer& out, char** environment) {
       value_of(environment, chosen ? variable::cache_path : variable::home);
   if (!base.starts_with('/')) return;
   out.append(base);
-  if (!chosen) out.append("/.nv/ComputeCache");
-}
-
-int access_error(const Buffer& path, int mode) {
-  return faccessat(AT_FDCWD, path.c_str(), mode, AT_EACCESS) == 0 ? 0 : errno;
-}
-
-// Why the driver could not write to `folder`, found without writing. Leaves the path in `obstacle`.
-int find_cache_obstacle(std::string_view folder, Buffer& obstacle) {
-  obstacle.append(folder);
-  obstacle.append("/index");
-  int error = access_error(obstacle, R_OK | W_OK);
-  if (error != 0 && error != ENOENT && access_error(obstacle, F_OK) == 0) return error;
-  do {
-    obstacle.resize(std::max<size_t>(obstacle.view().rfind('/'), 1));
-    error = access_error(obstacle, F_OK);
-  } while (error != 0 && obstacle.view().size() > 1);
-  struct stat status {};
-  if (stat(obstacle.c_str(), &status) == 0 && !S_ISDIR(status.st_mode)) return ENOTDIR;
-  return access_error(obstacle, W_OK | X_OK);
+  if (!chosen) out.append(cache::below_home);
 }
 
 void append_tracer(Buffer& out) {
@@ -95,7 +74,7 @@ void emit_setting() {
   locate(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")), driver);
   append_cache_folder(cache, environment);
   append_tracer(tracer);
-  const int error = cache.view().empty() ? 0 : find_cache_obstacle(cache.view(), obstacle);
+  const int error = cache.view().empty() ? 0 : cache::find_obstacle(cache.view(), obstacle);
   emit(trace::Setting{.time = now(),
                       .driver = driver.view(),
                       .variables = recordable_variables(environment, variables),

@@ -41,7 +41,8 @@ bool within_size_limit(const File& file, size_t size) {
 
 void announce(int pid, int parent, bool forked) {
   Buffer line;
-  trace::encode(line, trace::Process{now(), pid, own_source, parent, forked, executable_path()});
+  trace::encode(line, trace::Process{now(), pid, own_source, parent, forked, executable_path(),
+                                     read_clock(CLOCK_REALTIME)});
   append_to_trace(line);
 }
 

@@ -1,9 +1,9 @@
 // Keeps CUPTI out of a process until it has something to add.
 //
 // Once attached, CUPTI slows the start and every launch, even with all of it switched off
-// (docs/benchmarks.md). What it adds is the split of JIT into compile, cache read and cache write, and the calls
-// that bypass the loader. So while the loader source sees every call, it tells the CUPTI source to
-// wait, and wakes it before the first load that needs JIT.
+// (docs/benchmarks.md). What it adds is the split of JIT into compile, cache read and cache write,
+// and the calls that bypass the loader. So while the loader source sees every call, it tells the
+// CUPTI source to wait, and wakes it before the first load that needs JIT.
 #pragma once
 
 #include <string_view>

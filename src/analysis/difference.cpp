@@ -1,0 +1,179 @@
+#include "analysis/difference.h"
+
+#include "image/names.h"
+#include "support/text.h"
+#include "support/variables.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using Facts = std::map<std::string, std::string>;
+
+// Where a run's processes disagree, all of their values are given.
+Facts facts_of(const Diagnosis& diagnosis) {
+  std::map<std::string, std::set<std::string>> values{
+      {"command", {shell_command(diagnosis.command)}}};
+  if (!diagnosis.debugger.empty()) values["debugger"].insert(diagnosis.debugger);
+  for (const Gpu& gpu : diagnosis.gpus) values["GPU"].insert(gpu.name);
+  for (const CudaProcess& process : diagnosis.processes) {
+    values["cache folder"].insert(process.cache);
+    values["driver"].insert(process.cuda_version == 0
+                                ? process.driver
+                                : format("{} (CUDA {})", process.driver,
+                                         image::cuda_version_name(process.cuda_version)));
+    for (std::string_view value : process.variables) {
+      const std::string name(next_field(value, '='));
+      values[name].emplace(value);
+    }
+  }
+  Facts facts;
+  for (const auto& [what, all] : values) facts[what] = join({all.begin(), all.end()}, " and ");
+  return facts;
+}
+
+std::vector<Change> changes_between(const Facts& before, const Facts& after) {
+  std::map<std::string, Change> all;
+  for (const auto& [what, value] : before) all[what] = {what, value, std::nullopt};
+  for (const auto& [what, value] : after) all[what] = {what, all[what].before, value};
+  std::vector<Change> changes;
+  for (const auto& [what, change] : all) {
+    if (change.before != change.after) changes.push_back(change);
+  }
+  return changes;
+}
+
+Nanos time_in(const Diagnosis& diagnosis, std::initializer_list<Category> categories) {
+  Nanos time{};
+  for (const Category category : categories)
+    time += diagnosis.ledger[static_cast<size_t>(category)].time;
+  return time;
+}
+
+bool has(const Diagnosis& diagnosis, std::string_view id) {
+  return std::ranges::count(diagnosis.findings, id, &Finding::id) != 0;
+}
+
+// The changed variables that the slower run's findings show to have mattered.
+std::vector<std::string> culprits(const std::vector<Change>& changes, const Diagnosis& slow,
+                                  bool slow_is_after) {
+  const bool cache_moved = std::ranges::count(changes, "cache folder", &Change::what) != 0;
+  const bool path_is_set = std::ranges::count(changes, variable::cache_path, &Change::what) != 0;
+  const bool cache_missed = has(slow, "cache-cold") || has(slow, "cache-unwritable");
+  std::vector<std::string> found;
+  for (const Change& change : changes) {
+    const std::string& name = change.what;
+    const auto& value = slow_is_after ? change.after : change.before;
+    if (((name == variable::force_ptx_jit || name == variable::force_jit) &&
+         has(slow, "forced-jit")) ||
+        (name == variable::cache_disable && has(slow, "cache-disabled")) ||
+        (name == variable::cache_max_size && has(slow, "cache-too-small")) ||
+        (name == variable::module_loading && has(slow, "eager-loading")) ||
+        (name == (path_is_set ? variable::cache_path : variable::home) && cache_moved &&
+         cache_missed)) {
+      found.push_back(value ? format("{}={}", name, *value) : format("no {}", name));
+    }
+  }
+  return found;
+}
+
+std::vector<std::string> explain(const Difference& difference) {
+  const bool slow_is_after = difference.after.total >= difference.before.total;
+  const Diagnosis& slow = slow_is_after ? difference.after : difference.before;
+  const Diagnosis& fast = slow_is_after ? difference.before : difference.after;
+  const auto extra = [&](std::initializer_list<Category> rows) {
+    return time_in(slow, rows) - time_in(fast, rows);
+  };
+  const Nanos compiling = extra({Category::jit_compile, Category::cache_write});
+  const std::vector<std::string> causes = culprits(difference.changes, slow, slow_is_after);
+
+  std::vector<std::string> lines;
+  if (compiling >= threshold::worth_acting_on) {
+    std::string why = "; no variable explains it";
+    if (has(slow, "cache-cold")) why = ", because its cache did not have the code";
+    if (!causes.empty()) why = ", because its process saw " + listed(causes);
+    lines.push_back(
+        format("The slower start spent {} more compiling PTX{}.", human_time(compiling), why));
+  } else if (!causes.empty()) {
+    lines.push_back(format("The slower start's process saw {}.", listed(causes)));
+  }
+  if (!slow.debugger.empty() && fast.debugger.empty()) {
+    const Nanos calls =
+        std::max(Nanos{}, extra({Category::driver_init, Category::context, Category::module_load}));
+    const Nanos own = extra({Category::debugger});
+    lines.push_back(
+        format("{} {}: {} for its own start, {} for its stops at library loads, and {} in slower "
+               "driver calls.",
+               slow.debugger,
+               own + calls > compiling ? "itself is the main cost" : "itself costs less than that",
+               human_time(std::max(Nanos{}, own - slow.debugger_stops)),
+               human_time(slow.debugger_stops), human_time(calls)));
+  }
+  return lines;
+}
+
+void add_changing_input(Difference& difference) {
+  if (std::ranges::any_of(difference.changes, [](const Change& change) {
+        return change.what == "driver" || change.what == "GPU" || change.what == "command";
+      })) {
+    return;
+  }
+  for (const Finding& finding : difference.after.findings) {
+    const auto before = difference.before.cache_keys.find(finding.owner);
+    const auto after = difference.after.cache_keys.find(finding.owner);
+    if (finding.id != "jit" || before == difference.before.cache_keys.end() ||
+        after == difference.after.cache_keys.end() ||
+        before->second.size() != after->second.size() || before->second == after->second ||
+        !has(difference.after, "cache-cold")) {
+      continue;
+    }
+    difference.findings.push_back(
+        changing_input_finding(finding,
+                               "The driver filed its code under another key in each run. Unless it "
+                               "was rebuilt between them, it generates different PTX each time."));
+  }
+}
+
+}  // namespace
+
+bool has_failed(const Diagnosis& diagnosis) {
+  return !diagnosis.complete ||
+         std::ranges::count(diagnosis.findings, Finding::Kind::failure, &Finding::kind) != 0 ||
+         (diagnosis.end_reason != StartupEnd::Reason::until &&
+          (diagnosis.target.signal || diagnosis.target.status.value_or(0) != 0));
+}
+
+Finding changing_input_finding(const Finding& jit, std::string evidence) {
+  return {.id = "changing-input",
+          .kind = Finding::Kind::recurring,
+          .owner = jit.owner,
+          .title = format("what {} compiles differs in each run, so no cache can help",
+                          base_name(jit.owner)),
+          .evidence = std::move(evidence),
+          .fix = {"keep addresses, times, process ids and random names out of the generated code; "
+                  "pass them as kernel arguments."},
+          .observed = false,
+          .time = jit.time};
+}
+
+Difference find_difference(Diagnosis before, Diagnosis after) {
+  Difference difference{std::move(before), std::move(after)};
+  const Diagnosis& a = difference.before;
+  const Diagnosis& b = difference.after;
+  difference.changes = changes_between(facts_of(a), facts_of(b));
+  std::ranges::set_difference(a.libraries, b.libraries,
+                              std::back_inserter(difference.libraries_removed));
+  std::ranges::set_difference(b.libraries, a.libraries,
+                              std::back_inserter(difference.libraries_added));
+  std::ranges::copy_if(
+      b.findings, std::back_inserter(difference.findings), [&a](const Finding& finding) {
+        return std::ranges::none_of(a.findings, [&finding](const Finding& old) {
+          return old.id == finding.id && base_name(old.owner) == base_name(finding.owner);
+        });
+      });
+  add_changing_input(difference);
+  difference.explanation = explain(difference);
+  return difference;
+}
+
+}  // namespace jitprobe::analysis

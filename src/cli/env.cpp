@@ -1,0 +1,51 @@
+#include <sys/stat.h>
+
+#include "cli/commands.h"
+#include "cli/outputs.h"
+#include "jitprobe/contract.h"
+#include "launch/probe_setup.h"
+#include "report/launch_configuration.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+#include "trace/recording.h"
+
+namespace jitprobe::cli {
+
+int env_command(const Arguments& arguments) {
+  std::string path;
+  std::string style = "shell";
+  Flags flags("jitprobe env -o TRACE [--format shell|launch.json]",
+              "Prints the variables that record a program which an IDE starts. Afterwards: "
+              "jitprobe report TRACE");
+  flags.option("-o,--output", "TRACE", "Where the program is to record; it is started anew", path);
+  flags.option("--format", "FORMAT", "shell (the default) or launch.json", style);
+  if (!flags.parse(arguments)) return exit_code::success;
+  if (style != "shell" && style != "launch.json")
+    throw Error(format("--format: '{}' is neither shell nor launch.json", style));
+  if (path.empty() || path == "-") throw Error("env needs -o TRACE, the file to record to");
+
+  OutputFile file(path);
+  if (!is_regular_file(path)) throw Error(format("{} is not a regular file", path));
+  const launch::ProbeSetup probe =
+      launch::plan_probe(launch::Environment::inherited(), real_path(path));
+  trace::Recording recording(&file);
+  recording.add(
+      trace::Header{.version = trace_format_version, .tool = JITPROBE_VERSION, .external = true});
+  for (const auto& [source, reason] : probe.left_out) {
+    recording.add(trace::Blind{0, source, reason});
+    tell(reason);
+  }
+  file.check();
+  // An earlier run may have left the flag for lost records.
+  if (struct stat status{}; stat(path.c_str(), &status) == 0)
+    chmod(path.c_str(), status.st_mode & 0666);
+
+  OutputFile out("-");
+  out.write(style == "shell" ? report::as_shell_exports(probe.variables)
+                             : report::as_launch_json(probe.variables));
+  out.check();
+  return exit_code::success;
+}
+
+}  // namespace jitprobe::cli

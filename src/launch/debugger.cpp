@@ -1,0 +1,34 @@
+#include "launch/debugger.h"
+
+#include "support/error.h"
+#include "support/text.h"
+#include "support/views.h"
+
+namespace jitprobe::launch {
+
+void check_debugger(const std::string& debugger) {
+  const std::string_view name = base_name(debugger);
+  if (name != "gdb" && name != "cuda-gdb" && name != "compute-sanitizer") {
+    throw Error(format("'{}' is none of gdb, cuda-gdb and compute-sanitizer", debugger));
+  }
+}
+
+std::vector<std::string> under_debugger(const std::string& debugger,
+                                        const std::vector<std::string>& command,
+                                        const ProbeSetup& probe) {
+  std::vector<std::string> wrapper{"env"};
+  for (const auto& [name, value] : probe.variables) wrapper.push_back(format("{}={}", name, value));
+  std::vector<std::string> words{debugger};
+  if (base_name(debugger) == "compute-sanitizer") {
+    words.insert(words.end(), {"--target-processes", "all"});
+    words.insert(words.end(), wrapper.begin(), wrapper.end());
+  } else {
+    words.insert(words.end(),
+                 {"-batch-silent", "-return-child-result", "-ex", "handle all nostop noprint pass",
+                  "-ex", "set exec-wrapper " + shell_command(wrapper), "-ex", "run", "--args"});
+  }
+  words.insert(words.end(), command.begin(), command.end());
+  return words;
+}
+
+}  // namespace jitprobe::launch

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jitprobe::report {
+
+using Assignments = std::vector<std::pair<std::string_view, std::string>>;
+
+std::string as_shell_exports(const Assignments& variables);
+
+// An object with the "environment" member that the cppdbg and cuda-gdb launch types take.
+std::string as_launch_json(const Assignments& variables);
+
+}  // namespace jitprobe::report
