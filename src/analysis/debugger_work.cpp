@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "analysis/timeline_steps.h"
 #include "support/views.h"
@@ -42,31 +43,53 @@ std::optional<Work> stop_within(const Work& work) {
               .span = work.span};
 }
 
+// On a thread that nothing else is charged to.
+Work stretch(Activity activity, size_t process, Nanos start, Nanos end) {
+  static constexpr trace::Span no_span{};
+  return {.start = start,
+          .end = std::max(start, end),
+          .process = process,
+          .thread = INT32_MAX,
+          .activity = activity,
+          .span = &no_span};
+}
+
+// A debugger also stops a process before its first library is searched for.
+void add_stops(const Timeline& timeline, std::vector<Work>& added) {
+  // By pid, since only the last program that a process execs gets as far as cuInit.
+  std::set<int> traced;
+  for (const Process& process : timeline.processes) {
+    if (process.setting != nullptr && !process.setting->tracer.empty()) traced.insert(process.pid);
+  }
+  std::set<size_t> begun;
+  for (const Work& work : timeline.works) {
+    const Process& process = timeline.processes[work.process];
+    if (!traced.contains(process.pid)) continue;
+    if (work.activity == Activity::library_map && begun.insert(work.process).second &&
+        process.exec_time) {
+      added.push_back(
+          stretch(Activity::debugger_stop, work.process, *process.exec_time, work.start));
+    }
+    if (const auto stop = stop_within(work)) added.push_back(*stop);
+  }
+}
+
 }  // namespace
 
 void find_debugger_work(Timeline& timeline) {
   name_debuggers(timeline);
-  std::vector<Work> added;
   for (Work& work : timeline.works) {
     const Process& process = timeline.processes[work.process];
-    if (process.is_debuggers_helper() ||
-        (!process.debugger.empty() && is_library_work(work.activity) &&
-         is_debuggers_library(work.span->file))) {
+    const bool loads_its_library = !process.debugger.empty() && is_library_work(work.activity) &&
+                                   is_debuggers_library(work.span->file);
+    if (process.is_debuggers_helper() || loads_its_library)
       work.activity = Activity::debugger_start;
-    } else if (process.setting != nullptr && !process.setting->tracer.empty()) {
-      if (const auto stop = stop_within(work)) added.push_back(*stop);
-    }
   }
-  const auto processes = timeline.trace->all<trace::Process>();
-  if (!timeline.trace->header.debugger.empty() && !processes.empty() &&
-      processes.front()->time > timeline.start) {
-    static constexpr trace::Span no_span{};
-    constexpr int thread_of_its_own = INT32_MAX;
-    added.push_back({.start = timeline.start,
-                     .end = processes.front()->time,
-                     .thread = thread_of_its_own,
-                     .activity = Activity::debugger_start,
-                     .span = &no_span});
+  std::vector<Work> added;
+  add_stops(timeline, added);
+  if (!timeline.trace->header.debugger.empty() && !timeline.processes.empty()) {
+    added.push_back(stretch(Activity::debugger_start, 0, timeline.start,
+                            timeline.processes.front().exec_time.value_or(timeline.start)));
   }
   timeline.works.insert(timeline.works.end(), added.begin(), added.end());
 }

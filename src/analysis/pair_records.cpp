@@ -23,6 +23,8 @@ class Pairer {
       end_process(record.pid, record.time);
       process_of_pid_.erase(record.pid);
       process(record.pid).executable = record.executable;
+      if (record.source == trace::Source::loader && !record.forked)
+        process(record.pid).exec_time = std::max(record.time, timeline_.start);
     }
     sight(process(record.pid), record.source).present = true;
   }

@@ -19,7 +19,8 @@ Nanos spread(Samples samples) {
 
 bool differ(const Samples& a, const Samples& b) {
   using namespace std::chrono_literals;
-  if (a.empty() || b.empty()) return false;
+  // A difference below the table's resolution may be real, but is none to act on.
+  if (a.empty() || b.empty() || std::chrono::abs(median(a) - median(b)) < 1ms) return false;
   const auto is_far_above = [](const Samples& slow, const Samples& fast) {
     return std::ranges::min(slow) > 2 * std::ranges::max(fast) + 250ms;
   };

@@ -29,6 +29,7 @@ struct Process {
   const trace::Setting* setting = nullptr;  // Null if it never called cuInit.
   DriverSettings settings;
   std::vector<const trace::Device*> devices;
+  std::optional<Nanos> exec_time;  // If the loader source saw it.
   std::optional<Nanos> end;
   Text debugger;
 
