@@ -137,8 +137,7 @@ void add_changing_input(Difference& difference) {
 }  // namespace
 
 bool has_failed(const Diagnosis& diagnosis) {
-  return !diagnosis.complete ||
-         std::ranges::count(diagnosis.findings, Finding::Kind::failure, &Finding::kind) != 0 ||
+  return !diagnosis.complete || has_failure(diagnosis.findings) ||
          (diagnosis.end_reason != StartupEnd::Reason::until &&
           (diagnosis.target.signal || diagnosis.target.status.value_or(0) != 0));
 }

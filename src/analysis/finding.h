@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,10 @@ struct Finding {
 };
 
 using Findings = std::vector<Finding>;
+
+inline bool has_failure(const Findings& findings) {
+  return std::ranges::count(findings, Finding::Kind::failure, &Finding::kind) != 0;
+}
 
 inline constexpr std::string_view unknown_owner = "unknown";
 

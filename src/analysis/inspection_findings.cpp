@@ -92,6 +92,11 @@ void add_ptx_findings(const InspectedFile& file, Inspection& inspection) {
 }
 
 void add_notes(const InspectedFile& file, Inspection& inspection) {
+  const auto is_lto = [](const auto& sized) { return sized.first.kind == image::CodeKind::lto_ir; };
+  if (!file.bytes.empty() && std::ranges::all_of(file.bytes, is_lto)) {
+    inspection.notes.push_back(
+        format("{} holds only LTO-IR, so its link decides where it runs.", base_name(file.path)));
+  }
   const auto built_with = image::release_of_ptx(file.newest_ptx);
   const auto& driver = inspection.fleet.driver;
   if (driver && built_with && built_with->cuda_version / 1000 > driver->cuda_version / 1000) {

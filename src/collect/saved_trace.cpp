@@ -38,7 +38,7 @@ Launch find_last_launch(const trace::Trace& trace) {
         launch->uses_cuda = true;
     }
   }
-  std::ranges::stable_partition(launches, [](const Launch& launch) { return !launch.uses_cuda; });
+  std::ranges::stable_sort(launches, {}, &Launch::uses_cuda);
   return launches.empty() ? Launch{} : launches.back();
 }
 

@@ -6,6 +6,29 @@
 #include "image/pe.h"
 
 namespace jitprobe::image {
+namespace {
+
+// A bare cubin's ELF header does not show an `a` target. Its .nv.compat section does, in one of
+// its attributes of four bytes; those of one format have that many more bytes after them.
+bool is_for_one_gpu(const Elf& cubin) {
+  struct Attribute {
+    uint8_t format;
+    uint8_t id;
+    uint16_t value;
+  };
+  constexpr uint8_t sized_format = 4;
+  constexpr uint8_t specific_target_id = 9;
+  const auto section = std::ranges::find(cubin.sections, ".nv.compat", &ElfSection::name);
+  const Bytes list = section == cubin.sections.end() ? Bytes() : content_of(cubin, *section);
+  for (uint64_t at = 0; list.holds(at, sizeof(Attribute)); at += sizeof(Attribute)) {
+    const auto attribute = list.read<Attribute>(at, "");
+    if (attribute.id == specific_target_id) return attribute.value == 1;
+    if (attribute.format == sized_format) at += attribute.value;
+  }
+  return false;
+}
+
+}  // namespace
 
 FileKind kind_of(Bytes file) {
   const std::string_view text = file.text();
@@ -34,9 +57,11 @@ Modules find_modules(Bytes file) {
     case FileKind::archive:
       return find_modules_in_archive(file);
     case FileKind::image:
-      if (is_elf(file)) parse_elf(file);  // A cut cubin is an error, not a cubin.
       if (is_elf(file) || entry_of_ptx(file.text())) {
         modules.push_back({.container = *parse_image(file), .registered = true});
+        if (is_elf(file) && is_for_one_gpu(parse_elf(file))) {
+          modules.back().container.entries.front().entry.arch.suffix = Arch::Suffix::specific;
+        }
       } else {
         add_listed_containers(file, "", true, modules);
       }

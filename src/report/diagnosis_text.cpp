@@ -19,9 +19,9 @@ std::string headline(const Diagnosis& diagnosis) {
   gpus.reserve(diagnosis.gpus.size());
   for (const Gpu& gpu : diagnosis.gpus)
     gpus.push_back(format("{} ({})", gpu.name, image::sm_name(gpu.arch)));
-  const bool failed =
-      std::ranges::count(diagnosis.findings, Finding::Kind::failure, &Finding::kind) != 0;
-  std::string_view phrase = failed ? "{} met a CUDA error in its first {}" : "{} took {} to start";
+
+  std::string_view phrase = has_failure(diagnosis.findings) ? "{} met a CUDA error in its first {}"
+                                                            : "{} took {} to start";
   if (diagnosis.end_reason == StartupEnd::Reason::cut_short)
     phrase = "{} was still starting after {}";
   std::string text = format(fmt::runtime(phrase), program, human_time(diagnosis.total));
@@ -110,7 +110,8 @@ std::string_view verdict(const Diagnosis& diagnosis) {
   if (diagnosis.jit == JitStatus::unknown)
     return "Whether the driver compiled any PTX is unknown.\n";
   if (diagnosis.jit == JitStatus::no_cuda) return "No CUDA call was seen.\n";
-  if (diagnosis.jit == JitStatus::seen || !diagnosis.findings.empty()) return "";
+  if (diagnosis.jit == JitStatus::seen || has_failure(diagnosis.findings)) return "";
+  if (diagnosis.complete && !diagnosis.findings.empty()) return "No JIT.\n";
   return diagnosis.complete ? "No JIT, nothing to fix.\n" : "No JIT so far.\n";
 }
 

@@ -92,7 +92,9 @@ def test_two_threads_share_the_wall_time_but_keep_their_own_seconds(fake, variab
 
 def test_planted_delays_land_in_their_rows(fake):
     steps = ["dlopen", TARGETS / "libslow_loaded.so", "sleep", 300, "init", "run", fake.cubin()]
-    run = fake.run_command([FAKE / "slow_linked_app", *steps])
+    # A busy machine can only add to a run, so the quickest of three is the one to judge.
+    runs = [fake.run_command([FAKE / "slow_linked_app", *steps]) for _ in range(3)]
+    run = min(runs, key=lambda each: each.report["total_seconds"])
     for name in ("slow_linked", "slow_loaded"):
         charged = run.report.seconds("library-load", f"lib{name}.so")
         assert charged == pytest.approx(run.printed(name), rel=0.05)

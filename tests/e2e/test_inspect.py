@@ -76,6 +76,15 @@ def test_an_object_for_one_chosen_gpu_is_deliberate_only_beside_usable_code(buil
     assert inspect(built / "hopper.o", gpu="86").verdicts == {"hopper.o": ["no-image"]}
 
 
+@pytest.mark.parametrize(
+    ("target", "verdict"), [("100", "native"), ("100f", "native"), ("100a", "no-image")]
+)
+def test_a_bare_cubin_keeps_the_suffix_of_its_target(tmp_path, target, verdict):
+    nvcc(f"-cubin -DNAME=k -arch=sm_{target}", KERNELS, cwd=tmp_path)
+    verdicts = inspect(tmp_path / "kernels.cubin", gpu="100,103").verdicts
+    assert verdicts == {"kernels.cubin": ["native", verdict]}
+
+
 def test_containers_outside_the_usual_section_are_one_pool(built, tmp_path):
     source = f'.section .rodata\n.byte 1\n.incbin "{built}/kernels.fatbin"\n'
     source += f'.incbin "{PROGRAMS}/kernels.fatbin"\n'

@@ -49,3 +49,13 @@ def test_pytorch_keeps_cupti_and_is_still_seen(replay):
     assert report["processes"][0]["sources"] == ["loader"]
     assert report.seconds("library-load", "libtorch_cpu.so") > 0.05
     assert report.seconds("context") > 0.05
+
+
+@pytest.mark.parametrize(
+    ("tool", "measured_by_the_program"), [("cuda-gdb", 8.1768), ("compute-sanitizer", 8.5319)]
+)
+def test_jit_is_timed_where_a_debugger_blinds_cupti(replay, tool, measured_by_the_program):
+    report = replay(tool)
+    assert report.blamed == {("jit", "long_ptx_app"), ("cache-cold", "cache"), ("debugger", tool)}
+    assert report.seconds("jit-compile") == pytest.approx(measured_by_the_program, rel=0.05)
+    assert [process["sources"] for process in report["processes"]] == [["loader"]]
