@@ -19,6 +19,7 @@ FakeHooks fake_hooks{};
 
 namespace {
 
+std::atomic<uint32_t> calls{0};
 thread_local uint32_t correlation = 0;
 
 long number_in(const char* variable, long otherwise = 0) {
@@ -34,7 +35,6 @@ void wait_ms(long count) { std::this_thread::sleep_for(std::chrono::milliseconds
 
 template <class Body>
 int traced(const char* name, std::array<const void*, 3> arguments, Body body) {
-  static std::atomic<uint32_t> calls{0};
   correlation = ++calls;
   int result = 0;
   if (fake_hooks.call != nullptr)

@@ -87,6 +87,21 @@ TEST_F(Diagnose, ACompileOutsideAnyLoadHasAnUnknownOwner) {
   EXPECT_EQ(diagnosis.findings[0].owner, "unknown");
 }
 
+TEST_F(Diagnose, ALoadThatBeganBeforeCuptiAttachedStillOwnsItsCompile) {
+  span(Activity::module_load, 1s, 5s, {.file = "/early.so", .entries = "compute_80@8.0"});
+  span(Activity::module_load, 1s, 5s, {.thread = 2, .file = "/seen.so", .entries = "sm_90"});
+  span(Activity::module_load, 2s, 5s,
+       {.thread = 2, .source = trace::Source::cupti, .correlation = 7});
+  add(trace::Span{.time = 3s,
+                  .pid = 1,
+                  .source = trace::Source::cupti,
+                  .activity = Activity::jit_compile,
+                  .outcome = {.end = 4s}});
+  const Diagnosis diagnosis = result();
+  ASSERT_EQ(diagnosis.findings.size(), 1U);
+  EXPECT_EQ(diagnosis.findings[0].owner, "/early.so");
+}
+
 TEST_F(Diagnose, OfMixedGpusOnlyTheOneWithoutMachineCodeIsNamed) {
   add(trace::Device{.pid = 1, .ordinal = 1, .capability = 120});
   span(Activity::module_load, 1s, 2s, {.file = "/a.so", .entries = "sm_90 compute_90@8.0"});
