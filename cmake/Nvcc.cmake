@@ -15,8 +15,15 @@ if(JITPROBE_CUDA_INCLUDE AND JITPROBE_CUPTI_INCLUDE)
   target_include_directories(cupti_headers SYSTEM INTERFACE "${JITPROBE_CUDA_INCLUDE}"
                              "${JITPROBE_CUPTI_INCLUDE}")
 else()
-  message(STATUS "No CUPTI headers: left out the probe's CUPTI source, so reports will not "
-                 "separate cache reads and writes from module loading")
+  message(STATUS "No CUPTI headers: left out the probe's CUPTI source, which records the rare "
+                 "programs that the loader source cannot follow")
+endif()
+find_path(JITPROBE_NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${toolkit} PATH_SUFFIXES ${toolkit_includes})
+if(JITPROBE_NVTX_INCLUDE)
+  add_library(nvtx_headers INTERFACE)
+  target_include_directories(nvtx_headers SYSTEM INTERFACE "${JITPROBE_NVTX_INCLUDE}")
+else()
+  message(STATUS "No NVTX headers: left out the probe's NVTX source, so reports have no phases")
 endif()
 if(NOT JITPROBE_NVCC)
   message(STATUS "No nvcc: left out the example and the CUDA test programs")

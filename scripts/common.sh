@@ -53,7 +53,8 @@ install_toolkit() {
   has_nvcc && return
   if has micromamba; then
     micromamba create -y -q -p "$PWD/.toolchain" -c conda-forge 'cuda-version=12.9' \
-      cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-cupti-dev && return
+      cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static cuda-driver-dev cuda-cupti-dev \
+      cuda-nvtx-dev && return
   elif apt-cache show nvidia-cuda-toolkit >/dev/null 2>&1; then
     apt_install nvidia-cuda-toolkit libcupti-dev && return
   fi
@@ -64,12 +65,12 @@ install_build_tools() {
   install_missing c++=g++ cmake=cmake make=make pkg-config=pkg-config
   install_missing CLI/Version.hpp=libcli11-dev fmt/core.h=libfmt-dev \
     nlohmann/json_fwd.hpp=nlohmann-json3-dev lz4.h=liblz4-dev zstd.h=libzstd-dev \
-    archive.h=libarchive-dev
+    archive.h=libarchive-dev rapidjson/rapidjson.h=rapidjson-dev
 }
 
 install_test_tools() {
   install_build_tools
-  install_missing gtest/gtest.h=libgtest-dev gdb=gdb
+  install_missing gtest/gtest.h=libgtest-dev gdb=gdb mpirun=openmpi-bin
   python_with_pytest >/dev/null || apt_install python3-pytest
   install_toolkit
 }

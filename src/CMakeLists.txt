@@ -4,13 +4,15 @@ target_compile_definitions(jitprobe_headers INTERFACE
   JITPROBE_VERSION="${PROJECT_VERSION}"
   JITPROBE_LIBDIR="${CMAKE_INSTALL_LIBDIR}"
   JITPROBE_LOADER_PROBE="libjitprobe_loader.so"
-  JITPROBE_CUPTI_PROBE="libjitprobe_cupti.so")
+  JITPROBE_CUPTI_PROBE="libjitprobe_cupti.so"
+  JITPROBE_NVTX_PROBE="libjitprobe_nvtx.so")
 
 add_subdirectory(probe)
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(JITPROBE_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET liblz4 libzstd)
@@ -23,7 +25,8 @@ function(add_part folder)
 endfunction()
 
 add_part(support fmt::fmt)
-add_part(trace jitprobe_support nlohmann_json::nlohmann_json)
+add_part(trace jitprobe_support)
+target_include_directories(jitprobe_trace SYSTEM PRIVATE "${JITPROBE_RAPIDJSON_INCLUDE}")
 add_part(image jitprobe_support PkgConfig::compression)
 add_part(cache jitprobe_support)
 add_part(driver jitprobe_image ${CMAKE_DL_LIBS})
@@ -32,7 +35,7 @@ add_part(collect jitprobe_trace jitprobe_cache jitprobe_driver)
 # Headers only: collect/wheel.cpp loads the library when it meets a wheel.
 target_include_directories(jitprobe_collect SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
 add_part(analysis jitprobe_trace jitprobe_image)
-add_part(report jitprobe_analysis)
+add_part(report jitprobe_analysis nlohmann_json::nlohmann_json)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(jitprobe ${cli_sources})

@@ -22,6 +22,8 @@ def pytest_runtest_setup(item):
         pytest.skip("needs nvcc")
     if item.get_closest_marker("cupti") and not (BUILD / "libjitprobe_cupti.so").exists():
         pytest.skip("needs the CUPTI headers")
+    if item.get_closest_marker("nvtx") and not (BUILD / "libjitprobe_nvtx.so").exists():
+        pytest.skip("needs the NVTX headers")
 
 
 class FakeMachine:
@@ -53,8 +55,8 @@ class FakeMachine:
     def run_command(self, command, flags=(), **variables):
         return run(self.folder, command, flags, env=self.env(**variables))
 
-    def run(self, *steps, flags=(), **variables):
-        return self.run_command([self.app, *steps], flags, **variables)
+    def run(self, *steps, flags=(), prefix=(), **variables):
+        return self.run_command([*prefix, self.app, *steps], flags, **variables)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Runs the built jitprobe as a user would."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -14,6 +15,10 @@ FAKE = BUILD / "tests/fake_driver"
 TARGETS = BUILD / "tests/targets"
 PROGRAMS = BUILD / "tests/gpu/programs"
 FIXTURES = ROOT / "tests/fixtures"
+# All ranks are local, so Open MPI need not look for ssh.
+MPIRUN = (
+    "mpirun --mca plm_rsh_agent false --allow-run-as-root --oversubscribe --bind-to none".split()
+)
 
 
 def environment(**changes):
@@ -47,11 +52,17 @@ class Report(dict):
 
     @property
     def blamed(self):
-        return {(f["id"], os.path.basename(f["owner"])) for f in self["findings"]}
+        # Whether a test's folder outlives its container depends on where the tests run.
+        findings = [finding for finding in self["findings"] if finding["id"] != "cache-ephemeral"]
+        return {(finding["id"], os.path.basename(finding["owner"])) for finding in findings}
 
     @property
     def ids(self):
-        return {finding["id"] for finding in self["findings"]}
+        return {name for name, _ in self.blamed}
+
+    def package(self, wanted):
+        (found,) = [package for package in self["packages"] if package["name"] == wanted]
+        return found
 
     def finding(self, wanted):
         (found,) = [finding for finding in self["findings"] if finding["id"] == wanted]
@@ -64,8 +75,18 @@ class Report(dict):
         return sum(s["seconds"] for s in row["owners"] if os.path.basename(s["owner"]) == owner)
 
 
-def report_of(trace):
-    result = jitprobe("report", trace, "--json", "-")
+def recorded_trace(name, scratch):
+    """A trace that a GPU recorded. The large ones are unpacked to the folder `scratch`."""
+    trace = FIXTURES / "traces" / f"{name}.jitprobe"
+    if trace.exists():
+        return trace
+    unpacked = scratch / trace.name
+    unpacked.write_bytes(gzip.decompress(trace.with_suffix(".jitprobe.gz").read_bytes()))
+    return unpacked
+
+
+def report_of(*traces):
+    result = jitprobe("report", *traces, "--json", "-")
     assert result.returncode == 0, result.stderr
     return Report(json.loads(result.stdout))
 
@@ -80,8 +101,18 @@ class Run:
 
     def printed(self, name):
         """The seconds that the target printed after `name`."""
-        lines = [line.split() for line in self.stdout.splitlines()]
-        return sum(float(words[1]) for words in lines if words[:1] == [name])
+        return seconds_after(name, self.stdout)
+
+
+def seconds_after(name, output):
+    lines = [line.split() for line in output.splitlines()]
+    return sum(float(words[1]) for words in lines if words[:1] == [name])
+
+
+def mpirun(ranks, command, **options):
+    result = execute(*MPIRUN, "-n", ranks, *command, **options)
+    assert result.returncode == 0, result.stderr
+    return result
 
 
 def run(folder, command, flags=(), **options):

@@ -2,6 +2,7 @@
 
 #include "image/names.h"
 #include "image/vendor.h"
+#include "support/python_package.h"
 #include "support/text.h"
 #include "support/variables.h"
 
@@ -76,7 +77,11 @@ Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& g
 }
 
 bool is_third_party(std::string_view path) {
-  return image::is_vendor_library(path) || framework_of(path) != nullptr;
+  constexpr auto packages =
+      std::to_array<std::string_view>({"torch", "triton", "tensorflow", "jaxlib", "jax_plugins",
+                                       "cupy", "cupy_backends", "llvmlite", "nvidia"});
+  return image::is_vendor_library(path) || framework_of(path) != nullptr ||
+         std::ranges::count(packages, python_package_of(path)) != 0;
 }
 
 Fix advise_other_cache() {

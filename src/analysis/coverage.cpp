@@ -107,26 +107,27 @@ std::vector<std::string> describe_blind_spots(const Timeline& timeline) {
                             ? "the probe did not start, as in a static, setuid or non-glibc program"
                             : reason));
   }
-  std::vector<bool> used_jit(timeline.processes.size());
+  std::vector<bool> has_unseen_jit(timeline.processes.size());
   for (const Load& load : timeline.loads) {
-    if (load.jit != Load::Jit::none) used_jit[load.process] = true;
+    if (load.jit == Load::Jit::unseen) has_unseen_jit[load.process] = true;
   }
   for (size_t index = 0; index < timeline.processes.size(); ++index) {
     const Process& process = timeline.processes[index];
-    const bool needed_jit = used_jit[index];
+
     const Text name = base_name(process.executable);
     if (!process.loader.blind_reason.empty()) {
       notes.insert(format("The library loads of {} and its children were not seen: {}.", name,
                           process.loader.blind_reason));
     }
+    if (!process.nvtx.blind_reason.empty())
+      notes.insert(
+          format("Some NVTX ranges of {} were not recorded: {}.", name, process.nvtx.blind_reason));
     if (!process.uses_cuda() || process.cupti.saw_calls) continue;
     if (!is_watched(process)) {
       notes.insert(format("No driver call of {} was seen after cuInit. CUPTI: {}.", name,
                           why_cupti_is_blind(timeline, process)));
-    } else if (needed_jit || !reason_not_installed(timeline, trace::Source::cupti).empty()) {
-      notes.insert(
-          format("Cache reads and writes count as module load, since CUPTI was not used: {}.",
-                 why_cupti_is_blind(timeline, process)));
+    } else if (has_unseen_jit[index]) {
+      notes.insert("The driver's use of its cache was not seen, and counts as module load.");
     }
   }
   if (std::ranges::none_of(timeline.processes, &Process::uses_cuda)) {

@@ -18,8 +18,7 @@ Findings apply_rules(const Timeline& timeline) {
   for (Finding& finding : findings) {
     for (const size_t work : finding.works) finding.time += timeline.works[work].self;
   }
-  std::ranges::stable_sort(
-      findings, {}, [](const Finding& finding) { return std::pair(finding.kind, -finding.time); });
+  sort_findings(findings);
   return findings;
 }
 
@@ -49,14 +48,16 @@ std::vector<Episode> find_later_stalls(const Timeline& timeline, Nanos startup_e
   return stalls;
 }
 
-CudaProcess summarise(const Process& process) {
-  CudaProcess summary{.pid = process.pid, .executable = std::string(process.executable)};
+CudaProcess summarise(const Process& process, Nanos ready) {
+  CudaProcess summary{
+      .pid = process.pid, .executable = std::string(process.executable), .ready = ready};
   if (process.loader.present) summary.sources.emplace_back("loader");
   if (process.cupti.saw_calls) summary.sources.emplace_back("cupti");
   if (!process.devices.empty()) summary.cuda_version = process.devices.front()->cuda_version;
   if (const trace::Setting* setting = process.setting) {
     summary.driver = setting->driver;
     summary.cache = setting->cache;
+    summary.rank = setting->rank;
     summary.variables.assign(setting->variables.begin(), setting->variables.end());
   }
   return summary;
@@ -81,8 +82,7 @@ void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagno
     if (work.activity == Activity::debugger_stop) diagnosis.debugger_stops += ledger.charged[index];
     if (work.activity == Activity::library_map && timeline.processes[work.process].uses_cuda())
       diagnosis.libraries.emplace(work.owner);
-    if (work.load &&
-        (work.activity == Activity::cache_load || work.activity == Activity::cache_store)) {
+    if (work.load && is_cache_work(work.activity) && !work.span->file.empty()) {
       diagnosis.cache_keys[std::string(work.owner)].emplace(base_name(work.span->file));
     }
   }
@@ -109,6 +109,12 @@ std::string describe(const Work& work) {
       return "compiling PTX" + from;
     case Activity::cache_load:
       return "reading cached code" + from;
+    case Activity::cache_miss:
+      return "looking for cached code" + from;
+    case Activity::cache_wait:
+      return "waiting for the cache's lock";
+    case Activity::compiler_process:
+      return format("running {}", base_name(work.owner));
     case Activity::cache_store:
       return "caching compiled code" + from;
     case Activity::runtime_compile:
@@ -128,8 +134,13 @@ std::string describe(const Work& work) {
 }  // namespace
 
 Episode episode_of(const Timeline& timeline, const Work& work) {
-  return {category_of(timeline, work), std::string(work.owner), describe(work),
-          work.start - timeline.start, work.self};
+  const trace::Span* request = request_behind(timeline, work);
+  return {category_of(timeline, work),
+          std::string(work.owner),
+          describe(work),
+          std::string(request == nullptr ? "" : request->api),
+          work.start - timeline.start,
+          work.self};
 }
 
 std::vector<std::string> finding_ids(std::vector<std::string> others) {
@@ -148,9 +159,16 @@ Diagnosis diagnose(const trace::Trace& trace) {
                       .total = end.time - timeline.start,
                       .jit = find_jit_status(timeline),
                       .findings = apply_rules(timeline),
+                      .own_time = split_own_time(timeline, ledger),
+                      .phases = find_phases(timeline),
+                      .requests = find_requests(timeline, ledger),
+                      .runtime_compiles = find_runtime_compiles(timeline),
                       .later_stalls = find_later_stalls(timeline, end.time),
                       .notes = describe_damage(timeline),
-                      .target = find_target_end(timeline)};
+                      .target = find_target_end(timeline),
+                      .host = std::string(trace.header.host),
+                      .rank = std::string(trace.header.rank),
+                      .compiled = list_compiled(timeline)};
   diagnosis.complete = diagnosis.notes.empty() && end.reason != StartupEnd::Reason::cut_short;
   diagnosis.avoidable = avoidable_time(diagnosis.findings, ledger);
   add_facts_to_compare(timeline, ledger, diagnosis);
@@ -165,8 +183,11 @@ Diagnosis diagnose(const trace::Trace& trace) {
        works_running_at(timeline, timeout == nullptr ? timeline.end : timeout->time)) {
     diagnosis.still_running.push_back(episode_of(timeline, timeline.works[work]));
   }
-  for (const Process& process : timeline.processes) {
-    if (process.uses_cuda()) diagnosis.processes.push_back(summarise(process));
+  const std::vector<Nanos> ready = find_ready_times(timeline, end.time);
+  for (size_t index = 0; index < timeline.processes.size(); ++index) {
+    const Process& process = timeline.processes[index];
+    if (process.uses_cuda())
+      diagnosis.processes.push_back(summarise(process, ready[index] - timeline.start));
     for (const trace::Device* device : process.devices) {
       const Gpu gpu{std::string(device->name), {device->capability}};
       if (std::ranges::count(diagnosis.gpus, gpu) == 0) diagnosis.gpus.push_back(gpu);

@@ -5,8 +5,13 @@
 #include <set>
 
 #include "analysis/coverage.h"
+#include "analysis/duplicates.h"
 #include "analysis/finding.h"
 #include "analysis/ledger.h"
+#include "analysis/own_time.h"
+#include "analysis/phases.h"
+#include "analysis/requests.h"
+#include "analysis/runtime_compiles.h"
 #include "analysis/startup.h"
 
 namespace jitprobe::analysis {
@@ -15,6 +20,7 @@ struct Episode {
   Category category{};
   std::string owner;
   std::string description;  // "compiling PTX from libfoo.so"
+  std::string api;          // That asked for it; may be empty.
   Nanos at{};               // Since exec.
   Nanos time{};
 };
@@ -34,12 +40,35 @@ struct CudaProcess {
   int cuda_version = 0;
   std::string cache;
   std::vector<std::string> variables;
+  std::string rank;
+  Nanos ready{};  // The end of its own start-up, since the target's exec.
 };
 
 struct TargetEnd {
   std::optional<int> status;
   std::optional<int> signal;  // With neither, the target was still running.
   bool timed_out = false;
+};
+
+// One trace among those of a job.
+struct Rank {
+  std::string trace;
+  std::string host;
+  std::string rank;
+  Nanos total{};
+  bool complete = false;
+  bool failed = false;
+  std::vector<Nanos> ledger;  // By category.
+};
+
+// How the ranks of a job differ.
+struct Job {
+  std::vector<Rank> ranks;
+  size_t slowest = 0;
+  Nanos fastest_total{};
+  Nanos median_total{};
+  std::vector<Nanos> median_ledger;
+  std::optional<Category> straggles_in;  // Where the slowest lost most, if it stands out.
 };
 
 struct Diagnosis {
@@ -52,11 +81,19 @@ struct Diagnosis {
   JitStatus jit{};
   std::vector<LedgerRow> ledger;
   Findings findings;  // The most important first.
+  OwnTime own_time;
+  std::vector<Phase> phases;
+  std::vector<Request> requests;
+  std::vector<RuntimeCompile> runtime_compiles;
   std::vector<Episode> later_stalls;
   std::vector<Episode> still_running;
   std::vector<std::string> notes;
   std::vector<CudaProcess> processes;
   TargetEnd target;
+  std::string host;
+  std::string rank;
+  std::optional<Job>
+      job;  // If so, findings and notes are of all ranks, and the rest of the slowest.
 
   // For comparing one start with another.
   std::string debugger;
@@ -64,6 +101,7 @@ struct Diagnosis {
   std::set<std::string> libraries;
   std::set<std::string> without_portable_ptx;  // The files of such images that were used.
   std::map<std::string, std::set<std::string>> cache_keys;  // By owner.
+  std::vector<Compiled> compiled;
 };
 
 Diagnosis diagnose(const trace::Trace& trace);

@@ -32,9 +32,16 @@ struct Finding {
   bool observed = true;       // If not, it is inferred.
   std::vector<size_t> works;  // Where its time went.
   Nanos time{};               // Of those works, unshared.
+  std::vector<size_t> ranks;  // In a report on many traces: those that have it, by their index.
 };
 
 using Findings = std::vector<Finding>;
+
+// The most important first.
+inline void sort_findings(Findings& findings) {
+  std::ranges::stable_sort(
+      findings, {}, [](const Finding& finding) { return std::pair(finding.kind, -finding.time); });
+}
 
 inline bool has_failure(const Findings& findings) {
   return std::ranges::count(findings, Finding::Kind::failure, &Finding::kind) != 0;

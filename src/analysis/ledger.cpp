@@ -6,7 +6,7 @@
 namespace jitprobe::analysis {
 namespace {
 
-std::vector<Nanos> share_instants(const Timeline& timeline, Nanos end) {
+void share_instants(const Timeline& timeline, Nanos end, Ledger& ledger) {
   struct Edge {
     Nanos time;
     int change;
@@ -24,16 +24,17 @@ std::vector<Nanos> share_instants(const Timeline& timeline, Nanos end) {
 
   // What a work that was busy all along would have been charged. A slice gets the difference.
   Nanos share_so_far{};
-  Nanos previous{};
+  Nanos previous = timeline.start;
   int busy = 0;
-  std::vector<Nanos> charged(timeline.works.size());
+  ledger.charged.resize(timeline.works.size());
   for (const Edge& edge : edges) {
     if (busy > 0) share_so_far += (edge.time - previous) / busy;
-    charged[edge.work] -= edge.change * share_so_far;
+    if (busy == 0 && edge.time > previous) ledger.own_time.push_back({previous, edge.time});
+    ledger.charged[edge.work] -= edge.change * share_so_far;
     busy += edge.change;
     previous = edge.time;
   }
-  return charged;
+  if (end > previous) ledger.own_time.push_back({previous, end});
 }
 
 }  // namespace
@@ -61,10 +62,13 @@ Category category_of(const Timeline& timeline, const Work& work) {
     case Activity::jit_compile:
       return Category::jit_compile;
     case Activity::cache_load:
+    case Activity::cache_miss:
+    case Activity::cache_wait:
       return Category::cache_read;
     case Activity::cache_store:
       return Category::cache_write;
     case Activity::runtime_compile:
+    case Activity::compiler_process:
       return Category::runtime_compile;
     case Activity::debugger_start:
     case Activity::debugger_stop:
@@ -76,7 +80,8 @@ Category category_of(const Timeline& timeline, const Work& work) {
 }
 
 Ledger build_ledger(const Timeline& timeline, Nanos end) {
-  Ledger ledger{std::vector<LedgerRow>(category_names.size()), share_instants(timeline, end)};
+  Ledger ledger{std::vector<LedgerRow>(category_names.size())};
+  share_instants(timeline, end, ledger);
   std::map<std::pair<size_t, Text>, Nanos> by_owner;
   Nanos remainder = end - timeline.start;
   for (size_t index = 0; index < timeline.works.size(); ++index) {

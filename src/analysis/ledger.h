@@ -5,6 +5,7 @@
 #include <array>
 #include <string>
 
+#include "analysis/intervals.h"
 #include "analysis/timeline.h"
 
 namespace jitprobe::analysis {
@@ -58,8 +59,9 @@ struct LedgerRow {
 };
 
 struct Ledger {
-  std::vector<LedgerRow> rows;  // One for each category, in their order. They sum to the total.
-  std::vector<Nanos> charged;   // To each work.
+  std::vector<LedgerRow> rows;     // One for each category, in their order. They sum to the total.
+  std::vector<Nanos> charged;      // To each work.
+  std::vector<Interval> own_time;  // The instants of the program's own row, in order.
 };
 
 Category category_of(const Timeline& timeline, const Work& work);

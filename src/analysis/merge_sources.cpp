@@ -1,39 +1,11 @@
 #include <algorithm>
 #include <map>
-#include <set>
 #include <tuple>
 
 #include "analysis/timeline_steps.h"
 
 namespace jitprobe::analysis {
 namespace {
-
-// The loads that only the loader source saw, such as one that began while CUPTI was attaching.
-std::vector<const Work*> loads_unseen_by_cupti(const std::vector<Work>& works) {
-  std::set<std::tuple<size_t, int, Nanos>> cupti_calls;
-  for (const Work& work : works) {
-    if (work.span->correlation != 0) cupti_calls.emplace(work.process, work.thread, work.start);
-  }
-  std::vector<const Work*> loads;
-  for (const Work& work : works) {
-    if (work.activity == Activity::module_load &&
-        cupti_calls.lower_bound({work.process, work.thread, work.start}) ==
-            cupti_calls.upper_bound({work.process, work.thread, work.end})) {
-      loads.push_back(&work);
-    }
-  }
-  return loads;
-}
-
-// Nothing unless exactly one of the loads can have caused the record.
-std::optional<int> thread_by_time(const Work& record, const std::vector<const Work*>& loads) {
-  const auto encloses = [&record](const Work* load) {
-    return load->process == record.process && load->start <= record.start &&
-           record.end <= load->end;
-  };
-  if (std::ranges::count_if(loads, encloses) != 1) return std::nullopt;
-  return (*std::ranges::find_if(loads, encloses))->thread;
-}
 
 // A JIT record names its call by correlation. CUPTI's overhead has only a time, and is charged
 // where a context was being made; elsewhere it may have been on a thread that nobody waited for.
@@ -46,15 +18,13 @@ void find_threads(std::vector<Work>& works) {
       thread_of_call[{work.process, work.span->correlation}] = work.thread;
     if (work.activity == Activity::context) contexts.emplace(work.process, &work);
   }
-  const std::vector<const Work*> unseen_loads = loads_unseen_by_cupti(works);
+
   int made_up_thread = 0;
   for (Work& work : works) {
     if (work.thread != 0) continue;
     if (is_jit_work(work.activity)) {
       const auto call = thread_of_call.find({work.process, work.span->correlation});
-      work.thread = call != thread_of_call.end()
-                        ? call->second
-                        : thread_by_time(work, unseen_loads).value_or(--made_up_thread);
+      work.thread = call != thread_of_call.end() ? call->second : --made_up_thread;
       continue;
     }
     for (auto [at, end] = contexts.equal_range(work.process); at != end && work.thread == 0; ++at) {
@@ -86,8 +56,11 @@ Work recording_overhead_of(const Work& work) {
 }  // namespace
 
 void merge_sources(Timeline& timeline) {
-  find_threads(timeline.works);
-  nest_works(timeline.works);
+  if (std::ranges::any_of(timeline.processes,
+                          [](const Process& process) { return process.cupti.present; })) {
+    find_threads(timeline.works);
+    nest_works(timeline.works);
+  }
   std::vector<Work> merged;
   merged.reserve(timeline.works.size() * 2);
   for (const Work& work : timeline.works) {

@@ -15,14 +15,21 @@ class Pairer {
   void operator()(const trace::Process& record) {
     note_time(record.time);
     const auto known = process_of_pid_.find(record.pid);
-    // CUPTI joins a process that the loader source has announced. Anything else is a new one.
+    // Other sources join a process that the loader source has announced. Anything else is new.
     const bool joins = known != process_of_pid_.end() && !process(record.pid).end &&
                        !sight(process(record.pid), record.source).present &&
-                       (record.source == trace::Source::cupti || record.forked);
+                       (record.source != trace::Source::loader || record.forked);
     if (!joins) {
       end_process(record.pid, record.time);
+      // After an exec, what the process was before stands between it and its parent.
+      const auto before = known != process_of_pid_.end() && process(record.pid).end == record.time
+                              ? known
+                              : process_of_pid_.find(record.parent);
+      const auto parent =
+          before == process_of_pid_.end() ? std::nullopt : std::optional(before->second);
       process_of_pid_.erase(record.pid);
       process(record.pid).executable = record.executable;
+      process(record.pid).parent = parent;
       if (record.source == trace::Source::loader && !record.forked)
         process(record.pid).exec_time = std::max(record.time, timeline_.start);
     }
@@ -35,7 +42,8 @@ class Pairer {
 
   void operator()(const trace::Span& span) {
     const size_t owner = index_of(span.pid);
-    if (span.id != 0) open_[{owner, span.source, span.id}] = timeline_.works.size();
+    if (span.id != 0 && span.source != trace::Source::nvtx)
+      open_[{owner, span.source, span.id}] = timeline_.works.size();
     // CUPTI reports the first cuInit even where a debugger has silenced it.
     if (is_driver_call(span.activity) &&
         (span.source == trace::Source::loader || span.activity != Activity::driver_init)) {
@@ -51,11 +59,27 @@ class Pairer {
                                .unfinished = span.id != 0});
   }
 
+  void operator()(const trace::Range& record) {
+    const size_t owner = index_of(record.pid);
+    if (record.id != 0) open_[{owner, trace::Source::nvtx, record.id}] = timeline_.ranges.size();
+    note_time(std::max(record.time, record.end));
+    timeline_.ranges.push_back({&record, owner, record.time, record.end, record.id != 0});
+  }
+
+  void operator()(const trace::CompilerSetting& record) {
+    process(record.pid).compiler_variables = record.variables;
+  }
+
   void operator()(const trace::SpanEnd& record) {
     // A child that was forked inside a span ends it too; its end has no start.
     const auto open = open_.extract({index_of(record.pid), record.source, record.id});
     if (!open) return;
     note_time(record.outcome.end);
+    if (record.source == trace::Source::nvtx) {
+      timeline_.ranges[open.mapped()].end = record.outcome.end;
+      timeline_.ranges[open.mapped()].unfinished = false;
+      return;
+    }
     timeline_.works[open.mapped()].outcome = record.outcome;
     timeline_.works[open.mapped()].unfinished = false;
   }
@@ -90,6 +114,7 @@ class Pairer {
 
  private:
   static Process::Sight& sight(Process& owner, trace::Source source) {
+    if (source == trace::Source::nvtx) return owner.nvtx;
     return source == trace::Source::loader ? owner.loader : owner.cupti;
   }
 
@@ -122,6 +147,11 @@ void pair_records(Timeline& timeline) {
   for (Work& work : timeline.works) {
     const Nanos process_end = timeline.processes[work.process].end.value_or(timeline.end);
     work.end = std::max(work.start, work.unfinished ? process_end : work.outcome.end);
+  }
+  std::erase_if(timeline.ranges, [&](const Range& range) { return range.start < timeline.start; });
+  for (Range& range : timeline.ranges) {
+    const Nanos process_end = timeline.processes[range.process].end.value_or(timeline.end);
+    range.end = std::max(range.start, range.unfinished ? process_end : range.end);
   }
 }
 

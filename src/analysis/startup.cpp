@@ -33,6 +33,13 @@ std::vector<const Work*> startup_events(const Timeline& timeline) {
   }
   std::ranges::copy_if(first_kernels, std::back_inserter(events),
                        [](const Work* work) { return work != nullptr; });
+  // A compiler keeps start-up open if the program goes on to use CUDA.
+  const auto last = std::ranges::max_element(events, {}, &Work::start);
+  const Nanos last_start = last == events.end() ? Nanos{} : (*last)->start;
+  for (const Work& work : timeline.works) {
+    if (work.activity == Activity::compiler_process && (work.start < last_start || work.unfinished))
+      events.push_back(&work);
+  }
   std::ranges::sort(events, {}, &Work::start);
   return events;
 }
@@ -73,6 +80,15 @@ StartupEnd find_startup_end(const Timeline& timeline) {
     end = {std::max(end.time, timeout == nullptr ? exit : timeout->time), Reason::cut_short};
   }
   return end;
+}
+
+std::vector<Nanos> find_ready_times(const Timeline& timeline, Nanos startup_end) {
+  std::vector<Nanos> times(timeline.processes.size(), timeline.start);
+  for (const Work* event : startup_events(timeline)) {
+    if (event->start < startup_end)
+      times[event->process] = std::max(times[event->process], std::min(event->end, startup_end));
+  }
+  return times;
 }
 
 std::vector<size_t> works_running_at(const Timeline& timeline, Nanos time) {

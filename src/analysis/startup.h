@@ -17,6 +17,9 @@ struct StartupEnd {
 
 StartupEnd find_startup_end(const Timeline& timeline);
 
+// For each process, the end of its own last start-up event.
+std::vector<Nanos> find_ready_times(const Timeline& timeline, Nanos startup_end);
+
 const trace::Mark* find_mark(const Timeline& timeline, trace::Cause cause);
 
 // The innermost work of each thread that had not ended by `time`.

@@ -9,12 +9,16 @@
 namespace jitprobe::analysis {
 namespace {
 
+bool is_probe(Text path) {
+  return base_name(path) == JITPROBE_CUPTI_PROBE || base_name(path) == JITPROBE_NVTX_PROBE;
+}
+
 // Loading the probe, and whatever the probe loads, is jitprobe's cost and not the target's.
 void claim_own_work(std::vector<Work>& works) {
   for (Work& work : works) {
     if (work.activity == Activity::debugger_stop) continue;
     if ((work.parent && works[*work.parent].activity == Activity::probe) ||
-        (is_library_work(work.activity) && base_name(work.span->file) == JITPROBE_CUPTI_PROBE)) {
+        (is_library_work(work.activity) && is_probe(work.span->file))) {
       work.activity = Activity::probe;
     }
   }
@@ -71,6 +75,7 @@ Timeline build_timeline(const trace::Trace& trace, Nanos present) {
   Timeline timeline{
       .trace = &trace, .start = trace.header.time, .end = std::max(present, trace.header.time)};
   pair_records(timeline);
+  fold_compiler_processes(timeline);
   merge_sources(timeline);
   find_debugger_work(timeline);
   nest_works(timeline.works);

@@ -26,6 +26,10 @@ struct Process {
   Text executable;
   Sight loader;
   Sight cupti;
+  Sight nvtx;
+  std::optional<size_t> parent;
+  std::optional<size_t> compiler_ancestor;  // The outermost compiler among it and its parents.
+  trace::TextList compiler_variables;
   const trace::Setting* setting = nullptr;  // Null if it never called cuInit.
   DriverSettings settings;
   std::vector<const trace::Device*> devices;
@@ -84,6 +88,14 @@ struct Slice {
   size_t work;
 };
 
+struct Range {
+  const trace::Range* record;
+  size_t process;
+  Nanos start;
+  Nanos end;
+  bool unfinished;
+};
+
 struct Timeline {
   const trace::Trace* trace = nullptr;
   Nanos start{};
@@ -91,7 +103,8 @@ struct Timeline {
   std::vector<Process> processes;
   std::vector<Work> works;  // A parent comes before its children, and they in order of time.
   std::vector<Load> loads;
-  std::vector<Slice> slices;
+  std::vector<Slice> slices;  // Those of one thread do not overlap.
+  std::vector<Range> ranges;
   const trace::Exit* target_exit = nullptr;
   const trace::Close* close = nullptr;
 };
@@ -113,9 +126,8 @@ constexpr bool is_driver_call(Activity activity) {
          activity == Activity::launch;
 }
 
-constexpr bool is_jit_work(Activity activity) {
-  return activity == Activity::jit_compile || activity == Activity::cache_load ||
-         activity == Activity::cache_store;
+constexpr bool is_runtime_compile(Activity activity) {
+  return activity == Activity::runtime_compile || activity == Activity::compiler_process;
 }
 
 }  // namespace jitprobe::analysis

@@ -8,6 +8,9 @@ namespace jitprobe::analysis {
 // Fills in processes, and a work for each span.
 void pair_records(Timeline& timeline);
 
+// Makes all that a compiler and its children do one work.
+void fold_compiler_processes(Timeline& timeline);
+
 // Keeps one work for a call that both sources saw, and finds the threads of CUPTI's own records.
 void merge_sources(Timeline& timeline);
 

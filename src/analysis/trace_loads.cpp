@@ -105,9 +105,17 @@ void tie_jit_to_load(Timeline& timeline, size_t index) {
   const auto call = enclosing_call(timeline, work);
   // NVRTC uses the driver's cache too, but has no image, and a load there is not always a hit.
   if (call && timeline.works[*call].activity == Activity::runtime_compile) return;
+  // So does a compiler that is linked into the program, whose calls are not seen.
+  if (!call && is_cache_work(work.activity)) return;
   if (!timeline.works[call.value_or(index)].load) add_load(timeline, call.value_or(index));
   work.load = timeline.works[call.value_or(index)].load;
   timeline.loads[*work.load].jit_work.push_back(index);
+}
+
+bool has_work(const Timeline& timeline, const Load& load, Activity activity) {
+  return std::ranges::any_of(load.jit_work, [&](size_t index) {
+    return timeline.works[index].activity == activity && timeline.works[index].outcome.result == 0;
+  });
 }
 
 bool was_a_compile(const Timeline& timeline, const Work& call) {
@@ -115,7 +123,14 @@ bool was_a_compile(const Timeline& timeline, const Work& call) {
   const auto outer = enclosing_call(timeline, call);
   const auto index = outer ? timeline.works[*outer].load : std::nullopt;
   const Load* load = index ? &timeline.loads[*index] : nullptr;
-  if (load != nullptr && !load->jit_work.empty()) return false;  // CUPTI has told.
+  if (load != nullptr) {
+    if (has_work(timeline, *load, Activity::jit_compile)) return false;  // CUPTI has told.
+    // An entry that is cut is opened too, and then replaced.
+    if (has_work(timeline, *load, Activity::cache_miss) ||
+        has_work(timeline, *load, Activity::cache_store))
+      return true;
+    if (has_work(timeline, *load, Activity::cache_load)) return call.duration() >= surely_a_compile;
+  }
   if (load != nullptr && load->verdict) return load->verdict == Verdict::jit;
   return call.duration() >= surely_a_compile && !timeline.processes[call.process].cupti.saw_calls;
 }
@@ -146,15 +161,12 @@ void infer_running_compiles(Timeline& timeline) {
 
 Load::Jit jit_of(const Timeline& timeline, const Load& load) {
   if (load.failure) return Load::Jit::none;
-  const auto has = [&](Activity activity) {
-    return std::ranges::any_of(load.jit_work, [&](size_t index) {
-      return timeline.works[index].activity == activity &&
-             timeline.works[index].outcome.result == 0;
-    });
-  };
+  const auto has = [&](Activity activity) { return has_work(timeline, load, activity); };
   // A refused compile leaves a record too, and its error shows only if the module is used.
   const bool refused = load.verdict > Verdict::jit && !load.used;
-  if (has(Activity::jit_compile) && !refused) return Load::Jit::compiled;
+  // A compile of less than a millisecond shows only by its store.
+  if ((has(Activity::jit_compile) || has(Activity::cache_store)) && !refused)
+    return Load::Jit::compiled;
   if (has(Activity::cache_load)) return Load::Jit::cached;
   const bool needs_ptx = load.verdict == Verdict::jit || load.verdict == Verdict::jit_disabled;
   return needs_ptx && load.used ? Load::Jit::unseen : Load::Jit::none;
@@ -163,6 +175,8 @@ Load::Jit jit_of(const Timeline& timeline, const Load& load) {
 Text owner_of(const Timeline& timeline, const Work& work) {
   if (work.load) return timeline.loads[*work.load].owner;
   if (is_library_work(work.activity)) return work.span->file;
+  if (is_cache_work(work.activity) && work.parent) return timeline.works[*work.parent].owner;
+  if (work.activity == Activity::compiler_process) return work.span->file;
   if (work.activity == Activity::runtime_compile) return work.span->caller;
   return {};
 }

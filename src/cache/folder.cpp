@@ -1,5 +1,6 @@
 #include "cache/folder.h"
 
+#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
@@ -16,6 +17,12 @@ struct statfs file_system_of(std::string path) {
   struct statfs status {};
   while (statfs(path.c_str(), &status) != 0 && path != folder_of(path)) path = folder_of(path);
   return status;
+}
+
+bool is_in_container() {
+  return is_regular_file("/.dockerenv") || is_regular_file("/run/.containerenv") ||
+         !environment_value("KUBERNETES_SERVICE_HOST").empty() ||
+         !environment_value("container").empty();
 }
 
 }  // namespace
@@ -41,12 +48,31 @@ bool is_disk_full(const std::string& folder) {
          status.f_bavail * static_cast<uint64_t>(status.f_bsize) < small_entry;
 }
 
-bool is_on_network(const std::string& folder) {
-  // NFS, SMB, SMB2, CIFS, Lustre, GPFS, Ceph, BeeGFS and AFS.
-  constexpr std::array<uint32_t, 9> types{0x6969,     0x517B,     0xFE534D42,
-                                          0xFF534D42, 0x0BD00BD0, 0x47504653,
-                                          0x00C36400, 0x19830326, 0x5346414F};
-  return std::ranges::count(types, static_cast<uint32_t>(file_system_of(folder).f_type)) != 0;
+std::string_view network_file_system(const std::string& folder) {
+  constexpr auto known =
+      std::to_array<std::pair<uint32_t, std::string_view>>({{0x6969, "NFS"},
+                                                            {0x517B, "SMB"},
+                                                            {0xFE534D42, "SMB"},
+                                                            {0xFF534D42, "SMB"},
+                                                            {0x0BD00BD0, "Lustre"},
+                                                            {0x47504653, "GPFS"},
+                                                            {0x00C36400, "Ceph"},
+                                                            {0x19830326, "BeeGFS"},
+                                                            {0x5346414F, "AFS"}});
+  const auto own = static_cast<uint32_t>(file_system_of(folder).f_type);
+  for (const auto& [type, name] : known) {
+    if (type == own) return name;
+  }
+  return {};
+}
+
+std::string_view ephemeral_storage(const std::string& folder) {
+  const struct statfs own = file_system_of(folder);
+  if (own.f_type == TMPFS_MAGIC || own.f_type == RAMFS_MAGIC) return "memory";
+  // A volume is another file system than the root. Outside containers, an overlay may well last.
+  const bool is_root_overlay =
+      own.f_type == OVERLAYFS_SUPER_MAGIC && file_system_of("/").f_type == OVERLAYFS_SUPER_MAGIC;
+  return is_root_overlay && is_in_container() ? "container" : "";
 }
 
 }  // namespace jitprobe::cache

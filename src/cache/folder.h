@@ -23,6 +23,10 @@ std::string index_path(const std::string& folder);
 // Whether the folder's file system has no room for even a small entry.
 bool is_disk_full(const std::string& folder);
 
-bool is_on_network(const std::string& folder);
+// "NFS", "Lustre" and so on; empty for a local one.
+std::string_view network_file_system(const std::string& folder);
+
+// "container" for a container's own writable layer, "memory" for tmpfs; else empty.
+std::string_view ephemeral_storage(const std::string& folder);
 
 }  // namespace jitprobe::cache

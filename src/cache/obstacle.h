@@ -1,5 +1,5 @@
-// Whether the driver could write to a cache, found without writing. Free of allocation, because
-// the probe asks too: `Path` is std::string or the probe's Buffer.
+// Where the driver keeps its cache, and whether it could write there, found without writing. Free
+// of allocation, because the probe asks too: `Path` is std::string or the probe's Buffer.
 #pragma once
 
 #include <fcntl.h>
@@ -8,11 +8,19 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <optional>
 #include <string_view>
 
 namespace jitprobe::cache {
 
-inline constexpr std::string_view below_home = "/.nv/ComputeCache";
+// `chosen` is CUDA_CACHE_PATH. Given an empty or relative path, the driver caches nothing; it does
+// not fall back to `home`, and nothing is appended.
+template <class Path>
+void append_folder(Path& out, std::optional<std::string_view> chosen, std::string_view home) {
+  if (!chosen.value_or(home).starts_with('/')) return;
+  out.append(chosen.value_or(home));
+  if (!chosen) out.append("/.nv/ComputeCache");
+}
 
 // Returns 0, or an errno and in `obstacle` the path that gave it. `folder` is absolute.
 template <class Path>

@@ -84,7 +84,8 @@ int compare_command(const Arguments& arguments) {
   flags.option("--timeout", "DURATION",
                "Give a variant up when one run takes this long; by default 5m",
                [&](const std::string& text) { plan.timeout = parse_duration(text); });
-  flags.option("--until", "END", "Stop each run at first-kernel, output:REGEX or a duration",
+  flags.option("--until", "END",
+               "Stop each run at first-kernel, output:REGEX, nvtx:NAME or a duration",
                [&](const std::string& text) { plan.until = launch::parse_until(text); });
   gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
   outputs.add_flags(flags);

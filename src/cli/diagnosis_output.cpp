@@ -10,8 +10,7 @@ DiagnosisOutput::DiagnosisOutput(Flags& flags, int text_descriptor) : outputs(te
   gate.add_budget(flags);
 }
 
-bool DiagnosisOutput::present(const trace::Trace& trace) {
-  const analysis::Diagnosis diagnosis = analysis::diagnose(trace);
+bool DiagnosisOutput::present(const analysis::Diagnosis& diagnosis) {
   outputs.write(
       {.text = [&](const report::Style& style) { return report::to_text(diagnosis, style); },
        .json = [&] { return report::to_json(diagnosis); }});

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "analysis/diagnosis.h"
 #include "cli/gate.h"
 #include "cli/outputs.h"
-#include "trace/trace.h"
 
 namespace jitprobe::cli {
 
@@ -11,7 +11,7 @@ struct DiagnosisOutput {
   DiagnosisOutput(Flags& flags, int text_descriptor);
 
   // Returns whether a gate tripped.
-  bool present(const trace::Trace& trace);
+  bool present(const analysis::Diagnosis& diagnosis);
 
   Outputs outputs;
   Gate gate;

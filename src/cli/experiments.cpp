@@ -8,6 +8,7 @@
 #include "collect/collect.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/mapped_file.h"
 #include "support/text.h"
 #include "support/variables.h"
 
@@ -26,13 +27,13 @@ constexpr Nanos default_time = 2min;
 
 analysis::UsersCache look_at_users_cache(const launch::Environment& environment) {
   const auto chosen = environment.get(variable::cache_path);
-  const std::string base = chosen ? *chosen : environment.get(variable::home).value_or("");
-  if (!base.starts_with('/')) {
+  std::string folder;
+  cache::append_folder(folder, chosen, environment.get(variable::home).value_or(""));
+  if (folder.empty()) {
     return {"", format("The driver needs an absolute path, and {} gives none.",
                        chosen ? variable::cache_path : variable::home)};
   }
-  const std::string folder = chosen ? base : base + std::string(cache::below_home);
-  analysis::UsersCache users{folder, "", cache::is_on_network(folder)};
+  analysis::UsersCache users{folder, "", !cache::network_file_system(folder).empty()};
   std::string obstacle;
   if (const int error = cache::find_obstacle(folder, obstacle)) {
     users.problem = format("{}: {}.", obstacle, describe_errno(error));
@@ -43,8 +44,8 @@ analysis::UsersCache look_at_users_cache(const launch::Environment& environment)
 }
 
 std::string last_line_of(const std::string& path) {
-  const std::string text = read_small_file(path);
-  const std::string_view all = trimmed(text);
+  const MappedFile output(path);
+  const std::string_view all = trimmed(output.content());
   return std::string(first(after(all, all.rfind('\n') + 1), 200));
 }
 

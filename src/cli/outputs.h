@@ -19,6 +19,9 @@ class Outputs {
 
   void add_flags(Flags& flags);
 
+  void keep_quiet() { quiet_ = true; }
+  void change_paths(std::string (*change)(std::string_view)) { json_path_ = change(json_path_); }
+
   // Refuses to write over any of `protected_paths`.
   void open(const std::vector<std::string>& protected_paths);
 

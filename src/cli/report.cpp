@@ -1,23 +1,60 @@
+#include <unistd.h>
+
+#include <deque>
+#include <future>
+#include <set>
+#include <thread>
+
+#include "analysis/job.h"
 #include "cli/commands.h"
 #include "cli/diagnosis_output.h"
 #include "collect/saved_trace.h"
 #include "jitprobe/contract.h"
 #include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
 
 namespace jitprobe::cli {
+namespace {
+
+analysis::Diagnosis diagnose_file(const std::string& path) {
+  return analysis::diagnose(collect::open_saved_trace(path));
+}
+
+analysis::Diagnosis diagnose_job(const Arguments& paths) {
+  std::set<std::string> files;
+  for (const std::string& path : paths) {
+    // It would look like two ranks that compile the same.
+    if (!files.insert(real_path(path)).second) throw Error(format("{} is named twice", path));
+  }
+  const size_t at_once = std::clamp(std::thread::hardware_concurrency(), 1U, 8U) + 1;
+  analysis::JobMerger merger;
+  std::deque<std::future<analysis::Diagnosis>> running;
+  for (size_t started = 0, merged = 0; merged < paths.size(); ++merged) {
+    while (started < paths.size() && running.size() < at_once)
+      running.push_back(std::async(diagnose_file, paths[started++]));
+    merger.add(paths[merged], running.front().get());
+    running.pop_front();
+  }
+  return std::move(merger).finish();
+}
+
+}  // namespace
 
 int report_command(const Arguments& arguments) {
   Arguments paths;
-  Flags flags("jitprobe report [OPTIONS] TRACE",
-              "Reports on a saved trace. Needs neither a GPU nor the program.");
+  Flags flags("jitprobe report [OPTIONS] TRACE...",
+              "Reports on a saved trace, or on those of a job's ranks together. Needs neither a "
+              "GPU nor the program.");
   flags.operands(paths);
   DiagnosisOutput output(flags, STDOUT_FILENO);
   if (!flags.parse(arguments)) return exit_code::success;
-  if (paths.size() != 1)
-    throw Error("report needs one trace. Record one with: jitprobe -o TRACE -- COMMAND");
+  if (paths.empty())
+    throw Error("report needs a trace. Record one with: jitprobe -o TRACE -- COMMAND");
   output.outputs.open(paths);
-  return output.present(collect::open_saved_trace(paths.front())) ? exit_code::gate_tripped
-                                                                  : exit_code::success;
+  const bool tripped =
+      output.present(paths.size() == 1 ? diagnose_file(paths.front()) : diagnose_job(paths));
+  return tripped ? exit_code::gate_tripped : exit_code::success;
 }
 
 }  // namespace jitprobe::cli

@@ -4,6 +4,7 @@
 #include "collect/collect.h"
 #include "jitprobe/contract.h"
 #include "launch/debugger.h"
+#include "launch/place.h"
 #include "launch/supervisor.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -32,7 +33,8 @@ Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
     const trace::Close close = supervisor.stop_recording();
     collect::add_all(recording);
     recording.add(close);
-    if (output.present(recording.trace())) result.own_code = exit_code::gate_tripped;
+    if (output.present(analysis::diagnose(recording.trace())))
+      result.own_code = exit_code::gate_tripped;
     if (trace_file != nullptr) trace_file->check();
   } catch (const std::exception& error) {
     tell(error.what());
@@ -48,12 +50,14 @@ std::optional<Result> run(const Arguments& arguments) {
   Flags flags(
       "jitprobe [run] [OPTIONS] -- COMMAND [ARGUMENTS...]",
       "Runs a program, and reports on stderr where its start went, why, and what to change.");
-  flags.option("-o,--output", "TRACE", "Save the trace, for `jitprobe report`", trace_path);
+  flags.option("-o,--output", "TRACE",
+               "Save the trace, for `jitprobe report`; %h is the host, %r the rank", trace_path);
   flags.option("--timeout", "DURATION", "End the program after this long, and exit with 124",
                [&](const std::string& text) { plan.timeout = parse_duration(text); });
-  flags.option("--until", "END",
-               "End start-up at first-kernel, output:REGEX or a duration, and report then",
-               [&](const std::string& text) { plan.until = launch::parse_until(text); });
+  flags.option(
+      "--until", "END",
+      "End start-up at first-kernel, output:REGEX, nvtx:NAME or a duration, and report then",
+      [&](const std::string& text) { plan.until = launch::parse_until(text); });
   flags.flag("--stop", "End the program where --until ends its start-up", plan.stop_at_until);
   flags.option("--debugger", "TOOL", "Run it under gdb, cuda-gdb or compute-sanitizer",
                [&](const std::string& tool) {
@@ -65,6 +69,10 @@ std::optional<Result> run(const Arguments& arguments) {
   if (plan.stop_at_until && plan.until.text.empty())
     throw Error("--stop needs --until, to say where");
 
+  // A thousand ranks would print a thousand reports.
+  if (launch::names_rank(trace_path) && launch::own_rank() != "0") output.outputs.keep_quiet();
+  trace_path = launch::expand_place(trace_path);
+  output.outputs.change_paths(launch::expand_place);
   if (is_regular_file(trace_path) && is_same_file(trace_path, plan.command.front())) {
     throw Error(format("-o would overwrite the program, {}", trace_path));
   }

@@ -9,7 +9,7 @@ namespace jitprobe::collect {
 // The kernels of each image that may be at fault.
 void add_image_contents(trace::Recording& recording);
 
-// What the JIT caches hold now, if anything was compiled.
+// What the JIT caches hold now, if anything was compiled or read from them.
 void add_cache_states(trace::Recording& recording);
 
 // The driver's installation, if cuInit failed or was slow.

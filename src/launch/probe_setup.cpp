@@ -36,15 +36,25 @@ void plan_loader_source(const Environment& environment, ProbeSetup& setup) {
   setup.variables.emplace_back(variable::audit, join(auditors, ":"));
 }
 
+// The probe that `variable` is to name. Another tool that is there already keeps its place.
+std::string find_injection(const Environment& environment, std::string_view variable,
+                           std::string_view name) {
+  const std::string own = environment.get(variable).value_or("");
+  if (!own.empty() && base_name(own) != name)
+    throw Error(format("{} is taken by {}", variable, own));
+  return find_probe(name);
+}
+
 void plan_cupti_source(const Environment& environment, ProbeSetup& setup) {
-  const std::string own = environment.get(variable::injection).value_or("");
-  // Such a tool usually needs CUPTI's one subscription itself.
-  if (!own.empty() && base_name(own) != JITPROBE_CUPTI_PROBE) {
-    throw Error(format("{} is taken by {}", variable::injection, own));
-  }
-  const std::string probe = find_probe(JITPROBE_CUPTI_PROBE);
+  const std::string probe = find_injection(environment, variable::injection, JITPROBE_CUPTI_PROBE);
   setup.variables.emplace_back(variable::cupti_library, find_cupti(environment));
   setup.variables.emplace_back(variable::injection, probe);
+}
+
+void plan_nvtx_source(const Environment& environment, ProbeSetup& setup) {
+  setup.variables.emplace_back(
+      variable::nvtx_injection,
+      find_injection(environment, variable::nvtx_injection, JITPROBE_NVTX_PROBE));
 }
 
 }  // namespace
@@ -52,10 +62,11 @@ void plan_cupti_source(const Environment& environment, ProbeSetup& setup) {
 ProbeSetup plan_probe(const Environment& environment, const std::string& trace_path) {
   ProbeSetup setup;
   setup.variables.emplace_back(variable::trace_file, trace_path);
-  for (const trace::Source source : {trace::Source::loader, trace::Source::cupti}) {
+  for (const auto& [source, plan] : {std::pair(trace::Source::loader, &plan_loader_source),
+                                     std::pair(trace::Source::cupti, &plan_cupti_source),
+                                     std::pair(trace::Source::nvtx, &plan_nvtx_source)}) {
     try {
-      (source == trace::Source::loader ? plan_loader_source : plan_cupti_source)(environment,
-                                                                                 setup);
+      plan(environment, setup);
     } catch (const Error& error) {
       setup.left_out.emplace_back(source, error.what());
     }

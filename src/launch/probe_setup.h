@@ -15,7 +15,7 @@ struct ProbeSetup {
 };
 
 // How to bring the probe into a target that would otherwise run in `environment`.
-// A user's own LD_AUDIT and CUDA_INJECTION64_PATH keep working.
+// A user's own LD_AUDIT, CUDA_INJECTION64_PATH and NVTX_INJECTION64_PATH keep working.
 ProbeSetup plan_probe(const Environment& environment, const std::string& trace_path);
 
 }  // namespace jitprobe::launch

@@ -14,6 +14,12 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
     } else if (const auto* end = std::get_if<trace::SpanEnd>(&record)) {
       if (const auto open = open_spans_.extract({end->pid, end->source, end->id}))
         note_end(open.mapped(), end->outcome);
+      if (end->source == trace::Source::nvtx && open_awaited_ranges_.contains({end->pid, end->id}))
+        note_range_end(end->outcome.end);
+    } else if (const auto* range = std::get_if<trace::Range>(&record)) {
+      note_range(*range);
+    } else if (const auto* process = std::get_if<trace::Process>(&record)) {
+      new_processes_.insert(process->pid);
     } else if (const auto* exit = std::get_if<trace::Exit>(&record)) {
       forget(exit->pid);
     }
@@ -29,6 +35,15 @@ std::set<int> RecordWatch::busy_processes() const {
 void RecordWatch::note_end(trace::Activity activity, const trace::Outcome& outcome) {
   if (activity == trace::Activity::launch && outcome.result == 0 && !first_kernel_)
     first_kernel_ = outcome.end;
+}
+
+void RecordWatch::note_range(const trace::Range& range) {
+  if (awaited_range_.empty() || range.name != awaited_range_) return;
+  if (range.id == 0) {
+    note_range_end(range.end);
+  } else {
+    open_awaited_ranges_.emplace(range.pid, range.id);
+  }
 }
 
 void RecordWatch::forget(int pid) {

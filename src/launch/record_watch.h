@@ -3,7 +3,9 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <string>
 #include <tuple>
+#include <utility>
 
 #include "trace/trace.h"
 
@@ -12,17 +14,29 @@ namespace jitprobe::launch {
 // The little that supervising needs to know from a trace as it grows.
 class RecordWatch {
  public:
+  explicit RecordWatch(std::string awaited_range) : awaited_range_(std::move(awaited_range)) {}
+
   void catch_up(const trace::Trace& trace);
 
   std::optional<Nanos> first_kernel() const { return first_kernel_; }
+  std::optional<Nanos> awaited_range_end() const { return awaited_range_end_; }
+
+  // The processes that have announced themselves since the last call.
+  std::set<int> take_new_processes() { return std::exchange(new_processes_, {}); }
 
   // The processes that are inside a span. If one dies, only jitprobe can record when.
   std::set<int> busy_processes() const;
 
  private:
   void note_end(trace::Activity activity, const trace::Outcome& outcome);
+  void note_range(const trace::Range& range);
+  void note_range_end(Nanos end) { awaited_range_end_ = awaited_range_end_.value_or(end); }
   void forget(int pid);
 
+  std::string awaited_range_;
+  std::set<std::pair<int, uint64_t>> open_awaited_ranges_;
+  std::optional<Nanos> awaited_range_end_;
+  std::set<int> new_processes_;
   size_t records_seen_ = 0;
   std::map<std::tuple<int, trace::Source, uint64_t>, trace::Activity> open_spans_;
   std::optional<Nanos> first_kernel_;

@@ -8,6 +8,7 @@
 
 #include "jitprobe/contract.h"
 #include "launch/debugger.h"
+#include "launch/place.h"
 #include "launch/probe_setup.h"
 #include "launch/process_tree.h"
 #include "launch/spawn.h"
@@ -25,7 +26,7 @@ constexpr Nanos grace = 2s;
 }  // namespace
 
 Supervisor::Supervisor(const LaunchPlan& plan, Signals& signals, trace::Recording& recording)
-    : plan_(plan), signals_(signals), recording_(recording) {
+    : plan_(plan), signals_(signals), recording_(recording), watch_(plan.until.range) {
   if (!plan_.output_to.empty()) {
     output_ = Descriptor(
         open(plan_.output_to.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600));
@@ -43,6 +44,12 @@ void Supervisor::start() {
     marker_ = format("{}={}", variable::trace_file, spool_->path());
   } catch (const Error& error) {
     probe.left_out = {{trace::Source::loader, error.what()}, {trace::Source::cupti, error.what()}};
+  }
+  if (!plan_.until.range.empty())
+    probe.variables.emplace_back(variable::awaited_range, plan_.until.range);
+  for (const auto& [source, reason] : probe.left_out) {
+    if (source == trace::Source::nvtx && !plan_.until.range.empty())
+      throw Error(format("--until {} cannot be seen: {}", plan_.until.text, reason));
   }
   Environment environment = plan_.environment;
   if (plan_.debugger.empty()) {
@@ -63,7 +70,9 @@ void Supervisor::start() {
   const std::vector<trace::Text> command(plan_.command.begin(), plan_.command.end());
   const Nanos wall_start = read_clock(CLOCK_REALTIME) - (now() - start_);
   recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command,
-                               plan_.until.text, base_name(plan_.debugger)});
+                               plan_.until.text, base_name(plan_.debugger), false, host_name(),
+                               own_rank()});
+  meter_.add_processes({pid_});
   for (const auto& [source, reason] : probe.left_out)
     recording_.add(trace::Blind{0, source, reason});
 }
@@ -93,6 +102,7 @@ void Supervisor::record(const std::function<void()>& on_tick) {
 trace::Close Supervisor::stop_recording() {
   if (target_has_ended_ && relay_) relay_->drain();
   take_records();
+  if (!target_has_ended_) recording_.add(meter_.sample());
   const trace::Close close{now(), spool_ && spool_->has_lost_records()};
   spool_.reset();
   recording_is_open_ = false;
@@ -109,6 +119,7 @@ void Supervisor::step() {
   pollfd signalled{signals_.descriptor(), POLLIN, 0};
   poll(&signalled, 1, tick_ms);
   pass_signals_on();
+  measure_usage();
   reap();
   take_records();
   if (!target_has_ended_ && plan_.timeout && now() - start_ >= *plan_.timeout) {
@@ -137,6 +148,14 @@ void Supervisor::take_records() {
   watch_.catch_up(recording_.trace());
 }
 
+void Supervisor::measure_usage() {
+  if (!recording_is_open_) return;
+  meter_.add_processes(watch_.take_new_processes());
+  // Once the target has been waited for, its counters are gone.
+  const auto usage = is_running(pid_) ? meter_.sample_if_due(start_) : meter_.sample();
+  if (usage) recording_.add(*usage);
+}
+
 void Supervisor::reap() {
   int status = 0;
   if (target_has_ended_ || waitpid(pid_, &status, WNOHANG) != pid_) return;
@@ -151,6 +170,7 @@ void Supervisor::reap() {
 
 std::optional<Nanos> Supervisor::until_time() {
   if (plan_.until.kind == Until::Kind::first_kernel) return watch_.first_kernel();
+  if (plan_.until.kind == Until::Kind::range) return watch_.awaited_range_end();
   if (relay_) return relay_->match_time();
   const Nanos deadline = start_ + plan_.until.duration;
   if (plan_.until.kind == Until::Kind::duration && now() >= deadline) return deadline;

@@ -10,6 +10,7 @@
 #include "launch/record_watch.h"
 #include "launch/signals.h"
 #include "launch/spool.h"
+#include "launch/usage_meter.h"
 #include "trace/recording.h"
 
 namespace jitprobe::launch {
@@ -57,6 +58,7 @@ class Supervisor {
   void step();
   void pass_signals_on();
   void take_records();
+  void measure_usage();
   void reap();
   std::optional<Nanos> until_time();
   void end_process_tree(Nanos time_to_clean_up);
@@ -69,6 +71,7 @@ class Supervisor {
   Descriptor output_;
   std::optional<OutputRelay> relay_;
   RecordWatch watch_;
+  UsageMeter meter_;
   std::string marker_;
   int pid_ = 0;
   Nanos start_{};

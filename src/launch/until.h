@@ -23,12 +23,13 @@ class Pattern {
 
 // The end of start-up that the user names.
 struct Until {
-  enum class Kind : uint8_t { last_event, first_kernel, output, duration };
+  enum class Kind : uint8_t { last_event, first_kernel, output, range, duration };
 
   Kind kind = Kind::last_event;
   std::string text;
   Nanos duration{};
   std::optional<Pattern> pattern;
+  std::string range;
 };
 
 // Throws Error.

@@ -5,25 +5,27 @@ add_compile_options(-fno-exceptions -fno-rtti -fvisibility=hidden -fasynchronous
 add_compile_options(-O2)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-add_library(probe_common OBJECT
-  common/calls.cpp common/image_summary.cpp common/setting.cpp common/sink.cpp common/system.cpp)
-target_link_libraries(probe_common PUBLIC jitprobe_headers)
+add_library(probe_sink OBJECT common/sink.cpp common/system.cpp)
+target_link_libraries(probe_sink PUBLIC jitprobe_headers)
+add_library(probe_calls OBJECT common/calls.cpp common/image_summary.cpp common/setting.cpp)
+target_link_libraries(probe_calls PUBLIC jitprobe_headers)
 
 function(add_probe source)
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${source}/exports.map")
-  list(TRANSFORM ARGN PREPEND "${source}/")
-  add_library(jitprobe_${source} MODULE ${ARGN})
-  target_link_libraries(jitprobe_${source} PRIVATE probe_common ${CMAKE_DL_LIBS})
+  file(GLOB sources CONFIGURE_DEPENDS "${source}/*.cpp")
+  add_library(jitprobe_${source} MODULE ${sources})
+  target_link_libraries(jitprobe_${source} PRIVATE probe_sink ${ARGN} ${CMAKE_DL_LIBS})
   target_link_options(jitprobe_${source} PRIVATE -static-libstdc++ -static-libgcc
     "LINKER:--as-needed,--no-undefined,-z,now,-z,nodelete,--version-script=${exports}")
   set_target_properties(jitprobe_${source} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" LINK_DEPENDS "${exports}")
 endfunction()
 
-add_probe(loader audit.cpp cupti_on_demand.cpp library_timing.cpp objects.cpp restart.cpp
-          static_tls.cpp wrappers.cpp ../../image/selection.cpp)
-
+add_probe(loader probe_calls)
+target_sources(jitprobe_loader PRIVATE ../image/vendor.cpp)
 if(TARGET cupti_headers)
-  add_probe(cupti api.cpp injection.cpp jit_records.cpp loaded_files.cpp process_view.cpp)
-  target_link_libraries(jitprobe_cupti PRIVATE cupti_headers)
+  add_probe(cupti probe_calls cupti_headers)
+endif()
+if(TARGET nvtx_headers)
+  add_probe(nvtx nvtx_headers)
 endif()

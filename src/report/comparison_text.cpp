@@ -88,11 +88,6 @@ std::string libraries_text(std::string_view lead, std::vector<std::string> paths
   return paragraph(lead, listed(paths));
 }
 
-std::string joined(std::vector<std::string> blocks) {
-  std::erase(blocks, "");
-  return join(blocks, "\n");
-}
-
 }  // namespace
 
 std::string to_text(const Comparison& comparison, const Style& style) {
@@ -101,7 +96,7 @@ std::string to_text(const Comparison& comparison, const Style& style) {
     if (!result.problem.empty())
       problems += paragraph(format("  {}: ", result.variant.name), result.problem);
   }
-  return joined(
+  return blocks_text(
       {style.bold(printable(shell_command(comparison.command))) +
            (comparison.interrupted ? "\nInterrupted; these are the runs so far.\n" : "\n"),
        variants_table(comparison, style), problems, paragraphs(comparison.verdict),
@@ -122,7 +117,7 @@ std::string to_text(const Difference& difference, const Style& style) {
   std::vector<Row> changes{{"what differs", "A", "B"}};
   for (const Change& each : difference.changes)
     changes.push_back({each.what, each.before.value_or("(none)"), each.after.value_or("(none)")});
-  return joined(
+  return blocks_text(
       {style.bold(difference_headline(difference)) + '\n' + paragraphs(difference.explanation),
        table_text(times, style, 1),
        changes.size() == 1 ? "The variables, cache folder and driver are the same.\n"

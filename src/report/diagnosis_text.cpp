@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "image/names.h"
+#include "report/breakdown_text.h"
 #include "report/diagnosis_report.h"
 #include "report/prose.h"
 #include "support/text.h"
@@ -14,7 +15,8 @@ using namespace analysis;
 using namespace std::chrono_literals;
 
 std::string headline(const Diagnosis& diagnosis) {
-  const std::string program = diagnosis.command.empty() ? "The program" : diagnosis.command.front();
+  std::string program = diagnosis.command.empty() ? "The program" : diagnosis.command.front();
+  if (diagnosis.job) program += format(" ({} ranks)", diagnosis.job->ranks.size());
   std::vector<std::string> gpus;
   gpus.reserve(diagnosis.gpus.size());
   for (const Gpu& gpu : diagnosis.gpus)
@@ -100,10 +102,14 @@ std::string stalls_text(std::vector<Episode> stalls) {
   std::string out =
       count > most_shown ? format("The longest of {} later stalls:\n", count) : "Later stalls:\n";
   for (const Episode& stall : stalls) {
-    out += format("  at {}: {}, {}\n", human_time(stall.at), printable(stall.description),
-                  human_time(stall.time));
+    out += format("  at {}: {}{}, {}\n", human_time(stall.at), printable(stall.description),
+                  stall.api.empty() ? "" : " in " + printable(stall.api), human_time(stall.time));
   }
   return out;
+}
+
+std::string sentences_text(const std::vector<std::string>& sentences) {
+  return sentences.empty() ? "" : paragraph("", join(sentences, " "));
 }
 
 std::string_view verdict(const Diagnosis& diagnosis) {
@@ -119,14 +125,17 @@ std::string_view verdict(const Diagnosis& diagnosis) {
 
 std::string to_text(const Diagnosis& diagnosis, const Style& style) {
   std::vector<std::string> blocks{
-      style.bold(printable(headline(diagnosis))) + '\n' + interruption_text(diagnosis),
+      style.bold(printable(headline(diagnosis))) + '\n' +
+          sentences_text(describe_spread(diagnosis)) + interruption_text(diagnosis),
       ledger_text(diagnosis, style),
+      sentences_text(describe_own_time(diagnosis)),
+      phases_text(diagnosis, style),
+      requests_text(diagnosis, style),
       std::string(verdict(diagnosis)) + findings_text(diagnosis.findings, style),
       stalls_text(diagnosis.later_stalls),
       (diagnosis.complete ? "" : style.warning("This report is incomplete.") + '\n') +
           notes_text(diagnosis.notes, style)};
-  std::erase(blocks, "");
-  return join(blocks, "\n");
+  return blocks_text(std::move(blocks));
 }
 
 }  // namespace jitprobe::report

@@ -134,8 +134,7 @@ std::string to_text(const Inspection& inspection, const InspectionDetail& detail
     }
   }
   blocks.push_back(notes_text(inspection.notes, style));
-  std::erase(blocks, "");
-  return join(blocks, "\n");
+  return blocks_text(std::move(blocks));
 }
 
 }  // namespace jitprobe::report

@@ -12,14 +12,16 @@ Json findings_json(const analysis::Findings& findings) {
   return json_list(findings, [](const analysis::Finding& finding) {
     std::string fix = finding.fix.advice;
     for (const std::string& command : finding.fix.commands) fix += '\n' + command;
-    return Json{{"id", finding.id},
-                {"owner", finding.owner},
-                {"seconds", to_seconds(finding.time)},
-                {"title", finding.title},
-                {"evidence", finding.evidence},
-                {"basis", finding.observed ? "observed" : "inferred"},
-                {"fix", fix},
-                {"fix_commands", finding.fix.commands}};
+    Json json{{"id", finding.id},
+              {"owner", finding.owner},
+              {"seconds", to_seconds(finding.time)},
+              {"title", finding.title},
+              {"evidence", finding.evidence},
+              {"basis", finding.observed ? "observed" : "inferred"},
+              {"fix", fix},
+              {"fix_commands", finding.fix.commands}};
+    if (!finding.ranks.empty()) json["ranks"] = finding.ranks;
+    return json;
   });
 }
 

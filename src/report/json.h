@@ -24,6 +24,8 @@ Json json_list(const std::vector<Item>& items, Convert convert) {
   return list;
 }
 
+inline Json text_or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
 template <class Value>
 Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();

@@ -17,8 +17,8 @@ size_t width_of(std::string_view text) {
 }
 
 bool is_too_small_to_act_on(const Finding& finding) {
-  return !finding.works.empty() && finding.kind != Finding::Kind::failure &&
-         finding.time < threshold::worth_acting_on;
+  return (!finding.works.empty() || finding.time > Nanos{}) &&
+         finding.kind != Finding::Kind::failure && finding.time < threshold::worth_acting_on;
 }
 
 std::string tag_of(const Finding& finding) {
@@ -64,6 +64,11 @@ std::string paragraph(std::string_view lead, std::string_view text) {
     column += width_of(word);
   }
   return out + '\n';
+}
+
+std::string blocks_text(std::vector<std::string> blocks) {
+  std::erase(blocks, "");
+  return join(blocks, "\n");
 }
 
 std::string findings_text(const analysis::Findings& findings, const Style& style) {

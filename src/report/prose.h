@@ -9,6 +9,9 @@ namespace jitprobe::report {
 // Wrapped at spaces, with `lead` before the first line and as many blanks before the others.
 std::string paragraph(std::string_view lead, std::string_view text);
 
+// With a blank line between them. Empty ones are left out.
+std::string blocks_text(std::vector<std::string> blocks);
+
 // Numbered, with evidence and fix. A cost too small to act on gets one quiet line.
 std::string findings_text(const analysis::Findings& findings, const Style& style);
 

@@ -20,6 +20,26 @@ inline constexpr std::string_view launch_blocking = "CUDA_LAUNCH_BLOCKING";
 inline constexpr std::string_view injection = "CUDA_INJECTION64_PATH";
 inline constexpr std::string_view home = "HOME";
 
+// Where the frameworks keep what they compile.
+inline constexpr std::string_view triton_cache = "TRITON_CACHE_DIR";
+inline constexpr std::string_view inductor_cache = "TORCHINDUCTOR_CACHE_DIR";
+inline constexpr std::string_view torch_kernel_cache = "PYTORCH_KERNEL_CACHE_PATH";
+inline constexpr std::string_view torch_extensions = "TORCH_EXTENSIONS_DIR";
+inline constexpr std::string_view cupy_cache = "CUPY_CACHE_DIR";
+inline constexpr std::string_view jax_cache = "JAX_COMPILATION_CACHE_DIR";
+inline constexpr std::string_view numba_cache = "NUMBA_CACHE_DIR";
+inline constexpr std::array framework_caches{triton_cache,     inductor_cache, torch_kernel_cache,
+                                             torch_extensions, cupy_cache,     jax_cache,
+                                             numba_cache};
+
+// Set by launchers. One that may run inside another comes before it.
+inline constexpr std::array<std::string_view, 7> ranks{
+    "RANK",      "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK",
+    "PMIX_RANK", "PALS_RANKID",          "SLURM_PROCID"};
+
+// Read by NVTX.
+inline constexpr std::string_view nvtx_injection = "NVTX_INJECTION64_PATH";
+
 // Read by the dynamic loader.
 inline constexpr std::string_view audit = "LD_AUDIT";
 inline constexpr std::string_view library_path = "LD_LIBRARY_PATH";
@@ -34,6 +54,17 @@ inline constexpr std::array<std::string_view, 3> toolkit_roots{"CUDA_HOME", "CUD
 inline constexpr std::string_view trace_file = "JITPROBE_TRACE";
 inline constexpr std::string_view cupti_library = "JITPROBE_CUPTI";
 inline constexpr std::string_view restart_state = "JITPROBE_RESTART";
+inline constexpr std::string_view awaited_range = "JITPROBE_UNTIL_NVTX";
+
+// `value_of` gives a variable's value. Empty if no launcher has set a rank.
+template <class Lookup>
+auto find_rank(Lookup value_of) {
+  for (const std::string_view name : ranks) {
+    auto value = value_of(name);
+    if (parse_number<uint32_t>(value)) return value;
+  }
+  return decltype(value_of(""))();
+}
 
 // Traces end up in public bug reports, so they hold only what steers CUDA, and nothing whose name
 // suggests a credential. Case is ignored so that a misspelt variable can be reported.

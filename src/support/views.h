@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 
@@ -44,6 +45,13 @@ constexpr std::string_view trimmed(std::string_view text) {
 
 constexpr std::string_view base_name(std::string_view path) {
   return after(path, path.rfind('/') + 1);
+}
+
+// The hash of ELF's GNU symbol tables, which serves for other names too.
+constexpr uint32_t hash_of(std::string_view text) {
+  uint32_t hash = 5381;
+  for (const char c : text) hash = hash * 33 + static_cast<uint8_t>(c);
+  return hash;
 }
 
 constexpr char upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }

@@ -1,6 +1,6 @@
 #include "trace/decode.h"
 
-#include <nlohmann/json.hpp>
+#include <rapidjson/reader.h>
 
 #include <utility>
 
@@ -10,15 +10,14 @@
 namespace jitprobe::trace {
 namespace {
 
-using Json = nlohmann::json;
-using Strings = std::vector<std::string>;
+using Texts = std::vector<Text>;
 struct Unusable {};
-using Value = std::variant<Unusable, bool, int64_t, uint64_t, std::string, Strings>;
+using Value = std::variant<Unusable, bool, int64_t, uint64_t, Text, Texts>;
 
-std::string with_raw_bytes(std::string text) {
-  if (text.find('\xEE') == std::string::npos) return text;
+Text keep_with_raw_bytes(Text text, TextPool& pool) {
+  if (text.find('\xEE') == Text::npos) return pool.keep(text);
   std::string bytes;
-  for (std::string_view rest = text; !rest.empty();) {
+  for (Text rest = text; !rest.empty();) {
     const CodePoint point = first_code_point(rest);
     const size_t length = std::max<size_t>(point.length, 1);
     if (stands_for_raw_byte(point.value)) {
@@ -28,15 +27,18 @@ std::string with_raw_bytes(std::string text) {
     }
     rest.remove_prefix(length);
   }
-  return bytes;
+  return pool.keep(bytes);
 }
 
-// Collects the members of a flat object. Building a DOM for each line would take twice as long.
-class FlatObject {
+// Collects the members of a flat object. RapidJSON reads it in place, several times as fast as
+// nlohmann/json, which the reports use.
+class FlatObject : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, FlatObject> {
  public:
-  explicit FlatObject(std::string_view line) {
+  explicit FlatObject(std::string_view line) : text_(line) {
     members_.reserve(16);
-    valid_ = Json::sax_parse(line, this);
+    rapidjson::InsituStringStream stream(text_.data());
+    valid_ = !rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(stream, *this).IsError() &&
+             stream.Tell() == text_.size();
   }
 
   bool is_valid() const { return valid_; }
@@ -49,34 +51,32 @@ class FlatObject {
   }
 
   bool has_type(Text type) const {
-    const auto* name = std::get_if<std::string>(find("type"));
+    const auto* name = std::get_if<Text>(find("type"));
     return name != nullptr && *name == type;
   }
 
-  // The SAX interface. Returning false ends the parse.
-  bool null() { return set(Unusable{}); }
-  bool boolean(bool value) { return set(value); }
-  bool number_integer(int64_t value) { return set(value); }
-  bool number_unsigned(uint64_t value) { return set(value); }
-  bool number_float(double /*value*/, const std::string& /*text*/) { return set(Unusable{}); }
-  static bool binary(Json::binary_t& /*value*/) { return false; }
-  bool string(std::string& text) {
-    if (depth_ != 2) return set(with_raw_bytes(text));
-    std::get<Strings>(members_.back().second).push_back(with_raw_bytes(text));
+  // The parser's interface. Returning false ends the parse.
+  // NOLINTBEGIN(readability-identifier-naming)
+  bool Default() { return set(Unusable{}); }
+  bool Bool(bool value) { return set(value); }
+  bool Int(int value) { return Int64(value); }
+  bool Uint(unsigned value) { return Uint64(value); }
+  bool Int64(int64_t value) { return set(value); }
+  bool Uint64(uint64_t value) { return set(value); }
+  bool String(const char* text, size_t size, bool /*copy*/) {
+    if (depth_ != 2) return set(Text(text, size));
+    std::get<Texts>(members_.back().second).emplace_back(text, size);
     return true;
   }
-  bool key(std::string& name) {
-    members_.emplace_back(name, Unusable{});
+  bool Key(const char* text, size_t size, bool /*copy*/) {
+    members_.emplace_back(Text(text, size), Unusable{});
     return true;
   }
-  bool start_object(size_t /*size*/) { return depth_++ == 0; }
-  bool start_array(size_t /*size*/) { return set(Strings{}) && ++depth_ == 2; }
-  static bool end_object() { return true; }
-  bool end_array() { return --depth_ == 1; }
-  static bool parse_error(size_t /*at*/, const std::string& /*token*/,
-                          const Json::exception& /*error*/) {
-    return false;
-  }
+  bool StartObject() { return depth_++ == 0; }
+  bool StartArray() { return set(Texts{}) && ++depth_ == 2; }
+  static bool EndObject(size_t /*size*/) { return true; }
+  bool EndArray(size_t /*size*/) { return --depth_ == 1; }
+  // NOLINTEND(readability-identifier-naming)
 
  private:
   template <class Kind>
@@ -86,23 +86,28 @@ class FlatObject {
     return true;
   }
 
-  std::vector<std::pair<std::string, Value>> members_;
+  std::string text_;
+  std::vector<std::pair<Text, Value>> members_;
   int depth_ = 0;
   bool valid_ = false;
 };
 
 template <class Field>
 bool assign(const Value& value, Field& field, TextPool& pool) {
-  if constexpr (std::is_same_v<Field, Text> || std::is_same_v<Field, TextList>) {
-    using Kind = std::conditional_t<std::is_same_v<Field, Text>, std::string, Strings>;
-    if (!std::holds_alternative<Kind>(value)) return false;
-    field = pool.keep(std::get<Kind>(value));
+  if constexpr (std::is_same_v<Field, Text>) {
+    if (!std::holds_alternative<Text>(value)) return false;
+    field = keep_with_raw_bytes(std::get<Text>(value), pool);
+  } else if constexpr (std::is_same_v<Field, TextList>) {
+    if (!std::holds_alternative<Texts>(value)) return false;
+    Texts texts = std::get<Texts>(value);
+    for (Text& text : texts) text = keep_with_raw_bytes(text, pool);
+    field = pool.keep_list(std::move(texts));
   } else if constexpr (std::is_same_v<Field, bool>) {
     if (!std::holds_alternative<bool>(value)) return false;
     field = std::get<bool>(value);
   } else if constexpr (std::is_enum_v<Field>) {
     constexpr auto names = names_of(Field{});
-    const auto* name = std::get_if<std::string>(&value);
+    const auto* name = std::get_if<Text>(&value);
     const auto* found = name == nullptr ? names.end() : std::ranges::find(names, *name);
     if (found == names.end()) return false;
     field = static_cast<Field>(found - names.begin());
@@ -147,6 +152,7 @@ std::optional<Record> decode_by_type(const FlatObject& object, TextPool& pool) {
 }  // namespace
 
 std::optional<Header> decode_header(std::string_view line, TextPool& pool) {
+  consume(line, "\xEF\xBB\xBF");
   const FlatObject object(line);
   const Value* version = object.find("version");
   Header header;

@@ -73,7 +73,6 @@ void Reader::take_line(std::string_view line) {
 }
 
 void Reader::take_header(std::string_view line) {
-  // The JSON parser skips a byte-order mark.
   const auto header = decode_header(line, trace_.pool);
   if (!header) refuse_content(name_, line);
   if (header->version > trace_format_version) {

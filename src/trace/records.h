@@ -17,8 +17,10 @@ namespace jitprobe::trace {
 using Text = std::string_view;
 using TextList = std::span<const Text>;
 
-enum class Source : uint8_t { loader, cupti };
-constexpr auto names_of(Source /*unused*/) { return std::to_array<Text>({"loader", "cupti"}); }
+enum class Source : uint8_t { loader, cupti, nvtx };
+constexpr auto names_of(Source /*unused*/) {
+  return std::to_array<Text>({"loader", "cupti", "nvtx"});
+}
 
 enum class Activity : uint8_t {
   driver_search,  // An instant: the loader was asked for libcuda.
@@ -34,16 +36,30 @@ enum class Activity : uint8_t {
   jit_compile,
   cache_load,
   cache_store,
+  cache_miss,
+  cache_wait,  // For the lock on the cache's index. With a result, the driver gave up.
   runtime_compile,
+  compiler_process,
   probe,
   debugger_start,  // These two are never recorded; analysis finds them.
   debugger_stop,
 };
 constexpr auto names_of(Activity /*unused*/) {
   return std::to_array<Text>(
-      {"driver-search", "library-map", "library-relocate", "library-construct", "driver-init",
-       "context", "module-load", "module-use", "launch", "compiler-call", "jit-compile",
-       "cache-load", "cache-store", "runtime-compile", "probe", "debugger-start", "debugger-stop"});
+      {"driver-search",    "library-map",   "library-relocate", "library-construct",
+       "driver-init",      "context",       "module-load",      "module-use",
+       "launch",           "compiler-call", "jit-compile",      "cache-load",
+       "cache-store",      "cache-miss",    "cache-wait",       "runtime-compile",
+       "compiler-process", "probe",         "debugger-start",   "debugger-stop"});
+}
+
+constexpr bool is_cache_work(Activity activity) {
+  return activity == Activity::cache_load || activity == Activity::cache_store ||
+         activity == Activity::cache_miss || activity == Activity::cache_wait;
+}
+
+constexpr bool is_jit_work(Activity activity) {
+  return activity == Activity::jit_compile || is_cache_work(activity);
 }
 
 // Why jitprobe, rather than the target, drew a line.
@@ -63,6 +79,8 @@ struct Header {
   Text debugger;  // That jitprobe started the target under.
   bool external =
       false;  // From `jitprobe env`: someone else starts the target, and there is no time.
+  Text host;
+  Text rank;  // That a launcher gave jitprobe.
 
   static void fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -73,6 +91,8 @@ struct Header {
     field("until", self.until);
     field("debugger", self.debugger);
     field("external", self.external);
+    field("host", self.host);
+    field("rank", self.rank);
   }
 };
 
@@ -120,6 +140,7 @@ struct Outcome {
   Nanos overhead{};     // How much of the span's beginning went into recording it.
   Nanos cpu{};          // Of library spans, as is bytes_read.
   uint64_t bytes_read = 0;
+  int gpu = 0;  // From 1: where a context was made, or a kernel first ran.
 
   static void fields(auto& self, auto&& field) {
     field("end", self.end);
@@ -128,6 +149,7 @@ struct Outcome {
     field("overhead", self.overhead);
     field("cpu", self.cpu);
     field("read", self.bytes_read);
+    field("gpu", self.gpu);
   }
 };
 
@@ -141,11 +163,15 @@ struct Span {
   uint64_t id = 0;
   Activity activity{};
   Text call;
-  Text file;             // The library, the file that holds the image, or the cache entry.
+  Text file;             // The library, compiler or cache entry, or the image's file.
   uint64_t address = 0;  // Of the image's container, as a virtual address of `file`.
   Text caller;           // The file whose code made the call.
   Text entries;          // What the image holds: "sm_80 compute_80@8.7".
   Text link_inputs;      // The same for each input of a device link, between '|'.
+  Text name;             // Of what a run-time compiler was given.
+  Text api;              // The outermost function of an NVIDIA library that led here,
+  Text api_file;         // that library,
+  Text asker;            // and the file that called it.
   uint64_t correlation = 0;
   Outcome outcome;
 
@@ -162,6 +188,10 @@ struct Span {
     field("caller", self.caller);
     field("entries", self.entries);
     field("link_inputs", self.link_inputs);
+    field("name", self.name);
+    field("api", self.api);
+    field("api_file", self.api_file);
+    field("asker", self.asker);
     field("correlation", self.correlation);
     Outcome::fields(self.outcome, field);
   }
@@ -194,6 +224,8 @@ struct Setting {
   int cache_errno = 0;  // Why this process cannot write to the cache,
   Text cache_obstacle;  // and the path that says so.
   Text tracer;          // The program that traces this process.
+  Text rank;
+  Text importing;  // The Python module whose import made the call.
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
@@ -205,6 +237,74 @@ struct Setting {
     field("cache_errno", self.cache_errno);
     field("cache_obstacle", self.cache_obstacle);
     field("tracer", self.tracer);
+    field("rank", self.rank);
+    field("importing", self.importing);
+  }
+};
+
+// The variables that place the frameworks' caches, as a compiler or its caller saw them.
+struct CompilerSetting {
+  static constexpr Text type = "compiler-setting";
+  int pid = 0;
+  TextList variables;
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("variables", self.variables);
+  }
+};
+
+// A stretch in which Python's main thread was importing.
+struct Import {
+  static constexpr Text type = "import";
+  Nanos time{};
+  int pid = 0;
+  Nanos end{};
+  Text package;  // Empty for the standard library.
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("end", self.end);
+    field("package", self.package);
+  }
+};
+
+inline constexpr size_t longest_range_name = 200;
+
+// An NVTX range, or a mark: a range that ends as it starts. With an id, a SpanEnd follows.
+struct Range {
+  static constexpr Text type = "range";
+  Nanos time{};
+  int pid = 0;
+  int thread = 0;  // 0 for a range that belongs to the whole process.
+  uint64_t id = 0;
+  Text name;
+  Text domain;
+  Nanos end{};
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("thread", self.thread);
+    field("id", self.id);
+    field("name", self.name);
+    field("domain", self.domain);
+    field("end", self.end);
+  }
+};
+
+// What the target's processes used together since the previous such record, or since the start.
+struct Usage {
+  static constexpr Text type = "usage";
+  Nanos time{};
+  Nanos cpu{};
+  uint64_t bytes_read = 0;  // From storage, not from the page cache.
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("cpu", self.cpu);
+    field("read", self.bytes_read);
   }
 };
 
@@ -256,7 +356,9 @@ struct CacheState {
   uint64_t new_bytes = 0;
   bool has_index = false;  // Without it, the cache was never set up or has been removed.
   bool disk_full = false;
-  TextList missing;  // Entries that the driver stored during the run, but are not there.
+  TextList missing;          // Entries that the driver stored during the run, but are not there.
+  Text network_file_system;  // Its kind, if it lies on one.
+  Text ephemeral_storage;    // "container" or "memory", if it lies there.
 
   static void fields(auto& self, auto&& field) {
     field("path", self.path);
@@ -267,6 +369,8 @@ struct CacheState {
     field("has_index", self.has_index);
     field("disk_full", self.disk_full);
     field("missing", self.missing);
+    field("network", self.network_file_system);
+    field("ephemeral", self.ephemeral_storage);
   }
 };
 

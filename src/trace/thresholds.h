@@ -10,6 +10,8 @@ inline constexpr Nanos slow_library_load = std::chrono::milliseconds(250);
 inline constexpr Nanos slow_third_party_load = std::chrono::seconds(2);
 inline constexpr Nanos slow_driver_init = std::chrono::seconds(1);
 
+inline constexpr Nanos slow_cache = std::chrono::milliseconds(150);
+
 // A cost below this gets one quiet line in the text report.
 inline constexpr Nanos worth_acting_on = std::chrono::milliseconds(100);
 

@@ -10,8 +10,9 @@
 
 namespace jitprobe::trace {
 
-using Record = std::variant<Process, Blind, Span, SpanEnd, Setting, Device, ImageContent,
-                            CacheState, Installation, Mark, Exit, Close>;
+using Record =
+    std::variant<Process, Blind, Span, SpanEnd, Setting, CompilerSetting, Import, Range, Usage,
+                 Device, ImageContent, CacheState, Installation, Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {
@@ -21,16 +22,20 @@ class TextPool {
   TextPool& operator=(TextPool&&) = default;
   ~TextPool() = default;
 
-  Text keep(const std::string& text) { return *texts_.insert(text).first; }
-
-  TextList keep(const std::vector<std::string>& texts) {
-    std::vector<Text>& list = lists_.emplace_back();
-    for (const std::string& text : texts) list.push_back(keep(text));
-    return list;
+  Text keep(Text text) {
+    const auto known = texts_.find(text);
+    return known != texts_.end() ? *known : *texts_.emplace(text).first;
   }
 
+  // Its texts must have been kept.
+  TextList keep_list(std::vector<Text> texts) { return lists_.emplace_back(std::move(texts)); }
+
  private:
-  std::unordered_set<std::string> texts_;
+  struct Hash : std::hash<Text> {
+    using is_transparent = void;
+  };
+
+  std::unordered_set<std::string, Hash, std::equal_to<>> texts_;
   std::deque<std::vector<Text>> lists_;
 };
 

@@ -65,7 +65,7 @@ def test_the_targets_failure_wins_over_a_gate(fake):
         (["diff", "one"], 2, "two traces"),
         (["diff", "--fail-on-regression", "10", "a", "b"], 2, "percentage"),
         (["env"], 2, "needs -o"),
-        (["report"], 2, "needs one trace"),
+        (["report"], 2, "needs a trace"),
         (["report", "/nowhere"], 2, "No such file"),
         (["report", "/"], 2, "Is a directory"),
         (["report", "/dev/null"], 2, "is empty"),

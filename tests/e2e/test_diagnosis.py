@@ -5,33 +5,29 @@ import os
 import pytest
 from harness import FAKE, TARGETS, execute, report_of, with_fix
 
-SOURCES = {
-    "both": pytest.param({}, marks=pytest.mark.cupti),
-    "no libcupti": {"JITPROBE_CUPTI": "/nowhere"},
-    "cupti busy": {"FAKE_CUPTI": "busy"},
-    "cupti silent": {"FAKE_CUPTI": "silent"},
-}
-each_source = pytest.mark.parametrize("variables", SOURCES.values(), ids=SOURCES.keys())
+NO_LOADER = ["env", "-u", "LD_AUDIT"]
+SOURCES = {"loader": [], "cupti": pytest.param(NO_LOADER, marks=pytest.mark.cupti)}
+each_source = pytest.mark.parametrize("prefix", SOURCES.values(), ids=SOURCES.keys())
 
 
 @each_source
-def test_a_healthy_program_gets_one_clear_line(fake, variables):
-    run = fake.run("init", "run", fake.cubin(), **variables)
+def test_a_healthy_program_gets_one_clear_line(fake, prefix):
+    run = fake.run("init", "run", fake.cubin(), prefix=prefix)
     assert (run.status, run.report["findings"], run.report["jit"]) == (0, [], "none")
     assert "No JIT, nothing to fix." in run.stderr
 
 
 @each_source
-def test_a_cold_start_then_a_warm_one(fake, variables):
-    cold = fake.run("init", "run", fake.ptx(), **variables).report
+def test_a_cold_start_then_a_warm_one(fake, prefix):
+    cold = fake.run("init", "run", fake.ptx(), prefix=prefix).report
     assert cold.blamed == {("jit", "kernel.ptx"), ("cache-cold", "cache")}
     assert cold.seconds("jit-compile", "kernel.ptx") >= 0.15
     assert sum(row["seconds"] for row in cold["ledger"]) == pytest.approx(cold["total_seconds"])
 
-    warm = fake.run("init", "run", fake.ptx(), **variables).report
+    warm = fake.run("init", "run", fake.ptx(), prefix=prefix).report
     assert warm.blamed == {("jit", "kernel.ptx")}
     assert warm.seconds("jit-compile") == 0
-    assert warm.finding("jit")["basis"] == ("inferred" if variables else "observed")
+    assert warm.finding("jit")["basis"] == "observed"
 
 
 @each_source
@@ -49,8 +45,8 @@ def test_a_cold_start_then_a_warm_one(fake, variables):
     ],
     ids=str,
 )
-def test_the_reason_for_a_compile_is_told_apart(fake, variables, planted, expected):
-    report = fake.run("init", "run", fake.ptx(compile_ms=10), **variables, **planted).report
+def test_the_reason_for_a_compile_is_told_apart(fake, prefix, planted, expected):
+    report = fake.run("init", "run", fake.ptx(compile_ms=10), prefix=prefix, **planted).report
     assert report.ids == {"jit"} | expected
 
 
@@ -74,16 +70,16 @@ def test_the_printed_fix_removes_the_finding(fake, planted, finding):
 
 
 @each_source
-def test_an_image_is_owned_by_its_file_or_else_by_its_caller(fake, variables):
+def test_an_image_is_owned_by_its_file_or_else_by_its_caller(fake, prefix):
     steps = ["init", "run-library", FAKE / "libembedded_ptx.so", "run-from-heap", fake.ptx()]
-    blamed = fake.run(*steps, **variables).report.blamed
+    blamed = fake.run(*steps, prefix=prefix).report.blamed
     assert blamed == {("jit", "libembedded_ptx.so"), ("jit", "fake_app"), ("cache-cold", "cache")}
 
 
 @each_source
-def test_two_threads_share_the_wall_time_but_keep_their_own_seconds(fake, variables):
+def test_two_threads_share_the_wall_time_but_keep_their_own_seconds(fake, prefix):
     images = fake.ptx("a.ptx", 300), fake.ptx("b.ptx", 300)
-    report = fake.run("init", "run-both", *images, **variables).report
+    report = fake.run("init", "run-both", *images, prefix=prefix).report
     seconds = [f["seconds"] for f in report["findings"] if f["id"] == "jit"]
     assert len(seconds) == 2 and min(seconds) >= 0.3
     assert report.seconds("jit-compile") < sum(seconds)
@@ -123,42 +119,33 @@ def test_wrappers_and_forks_are_followed_and_what_runs_afterwards_is_not_start_u
     assert report["total_seconds"] < 2
 
 
-@pytest.mark.cupti
-def test_cupti_sees_the_calls_that_bypass_the_loader(fake):
-    report = fake.run_command([FAKE / "no_plt_app", "init", "run", fake.ptx()]).report
+@pytest.mark.parametrize(
+    "program", [[FAKE / "no_plt_app"], [FAKE / "fake_app", "dlopen", FAKE / "libno_plt.so"]]
+)
+def test_calls_that_bypass_the_plt_are_seen_without_cupti(fake, program):
+    report = fake.run_command([*program, "init", "run", fake.ptx()]).report
     assert ("jit", "kernel.ptx") in report.blamed
     assert report.seconds("driver-init") >= 0.01
-
-
-@pytest.mark.cupti
-def test_cupti_is_attached_only_for_jit_or_for_a_library_that_bypasses_the_loader(fake):
-    def sources(*steps):
-        return fake.run("init", *steps).report["processes"][0]["sources"]
-
-    assert sources("run", fake.cubin()) == ["loader"]
-    assert sources("run", fake.ptx()) == ["loader", "cupti"]
-    assert sources("dlopen", FAKE / "libno_plt.so", "run", fake.cubin()) == ["loader", "cupti"]
-
-
-def test_no_jit_is_never_claimed_when_neither_source_could_see_it(fake):
-    command = [FAKE / "no_plt_app", "init", "run", fake.cubin()]
-    for variables in ({"FAKE_CUPTI": "silent"}, {"JITPROBE_CUPTI": "/nowhere"}):
-        run = fake.run_command(command, **variables)
-        assert run.report["jit"] == "unknown"
-        assert "No JIT" not in run.stderr
-
-
-@pytest.mark.cupti
-def test_the_report_says_where_it_looked_for_libcupti(fake):
-    (note,) = fake.run("init", JITPROBE_CUPTI="/nowhere").report["notes"]
-    assert "no libcupti is in /nowhere" in note
-
-
-@pytest.mark.cupti
-def test_a_program_with_its_own_libcupti_keeps_the_subscription(fake):
-    report = fake.run("dlopen", FAKE / "libcupti.so", "init", "run", fake.ptx()).report
     assert report["processes"][0]["sources"] == ["loader"]
-    assert ("jit", "kernel.ptx") in report.blamed
+
+
+@pytest.mark.parametrize("variables", [{"FAKE_CUPTI": "silent"}, {"FAKE_CUPTI": "busy"}])
+def test_no_jit_is_never_claimed_when_neither_source_could_see_it(fake, variables):
+    run = fake.run("init", "run", fake.cubin(), prefix=NO_LOADER, **variables)
+    assert run.report["jit"] == "unknown"
+    assert "No JIT" not in run.stderr
+
+
+def test_no_libcupti_is_brought_into_a_program_that_may_want_its_own(fake):
+    run = fake.run("init", "run", fake.ptx(), "system", "! grep libcupti /proc/$PPID/maps")
+    assert run.status == 0
+    assert run.report.seconds("cache-write") > 0
+
+
+@pytest.mark.cupti
+def test_without_the_loader_a_programs_own_libcupti_keeps_the_subscription(fake):
+    report = fake.run("dlopen", FAKE / "libcupti.so", "init", prefix=NO_LOADER).report
+    assert "the program brings its own, libcupti.so" in " ".join(report["notes"])
 
 
 def test_the_users_injection_runs_and_is_named_when_it_is_slow(fake):

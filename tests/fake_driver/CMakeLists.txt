@@ -19,3 +19,6 @@ foreach(name no_plt_app no_plt)
   target_compile_options(${name} PRIVATE -fno-plt)
   target_link_libraries(${name} PRIVATE fake_driver)
 endforeach()
+
+add_library(cusolver MODULE solver.cpp)
+target_link_libraries(cusolver PRIVATE fake_driver)

@@ -4,11 +4,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
 #include <functional>
 #include <map>
@@ -19,6 +21,7 @@
 extern "C" {
 int cuInit(unsigned flags);
 int cuDevicePrimaryCtxRetain(void** context, int device);
+int cuDevicePrimaryCtxReset(unsigned device);
 int cuModuleLoad(void** module, const char* path);
 int cuModuleLoadData(void** module, const char* image);
 int cuModuleGetFunction(void** function, void* module, const char* name);
@@ -50,11 +53,34 @@ void check(int result) {
   std::exit(3);
 }
 
+std::atomic<void*> last_function{nullptr};
+
+void launch_function(void* function) {
+  check(DRIVER(cuLaunchKernel)(function, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10));
+}
+
 void launch(void* module) {
   void* function = nullptr;
   check(DRIVER(cuModuleGetFunction)(&function, module, "kernel"));
-  for (int i = 0; i < 2; ++i)
-    check(DRIVER(cuLaunchKernel)(function, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10));
+  for (int i = 0; i < 2; ++i) launch_function(function);
+  last_function = function;
+}
+
+void use_gpu(int gpu) {
+  void* context = nullptr;
+  check(DRIVER(cuDevicePrimaryCtxRetain)(&context, gpu));
+}
+
+// Calls a function of a library that takes one text.
+void call(const char* library, const char* function, const char* argument) {
+  check(
+      reinterpret_cast<int (*)(const char*)>(dlsym(dlopen(library, RTLD_NOW), function))(argument));
+}
+
+void spin(int milliseconds) {
+  const std::clock_t end = std::clock() + milliseconds * (CLOCKS_PER_SEC / 1000);
+  while (std::clock() < end) {
+  }
 }
 
 void run_file(const char* path) {
@@ -84,10 +110,20 @@ int main(int /*argc*/, char** argv) {
   const std::map<std::string, std::function<void()>> steps{
       {"init",
        [] {
-         void* context = nullptr;
          check(DRIVER(cuInit)(0));
-         check(DRIVER(cuDevicePrimaryCtxRetain)(&context, 0));
+         use_gpu(0);
        }},
+      {"gpu", [&] { use_gpu(std::stoi(next())); }},
+      {"reset", [] { check(DRIVER(cuDevicePrimaryCtxReset)(0)); }},
+      {"launch-again", [] { launch_function(last_function); }},
+      {"call",
+       [&] {
+         const char* library = next();
+         const char* function = next();
+         call(library, function, next());
+       }},
+      {"system", [&] { check(std::system(next())); }},
+      {"spin", [&] { spin(std::stoi(next())); }},
       {"run", [&] { run_file(next()); }},
       {"run-from-heap",
        [&] {

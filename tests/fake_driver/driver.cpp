@@ -1,12 +1,15 @@
 // Stands in for libcuda, with the habits that were measured on driver 580.
 //
 // An image that is text is PTX, and compiles for as long as its "// compile_ms=N" comment says.
-// Any other is machine code. FAKE_INIT_MS and FAKE_INIT_ERROR steer cuInit.
+// Any other is machine code. FAKE_INIT_MS and FAKE_INIT_ERROR steer cuInit, and FAKE_GPUS is the
+// number of GPUs.
 #include <dlfcn.h>
+#include <fcntl.h>
 
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -21,6 +24,8 @@ namespace {
 
 std::atomic<uint32_t> calls{0};
 thread_local uint32_t correlation = 0;
+std::atomic<int> current_gpu{0};
+std::array<std::atomic<bool>, 8> has_primary_context{};
 
 long number_in(const char* variable, long otherwise = 0) {
   const char* value = std::getenv(variable);
@@ -60,6 +65,19 @@ std::string cache_folder() {
   return folder.starts_with('/') && std::ofstream(folder + "/index", std::ios::app) ? folder : "";
 }
 
+// One use of the cache: its index is open and locked throughout.
+template <class Use>
+void with_index(const std::string& folder, Use use) {
+  FILE* index = folder.empty() ? nullptr : std::fopen((folder + "/index").c_str(), "rb+");
+  if (index == nullptr) return;
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  int tries_left = 20;
+  for (; tries_left > 0 && fcntl(fileno(index), F_SETLK, &lock) != 0; --tries_left) wait_ms(10);
+  if (tries_left > 0) use();
+  std::fclose(index);
+}
+
 int load(void** module, const std::string& image) {
   static std::atomic<uintptr_t> modules{0};
   *module = reinterpret_cast<void*>(++modules * 64);
@@ -69,8 +87,13 @@ int load(void** module, const std::string& image) {
   const std::string folder = cache_folder();
   const std::string entry = folder + "/0/0/" + std::to_string(std::hash<std::string>()(image));
   uint64_t start = now();
-  if (!folder.empty() && !forced && std::filesystem::exists(entry)) {
-    wait_ms(2);
+  FILE* cached = nullptr;
+  with_index(forced ? "" : folder, [&] {
+    cached = std::fopen(entry.c_str(), "rb");
+    if (cached != nullptr) wait_ms(2);
+  });
+  if (cached != nullptr) {
+    std::fclose(cached);
     record(FakeJit::cache_load, start, entry.c_str());
     return 0;
   }
@@ -85,8 +108,13 @@ int load(void** module, const std::string& image) {
   record(FakeJit::compile, start, nullptr);
   if (forbidden || folder.empty()) return forbidden ? 223 : 0;
   start = now();
-  if (static_cast<long>(image.size()) <= number_in("CUDA_CACHE_MAXSIZE", 1L << 30))
-    std::ofstream(entry) << image;
+  with_index(folder, [&] {
+    if (static_cast<long>(image.size()) > number_in("CUDA_CACHE_MAXSIZE", 1L << 30)) return;
+    FILE* stored = std::fopen(entry.c_str(), "wb");
+    if (stored == nullptr) return;
+    std::fwrite(image.data(), 1, image.size(), stored);
+    std::fclose(stored);
+  });
   record(FakeJit::cache_store, start, entry.c_str());
   return 0;
 }
@@ -117,7 +145,9 @@ int cuInit(unsigned /*flags*/) {
   return result;
 }
 int cuDriverGetVersion(int* version) { return answer(version, 13000); }
-int cuDeviceGetCount(int* count) { return answer(count, 1); }
+int cuDeviceGetCount(int* count) {
+  return answer(count, static_cast<int>(number_in("FAKE_GPUS", 1)));
+}
 int cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
 int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   return answer(value, attribute == 75 ? 9 : 0);
@@ -127,9 +157,20 @@ int cuDeviceGetName(char* name, int size, int /*device*/) {
   return 0;
 }
 
-int cuDevicePrimaryCtxRetain(void** context, int /*device*/) {
-  return traced("cuDevicePrimaryCtxRetain", {context}, [] {
-    wait_ms(10);
+int cuCtxGetDevice(int* device) { return answer(device, current_gpu); }
+int cuDevicePrimaryCtxGetState(unsigned device, unsigned* /*flags*/, int* active) {
+  return answer(active, has_primary_context.at(device) ? 1 : 0);
+}
+int cuDevicePrimaryCtxReset(unsigned device) {
+  has_primary_context.at(device) = false;
+  return 0;
+}
+
+// It also makes the context current, which spares the tests a call.
+int cuDevicePrimaryCtxRetain(void** context, int device) {
+  return traced("cuDevicePrimaryCtxRetain", {context}, [device] {
+    current_gpu = device;
+    if (!has_primary_context.at(static_cast<size_t>(device)).exchange(true)) wait_ms(10);
     return 0;
   });
 }

@@ -35,7 +35,6 @@ COLD = "cache-cold cache"
 PTX_APP = "./ptx_app launch"
 EAGER = {"CUDA_MODULE_LOADING": "EAGER"}
 FORCED = {"CUDA_FORCE_PTX_JIT": "1"}
-NO_CUPTI = {"JITPROBE_CUPTI": "/nowhere"}
 TORCH = "python3 -c \"import torch; torch.ones(8, device='cuda').sum().item()\""
 
 CASES = {
@@ -43,8 +42,6 @@ CASES = {
     "example": Case("./slow_start", {"jit slow_start", COLD}, evidence="compiled 3 kernels"),
     "cold": Case(PTX_APP, {"jit ptx_app", COLD}, evidence="only PTX for compute_75"),
     "warm": Case(PTX_APP, {"jit ptx_app"}, evidence="from its cache", runs=2),
-    "cold-without-cupti": Case(PTX_APP, {"jit ptx_app", COLD}, NO_CUPTI),
-    "warm-without-cupti": Case(PTX_APP, {"jit ptx_app"}, NO_CUPTI, "no compile was seen", runs=2),
     "cold-without-loader": Case(f"env -u LD_AUDIT {PTX_APP}", {"jit ptx_app", COLD}),
     "in-graph-capture": Case("./ptx_app graph", {"jit ptx_app", COLD}),
     "relocatable": Case("./relocatable_ptx_app launch", {"jit relocatable_ptx_app", COLD}),
@@ -84,6 +81,12 @@ CASES = {
         {"jit libptx.so", "jit libother_ptx.so", "cache-too-small cache"},
         {"CUDA_CACHE_MAXSIZE": "1200000"},
     ),
+    "cache-locked": Case(
+        f"python3 locked_cache.py {PTX_APP}",
+        {"jit ptx_app", "cache-slow cache"},
+        evidence="gave up 2 times",
+    ),
+    "contexts": Case("./native_app reset reset reset launch", {"extra-contexts native_app"}),
     "misspelt": Case(
         "./native_app launch",
         {"misspelt-variable CUDA_CACHE_MAX_SIZE", "misspelt-variable CUDA_CACHE_DIR"},

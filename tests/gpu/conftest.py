@@ -15,8 +15,8 @@ def programs():
         folder = Path(name)
         shutil.copytree(PROGRAMS, folder, dirs_exist_ok=True)
         folder.chmod(0o755)
-        script = ROOT / "tests/gpu/programs/read_only_cache.sh"
-        for path in [BUILD / "examples/slow_start", script, *TARGETS.glob("libslow_*.so")]:
+        scripts = (ROOT / "tests/gpu/programs").glob("*_cache.*")
+        for path in [BUILD / "examples/slow_start", *scripts, *TARGETS.glob("libslow_*.so")]:
             shutil.copy(path, folder)
         ptx = (folder / "kernels.ptx").read_text()
         (folder / "new.ptx").write_text(ptx.replace(".version ", ".version 99.0 // "))

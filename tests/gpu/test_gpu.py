@@ -6,14 +6,6 @@ from harness import PROGRAMS, ROOT, execute, keep_as_fixture, with_fix
 
 pytestmark = pytest.mark.gpu
 
-PROFILE = """
-import torch
-with torch.profiler.profile() as profile:
-    ones = torch.ones(64, 64, device="cuda")
-    (ones @ ones).sum().item()
-print(*sorted(e.name for e in profile.events() if e.device_type.name == "CUDA"), sep="\\n")
-"""
-
 
 def require_torch():
     if execute("python3", "-c", "import torch").returncode != 0:
@@ -70,19 +62,11 @@ def test_planted_delays_land_in_their_rows(start):
     assert result.report.seconds("program") == pytest.approx(0.3, rel=0.05)
 
 
-@pytest.mark.parametrize("variables", [{}, {"JITPROBE_CUPTI": "/nowhere"}], ids=["both", "loader"])
-def test_jit_time_is_what_the_program_measures(start, variables):
-    result = start("./long_ptx_app launch", **variables)
+@pytest.mark.parametrize("prefix", ["", "env -u LD_AUDIT"], ids=["loader", "cupti"])
+def test_jit_time_is_what_the_program_measures(start, prefix):
+    result = start(f"{prefix} ./long_ptx_app launch")
     charged = sum(
         result.report.seconds(row) for row in ("jit-compile", "cache-read", "cache-write")
     )
     print("charged", charged, "measured", result.printed("launch"))
     assert charged == pytest.approx(result.printed("launch"), rel=0.02)
-
-
-def test_the_pytorch_profiler_sees_the_same_gpu_events(start):
-    require_torch()
-    bare = execute("python3", "-c", PROFILE).stdout
-    print(bare)
-    assert bare.strip()
-    assert start(["python3", "-c", PROFILE]).stdout == bare

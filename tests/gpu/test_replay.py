@@ -1,23 +1,14 @@
 """The traces that a GPU recorded give the findings that were planted."""
 
-import gzip
-
 import pytest
 from cases import CASES
-from harness import FIXTURES, report_of
+from harness import recorded_trace, report_of
+from stacks import STACKS
 
 
 @pytest.fixture
 def replay(tmp_path):
-    def replay_case(name):
-        trace = FIXTURES / "traces" / f"{name}.jitprobe"
-        if not trace.exists():
-            packed = trace.with_suffix(".jitprobe.gz")
-            trace = tmp_path / "trace"
-            trace.write_bytes(gzip.decompress(packed.read_bytes()))
-        return report_of(trace)
-
-    return replay_case
+    return lambda *names: report_of(*(recorded_trace(name, tmp_path) for name in names))
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -37,8 +28,9 @@ def test_jit_after_ten_quiet_seconds_is_a_later_stall(replay):
     assert "compiling PTX from libptx.so" in [s["description"] for s in report["later_stalls"]]
 
 
-def test_cupti_splits_jit_but_stays_out_of_a_healthy_program(replay):
-    assert replay("healthy")["processes"][0]["sources"] == ["loader"]
+def test_either_source_splits_jit(replay):
+    assert replay("cold")["processes"][0]["sources"] == ["loader"]
+    assert replay("cold-without-loader").seconds("cache-write") > 0
     assert replay("cold").seconds("cache-write") > 0
     assert replay("warm").seconds("cache-read") > 0
     assert replay("cold-without-loader").seconds("context") > 0.05
@@ -59,3 +51,32 @@ def test_jit_is_timed_where_a_debugger_blinds_cupti(replay, tool, measured_by_th
     assert report.blamed == {("jit", "long_ptx_app"), ("cache-cold", "cache"), ("debugger", tool)}
     assert report.seconds("jit-compile") == pytest.approx(measured_by_the_program, rel=0.05)
     assert [process["sources"] for process in report["processes"]] == [["loader"]]
+
+
+@pytest.mark.parametrize("name", STACKS)
+def test_a_frameworks_compiler_and_cache_are_named(replay, name):
+    STACKS[name].check(replay(f"{name}-cold"), replay(f"{name}-warm"))
+
+
+def test_most_of_pytorchs_start_is_said_to_be_imports(replay):
+    report = replay("pytorch-warm")
+    assert report["program"]["import_seconds"] > 0.9 * report.seconds("program")
+    assert report["packages"][0]["name"] == "torch"
+
+
+def test_a_run_time_compile_is_a_miss_and_then_a_hit(replay):
+    def caches(name):
+        return [
+            c["cache"] for c in replay(name)["runtime_compiles"] if c["compiler"] == "nvJitLink"
+        ]
+
+    assert (caches("numba-cold"), caches("numba-warm")) == (["miss"], ["hit"])
+
+
+def test_eager_loads_are_put_down_to_the_call_that_asked(replay):
+    assert replay("cusolver-eager")["requests"][0]["api"] == "cusolverDnCreate"
+
+
+def test_four_ranks_on_one_cold_cache(replay):
+    report = replay(*(f"rank-{rank}" for rank in range(4)))
+    assert report.ids == {"jit", "cache-cold", "duplicate-jit"}

@@ -40,3 +40,8 @@ add_plain_target(plain_static -static -DSTATIC)
 add_plain_target(plain_asan -fsanitize=address)
 add_plain_target(plain_tsan -fsanitize=thread)
 add_plain_target(plain_lsan -fsanitize=leak)
+
+if(TARGET nvtx_headers)
+  add_executable(phases phases.cpp)
+  target_link_libraries(phases PRIVATE nvtx_headers)
+endif()

@@ -66,6 +66,12 @@ size_t count_finished_images(const Timeline& timeline, const LoadGroup& loads) {
   return images.size();
 }
 
+bool saw_cache_work(const Timeline& timeline, const LoadGroup& loads) {
+  return std::ranges::any_of(jit_work_of(loads), [&](size_t index) {
+    return is_cache_work(timeline.works[index].activity);
+  });
+}
+
 std::optional<Finding> find_too_small(const Timeline& timeline, const CacheUse& use) {
   if (use.state == nullptr || !use.state->has_index || use.state->disk_full) return std::nullopt;
   const trace::CacheState& state = *use.state;
@@ -73,7 +79,7 @@ std::optional<Finding> find_too_small(const Timeline& timeline, const CacheUse& 
   // Entries may be missing for other reasons, so the limit must be within reach too.
   const bool limit_is_near = limit < default_cache_limit || state.bytes > limit / 2;
   const bool observed = !state.missing.empty();
-  const bool inferred = !use.process->cupti.saw_calls &&
+  const bool inferred = !saw_cache_work(timeline, use.loads) &&
                         state.new_entries < count_finished_images(timeline, use.loads);
   if (!limit_is_near || (!observed && !inferred)) return std::nullopt;
 

@@ -12,6 +12,10 @@ Findings find_load_errors(const Timeline& timeline);
 Findings find_jit(const Timeline& timeline);
 Findings find_forced_jit(const Timeline& timeline);
 Findings find_cache_trouble(const Timeline& timeline);
+Findings find_bad_cache_place(const Timeline& timeline);
+Findings find_duplicate_jit(const Timeline& timeline);
+Findings find_runtime_compilers(const Timeline& timeline);
+Findings find_extra_contexts(const Timeline& timeline);
 Findings find_eager_loading(const Timeline& timeline);
 Findings find_slow_libraries(const Timeline& timeline);
 Findings find_slow_driver_init(const Timeline& timeline);
@@ -29,6 +33,10 @@ inline constexpr auto rules = std::to_array<Rule>({
     {find_jit, "jit"},
     {find_forced_jit, "forced-jit"},
     {find_cache_trouble, "cache-cold cache-disabled cache-unwritable cache-too-small"},
+    {find_bad_cache_place, "cache-slow cache-ephemeral"},
+    {find_duplicate_jit, "duplicate-jit"},
+    {find_runtime_compilers, "runtime-compiler"},
+    {find_extra_contexts, "extra-contexts"},
     {find_eager_loading, "eager-loading"},
     {find_slow_libraries, "slow-library-load"},
     {find_slow_driver_init, "slow-driver-init"},

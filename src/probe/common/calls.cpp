@@ -46,10 +46,16 @@ constexpr auto watched_calls = std::to_array<WatchedCall>({
     {"cuGraphLaunch", Activity::launch, Input::handle, 0},
     // Undocumented: how the driver enters libnvidia-ptxjitcompiler.
     {"__cuda_CallJitEntryPoint", Activity::compiler_call},
+    {"nvrtcCreateProgram", Activity::runtime_compile, Input::name, 2},
     {"nvrtcCompileProgram", Activity::runtime_compile},
-    {"nvJitLinkAddData", Activity::runtime_compile},
-    {"nvJitLinkAddFile", Activity::runtime_compile},
+    {"nvJitLinkCreate", Activity::runtime_compile},
+    {"nvJitLinkAddData", Activity::runtime_compile, Input::name, 4},
+    {"nvJitLinkAddFile", Activity::runtime_compile, Input::name, 2},
     {"nvJitLinkComplete", Activity::runtime_compile},
+    {"nvvmCreateProgram", Activity::runtime_compile},
+    {"nvvmAddModuleToProgram", Activity::runtime_compile, Input::name, 3},
+    {"nvvmVerifyProgram", Activity::runtime_compile},
+    {"nvvmCompileProgram", Activity::runtime_compile},
 });
 
 // Calls other than loads and compiles may sit in a program's hot loop. The first few of each, and
@@ -86,7 +92,15 @@ uintptr_t input_of(const CallInFlight& flight) {
   return flight.arguments[flight.call->input_argument];
 }
 
+bool creates_program(const WatchedCall& call) {
+  return call.activity == Activity::runtime_compile && contains(call.name, "Create");
+}
+
 uintptr_t module_used_by(const CallInFlight& flight) {
+  // Every compiler's call takes its program first, and the one that creates it a pointer to that.
+  if (flight.call->activity == Activity::runtime_compile)
+    return creates_program(*flight.call) ? 0 : flight.arguments[0];
+
   return flight.call->input == Input::handle ? module_of_handle.get(input_of(flight)) : 0;
 }
 
@@ -94,12 +108,12 @@ void emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
   ImageSummary image;
   if (flight.call->input == Input::image) summarise_image_in_memory(input_of(flight), image);
   if (flight.call->input == Input::path) summarise_image_in_file(input_of(flight), image);
+  Buffer name;
+  if (flight.call->input == Input::name) read_text_in_memory(input_of(flight), name);
+  const Callers callers =
+      flight.call->activity == Activity::compiler_call ? Callers{} : find_callers(flight.caller);
   Buffer caller;
-  // An image in no file is owned by its caller, which is then worth a search.
-  const bool needs_caller = flight.call->input == Input::image && image.file.view().empty();
-  if (flight.call->activity != Activity::compiler_call) {
-    locate(needs_caller ? find_caller(flight.caller) : flight.caller, caller);
-  }
+  locate(callers.nearest, caller);
   emit(trace::Span{.time = flight.start,
                    .thread = thread_id(),
                    .id = flight.id,
@@ -110,10 +124,12 @@ void emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
                    .caller = caller.view() == image.file.view() ? "" : caller.view(),
                    .entries = image.entries.view(),
                    .link_inputs = image.link_inputs.view(),
+                   .name = name.view(),
+                   .api = callers.api,
+                   .api_file = callers.api_file,
+                   .asker = callers.asker,
                    .correlation = flight.correlation,
                    .outcome = outcome});
-  const bool has_image = flight.call->input == Input::image || flight.call->input == Input::path;
-  if (has_image && flight.on_image != nullptr) flight.on_image(image.entries.view());
 }
 
 }  // namespace
@@ -136,12 +152,15 @@ void enter_call(CallInFlight& flight) {
   flight.overhead = now() - flight.start;
 }
 
-Nanos leave_call(const CallInFlight& flight, int result) {
+Nanos leave_call(const CallInFlight& flight, int result, int gpu) {
   const WatchedCall& call = *flight.call;
   trace::Outcome outcome{.end = now(),
                          .result = result,
                          .module = module_used_by(flight),
-                         .overhead = flight.overhead};
+                         .overhead = flight.overhead,
+                         .gpu = gpu};
+  if (result == 0 && creates_program(call))
+    outcome.module = *reinterpret_cast<const uintptr_t*>(flight.arguments[0]);
   if (result == 0 && call.makes_handle) {
     const uintptr_t handle = *reinterpret_cast<const uintptr_t*>(flight.arguments[0]);
     if (call.activity == Activity::module_load) {
@@ -155,7 +174,7 @@ Nanos leave_call(const CallInFlight& flight, int result) {
   const Nanos duration = outcome.end - flight.start;
   if (flight.id != 0) {
     emit(trace::SpanEnd{.id = flight.id, .outcome = outcome});
-  } else if (duration >= slow_call ||
+  } else if (duration >= slow_call || gpu != 0 ||
              (driver_error::is_load_error(result) && take_one(failures, failures_recorded))) {
     emit_span(flight, outcome);
   }

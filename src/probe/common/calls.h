@@ -10,7 +10,7 @@
 namespace jitprobe::probe {
 
 struct WatchedCall {
-  enum class Input : uint8_t { none, image, path, handle };
+  enum class Input : uint8_t { none, image, path, handle, name };
 
   std::string_view name;
   trace::Activity activity;
@@ -28,7 +28,6 @@ struct CallInFlight {
   const uintptr_t* arguments;  // Those that the table names are all as wide as a pointer.
   uintptr_t caller;
   uint64_t correlation;
-  void (*on_image)(std::string_view entries);  // Before the driver is given one. May be null.
   Nanos start;
   Nanos overhead;
   uint64_t id;  // Zero if its start was not recorded.
@@ -39,7 +38,7 @@ inline HandleTable launched_kernels;
 
 void enter_call(CallInFlight& flight);
 
-// Returns how long the call took.
-Nanos leave_call(const CallInFlight& flight, int result);
+// `gpu` is for trace::Outcome, and makes sure of a record. Returns how long the call took.
+Nanos leave_call(const CallInFlight& flight, int result, int gpu = 0);
 
 }  // namespace jitprobe::probe

@@ -80,9 +80,13 @@ void summarise_image_in_memory(uintptr_t image, ImageSummary& summary) {
   append_image(memory, image, summary.entries);
 }
 
+void read_text_in_memory(uintptr_t address, Buffer& out) {
+  read_text(File("/proc/self/mem", O_RDONLY), address, PATH_MAX, out);
+}
+
 void summarise_image_in_file(uintptr_t path, ImageSummary& summary) {
   Buffer name;
-  read_text(File("/proc/self/mem", O_RDONLY), path, PATH_MAX, name);
+  read_text_in_memory(path, name);
   struct stat status {};
   // Opening a pipe could take the driver's input away.
   if (stat(name.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;

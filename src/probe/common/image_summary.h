@@ -19,4 +19,7 @@ void summarise_image_in_memory(uintptr_t image, ImageSummary& summary);
 
 void summarise_image_in_file(uintptr_t path, ImageSummary& summary);
 
+// A name or path, from any pointer.
+void read_text_in_memory(uintptr_t address, Buffer& out);
+
 }  // namespace jitprobe::probe

@@ -13,32 +13,26 @@
 namespace jitprobe::probe {
 namespace {
 
-std::array<image::Arch, 64> gpus{};
-std::atomic<size_t> gpu_count{0};
-
-trace::TextList recordable_variables(char** environment, Buffer& storage) {
+trace::TextList variables_where(bool (*is_wanted)(std::string_view name), Buffer& storage) {
+  char** environment = target_environment();
   size_t total = 0;
   while (environment != nullptr && environment[total] != nullptr) ++total;
   auto* list = reinterpret_cast<trace::Text*>(storage.reserve(total * sizeof(trace::Text)));
   size_t count = 0;
   for (size_t i = 0; list != nullptr && i < total; ++i) {
     std::string_view rest = environment[i];
-    if (variable::belongs_in_trace(next_field(rest, '=')) &&
-        base_name(rest) != JITPROBE_CUPTI_PROBE) {
+    if (is_wanted(next_field(rest, '=')) && base_name(rest) != JITPROBE_CUPTI_PROBE) {
       list[count++] = environment[i];
     }
   }
   return {list, count};
 }
 
-// Given an empty or relative path, the driver caches nothing; it does not fall back to HOME.
 void append_cache_folder(Buffer& out, char** environment) {
   const bool chosen = find_variable(environment, variable::cache_path) != nullptr;
-  const std::string_view base =
-      value_of(environment, chosen ? variable::cache_path : variable::home);
-  if (!base.starts_with('/')) return;
-  out.append(base);
-  if (!chosen) out.append(cache::below_home);
+  cache::append_folder(
+      out, chosen ? std::optional(value_of(environment, variable::cache_path)) : std::nullopt,
+      value_of(environment, variable::home));
 }
 
 void append_tracer(Buffer& out) {
@@ -56,15 +50,9 @@ void append_tracer(Buffer& out) {
   if (out.view().empty()) out.append("an unknown tracer");
 }
 
-template <class... Arguments>
-bool ask_driver(const char* name, Arguments... arguments) {
-  const auto function = reinterpret_cast<int (*)(Arguments...)>(driver_symbol(name));
-  return function != nullptr && function(arguments...) == 0;
-}
-
 }  // namespace
 
-void emit_setting() {
+void emit_setting(std::string_view importing) {
   char** environment = target_environment();
   Buffer variables;
   Buffer driver;
@@ -77,14 +65,24 @@ void emit_setting() {
   const int error = cache.view().empty() ? 0 : cache::find_obstacle(cache.view(), obstacle);
   emit(trace::Setting{.time = now(),
                       .driver = driver.view(),
-                      .variables = recordable_variables(environment, variables),
+                      .variables = variables_where(variable::belongs_in_trace, variables),
                       .cache = cache.view(),
                       .cache_errno = error,
                       .cache_obstacle = error == 0 ? "" : obstacle.view(),
-                      .tracer = tracer.view()});
+                      .tracer = tracer.view(),
+                      .rank = variable::find_rank([environment](std::string_view name) {
+                        return value_of(environment, name);
+                      }),
+                      .importing = importing});
 }
 
-std::span<const image::Arch> recorded_gpus() { return {gpus.data(), gpu_count}; }
+void emit_compiler_setting() {
+  Buffer variables;
+  const auto places_a_cache = [](std::string_view name) {
+    return std::ranges::count(variable::framework_caches, name) != 0;
+  };
+  emit(trace::CompilerSetting{.variables = variables_where(places_a_cache, variables)});
+}
 
 void emit_devices() {
   // From cuda.h, which the loader source is built without.
@@ -107,10 +105,6 @@ void emit_devices() {
         !ask_driver("cuDeviceGetAttribute", &major_version, capability_major_attribute, device) ||
         !ask_driver("cuDeviceGetAttribute", &minor_version, capability_minor_attribute, device)) {
       continue;
-    }
-    if (gpu_count < gpus.size()) {
-      gpus[gpu_count] = {major_version * 10 + minor_version};
-      ++gpu_count;
     }
     ask_driver("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
     emit(trace::Device{.ordinal = ordinal,

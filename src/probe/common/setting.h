@@ -2,18 +2,17 @@
 // program may have changed variables, user and visible GPUs since jitprobe launched it.
 #pragma once
 
-#include <span>
-
-#include "image/entry.h"
+#include <string_view>
 
 namespace jitprobe::probe {
 
 // For the start of the first cuInit.
-void emit_setting();
+void emit_setting(std::string_view importing = {});
+
+// For the start of a compiler process, and the first run-time compile in any other.
+void emit_compiler_setting();
 
 // For after a cuInit that succeeded.
 void emit_devices();
-
-std::span<const image::Arch> recorded_gpus();
 
 }  // namespace jitprobe::probe

@@ -139,14 +139,15 @@ using namespace jitprobe::probe;
 #pragma GCC visibility push(default)
 extern "C" {
 
-// The loader source sets this if it will call jitprobe_attach_cupti (loader/cupti_on_demand.h).
-bool jitprobe_cupti_waits = false;
+// The loader source sets this if it sees the driver's calls itself (loader/cupti_standby.h).
+bool jitprobe_cupti_stays_out = false;
 
-void jitprobe_attach_cupti() {
+// The driver calls this at the very start of the first cuInit.
+int InitializeInjection() {  // NOLINT(readability-identifier-naming)
   const int saved_errno = errno;
   const Nanos start = now();
-  if (start_recording(trace::Source::cupti, environ)) {
-    if (!jitprobe_cupti_waits) emit_setting();
+  if (!jitprobe_cupti_stays_out && start_recording(trace::Source::cupti, environ)) {
+    emit_setting();
     Buffer problem;
     if (attach(problem)) {
       std::atexit(flush_jit_records);
@@ -154,15 +155,9 @@ void jitprobe_attach_cupti() {
       emit(trace::Blind{.reason = problem.view()});
     }
     emit_own_work(start);
+    init_start = now();
   }
   errno = saved_errno;
-}
-
-// The driver calls this at the very start of the first cuInit.
-int InitializeInjection() {  // NOLINT(readability-identifier-naming)
-  if (jitprobe_cupti_waits) return 1;
-  jitprobe_attach_cupti();
-  init_start = now();
   return 1;
 }
 }

@@ -31,7 +31,7 @@ _Unwind_Reason_Code stop_at_caller(_Unwind_Context* frame, void* result) {
   const uintptr_t address = _Unwind_GetIP(frame);
   const auto file = find_file_holding(address);
   if (!file) return _URC_END_OF_STACK;
-  for (const char* inner : {"libcuda.so", "libcupti", JITPROBE_CUPTI_PROBE}) {
+  for (const char* inner : {"libcuda.so", "libcudart.so", "libcupti", JITPROBE_CUPTI_PROBE}) {
     if (base_name(file->name).starts_with(inner)) return _URC_NO_REASON;
   }
   *static_cast<uintptr_t*>(result) = address;

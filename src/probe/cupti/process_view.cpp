@@ -22,7 +22,7 @@ uint64_t locate(uintptr_t address, Buffer& path) {
   return address - file->base;
 }
 
-uintptr_t find_caller(uintptr_t /*known*/) { return find_caller_of_driver(); }
+Callers find_callers(uintptr_t /*return_address*/) { return {find_caller_of_driver()}; }
 
 char** target_environment() { return environ; }
 

@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #include "probe/common/sink.h"
-#include "probe/loader/cupti_on_demand.h"
+#include "probe/loader/binding.h"
+#include "probe/loader/compiler_process.h"
+#include "probe/loader/cupti_standby.h"
 #include "probe/loader/library_timing.h"
 #include "probe/loader/objects.h"
 #include "probe/loader/static_tls.h"
-#include "probe/loader/wrappers.h"
 
 using namespace jitprobe;
 using namespace jitprobe::probe;
@@ -19,6 +20,7 @@ using Role = LoadedObject::Role;
 namespace {
 
 bool loading_before_main = true;
+Nanos process_start{};
 
 // The loader presets a cookie to the link map, and for some objects never calls la_objopen.
 constexpr uintptr_t own_cookie_bit = 1;
@@ -28,16 +30,13 @@ LoadedObject* object_of(uintptr_t cookie) {
   return reinterpret_cast<LoadedObject*>(cookie & ~own_cookie_bit);
 }
 
-bool has_watched_calls(const LoadedObject* object) {
-  return object != nullptr && (object->role == Role::driver || object->role == Role::compiler);
-}
-
 }  // namespace
 
 #pragma GCC visibility push(default)
 // NOLINTBEGIN(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)
 
 unsigned la_version(unsigned version) {
+  process_start = now();
   resume_after_restart(environ);
   // Even with nothing to record to, as in a daemon that outlived jitprobe, the auditor stays:
   // glibc has already sized static TLS for it, and that must be put right.
@@ -55,9 +54,9 @@ unsigned la_objopen(link_map* map, Lmid_t space, uintptr_t* cookie) {
   if (object == nullptr) return 0;
   *cookie = reinterpret_cast<uintptr_t>(object) | own_cookie_bit;
   note_object_for_cupti(*object);
-  note_mapped(*object);
+  note_mapped(*object, !loading_before_main);
   if (loading_before_main && space == LM_ID_BASE) make_room_for_static_tls();
-  return LA_FLG_BINDFROM | (has_watched_calls(object) ? LA_FLG_BINDTO : 0);
+  return LA_FLG_BINDFROM | (defines_watched_calls(*object) ? LA_FLG_BINDTO : 0);
 }
 
 void la_activity(uintptr_t* cookie, unsigned flag) {
@@ -66,8 +65,11 @@ void la_activity(uintptr_t* cookie, unsigned flag) {
   note_batch_mapped();
 }
 
+void la_preinit(uintptr_t* /*cookie*/) { begin_if_compiler(process_start); }
+
 unsigned la_objclose(uintptr_t* cookie) {
   if (LoadedObject* object = object_of(*cookie)) {
+    if (object->role == Role::executable) end_if_compiler();
     note_unloaded(*object);
     object->loaded = false;
   }
@@ -76,14 +78,9 @@ unsigned la_objclose(uintptr_t* cookie) {
 
 uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, uintptr_t* user_cookie,
                        uintptr_t* definer_cookie, unsigned* /*flags*/, const char* name) {
-  const LoadedObject* user = object_of(*user_cookie);
   const LoadedObject* definer = object_of(*definer_cookie);
-  // The driver's calls to itself, and CUPTI's to the driver, are not the target's.
-  if (!has_watched_calls(definer) || user == definer ||
-      (user != nullptr && user->role == Role::cupti)) {
-    return symbol->st_value;
-  }
-  return wrap_if_watched(name, symbol->st_value);
+  return definer == nullptr ? symbol->st_value
+                            : bind(object_of(*user_cookie), *definer, name, symbol->st_value);
 }
 
 // NOLINTEND(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)

@@ -10,7 +10,7 @@
 
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
-#include "probe/loader/cupti_on_demand.h"
+#include "probe/loader/binding.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -44,6 +44,9 @@ void emit_phase(Activity activity, const LoadedObject& object, const Checkpoint&
                    .thread = end.thread,
                    .activity = activity,
                    .file = object.path,
+                   .api = object.requested_by.api,
+                   .api_file = object.requested_by.api_file,
+                   .asker = object.requested_by.asker,
                    .outcome = between(start, end)});
 }
 
@@ -86,8 +89,11 @@ constexpr size_t functions_before_own = 2;  // The marker, and the library's DT_
                    .thread = here.thread,
                    .id = library.span_id,
                    .activity = Activity::library_construct,
-                   .file = library.object->path});
-  wake_cupti_if_calls_bypass_loader();
+                   .file = library.object->path,
+                   .api = library.object->requested_by.api,
+                   .api_file = library.object->requested_by.api_file,
+                   .asker = library.object->requested_by.asker});
+  rebind_direct_calls();
 }
 
 template <size_t index>
@@ -144,8 +150,14 @@ void note_search(std::string_view name) {
                    .outcome = {.end = search_start.time}});
 }
 
-void note_mapped(LoadedObject& object) {
-  if (!std::exchange(batch_is_open, true)) batch_root = &object;
+void note_mapped(LoadedObject& object, bool by_dlopen) {
+  static Callers batch_callers;
+  if (!std::exchange(batch_is_open, true)) {
+    batch_root = &object;
+    batch_callers = by_dlopen ? find_callers(0) : Callers{};
+  }
+  object.requested_by = batch_callers;
+  object.awaits_rebinding = true;
   last_mapped = checkpoint();
   // The kernel maps the executable and the loader, so no search precedes them.
   if (search_start.thread == 0) return;

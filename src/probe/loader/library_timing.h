@@ -10,7 +10,7 @@ namespace jitprobe::probe {
 void note_search(std::string_view name);
 
 // The loader has mapped `object`, but not relocated it.
-void note_mapped(LoadedObject& object);
+void note_mapped(LoadedObject& object, bool by_dlopen);
 
 // The loader has mapped all that one dlopen, or the executable, needs.
 void note_batch_mapped();

@@ -5,6 +5,7 @@
 
 #include <new>
 
+#include "image/vendor.h"
 #include "probe/common/process_view.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
@@ -27,7 +28,7 @@ std::span<const ElfW(Phdr)> read_program_headers(const File& file, Buffer& stora
 
 void take_layout(LoadedObject& object, std::span<const ElfW(Phdr)> segments) {
   object.begin = UINTPTR_MAX;
-  object.end = object.tls_size = object.tls_alignment = 0;
+  object.end = object.tls_size = object.tls_alignment = object.relro_begin = object.relro_end = 0;
   object.dynamic_section_is_writable = false;
   for (const ElfW(Phdr) & segment : segments) {
     const uintptr_t address = object.map->l_addr + segment.p_vaddr;
@@ -37,6 +38,9 @@ void take_layout(LoadedObject& object, std::span<const ElfW(Phdr)> segments) {
     } else if (segment.p_type == PT_TLS) {
       object.tls_size = segment.p_memsz;
       object.tls_alignment = segment.p_align;
+    } else if (segment.p_type == PT_GNU_RELRO) {
+      object.relro_begin = address;
+      object.relro_end = address + segment.p_memsz;
     } else if (segment.p_type == PT_DYNAMIC) {
       object.dynamic_section_is_writable = (segment.p_flags & PF_W) != 0;
     }
@@ -49,10 +53,12 @@ Role role_of_library(const LoadedObject& object) {
   const std::string_view name = soname != nullptr && strings != nullptr
                                     ? strings + soname->d_un.d_val
                                     : base_name(object.path);
+  if (name.starts_with("ld-linux")) return Role::loader;
   if (name.starts_with("libc.so")) return Role::libc;
   if (name.starts_with("libcuda.so")) return Role::driver;
   if (name.starts_with("libcupti")) return Role::cupti;
-  for (const char* compiler : {"libnvidia-ptxjitcompiler", "libnvrtc", "libnvJitLink"}) {
+  for (const char* compiler :
+       {"libnvidia-ptxjitcompiler", "libnvrtc", "libnvJitLink", "libnvvm.so"}) {
     if (name.starts_with(compiler)) return Role::compiler;
   }
   return Role::other;
@@ -85,26 +91,6 @@ void* find_symbol(Role role, std::string_view name) {
   return address;
 }
 
-// The range of the symbol table that can hold `name`.
-std::pair<uint32_t, uint32_t> candidate_symbols(const LoadedObject& object, std::string_view name) {
-  const auto* table = static_cast<const uint32_t*>(dynamic_table(object, DT_GNU_HASH));
-  if (table == nullptr) {
-    const auto* old_table = static_cast<const uint32_t*>(dynamic_table(object, DT_HASH));
-    return {0, old_table == nullptr ? 0 : old_table[1]};
-  }
-  const uint32_t bucket_count = table[0];
-  const uint32_t first_hashed = table[1];
-  const uint32_t* buckets = table + 4 + table[2] * (sizeof(ElfW(Addr)) / sizeof(uint32_t));
-  const uint32_t* chains = buckets + bucket_count;
-  uint32_t hash = 5381;
-  for (const char c : name) hash = hash * 33 + static_cast<uint8_t>(c);
-  const uint32_t begin = bucket_count == 0 ? 0 : buckets[hash % bucket_count];
-  if (begin == 0) return {};
-  uint32_t last = begin;
-  while ((chains[last - first_hashed] & 1U) == 0) ++last;
-  return {begin, last + 1};
-}
-
 }  // namespace
 
 LoadedObject* add_object(link_map* map, bool is_executable) {
@@ -125,6 +111,9 @@ LoadedObject* add_object(link_map* map, bool is_executable) {
   object->map = map;
   take_layout(*object, segments);
   object->role = is_executable ? Role::executable : role_of_library(*object);
+  object->is_vendor_library = image::is_vendor_library(object->path);
+  object->is_python = find_definition(*object, "PyImport_ImportModuleLevelObject") != nullptr;
+  object->symbol_count = 0;
   object->loaded = true;
   return object;
 }
@@ -147,53 +136,19 @@ void* allocate_forever(size_t size) {
   return next - size;
 }
 
-ElfW(Dyn) * dynamic_entry(const LoadedObject& object, ElfW(Sxword) tag) {
-  for (ElfW(Dyn)* entry = object.map->l_ld; entry != nullptr && entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag == tag) return entry;
-  }
-  return nullptr;
-}
-
-const void* dynamic_table(const LoadedObject& object, ElfW(Sxword) tag) {
-  const ElfW(Dyn)* entry = dynamic_entry(object, tag);
-  if (entry == nullptr) return nullptr;
-  // The loader has already added the load address to these entries, unless they are read-only.
-  const uintptr_t value = entry->d_un.d_ptr;
-  const uintptr_t base = object.map->l_addr;
-  return reinterpret_cast<const void*>(value < base ? value + base : value);
-}
-
-std::span<const ElfW(Rela)> symbol_relocations(const LoadedObject& object) {
-  const auto* table = static_cast<const ElfW(Rela)*>(dynamic_table(object, DT_RELA));
-  const ElfW(Dyn)* size = dynamic_entry(object, DT_RELASZ);
-  if (table == nullptr || size == nullptr) return {};
-  const ElfW(Dyn)* relative = dynamic_entry(object, DT_RELACOUNT);
-  const std::span all(table, size->d_un.d_val / sizeof(ElfW(Rela)));
-  return all.subspan(relative == nullptr ? 0 : std::min<size_t>(relative->d_un.d_val, all.size()));
-}
-
-const ElfW(Sym) * find_definition(const LoadedObject& object, std::string_view name) {
-  const auto* symbols = static_cast<const ElfW(Sym)*>(dynamic_table(object, DT_SYMTAB));
-  const auto* strings = static_cast<const char*>(dynamic_table(object, DT_STRTAB));
-  if (symbols == nullptr || strings == nullptr) return nullptr;
-  const auto [begin, end] = candidate_symbols(object, name);
-  for (const ElfW(Sym) & symbol : std::span(symbols + begin, end - begin)) {
-    if (symbol.st_shndx != SHN_UNDEF && strings + symbol.st_name == name) return &symbol;
+const LoadedObject* object_holding(uintptr_t address) {
+  for (const LoadedObject* object = newest; object != nullptr; object = object->older) {
+    if (object->loaded && address >= object->begin && address < object->end) return object;
   }
   return nullptr;
 }
 
 uint64_t locate(uintptr_t address, Buffer& path) {
-  for (const LoadedObject* object = newest; object != nullptr; object = object->older) {
-    if (object->loaded && address >= object->begin && address < object->end) {
-      path.append(object->path);
-      return address - object->map->l_addr;
-    }
-  }
-  return 0;
+  const LoadedObject* object = object_holding(address);
+  if (object == nullptr) return 0;
+  path.append(object->path);
+  return address - object->map->l_addr;
 }
-
-uintptr_t find_caller(uintptr_t known) { return known; }
 
 char** target_environment() {
   // An executable that names the variable holds the copy that libc uses too.

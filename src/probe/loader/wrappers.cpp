@@ -11,7 +11,9 @@
 
 #include "probe/common/calls.h"
 #include "probe/common/setting.h"
-#include "probe/loader/cupti_on_demand.h"
+#include "probe/loader/cupti_standby.h"
+#include "probe/loader/gpu_use.h"
+#include "probe/loader/python_imports.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -54,18 +56,26 @@ bool is_first_in_process(std::atomic<int>& last_pid) {
 
   static std::atomic<int> pid_with_setting{0};
   static std::atomic<int> pid_with_devices{0};
+  static std::atomic<int> pid_with_compiler_setting{0};
   const bool is_init = call.activity == trace::Activity::driver_init;
   if (is_init && is_first_in_process(pid_with_setting)) {
-    emit_setting();
+    emit_setting(module_being_imported());
     note_wrapped_init();
   }
-  CallInFlight flight{.call = &call,
-                      .arguments = arguments.data(),
-                      .caller = caller,
-                      .on_image = wake_cupti_if_image_needs_jit};
+  if (call.activity == trace::Activity::runtime_compile &&
+      is_first_in_process(pid_with_compiler_setting))
+    emit_compiler_setting();
+  const bool makes_context =
+      call.activity == trace::Activity::context && will_make_context(call, arguments.data());
+  CallInFlight flight{.call = &call, .arguments = arguments.data(), .caller = caller};
   enter_call(flight);
   const Word result = forward(slot, arguments);
-  leave_call(flight, static_cast<int>(result));
+  int gpu = 0;
+  if (static_cast<int>(result) == 0 && makes_context)
+    gpu = note_new_context(call, arguments.data());
+  if (static_cast<int>(result) == 0 && call.activity == trace::Activity::launch)
+    gpu = note_launch();
+  leave_call(flight, static_cast<int>(result), gpu);
   if (is_init && static_cast<int>(result) == 0 && is_first_in_process(pid_with_devices)) {
     emit_devices();
   }
@@ -86,7 +96,8 @@ Word wrapper(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Wor
   const Slot& slot = slots[index];
   const WatchedCall& call = *slot.call.load(std::memory_order_relaxed);
   const bool repeated = call.activity == trace::Activity::launch &&
-                        launched_kernels.get(call.input_argument == 0 ? a : b) != 0;
+                        launched_kernels.get(call.input_argument == 0 ? a : b) != 0 &&
+                        !an_extra_context_is_unused.load(std::memory_order_relaxed);
   const Function next =
       repeated ? reinterpret_cast<Function>(slot.function.load(std::memory_order_relaxed))
                : recording_wrapper<index>;

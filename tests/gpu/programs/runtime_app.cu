@@ -7,6 +7,7 @@
 //   linked            run the kernel of the library that it is linked to
 //   dlopen LIBRARY    load a library and run its kernel, if it has one
 //   threads A B       the same for two libraries at once
+//   reset             destroy the context, and make a new one
 //   sleep MS          wait
 //   _exit             end without running exit handlers
 #include <dlfcn.h>
@@ -75,6 +76,8 @@ int main(int argc, char** argv) {
         const int error = run_library(argv[++i]);
         return error != 0 ? error : other.get();
       });
+    } else if (step == "reset") {
+      timed(step, [] { return cudaDeviceReset() | cudaFree(nullptr); });
     } else if (step == "sleep") {
       std::this_thread::sleep_for(std::chrono::milliseconds(std::atoi(argv[++i])));
     } else if (step == "_exit") {

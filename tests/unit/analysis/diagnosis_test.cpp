@@ -69,7 +69,27 @@ TEST_F(Diagnose, QuietTimeClosesStartUpOnlyOnceAKernelHasRun) {
 TEST_F(Diagnose, NvrtcsUseOfTheCacheIsNotJit) {
   span(Activity::runtime_compile, 1s, 2s);
   span(Activity::cache_load, 1100ms, 1200ms);
+  const Diagnosis diagnosis = result();
+  ASSERT_EQ(diagnosis.findings.size(), 1);
+  EXPECT_EQ(diagnosis.findings[0].id, "runtime-compiler");
+  EXPECT_EQ(diagnosis.runtime_compiles.at(0).cache, RuntimeCompile::Cache::hit);
+}
+
+TEST_F(Diagnose, ACacheOnTheNetworkIsSlowOnlyIfItTookTime) {
+  add(trace::CacheState{.path = "/cache", .network_file_system = "NFS"});
+  span(Activity::cache_load, 1000ms, 1100ms);
   EXPECT_TRUE(result().findings.empty());
+  span(Activity::cache_load, 2000ms, 2100ms);
+  EXPECT_EQ(result().findings.at(0).id, "cache-slow");
+}
+
+TEST_F(Diagnose, OwnTimeOffTheProcessorIsTheDisksOnlyWhenSomethingWasRead) {
+  add(trace::Usage{1s, 250ms, 4096});
+  add(trace::Usage{2s, 500ms, 0});
+  add(trace::Usage{3s, 8s, 4096});
+  span(Activity::module_load, 3s, 4s);
+  const OwnTime::Use use = result().own_time.use.value();
+  EXPECT_EQ(std::tuple(use.cpu, use.disk, use.waiting), std::tuple(1750ms, 750ms, 500ms));
 }
 
 TEST_F(Diagnose, TheJitLibrarysWorkOnMachineCodeIsNotACompile) {
@@ -85,21 +105,6 @@ TEST_F(Diagnose, ACompileOutsideAnyLoadHasAnUnknownOwner) {
   const Diagnosis diagnosis = result();
   ASSERT_EQ(diagnosis.findings.size(), 1U);
   EXPECT_EQ(diagnosis.findings[0].owner, "unknown");
-}
-
-TEST_F(Diagnose, ALoadThatBeganBeforeCuptiAttachedStillOwnsItsCompile) {
-  span(Activity::module_load, 1s, 5s, {.file = "/early.so", .entries = "compute_80@8.0"});
-  span(Activity::module_load, 1s, 5s, {.thread = 2, .file = "/seen.so", .entries = "sm_90"});
-  span(Activity::module_load, 2s, 5s,
-       {.thread = 2, .source = trace::Source::cupti, .correlation = 7});
-  add(trace::Span{.time = 3s,
-                  .pid = 1,
-                  .source = trace::Source::cupti,
-                  .activity = Activity::jit_compile,
-                  .outcome = {.end = 4s}});
-  const Diagnosis diagnosis = result();
-  ASSERT_EQ(diagnosis.findings.size(), 1U);
-  EXPECT_EQ(diagnosis.findings[0].owner, "/early.so");
 }
 
 TEST_F(Diagnose, OfMixedGpusOnlyTheOneWithoutMachineCodeIsNamed) {

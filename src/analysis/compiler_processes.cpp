@@ -1,0 +1,41 @@
+#include <algorithm>
+
+#include "analysis/timeline_steps.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+// From then on, a compiler that is gone may have been killed.
+Nanos first_interruption(const Timeline& timeline) {
+  Nanos time = timeline.target_exit == nullptr ? timeline.end : timeline.target_exit->time;
+  for (const trace::Mark* mark : timeline.trace->all<trace::Mark>())
+    time = std::min(time, mark->time);
+  return time;
+}
+
+}  // namespace
+
+void fold_compiler_processes(Timeline& timeline) {
+  std::vector<Process>& processes = timeline.processes;
+  for (const Work& work : timeline.works) {
+    if (work.activity == Activity::compiler_process)
+      processes[work.process].compiler_ancestor = work.process;
+  }
+  // A parent comes before its children. What `nvcc --run` starts is no part of the compile.
+  for (Process& process : processes) {
+    if (process.parent && processes[*process.parent].compiler_ancestor && !process.uses_cuda())
+      process.compiler_ancestor = processes[*process.parent].compiler_ancestor;
+  }
+  std::erase_if(timeline.works, [&](const Work& work) {
+    const auto compiler = processes[work.process].compiler_ancestor;
+    return compiler && (compiler != work.process || work.activity != Activity::compiler_process);
+  });
+  const Nanos interruption = first_interruption(timeline);
+  for (Work& work : timeline.works) {
+    // Some compilers leave by _exit, and only jitprobe sees them go.
+    if (work.activity == Activity::compiler_process && work.end < interruption)
+      work.unfinished = false;
+  }
+}
+
+}  // namespace jitprobe::analysis

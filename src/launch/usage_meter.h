@@ -1,0 +1,30 @@
+// Measures from outside how much processor time and disk the target's processes use.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "trace/records.h"
+
+namespace jitprobe::launch {
+
+class UsageMeter {
+ public:
+  void add_processes(const std::set<int>& pids);
+
+  // What they used since the last sample, if one is due. Samples thin out as the run grows older.
+  std::optional<trace::Usage> sample_if_due(Nanos run_start);
+  trace::Usage sample();
+
+ private:
+  struct Totals {
+    Nanos cpu{};
+    uint64_t bytes_read = 0;
+  };
+
+  std::map<int, Totals> totals_;
+  Nanos last_sample_{};
+};
+
+}  // namespace jitprobe::launch

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <dlfcn.h>
+#include <unwind.h>
+
+#include <cstdint>
+
+namespace jitprobe::probe {
+
+struct Frame {
+  uintptr_t address;  // Within the call instruction.
+  uintptr_t stack;    // Lower in a frame that is further in.
+};
+
+// Calls `visit` for the frames of this thread, from the innermost on, while it returns true.
+template <class Visit>
+void walk_stack(Visit visit) {
+  // The unwinder aborts if it cannot find its own frame, as before the loader has set up.
+  dl_find_object own;
+  if (_dl_find_object(reinterpret_cast<void*>(&walk_stack<Visit>), &own) != 0) return;
+  struct Walk {
+    Visit& visit;
+    int frames_left;
+  } walk{visit, 256};
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        auto& state = *static_cast<Walk*>(data);
+        const bool goes_on = state.frames_left-- > 0 &&
+                             state.visit(Frame{_Unwind_GetIP(frame) - 1, _Unwind_GetCFA(frame)});
+        return goes_on ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &walk);
+}
+
+}  // namespace jitprobe::probe

@@ -1,0 +1,63 @@
+"""Jobs of many ranks, started by Open MPI over the fake driver."""
+
+import socket
+
+from harness import JITPROBE, MPIRUN, jitprobe, mpirun, report_of
+
+
+def test_ranks_are_merged_and_the_slowest_is_explained(fake):
+    slow_rank = 'FAKE_INIT_MS=$((OMPI_COMM_WORLD_RANK == 2 ? 1500 : 10)) exec "$@"'
+    program = ["sh", "-c", slow_rank, "sh", fake.app, "init", "run", fake.ptx(compile_ms=2500)]
+    output = ["-o", fake.folder / "run-%h-%r.jitprobe"]
+    job = mpirun(4, [JITPROBE, *output, "--", *program], env=fake.env())
+    assert job.stderr.count("to start") == 1
+
+    host = socket.gethostname()
+    traces = [fake.folder / f"run-{host}-{rank}.jitprobe" for rank in range(4)]
+    report = report_of(*traces)
+    ranks = report["job"]["ranks"]
+    assert [(rank["host"], rank["rank"]) for rank in ranks] == [(host, rank) for rank in range(4)]
+    assert (report["job"]["slowest"], report["job"]["straggles_in"]) == (2, "driver-init")
+    assert report["total_seconds"] == ranks[2]["total_seconds"]
+    assert report.finding("jit")["ranks"] == [0, 1, 2, 3]
+    assert report.finding("slow-driver-init")["ranks"] == [2]
+    assert report.finding("duplicate-jit")["title"].startswith("4 processes compiled")
+
+    text = jitprobe("report", "--fail-on", "duplicate-jit", *traces)
+    assert text.returncode == 1
+    assert f"the slowest, rank 2 on {host}," in " ".join(text.stdout.split())
+
+
+def test_one_trace_of_the_launcher_holds_all_local_ranks(fake):
+    launcher = [*MPIRUN, "-n", 2]
+    report = fake.run("init", "run", fake.ptx(compile_ms=1000), prefix=launcher).report
+    assert sorted(process["rank"] for process in report["processes"]) == [0, 1]
+    assert "duplicate-jit" in report.ids
+
+
+def test_ranks_that_hit_the_cache_are_no_duplicates(fake):
+    output = ["-o", fake.folder / "%r-100%%"]
+    for rank in (0, 1):
+        jitprobe(
+            *output, "--", fake.app, "init", "run", fake.ptx(), env=fake.env(SLURM_PROCID=rank)
+        )
+    report = report_of(fake.folder / "0-100%", fake.folder / "1-100%")
+    assert report.ids == {"jit", "cache-cold"}
+    assert report.finding("cache-cold")["ranks"] == [0]
+
+
+def test_a_cut_rank_makes_the_job_incomplete_and_a_bad_one_is_named(fake):
+    whole = fake.run("init").trace
+    cut, bad = fake.folder / "cut", fake.folder / "bad"
+    cut.write_text(whole.read_text()[:-60])
+    bad.write_text("nonsense")
+    assert [rank["complete"] for rank in report_of(whole, cut)["job"]["ranks"]] == [True, False]
+    assert not report_of(whole, cut)["complete"]
+    for other, message in ((bad, f"{bad} is not a jitprobe trace"), (whole, "is named twice")):
+        result = jitprobe("report", whole, other)
+        assert (result.returncode, message in result.stderr) == (2, True)
+
+
+def test_a_rank_in_the_name_needs_a_launcher(fake):
+    result = jitprobe("-o", fake.folder / "%r", "--", "true")
+    assert (result.returncode, "gives a rank" in result.stderr) == (125, True)
