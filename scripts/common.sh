@@ -70,7 +70,7 @@ install_build_tools() {
 
 install_test_tools() {
   install_build_tools
-  install_missing gtest/gtest.h=libgtest-dev gdb=gdb mpirun=openmpi-bin
+  install_missing gtest/gtest.h=libgtest-dev gdb=gdb pgrep=procps mpirun=openmpi-bin
   python_with_pytest >/dev/null || apt_install python3-pytest
   install_toolkit
 }

@@ -2,7 +2,7 @@ import functools
 import struct
 
 import pytest
-from harness import BUILD, FAKE, PROGRAMS, environment, execute, run
+from harness import BUILD, FAKE, PROGRAMS, environment, execute, json_of, run
 
 
 @functools.cache
@@ -39,9 +39,9 @@ class FakeMachine:
         own = {"LD_LIBRARY_PATH": FAKE, "JITPROBE_CUPTI": FAKE, "CUDA_CACHE_PATH": self.cache}
         return environment(**{**own, **changes})
 
-    def ptx(self, name="kernel.ptx", compile_ms=150):
+    def ptx(self, name="kernel.ptx", compile_ms=150, comment=""):
         path = self.folder / name
-        text = f".version 8.0\n.target sm_75\n// compile_ms={compile_ms} {name!a}\n"
+        text = f".version 8.0\n.target sm_75\n// compile_ms={compile_ms} {name!a} {comment}\n"
         path.write_text(text + ".visible .entry kernel() { ret; }\n")
         return path
 
@@ -51,6 +51,10 @@ class FakeMachine:
         fields = struct.pack("<HHIQQQI", 2, 190, 1, 0, 0, 0, 90 << 8)
         path.write_bytes((identity + fields).ljust(64, b"\0"))
         return path
+
+    def ask(self, *arguments, status=0, **variables):
+        """The JSON of a command other than run."""
+        return json_of(*arguments, status=status, env=self.env(**variables))
 
     def run_command(self, command, flags=(), **variables):
         return run(self.folder, command, flags, env=self.env(**variables))

@@ -85,10 +85,14 @@ def recorded_trace(name, scratch):
     return unpacked
 
 
-def report_of(*traces):
-    result = jitprobe("report", *traces, "--json", "-")
-    assert result.returncode == 0, result.stderr
+def json_of(command, *arguments, status=0, **options):
+    result = jitprobe(command, "--json", "-", *arguments, **options)
+    assert result.returncode == status, result.stderr
     return Report(json.loads(result.stdout))
+
+
+def report_of(*traces):
+    return json_of("report", *traces)
 
 
 @dataclass
@@ -153,15 +157,11 @@ class Comparison(Report):
 
 
 def compare(command, *flags, **options):
-    result = jitprobe("compare", "--json", "-", *flags, "--", *command, **options)
-    assert result.returncode == 0, result.stderr
-    return Comparison(json.loads(result.stdout))
+    return Comparison(json_of("compare", *flags, "--", *command, **options))
 
 
 def diff(before, after):
-    result = jitprobe("diff", "--json", "-", before, after)
-    assert result.returncode == 0, result.stderr
-    return Report(json.loads(result.stdout))
+    return json_of("diff", before, after)
 
 
 def files_in(folder):

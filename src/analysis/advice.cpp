@@ -2,6 +2,7 @@
 
 #include "image/names.h"
 #include "image/vendor.h"
+#include "support/driver_settings.h"
 #include "support/python_package.h"
 #include "support/text.h"
 #include "support/variables.h"
@@ -53,7 +54,9 @@ Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& g
   const std::string targets = listed(names(gpus, image::sm_name));
   if (image::is_vendor_library(path)) {
     return {
-        format("only NVIDIA can rebuild it: install a release of it that supports {}.", targets)};
+        format("only NVIDIA can rebuild it: install a release of it that supports {}. Until then, "
+               "jitprobe warm compiles it ahead of time on all cores.",
+               targets)};
   }
   if (const Framework* framework = framework_of(path)) {
     const auto capabilities = names(gpus, [](image::Arch gpu) {
@@ -87,6 +90,29 @@ bool is_third_party(std::string_view path) {
 Fix advise_other_cache() {
   return {"name a folder that this user can write to, and that outlives the run:",
           {format("export {}=\"/var/tmp/cuda-cache-$(id -u)\"", variable::cache_path)}};
+}
+
+Fix advise_larger_cache(uint64_t limit) {
+  if (limit >= largest_cache_limit)
+    return {"the limit is at the driver's maximum, so only machine code removes the compile."};
+  return {"raise the limit, in bytes, to the driver's maximum of 4 GiB:",
+          {export_command(variable::cache_max_size, std::to_string(largest_cache_limit))}};
+}
+
+Finding ephemeral_cache_finding(std::string_view folder, std::string_view storage) {
+  const bool in_memory = storage == "memory";
+  return {.id = "cache-ephemeral",
+          .kind = Finding::Kind::recurring,
+          .owner = std::string(folder),
+          .title = in_memory ? "the cache lies in memory, so it will not last"
+                             : "the cache dies with this container",
+          .evidence = format("{} is {}.", folder,
+                             in_memory ? "on tmpfs, and ends with the container or the next reboot"
+                                       : "in the container's own layer, and not on a volume"),
+          .fix = {format("point {} at a disk or volume that lasts, or ship a filled cache in the "
+                         "image (jitprobe warm --cache).",
+                         variable::cache_path)},
+          .observed = false};
 }
 
 Fix advise_unset(std::string_view variable, std::string_view risk) {

@@ -15,6 +15,10 @@ Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& g
 bool is_third_party(std::string_view path);
 
 Fix advise_other_cache();
+Fix advise_larger_cache(uint64_t limit);
+
+// `storage` is as in trace::CacheState.
+Finding ephemeral_cache_finding(std::string_view folder, std::string_view storage);
 
 Fix advise_unset(std::string_view variable, std::string_view risk = {});
 

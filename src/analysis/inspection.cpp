@@ -1,6 +1,5 @@
 #include "analysis/inspection.h"
 
-#include "image/vendor.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
@@ -30,12 +29,11 @@ void list_module(const image::Module& module, size_t index, const Predictor& pre
 
 }  // namespace
 
-std::optional<InspectedFile> inspect_file(const std::string& path, std::string_view soname,
+std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendor_library,
                                           const image::Modules& modules, const Fleet& fleet,
                                           bool list_entries) {
-  InspectedFile file{.path = path,
-                     .is_vendor_library = image::is_vendor_library(soname.empty() ? path : soname),
-                     .containers = modules.size()};
+  InspectedFile file{
+      .path = path, .is_vendor_library = is_vendor_library, .containers = modules.size()};
   Predictor predictor(modules, file.is_vendor_library);
   if (!list_entries && !predictor.has_code()) return std::nullopt;
   for (const image::Arch gpu : fleet.gpus)
@@ -50,7 +48,7 @@ std::optional<InspectedFile> inspect_file(const std::string& path, std::string_v
   if (!file.is_vendor_library) {
     file.shipped = predictor.find_shipped_ptx();
     file.without_ptx =
-        predictor.predict({image::future_gpu}).trouble[image::Verdict::no_image].containers;
+        predictor.predict({image::future_gpu}).trouble[image::Verdict::no_image].modules.size();
   }
   return file;
 }

@@ -55,7 +55,7 @@ struct Inspection {
 };
 
 // Nothing for a file whose containers are all empty, unless its entries are to be listed.
-std::optional<InspectedFile> inspect_file(const std::string& path, std::string_view soname,
+std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendor_library,
                                           const image::Modules& modules, const Fleet& fleet,
                                           bool list_entries);
 

@@ -12,7 +12,7 @@ using image::Verdict;
 
 std::string describe(const InspectedFile& file, const Trouble& trouble, image::Arch gpu) {
   return format(
-      "On {} that concerns {} of {}{}. {} holds {}.", image::sm_name(gpu), trouble.containers,
+      "On {} that concerns {} of {}{}. {} holds {}.", image::sm_name(gpu), trouble.modules.size(),
       counted(file.containers, "container"),
       trouble.ptx_bytes == 0 ? "" : format(", with {} of PTX", human_size(trouble.ptx_bytes)),
       trouble.example.empty() ? "The first" : "The one with " + trouble.example,

@@ -90,7 +90,8 @@ void Predictor::add_trouble(size_t module, Verdict verdict, const image::Host& h
   const auto picked = image::select_entry(entries_[module], host).entry;
   Trouble& trouble = prediction.trouble[verdict];
   if (picked && verdict != Verdict::no_image) trouble.ptx_bytes += stored[*picked].unpacked_size;
-  if (trouble.containers++ != 0) return;
+  trouble.modules.push_back(module);
+  if (trouble.modules.size() > 1) return;
   trouble.example_entries = entries_[module];
   if (picked) trouble.example_ptx = stored[*picked].entry.ptx_version;
   if (content_of(module).kernels.empty()) return;
@@ -171,6 +172,19 @@ ShippedPtx Predictor::find_shipped_ptx() {
         return image::read_content(*cubin).has_ptx_text;
       }));
   return shipped;
+}
+
+std::vector<size_t> modules_needing_jit(const image::Modules& modules, bool is_vendor_library,
+                                        const image::Host& host, bool all) {
+  Predictor predictor(modules, is_vendor_library);
+  if (!all) return predictor.predict(host).trouble[Verdict::jit].modules;
+  std::vector<size_t> found;
+  for (size_t module = 0; module < modules.size(); ++module) {
+    const Verdict verdict =
+        image::select_entry(image::entries_of(modules[module].container), host).verdict;
+    if (verdict == Verdict::jit && predictor.is_consulted(module, host)) found.push_back(module);
+  }
+  return found;
 }
 
 }  // namespace jitprobe::analysis

@@ -13,7 +13,7 @@ namespace jitprobe::analysis {
 
 // The containers of a file that share a verdict other than native.
 struct Trouble {
-  size_t containers = 0;
+  std::vector<size_t> modules;
   uint64_t ptx_bytes = 0;
   image::Entries example_entries;
   image::PtxVersion example_ptx;
@@ -68,5 +68,10 @@ class Predictor {
   std::vector<size_t> links_;  // The device links that have code, if the file has link inputs.
   std::map<size_t, image::Content> contents_;
 };
+
+// The modules that `inspect` reports as jit on this host, or with `all`, every one that the driver
+// would have to compile.
+std::vector<size_t> modules_needing_jit(const image::Modules& modules, bool is_vendor_library,
+                                        const image::Host& host, bool all);
 
 }  // namespace jitprobe::analysis

@@ -19,11 +19,7 @@ constexpr Nanos surely_a_compile = 50ms;
 
 void judge(Load& load, const trace::Span& span, const Process& process) {
   load.entries = image::parse_entries(span.entries);
-  std::vector<image::Entries> inputs;
-  for (Text rest = span.link_inputs; !rest.empty();) {
-    image::Entries input = image::parse_entries(next_field(rest, '|'));
-    if (!input.empty()) inputs.push_back(std::move(input));
-  }
+  const std::vector<image::Entries> inputs = image::parse_link_inputs(span.link_inputs);
   if (load.entries.empty() && inputs.empty()) return;
 
   const image::Entries linked = load.entries;

@@ -8,6 +8,7 @@
 #include <array>
 
 #include "support/files.h"
+#include "support/text.h"
 
 namespace jitprobe::cache {
 namespace {
@@ -64,6 +65,24 @@ std::string_view network_file_system(const std::string& folder) {
     if (type == own) return name;
   }
   return {};
+}
+
+std::string file_system_name(const std::string& folder) {
+  constexpr auto local =
+      std::to_array<std::pair<uint32_t, std::string_view>>({{EXT4_SUPER_MAGIC, "ext4"},
+                                                            {XFS_SUPER_MAGIC, "XFS"},
+                                                            {BTRFS_SUPER_MAGIC, "Btrfs"},
+                                                            {TMPFS_MAGIC, "tmpfs"},
+                                                            {OVERLAYFS_SUPER_MAGIC, "overlay"},
+                                                            {V9FS_MAGIC, "9p"},
+                                                            {0x65735546, "FUSE"},
+                                                            {0x2FC12FC1, "ZFS"}});
+  const auto own = static_cast<uint32_t>(file_system_of(folder).f_type);
+  for (const auto& [type, name] : local) {
+    if (type == own) return std::string(name);
+  }
+  const std::string_view network = network_file_system(folder);
+  return network.empty() ? format("type {:#x}", own) : std::string(network);
 }
 
 std::string_view ephemeral_storage(const std::string& folder) {

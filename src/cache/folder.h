@@ -23,6 +23,9 @@ std::string index_path(const std::string& folder);
 // Whether the folder's file system has no room for even a small entry.
 bool is_disk_full(const std::string& folder);
 
+// "ext4", "NFS" and so on.
+std::string file_system_name(const std::string& folder);
+
 // "NFS", "Lustre" and so on; empty for a local one.
 std::string_view network_file_system(const std::string& folder);
 

@@ -11,5 +11,9 @@ int compare_command(const Arguments& arguments);
 int diff_command(const Arguments& arguments);
 int env_command(const Arguments& arguments);
 int inspect_command(const Arguments& arguments);
+int doctor_command(const Arguments& arguments);
+int cache_command(const Arguments& arguments);
+int warm_command(const Arguments& arguments);
+int repro_command(const Arguments& arguments);
 
 }  // namespace jitprobe::cli

@@ -75,12 +75,9 @@ int compare_command(const Arguments& arguments) {
               "Proves the cause of a slow start: runs the program many times, with each kind of "
               "cache and JIT variable.");
   add_variant_flags(flags, choice);
-  flags.option("--runs", "N", "Runs of each variant; by default 5 to 20, as two minutes allow",
-               [&](const std::string& text) {
-                 schedule.runs = parse_number<int>(text);
-                 if (schedule.runs.value_or(0) < 1 || *schedule.runs > 1000)
-                   throw Error(format("'{}' is not a number from 1 to 1000", text));
-               });
+  flags.option(
+      "--runs", "N", "Runs of each variant; by default 5 to 20, as two minutes allow",
+      [&](const std::string& text) { schedule.runs = static_cast<int>(parse_count(text, 1000)); });
   flags.option("--timeout", "DURATION",
                "Give a variant up when one run takes this long; by default 5m",
                [&](const std::string& text) { plan.timeout = parse_duration(text); });
@@ -95,12 +92,11 @@ int compare_command(const Arguments& arguments) {
   for (Variant& variant : choose_variants(choice))
     comparison.variants.push_back({std::move(variant)});
   outputs.open({plan.command.front()});
-  schedule.show_progress = !outputs.is_quiet() && tcgetpgrp(STDERR_FILENO) == getpgrp();
+  schedule.is_quiet = outputs.is_quiet();
   const int signal = run_experiments(plan, schedule, comparison);
   analysis::conclude(comparison);
-  outputs.write(
-      {.text = [&](const report::Style& style) { return report::to_text(comparison, style); },
-       .json = [&] { return report::to_json(comparison); }});
+  outputs.write({.document = report::to_document(comparison),
+                 .json = [&] { return report::to_json(comparison); }});
   if (signal != 0) launch::die_by_signal(signal);
   if (gate.trips(comparison.findings)) return exit_code::gate_tripped;
   if (gate.is_set() && comparison.baseline() == nullptr)

@@ -11,9 +11,8 @@ DiagnosisOutput::DiagnosisOutput(Flags& flags, int text_descriptor) : outputs(te
 }
 
 bool DiagnosisOutput::present(const analysis::Diagnosis& diagnosis) {
-  outputs.write(
-      {.text = [&](const report::Style& style) { return report::to_text(diagnosis, style); },
-       .json = [&] { return report::to_json(diagnosis); }});
+  outputs.write({.document = report::to_document(diagnosis),
+                 .json = [&] { return report::to_json(diagnosis); }});
   const bool has_finding = gate.trips(diagnosis.findings);
   const bool tripped = gate.trips(diagnosis.total) || has_finding;
   if (gate.is_set() && !tripped &&

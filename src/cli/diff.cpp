@@ -54,9 +54,8 @@ int diff_command(const Arguments& arguments) {
   analysis::Diagnosis before = analysis::diagnose(collect::open_saved_trace(paths[0]));
   const auto difference = analysis::find_difference(
       std::move(before), analysis::diagnose(collect::open_saved_trace(paths[1])));
-  outputs.write(
-      {.text = [&](const report::Style& style) { return report::to_text(difference, style); },
-       .json = [&] { return report::to_json(difference); }});
+  outputs.write({.document = report::to_document(difference),
+                 .json = [&] { return report::to_json(difference); }});
   const bool has_finding = gate.trips(difference.findings);
   const bool regressed = allowed_percent && has_regressed(difference, *allowed_percent);
   return has_finding || regressed ? exit_code::gate_tripped : exit_code::success;

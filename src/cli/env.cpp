@@ -41,10 +41,8 @@ int env_command(const Arguments& arguments) {
   if (struct stat status{}; stat(path.c_str(), &status) == 0)
     chmod(path.c_str(), status.st_mode & 0666);
 
-  OutputFile out("-");
-  out.write(style == "shell" ? report::as_shell_exports(probe.variables)
-                             : report::as_launch_json(probe.variables));
-  out.check();
+  print(style == "shell" ? report::as_shell_exports(probe.variables)
+                         : report::as_launch_json(probe.variables));
   return exit_code::success;
 }
 

@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "cache/folder.h"
-#include "cache/obstacle.h"
+#include "cache/place.h"
 #include "cache/private_copy.h"
+#include "cli/progress_bar.h"
 #include "collect/collect.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -24,24 +24,6 @@ using Status = VariantResult::Status;
 constexpr int fewest_default_runs = 5;
 constexpr int most_default_runs = 20;
 constexpr Nanos default_time = 2min;
-
-analysis::UsersCache look_at_users_cache(const launch::Environment& environment) {
-  const auto chosen = environment.get(variable::cache_path);
-  std::string folder;
-  cache::append_folder(folder, chosen, environment.get(variable::home).value_or(""));
-  if (folder.empty()) {
-    return {"", format("The driver needs an absolute path, and {} gives none.",
-                       chosen ? variable::cache_path : variable::home)};
-  }
-  analysis::UsersCache users{folder, "", !cache::network_file_system(folder).empty()};
-  std::string obstacle;
-  if (const int error = cache::find_obstacle(folder, obstacle)) {
-    users.problem = format("{}: {}.", obstacle, describe_errno(error));
-  } else if (cache::is_disk_full(folder)) {
-    users.problem = format("The disk that holds {} is full.", folder);
-  }
-  return users;
-}
 
 std::string last_line_of(const std::string& path) {
   const MappedFile output(path);
@@ -121,21 +103,17 @@ class Laboratory {
   int interruption_ = 0;
 };
 
-void draw_progress(double done, std::string_view label) {
-  constexpr size_t width = 24;
-  const auto filled = static_cast<size_t>(std::clamp(done, 0.0, 1.0) * width);
-  write_all(STDERR_FILENO, format("\r\x1b[K[{:<{}}] {}", std::string(filled, '#'), width, label));
-}
-
 }  // namespace
 
 int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
                     analysis::Comparison& comparison) {
-  comparison.users_cache = look_at_users_cache(plan.environment);
+  const cache::Place users = cache::find_place(plan.environment.views());
+  comparison.users_cache = {users.folder, users.problem, users.is_on_network};
+  ProgressBar bar(schedule.is_quiet);
   Laboratory laboratory(plan, comparison.users_cache.folder);
   const auto run = [&](VariantResult& result, double done, std::string_view label) {
     if (laboratory.interruption() != 0 || result.status > Status::ok) return;
-    if (schedule.show_progress) draw_progress(done, format("{}: {}", label, result.variant.name));
+    bar.show(done, format("{}: {}", label, result.variant.name));
     laboratory.run(result);
   };
 
@@ -162,7 +140,7 @@ int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
     }
     std::ranges::shuffle(order, random);
   }
-  if (schedule.show_progress) write_all(STDERR_FILENO, "\r\x1b[K");
+
   comparison.interrupted = laboratory.interruption() != 0;
   return laboratory.interruption();
 }

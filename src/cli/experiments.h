@@ -8,7 +8,7 @@ namespace jitprobe::cli {
 
 struct Schedule {
   std::optional<int> runs;  // By default, as many as fit in a couple of minutes.
-  bool show_progress = false;
+  bool is_quiet = false;
 };
 
 // Fills in the comparison's runs and the user's cache. Returns the signal that interrupted it, or

@@ -87,11 +87,15 @@ bool Flags::parse(Arguments arguments) {
   return true;
 }
 
-bool Flags::parse_with_command(const Arguments& arguments, Arguments& command) {
+bool Flags::parse_with_rest(const Arguments& arguments, Arguments& words) {
   const auto dashes = std::ranges::find(arguments, "--");
-  if (!parse({arguments.begin(), dashes})) return false;
-  if (arguments.end() - dashes < 2) throw Error("no command follows '--'. Usage: " + usage_);
-  command.assign(dashes + 1, arguments.end());
+  if (dashes != arguments.end()) words.assign(dashes + 1, arguments.end());
+  return parse({arguments.begin(), dashes});
+}
+
+bool Flags::parse_with_command(const Arguments& arguments, Arguments& command) {
+  if (!parse_with_rest(arguments, command)) return false;
+  if (command.empty()) throw Error("no command follows '--'. Usage: " + usage_);
   return true;
 }
 

@@ -32,6 +32,9 @@ class Flags {
   // False if help was asked for, and has been printed. Throws Error for bad usage.
   bool parse(Arguments arguments);
 
+  // For a command line that may end in "-- WORDS", which are left in `words` untouched.
+  bool parse_with_rest(const Arguments& arguments, Arguments& words);
+
   // For a command line that ends in "-- COMMAND", which is left in `command` untouched.
   bool parse_with_command(const Arguments& arguments, Arguments& command);
 

@@ -60,9 +60,7 @@ analysis::Fleet choose_fleet(const Request& request) {
   }
   fleet.gpus = gpus.empty() ? image::current_gpus() : std::vector(gpus.begin(), gpus.end());
   const auto environment = launch::Environment::inherited();
-  const std::vector<std::string_view> variables(environment.entries().begin(),
-                                                environment.entries().end());
-  const DriverSettings settings = read_driver_settings(variables);
+  const DriverSettings settings = read_driver_settings(environment.views());
   fleet.force_jit = settings.force_jit;
   fleet.disable_jit = settings.disable_jit;
   return fleet;
@@ -83,8 +81,8 @@ analysis::Inspection inspect(const Request& request) {
   if (!request.extract_to.empty()) extraction.emplace(request.extract_to);
   std::vector<std::string> extracted;
   const auto visit = [&](const collect::Binary& binary) {
-    auto file = analysis::inspect_file(binary.path, binary.soname, binary.modules, inspection.fleet,
-                                       request.entries || extraction);
+    auto file = analysis::inspect_file(binary.path, binary.is_vendor_library(), binary.modules,
+                                       inspection.fleet, request.entries || extraction);
     if (!file) return;
     file->is_allowed = is_allowed(request, binary);
     auto& entries = inspection.files.emplace_back(std::move(*file)).entries;
@@ -135,10 +133,8 @@ int inspect_command(const Arguments& arguments) {
   const analysis::Inspection inspection = inspect(request);
   const report::InspectionDetail detail{request.entries, !request.gpus.empty() || request.minimal,
                                         gate.ids()};
-  outputs.write(
-      {.text =
-           [&](const report::Style& style) { return report::to_text(inspection, detail, style); },
-       .json = [&] { return report::to_json(inspection); }});
+  outputs.write({.document = report::to_document(inspection, detail),
+                 .json = [&] { return report::to_json(inspection); }});
   for (const auto& [path, message] : inspection.errors) tell(format("{}: {}", path, message));
   const bool tripped = gate.trips(inspection.findings);
   if (!inspection.errors.empty()) return exit_code::bad_input;

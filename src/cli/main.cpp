@@ -28,6 +28,10 @@ constexpr auto commands = std::to_array<Command>({
     {"diff", "Explain the difference between two traces", diff_command},
     {"env", "Print the variables that record a launch from an IDE", env_command},
     {"inspect", "Predict JIT and load failures from binaries, for any GPU", inspect_command},
+    {"doctor", "Check this machine's driver, cache and variables", doctor_command},
+    {"cache", "List what is in the driver's JIT cache, and whose it is", cache_command},
+    {"warm", "Compile a program's PTX on all cores, ahead of its first start", warm_command},
+    {"repro", "Find the kernel that is slow to compile, and write a bug report", repro_command},
 });
 
 std::string overview() {

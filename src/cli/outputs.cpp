@@ -2,6 +2,7 @@
 
 #include <cerrno>
 
+#include "report/text.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -10,6 +11,11 @@ namespace jitprobe::cli {
 
 void tell(std::string_view message) {
   write_all(STDERR_FILENO, format("jitprobe: {}\n", printable(message)));
+}
+
+void print(std::string_view text) {
+  if (const int error = write_all(STDOUT_FILENO, text))
+    throw Error("cannot write to stdout: " + describe_errno(error));
 }
 
 void Outputs::add_flags(Flags& flags) {
@@ -34,9 +40,10 @@ void Outputs::open(const std::vector<std::string>& protected_paths) {
 
 void Outputs::write(const Formats& formats) {
   const bool json_takes_its_place = json_path_ == "-" && text_descriptor_ == STDOUT_FILENO;
-  const int error = quiet_ || json_takes_its_place
-                        ? 0
-                        : write_all(text_descriptor_, formats.text({wants_color()}));
+  const int error =
+      quiet_ || json_takes_its_place
+          ? 0
+          : write_all(text_descriptor_, report::to_text(formats.document, wants_color()));
   if (json_file_) {
     json_file_->write(formats.json());
     json_file_->check();

@@ -4,13 +4,16 @@
 #include <optional>
 
 #include "cli/flags.h"
-#include "report/style.h"
+#include "report/document.h"
 #include "support/output_file.h"
 
 namespace jitprobe::cli {
 
 // One line on stderr, made printable, under jitprobe's name.
 void tell(std::string_view message);
+
+// To stdout. Throws Error.
+void print(std::string_view text);
 
 // The flags that say where a report goes and how it looks.
 class Outputs {
@@ -27,7 +30,7 @@ class Outputs {
 
   // Each format is made only if it is wanted.
   struct Formats {
-    std::function<std::string(const report::Style&)> text;
+    report::Document document;
     std::function<std::string()> json;
   };
   void write(const Formats& formats);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "image/device_code.h"
+#include "image/vendor.h"
 
 namespace jitprobe::collect {
 
@@ -13,6 +14,10 @@ struct Binary {
   std::string path;    // Of a wheel's member: "WHEEL!MEMBER".
   std::string soname;  // If it has one.
   image::Modules modules;
+
+  bool is_vendor_library() const {
+    return image::is_vendor_library(soname.empty() ? path : soname);
+  }
 };
 
 struct FileProblem {

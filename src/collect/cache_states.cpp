@@ -1,15 +1,53 @@
 #include <map>
 #include <set>
 
+#include "cache/entry.h"
 #include "cache/folder.h"
 #include "collect/collect.h"
+#include "support/error.h"
 #include "support/files.h"
+#include "support/mapped_file.h"
 
 namespace jitprobe::collect {
 namespace {
 
 using namespace std::chrono_literals;
 using trace::Activity;
+
+// Calls `visit` for each of the files that is a whole entry.
+template <class Visit>
+void for_each_entry(const std::vector<std::string>& paths, Visit visit) {
+  for (const std::string& path : paths) {
+    try {
+      const MappedFile file(path);
+      if (const auto entry = cache::parse_entry(file.content())) visit(*entry);
+    } catch (const Error&) {
+      // The driver may have pushed it out since it was listed.
+      continue;
+    }
+  }
+}
+
+// The builds of the old entries that hold the same request as a new one.
+std::vector<std::string> find_superseded(const std::vector<std::string>& added,
+                                         const std::vector<std::string>& old) {
+  std::map<size_t, std::map<size_t, std::string>> build_by_size_and_hash;
+  const std::hash<std::string_view> hash;
+  for_each_entry(old.empty() ? old : added, [&](const cache::Entry& entry) {
+    if (!entry.ptx.empty())
+      build_by_size_and_hash[entry.request.size()][hash(entry.request)] = entry.build;
+  });
+  std::vector<std::string> builds;
+  for_each_entry(added.empty() ? added : old, [&](const cache::Entry& entry) {
+    const auto same_size = build_by_size_and_hash.find(entry.request.size());
+    if (same_size == build_by_size_and_hash.end()) return;
+    const auto same = same_size->second.find(hash(entry.request));
+    if (same == same_size->second.end() || same->second == entry.build) return;
+    builds.push_back(cache::describe_build(entry.build));
+    same_size->second.erase(same);
+  });
+  return builds;
+}
 
 void add_cache_state(trace::Recording& recording, const std::string& folder,
                      const std::set<trace::Text>& stored) {
@@ -20,7 +58,10 @@ void add_cache_state(trace::Recording& recording, const std::string& folder,
                           .disk_full = cache::is_disk_full(folder),
                           .network_file_system = cache::network_file_system(folder),
                           .ephemeral_storage = cache::ephemeral_storage(folder)};
+  std::vector<std::string> added;
+  std::vector<std::string> old;
   for (const cache::EntryFile& entry : cache::list_entries(folder)) {
+    (entry.written < run_start ? old : added).push_back(entry.path);
     ++state.entries;
     state.bytes += entry.size;
     if (entry.written < run_start) continue;
@@ -32,6 +73,9 @@ void add_cache_state(trace::Recording& recording, const std::string& folder,
     if (path.starts_with(folder) && !is_regular_file(std::string(path))) missing.push_back(path);
   }
   state.missing = missing;
+  const std::vector<std::string> superseded = find_superseded(added, old);
+  state.superseded = superseded.size();
+  if (!superseded.empty()) state.superseded_build = superseded.front();
   recording.add(state);
 }
 

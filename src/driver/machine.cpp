@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "driver/cuda.h"
 #include "driver/helper_process.h"
 #include "image/library_search.h"
 #include "support/files.h"
@@ -47,30 +48,14 @@ std::string ask_nvml() {
 Machine query_machine() {
   const std::string answer = run_in_helper(ask_nvml, 20s).value_or("");
   std::string_view rest = answer;
-  Machine machine{.cuda_version = parse_number<int>(next_field(rest, '\n')).value_or(0)};
-  while (!rest.empty()) {
-    std::string_view line = next_field(rest, '\n');
-    const int capability = parse_number<int>(next_field(line, ' ')).value_or(0);
-    const bool lacks_persistence = next_field(line, ' ') == "0";
-    machine.gpus.push_back({std::string(line), {capability}, lacks_persistence});
-  }
-  return machine;
+  const int cuda_version = parse_number<int>(next_field(rest, '\n')).value_or(0);
+  return {parse_gpus(rest), cuda_version};
 }
 
 std::string kernel_module_version() {
   return std::string(trimmed(read_small_file("/sys/module/nvidia/version")));
 }
 
-std::vector<std::string> installed_drivers() {
-  std::vector<std::string> folders = image::library_path_folders();
-  std::ranges::copy(image::system_library_folders(), std::back_inserter(folders));
-  std::vector<std::string> drivers;
-  for (const std::string& folder : folders) {
-    std::string path = real_path(folder + "/libcuda.so.1");
-    if (is_regular_file(path) && std::ranges::count(drivers, path) == 0)
-      drivers.push_back(std::move(path));
-  }
-  return drivers;
-}
+std::vector<std::string> installed_drivers() { return image::find_library_copies("libcuda.so.1"); }
 
 }  // namespace jitprobe::driver

@@ -4,7 +4,6 @@
 #include "image/layout.h"
 
 namespace jitprobe::image {
-namespace {
 
 Content read_ptx(std::string_view text) {
   constexpr std::string_view delimiters = " \t\r\n(){};,/";
@@ -45,8 +44,6 @@ Content read_cubin(Bytes bytes) {
   }
   return content;
 }
-
-}  // namespace
 
 Content read_content(const StoredEntry& entry) {
   std::string storage;

@@ -16,5 +16,7 @@ struct Content {
 
 // Throws Error for an entry that is corrupt or obfuscated.
 Content read_content(const StoredEntry& entry);
+Content read_ptx(std::string_view text);
+Content read_cubin(Bytes bytes);
 
 }  // namespace jitprobe::image

@@ -1,6 +1,9 @@
 #include "image/library_search.h"
 
+#include <algorithm>
+
 #include "support/files.h"
+#include "support/text.h"
 #include "support/variables.h"
 #include "support/views.h"
 
@@ -36,6 +39,18 @@ const std::vector<std::string>& system_library_folders() {
     return found;
   }();
   return folders;
+}
+
+std::vector<std::string> find_library_copies(const std::string& name) {
+  std::vector<std::string> folders = library_path_folders();
+  std::ranges::copy(system_library_folders(), std::back_inserter(folders));
+  std::vector<std::string> copies;
+  for (const std::string& folder : folders) {
+    std::string path = real_path(format("{}/{}", folder, name));
+    if (is_regular_file(path) && std::ranges::count(copies, path) == 0)
+      copies.push_back(std::move(path));
+  }
+  return copies;
 }
 
 }  // namespace jitprobe::image

@@ -36,6 +36,15 @@ Entries parse_entries(std::string_view text) {
   return entries;
 }
 
+std::vector<Entries> parse_link_inputs(std::string_view text) {
+  std::vector<Entries> inputs;
+  while (!text.empty()) {
+    Entries input = parse_entries(next_field(text, '|'));
+    if (!input.empty()) inputs.push_back(std::move(input));
+  }
+  return inputs;
+}
+
 std::string describe_entries(Entries entries) {
   constexpr std::array<std::pair<CodeKind, std::string_view>, 3> labels{
       {{CodeKind::cubin, "machine code"}, {CodeKind::ptx, "PTX"}, {CodeKind::lto_ir, "LTO-IR"}}};

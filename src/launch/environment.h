@@ -18,6 +18,7 @@ class Environment {
 
   // NAME=VALUE.
   const std::vector<std::string>& entries() const { return entries_; }
+  std::vector<std::string_view> views() const { return {entries_.begin(), entries_.end()}; }
 
  private:
   std::vector<std::string> entries_;

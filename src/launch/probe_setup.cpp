@@ -1,6 +1,6 @@
 #include "launch/probe_setup.h"
 
-#include "launch/cupti_search.h"
+#include "launch/toolkit.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"

@@ -2,21 +2,10 @@
 
 #include <ctime>
 
-#include "support/files.h"
+#include "support/resources.h"
 #include "support/text.h"
-#include "support/views.h"
 
 namespace jitprobe::launch {
-namespace {
-
-uint64_t bytes_read_by(int pid) {
-  const std::string counters = read_small_file(format("/proc/{}/io", pid));
-  constexpr std::string_view label = "\nread_bytes: ";
-  std::string_view value = after(after(counters, counters.find(label)), label.size());
-  return consume_number<uint64_t>(value).value_or(0);
-}
-
-}  // namespace
 
 void UsageMeter::add_processes(const std::set<int>& pids) {
   for (const int pid : pids) totals_.try_emplace(pid);
@@ -38,8 +27,9 @@ trace::Usage UsageMeter::sample() {
       entry = totals_.erase(entry);
       continue;
     }
-    const Totals totals{std::max(before.cpu, read_clock(clock)),
-                        std::max(before.bytes_read, bytes_read_by(pid))};
+    const Totals totals{
+        std::max(before.cpu, read_clock(clock)),
+        std::max(before.bytes_read, read_counter(format("/proc/{}/io", pid), "read_bytes:"))};
     usage.cpu += totals.cpu - before.cpu;
     usage.bytes_read += totals.bytes_read - before.bytes_read;
     before = totals;

@@ -3,14 +3,14 @@
 
 #include "analysis/comparison.h"
 #include "analysis/difference.h"
-#include "report/style.h"
+#include "report/document.h"
 
 namespace jitprobe::report {
 
-std::string to_text(const analysis::Comparison& comparison, const Style& style);
+Document to_document(const analysis::Comparison& comparison);
 std::string to_json(const analysis::Comparison& comparison);
 
-std::string to_text(const analysis::Difference& difference, const Style& style);
+Document to_document(const analysis::Difference& difference);
 std::string to_json(const analysis::Difference& difference);
 
 inline constexpr std::array status_names{"not-run", "ok", "failed", "timed-out", "invalid"};

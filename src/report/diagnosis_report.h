@@ -2,11 +2,11 @@
 #pragma once
 
 #include "analysis/diagnosis.h"
-#include "report/style.h"
+#include "report/document.h"
 
 namespace jitprobe::report {
 
-std::string to_text(const analysis::Diagnosis& diagnosis, const Style& style);
+Document to_document(const analysis::Diagnosis& diagnosis);
 
 std::string to_json(const analysis::Diagnosis& diagnosis);
 

@@ -10,7 +10,7 @@ using namespace analysis;
 Json prediction_json(const Prediction& prediction) {
   Json containers{{"native", prediction.native}, {"for-other-gpus", prediction.for_other_gpus}};
   for (const auto& [verdict, trouble] : prediction.trouble)
-    containers[std::string(verdict_id(verdict))] = trouble.containers;
+    containers[std::string(verdict_id(verdict))] = trouble.modules.size();
   const auto jit = prediction.trouble.find(image::Verdict::jit);
   return {{"gpu", image::sm_name(prediction.gpu)},
           {"verdict", verdict_id(prediction.verdict())},

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/inspection.h"
-#include "report/style.h"
+#include "report/document.h"
 
 namespace jitprobe::report {
 
@@ -13,8 +13,7 @@ struct InspectionDetail {
   std::set<std::string_view> wanted_ids;
 };
 
-std::string to_text(const analysis::Inspection& inspection, const InspectionDetail& detail,
-                    const Style& style);
+Document to_document(const analysis::Inspection& inspection, const InspectionDetail& detail);
 
 std::string to_json(const analysis::Inspection& inspection);
 

@@ -4,10 +4,13 @@
 #include <glob.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdlib>
+#include <filesystem>
 
 #include "support/descriptor.h"
+#include "support/error.h"
 #include "support/views.h"
 
 namespace jitprobe {
@@ -63,6 +66,33 @@ std::string folder_of(std::string_view path) {
   const size_t slash = path.rfind('/');
   if (slash == std::string_view::npos) return ".";
   return std::string(first(path, std::max<size_t>(slash, 1)));
+}
+
+std::string safe_stem(std::string_view path) {
+  std::string stem(first(base_name(path), 128));
+  std::ranges::replace_if(
+      stem,
+      [](char c) {
+        return (upper(c) < 'A' || upper(c) > 'Z') && !contains("0123456789.+-", {&c, 1});
+      },
+      '_');
+  if (stem.empty() || stem[0] == '.' || stem[0] == '-') stem.insert(stem.begin(), '_');
+  return stem;
+}
+
+void make_folder(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throw Error("cannot create " + path + ": " + error.message());
+}
+
+void write_new_file(const std::string& path, std::string_view content, unsigned mode) {
+  // O_EXCL also refuses a link that someone has put there.
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  const int error = file.is_open() ? write_all(file.get(), content) : errno;
+  if (error == 0) return;
+  if (file.is_open()) unlink(path.c_str());
+  throw Error("cannot write " + path + ": " + describe_errno(error));
 }
 
 bool is_regular_file(const std::string& path) {

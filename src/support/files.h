@@ -25,6 +25,15 @@ std::string real_path(const std::string& path);
 
 std::string folder_of(std::string_view path);
 
+// The last part of `path`, made harmless as the start of a new file's name.
+std::string safe_stem(std::string_view path);
+
+// With the folders above it. Throws Error.
+void make_folder(const std::string& path);
+
+// Throws Error, also if the file is there.
+void write_new_file(const std::string& path, std::string_view content, unsigned mode = 0666);
+
 bool is_regular_file(const std::string& path);
 
 bool is_same_file(const std::string& a, const std::string& b);

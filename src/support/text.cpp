@@ -126,6 +126,25 @@ Nanos parse_duration(std::string_view text) {
       text));
 }
 
+uint64_t parse_size(std::string_view text) {
+  std::string_view unit = text;
+  double size = consume_number<double>(unit).value_or(0);
+  unit = trimmed(unit);
+  const size_t power = unit.empty() ? 0 : std::string_view("KMGT").find(upper(unit[0])) + 1;
+  size *= std::pow(1024.0, static_cast<double>(power));
+  const std::string_view rest = after(unit, power == 0 ? 0 : 1);
+  if (size >= 1 && size < 1e18 && (rest.empty() || rest == "B" || rest == "iB"))
+    return static_cast<uint64_t>(size);
+  throw Error(format("'{}' is not a size such as 512M or 8G", text));
+}
+
+size_t parse_count(std::string_view text, size_t most) {
+  const size_t count = parse_number<size_t>(text).value_or(0);
+  if (count < 1 || count > most)
+    throw Error(format("'{}' is not a number from 1 to {}", text, most));
+  return count;
+}
+
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);

@@ -42,6 +42,12 @@ std::string demangled(std::string_view symbol);
 // "10s", "500ms", "2m", "1h" or plain seconds. Throws Error for anything else.
 Nanos parse_duration(std::string_view text);
 
+// "512M", "8G" or plain bytes. Throws Error for anything else.
+uint64_t parse_size(std::string_view text);
+
+// Throws Error unless it is a number from 1 to `most`.
+size_t parse_count(std::string_view text, size_t most);
+
 size_t edit_distance(std::string_view a, std::string_view b);
 
 }  // namespace jitprobe

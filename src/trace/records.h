@@ -359,6 +359,8 @@ struct CacheState {
   TextList missing;          // Entries that the driver stored during the run, but are not there.
   Text network_file_system;  // Its kind, if it lies on one.
   Text ephemeral_storage;    // "container" or "memory", if it lies there.
+  uint64_t superseded = 0;   // New entries whose input an older one has, from another build,
+  Text superseded_build;     // such as this.
 
   static void fields(auto& self, auto&& field) {
     field("path", self.path);
@@ -371,6 +373,8 @@ struct CacheState {
     field("missing", self.missing);
     field("network", self.network_file_system);
     field("ephemeral", self.ephemeral_storage);
+    field("superseded", self.superseded);
+    field("superseded_build", self.superseded_build);
   }
 };
 

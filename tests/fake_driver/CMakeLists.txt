@@ -1,5 +1,8 @@
 add_library(fake_driver SHARED driver.cpp)
 set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+add_library(old_fake_driver SHARED driver.cpp)
+target_compile_definitions(old_fake_driver PRIVATE OLD_DRIVER)
+set_target_properties(old_fake_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY old)
 add_library(fake_compiler SHARED compiler.cpp)
 set_target_properties(fake_compiler PROPERTIES OUTPUT_NAME nvidia-ptxjitcompiler SOVERSION 1)
 if(TARGET cupti_headers)

@@ -1,10 +1,12 @@
 // Stands in for libcuda, with the habits that were measured on driver 580.
 //
-// An image that is text is PTX, and compiles for as long as its "// compile_ms=N" comment says.
+// An image that is text is PTX, and compiles for as long as its "// compile_ms=N" comment says;
+// "error=N" and "crash=1" there make that fail.
 // Any other is machine code. FAKE_INIT_MS and FAKE_INIT_ERROR steer cuInit, and FAKE_GPUS is the
 // number of GPUs.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -78,14 +80,35 @@ void with_index(const std::string& folder, Use use) {
   std::fclose(index);
 }
 
+// In the real layout. FAKE_BUILD stands for another driver's build.
+std::string cache_entry(const std::string& ptx) {
+  const char* build = std::getenv("FAKE_BUILD");
+  const std::string key =
+      (build == nullptr ? "Jul  7 202612:14:08" : build) + ("HOST64sm_90" + ptx);
+  const std::array<uint64_t, 3> sizes{key.size(), 0, 0};
+  return std::string("A\0\0\0", 4)
+             .append(reinterpret_cast<const char*>(sizes.data()), sizeof sizes) +
+         key;
+}
+
+int number_after(const std::string& label, const std::string& text) {
+  const size_t at = text.find(label);
+  return at == std::string::npos ? 0 : std::stoi(text.substr(at + label.size()));
+}
+
 int load(void** module, const std::string& image) {
   static std::atomic<uintptr_t> modules{0};
   *module = reinterpret_cast<void*>(++modules * 64);
   const bool forced = number_in("CUDA_FORCE_PTX_JIT") == 1;
   if (image.find(".target") == std::string::npos) return forced ? 209 : 0;
 
+  const int major_version = number_after(".version ", image);
+  const int minor_version = number_after(".version " + std::to_string(major_version) + ".", image);
+  if (major_version * 100 + minor_version > number_in("FAKE_NEWEST_PTX", 900)) return 222;
+
   const std::string folder = cache_folder();
-  const std::string entry = folder + "/0/0/" + std::to_string(std::hash<std::string>()(image));
+  const std::string content = cache_entry(image);
+  const std::string entry = folder + "/0/0/" + std::to_string(std::hash<std::string>()(content));
   uint64_t start = now();
   FILE* cached = nullptr;
   with_index(forced ? "" : folder, [&] {
@@ -103,7 +126,9 @@ int load(void** module, const std::string& image) {
     const auto compile =
         reinterpret_cast<int (*)(int)>(dlsym(compiler, "__cuda_CallJitEntryPoint"));
     compile(0);
-    compile(std::stoi(image.substr(image.find("compile_ms=") + std::strlen("compile_ms="))));
+    compile(number_after("compile_ms=", image));
+    if (number_after("crash=", image) != 0) _exit(1);
+    if (number_after("error=", image) != 0) return number_after("error=", image);
   }
   record(FakeJit::compile, start, nullptr);
   if (forbidden || folder.empty()) return forbidden ? 223 : 0;
@@ -112,7 +137,7 @@ int load(void** module, const std::string& image) {
     if (static_cast<long>(image.size()) > number_in("CUDA_CACHE_MAXSIZE", 1L << 30)) return;
     FILE* stored = std::fopen(entry.c_str(), "wb");
     if (stored == nullptr) return;
-    std::fwrite(image.data(), 1, image.size(), stored);
+    std::fwrite(content.data(), 1, content.size(), stored);
     std::fclose(stored);
   });
   record(FakeJit::cache_store, start, entry.c_str());
@@ -186,6 +211,26 @@ int cuModuleLoad(void** module, const char* path) {
     return load(module, image);
   });
 }
+
+int cuCtxSetCurrent(void* /*context*/) { return 0; }
+
+#ifndef OLD_DRIVER
+// A library's handle is the result of loading it, which comes out at the first look-up.
+int cuLibraryLoadData(intptr_t* library, const char* image) {
+  void* module = nullptr;
+  *library = load(&module, image);
+  return 0;
+}
+int cuLibraryGetKernel(void** /*kernel*/, intptr_t library) {
+  return library == 0 ? 500 : static_cast<int>(library);
+}
+#endif
+
+// It links for sm_80, sm_90 and sm_90a.
+int cuLinkCreate_v2(unsigned /*count*/, int* /*options*/, const uintptr_t* values) {
+  return *values == 80 || *values == 90 || *values == 0x10000 + 90 ? 0 : 1;
+}
+int cuLinkAddData_v2() { return 0; }
 
 int cuModuleGetFunction(void** function, char* module, const char* name) {
   return traced("cuModuleGetFunction", {function, module, name}, [=] {

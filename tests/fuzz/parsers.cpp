@@ -1,6 +1,7 @@
 // One libFuzzer target for each parser, chosen by PARSER. Bad input may only throw Error.
 #include "analysis/diagnosis.h"
 #include "analysis/inspection.h"
+#include "cache/entry.h"
 #include "image/dependencies.h"
 #include "image/pe.h"
 #include "support/error.h"
@@ -16,7 +17,7 @@ using image::Bytes;
 
 void inspect(const image::Modules& modules) {
   analysis::Inspection inspection{.fleet = {{{75}, {90}, {120}}, image::releases().front()}};
-  if (auto file = analysis::inspect_file("file", "", modules, inspection.fleet, true))
+  if (auto file = analysis::inspect_file("file", false, modules, inspection.fleet, true))
     inspection.files.push_back(*file);
   analysis::conclude(inspection);
 }
@@ -37,6 +38,13 @@ void pe(Bytes file) {
 }
 
 void archive(Bytes file) { inspect(image::find_modules_in_archive(file)); }
+
+void cache(Bytes file) {
+  if (const auto entry = cache::parse_entry(file.text())) {
+    cache::kernels_of(*entry);
+    cache::describe_build(entry->build);
+  }
+}
 
 void trace(Bytes file) {
   trace::Reader reader("trace");

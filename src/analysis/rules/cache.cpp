@@ -95,13 +95,21 @@ std::optional<Finding> find_too_small(const Timeline& timeline, const CacheUse& 
           is_set ? format(" ({})", assignment_seen(*use.process, variable::cache_max_size)) : "",
           counted(use.loads.size(), "module"), state.path,
           counted(state.new_entries, "entry", "entries")),
-      .fix =
-          limit < largest_cache_limit
-              ? Fix{"raise the limit, in bytes, to the driver's maximum of 4 GiB:",
-                    {export_command(variable::cache_max_size, std::to_string(largest_cache_limit))}}
-              : Fix{"the limit is at the driver's maximum, so only machine code removes the "
-                    "compile."},
+      .fix = advise_larger_cache(limit),
       .observed = observed};
+}
+
+std::optional<Finding> find_stale(const Timeline& /*timeline*/, const CacheUse& use) {
+  if (use.state == nullptr || use.state->superseded == 0) return std::nullopt;
+  return Finding{
+      .id = "cache-stale",
+      .owner = std::string(use.state->path),
+      .title = "the cache has this code only from another driver",
+      .evidence =
+          format("{} held the same PTX in {}, compiled by the driver built {}.", use.state->path,
+                 counted(use.state->superseded, "entry", "entries"), use.state->superseded_build),
+      .fix = {"run it again: this driver's entries are there now. After each driver update, "
+              "jitprobe warm fills the cache before the first start."}};
 }
 
 std::optional<Finding> find_cold(const Timeline& /*timeline*/, const CacheUse& use) {
@@ -153,7 +161,8 @@ std::vector<CacheUse> cache_uses(const Timeline& timeline) {
 Findings find_cache_trouble(const Timeline& timeline) {
   Findings findings;
   for (const CacheUse& use : cache_uses(timeline)) {
-    for (const auto find : {find_disabled, find_unwritable, find_too_small, find_cold}) {
+    for (const auto find :
+         {find_disabled, find_unwritable, find_too_small, find_stale, find_cold}) {
       std::optional<Finding> finding = find(timeline, use);
       if (!finding) continue;
       finding->kind = Finding::Kind::recurring;

@@ -4,7 +4,6 @@
 #include "analysis/advice.h"
 #include "analysis/rules/rules.h"
 #include "support/text.h"
-#include "support/variables.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
@@ -71,21 +70,9 @@ std::optional<Finding> find_slow(const trace::CacheState& state, const CacheWork
 std::optional<Finding> find_ephemeral(const trace::CacheState& state, const CacheWork& work) {
   if (state.ephemeral_storage.empty() || state.new_entries == 0 || work.compiles.empty())
     return std::nullopt;
-  const bool in_memory = state.ephemeral_storage == "memory";
-  return Finding{
-      .id = "cache-ephemeral",
-      .kind = Finding::Kind::recurring,
-      .owner = std::string(state.path),
-      .title = in_memory ? "the cache lies in memory, so it will not last"
-                         : "the cache dies with this container",
-      .evidence = format("This run stored its compiles in {}, which is {}.", state.path,
-                         in_memory ? "on tmpfs and ends with the container or the next reboot"
-                                   : "in the container's own layer and not on a volume"),
-      .fix = {format("point {} at a disk or volume that lasts, or ship a filled cache in the image "
-                     "(jitprobe warm --cache).",
-                     variable::cache_path)},
-      .observed = false,
-      .works = work.compiles};
+  Finding finding = ephemeral_cache_finding(state.path, state.ephemeral_storage);
+  finding.works = work.compiles;
+  return finding;
 }
 
 }  // namespace

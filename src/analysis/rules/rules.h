@@ -32,7 +32,7 @@ inline constexpr auto rules = std::to_array<Rule>({
     {find_load_errors, "no-image ptx-too-new jit-disabled invalid-ptx no-jit-compiler"},
     {find_jit, "jit"},
     {find_forced_jit, "forced-jit"},
-    {find_cache_trouble, "cache-cold cache-disabled cache-unwritable cache-too-small"},
+    {find_cache_trouble, "cache-cold cache-stale cache-disabled cache-unwritable cache-too-small"},
     {find_bad_cache_place, "cache-slow cache-ephemeral"},
     {find_duplicate_jit, "duplicate-jit"},
     {find_runtime_compilers, "runtime-compiler"},

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "report/diagnosis_report.h"
+#include "report/text.h"
 #include "support/files.h"
 #include "trace/decode.h"
 #include "trace/encode.h"
@@ -73,7 +74,7 @@ TEST(Trace, WithLinesLostOrDigitsChangedTheLedgerStillAddsUp) {
     }
     ASSERT_EQ(sum, diagnosis.total);
     ASSERT_LE(diagnosis.avoidable, diagnosis.total);
-    ASSERT_FALSE(report::to_text(diagnosis, {}).empty());
+    ASSERT_FALSE(report::to_text(report::to_document(diagnosis), false).empty());
   }
 }
 

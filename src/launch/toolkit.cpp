@@ -1,4 +1,4 @@
-#include "launch/cupti_search.h"
+#include "launch/toolkit.h"
 
 #include "image/library_search.h"
 #include "support/error.h"
@@ -8,19 +8,6 @@
 
 namespace jitprobe::launch {
 namespace {
-
-std::vector<std::string> toolkit_roots(const Environment& environment) {
-  std::vector<std::string> roots;
-  for (const std::string_view name : variable::toolkit_roots) {
-    if (const auto root = environment.get(name); root && !root->empty()) roots.push_back(*root);
-  }
-  for (const std::string& folder : split(environment.get(variable::path).value_or(""), ':')) {
-    if (is_regular_file(folder + "/nvcc"))
-      roots.push_back(folder_of(folder_of(real_path(folder + "/nvcc"))));
-  }
-  roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda"});
-  return roots;
-}
 
 std::vector<std::string> folders_to_search(const Environment& environment) {
   if (const auto chosen = environment.get(variable::cupti_library)) return {*chosen};
@@ -36,6 +23,19 @@ std::vector<std::string> folders_to_search(const Environment& environment) {
 }
 
 }  // namespace
+
+std::vector<std::string> toolkit_roots(const Environment& environment) {
+  std::vector<std::string> roots;
+  for (const std::string_view name : variable::toolkit_roots) {
+    if (const auto root = environment.get(name); root && !root->empty()) roots.push_back(*root);
+  }
+  for (const std::string& folder : split(environment.get(variable::path).value_or(""), ':')) {
+    if (is_regular_file(folder + "/nvcc"))
+      roots.push_back(folder_of(folder_of(real_path(folder + "/nvcc"))));
+  }
+  roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda"});
+  return roots;
+}
 
 std::string find_cupti(const Environment& environment) {
   std::vector<std::string> searched;

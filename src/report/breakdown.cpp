@@ -1,9 +1,8 @@
-#include "report/breakdown_text.h"
+#include "report/breakdown.h"
 
 #include <algorithm>
 
 #include "analysis/job.h"
-#include "report/prose.h"
 #include "support/text.h"
 #include "support/views.h"
 #include "trace/thresholds.h"
@@ -13,7 +12,6 @@ namespace {
 
 using namespace analysis;
 using Sentences = std::vector<std::string>;
-using Table = std::vector<std::vector<std::string>>;
 
 bool matters(Nanos time, const Diagnosis& diagnosis) {
   return time >= std::max(threshold::worth_acting_on, diagnosis.total / 50);
@@ -104,9 +102,9 @@ Sentences describe_own_time(const Diagnosis& diagnosis) {
   return sentences;
 }
 
-std::string phases_text(const Diagnosis& diagnosis, const Style& style) {
+Table phases_table(const Diagnosis& diagnosis) {
   constexpr size_t most_shown = 8;
-  Table rows{{"NVTX phase", "at", "took", "of which"}};
+  std::vector<Row> rows{{"NVTX phase", "at", "took", "of which"}};
   size_t left_out = 0;
   for (const Phase& phase : diagnosis.phases) {
     if (phase.at >= diagnosis.total || phase.time < diagnosis.total / 25) continue;
@@ -122,12 +120,12 @@ std::string phases_text(const Diagnosis& diagnosis, const Style& style) {
                     main_spending(phase)});
   }
   if (left_out != 0) rows.push_back({format("and {} more", left_out)});
-  return rows.size() == 1 ? "" : table_text(rows, style);
+  return {rows};
 }
 
-std::string requests_text(const Diagnosis& diagnosis, const Style& style) {
+Table requests_table(const Diagnosis& diagnosis) {
   constexpr size_t most_shown = 4;
-  Table rows{{"asked for through", "by", "took", "mostly"}};
+  std::vector<Row> rows{{"asked for through", "by", "took", "mostly"}};
   for (const Request& request : diagnosis.requests) {
     // That the first call of the CUDA runtime makes the context is no news.
     const bool is_usual = base_name(request.library).starts_with("libcudart") &&
@@ -139,7 +137,7 @@ std::string requests_text(const Diagnosis& diagnosis, const Style& style) {
                     format("{}{}{}", names_of(request.main_category).label,
                            request.main_owner.empty() ? "" : ", ", base_name(request.main_owner))});
   }
-  return rows.size() == 1 ? "" : table_text(rows, style);
+  return {rows};
 }
 
 }  // namespace jitprobe::report

@@ -1,6 +1,5 @@
 #include "image/names.h"
 #include "report/inspection_report.h"
-#include "report/prose.h"
 #include "support/text.h"
 
 namespace jitprobe::report {
@@ -8,9 +7,8 @@ namespace {
 
 using namespace analysis;
 using image::Verdict;
-using Table = std::vector<std::vector<std::string>>;
 
-std::string headline(const Inspection& inspection) {
+std::string summarise(const Inspection& inspection) {
   const auto count_files = [&](auto is_bad) {
     return static_cast<uint64_t>(
         std::ranges::count_if(inspection.files, [&](const InspectedFile& file) {
@@ -29,9 +27,9 @@ std::string headline(const Inspection& inspection) {
 std::string assumptions(const Fleet& fleet) {
   std::string text;
   if (fleet.driver)
-    text += format("The driver compiles PTX up to {}.\n", image::to_string(fleet.driver->ptx));
+    text += format("The driver compiles PTX up to {}. ", image::to_string(fleet.driver->ptx));
   for (const std::string& variable : {fleet.force_jit, fleet.disable_jit}) {
-    if (!variable.empty()) text += format("{} is on here, and is taken into account.\n", variable);
+    if (!variable.empty()) text += format("{} is on here, and is taken into account. ", variable);
   }
   return text;
 }
@@ -51,11 +49,10 @@ std::string ptx_cell(const InspectedFile& file) {
   return file.without_ptx == 0 ? "shipped" : "partly shipped";
 }
 
-std::string verdict_table(const Inspection& inspection, const Style& style) {
-  if (inspection.files.empty()) return "";
+Section verdict_section(const Inspection& inspection) {
   std::map<std::string_view, int> uses_of_name;
   for (const InspectedFile& file : inspection.files) ++uses_of_name[base_name(file.path)];
-  Table rows{{"file"}};
+  std::vector<Row> rows{{"file"}};
   for (const image::Arch gpu : inspection.fleet.gpus) rows[0].push_back(image::sm_name(gpu));
   rows[0].emplace_back("own PTX");
   bool has_star = false;
@@ -67,12 +64,13 @@ std::string verdict_table(const Inspection& inspection, const Style& style) {
       has_star |= row.emplace_back(cell(prediction)).ends_with('*');
     row.push_back(ptx_cell(file));
   }
-  return table_text(rows, style) +
-         (has_star ? style.dim("  * It also holds containers that are meant for other GPUs.") + '\n'
-                   : "");
+  return {"Files and GPUs",
+          {Table{rows},
+           Paragraph{has_star ? "* It also holds containers that are meant for other GPUs." : "",
+                     Paragraph::Tone::quiet, "  "}}};
 }
 
-std::string sizes_text(const Inspection& inspection) {
+Paragraph describe_sizes(const Inspection& inspection) {
   std::map<image::Entry, uint64_t> totals;
   for (const InspectedFile& file : inspection.files) {
     for (const auto& [entry, bytes] : file.bytes) totals[entry] += bytes;
@@ -81,11 +79,12 @@ std::string sizes_text(const Inspection& inspection) {
   parts.reserve(totals.size());
   for (const auto& [entry, bytes] : totals)
     parts.push_back(format("{} {}", image::entry_name(entry), human_size(bytes)));
-  return parts.empty() ? "" : paragraph("Size: ", join(parts, ", "));
+  return {.text = join(parts, ", "), .lead = "Size: "};
 }
 
-std::string entries_text(const InspectedFile& file, const Style& style) {
-  Table rows{{"container", "section", "entry", "packing", "picked for", "bytes", "unpacked"}};
+Section entries_section(const InspectedFile& file) {
+  std::vector<Row> rows{
+      {"container", "section", "entry", "packing", "picked for", "bytes", "unpacked"}};
   for (const ListedEntry& listed : file.entries) {
     std::string name;
     image::append_entry(name, listed.entry);
@@ -95,46 +94,48 @@ std::string entries_text(const InspectedFile& file, const Style& style) {
                     packing_names.at(static_cast<size_t>(listed.packing)), join(gpus, " "),
                     std::to_string(listed.stored_bytes), std::to_string(listed.unpacked_bytes)});
   }
-  return printable(file.path) + '\n' + table_text(rows, style, 5);
+  return {"Entries", {Paragraph{file.path}, Table{rows, 5}}};
 }
 
-std::string flags_text(std::string_view title, const BuildFlags& flags, const Style& style) {
-  return format(
-      "{}\n  nvcc           {}\n  CMake          -DCMAKE_CUDA_ARCHITECTURES={}\n"
-      "  Visual Studio  {}\n  PyTorch        TORCH_CUDA_ARCH_LIST={}\n",
-      style.bold(title), flags.nvcc, shell_word(flags.cmake), flags.visual_studio,
-      shell_word(flags.torch));
+Commands flag_lines(const BuildFlags& flags) {
+  return {{"nvcc           " + flags.nvcc,
+           "CMake          -DCMAKE_CUDA_ARCHITECTURES=" + shell_word(flags.cmake),
+           "Visual Studio  " + flags.visual_studio,
+           "PyTorch        TORCH_CUDA_ARCH_LIST=" + shell_word(flags.torch)}};
+}
+
+Section flags_section(const Inspection& inspection) {
+  return {"Build flags",
+          {Paragraph{"Machine code for these GPUs, and PTX for later ones:"},
+           flag_lines(inspection.flags), Paragraph{"The same without PTX:"},
+           flag_lines(inspection.flags_without_ptx),
+           Paragraph{inspection.minimal
+                         ? "This smallest set changes __CUDA_ARCH__: a GPU runs the code that was "
+                           "built for the oldest of its generation, without its newer features."
+                         : ""}}};
 }
 
 }  // namespace
 
-std::string to_text(const Inspection& inspection, const InspectionDetail& detail,
-                    const Style& style) {
+Document to_document(const Inspection& inspection, const InspectionDetail& detail) {
   Findings findings = inspection.findings;
   std::erase_if(findings, [&](const Finding& finding) {
     return finding.kind == Finding::Kind::mistake && !detail.wanted_ids.contains(finding.id);
   });
-  std::vector<std::string> blocks{
-      inspection.files_read == 0
-          ? ""
-          : style.bold(headline(inspection)) + '\n' + assumptions(inspection.fleet),
-      verdict_table(inspection, style), findings_text(findings, style), sizes_text(inspection)};
+  Document document{verdict_section(inspection),
+                    findings_section(findings),
+                    {"Size", {describe_sizes(inspection)}}};
+  if (inspection.files_read != 0)
+    document.insert(document.begin(),
+                    {"",
+                     {headline(summarise(inspection)), Paragraph{assumptions(inspection.fleet)}},
+                     Section::Role::summary});
   for (const InspectedFile& file : inspection.files) {
-    if (detail.entries) blocks.push_back(entries_text(file, style));
+    if (detail.entries) document.push_back(entries_section(file));
   }
-  if (detail.flags) {
-    blocks.push_back(flags_text("Machine code for these GPUs, and PTX for later ones:",
-                                inspection.flags, style) +
-                     flags_text("The same without PTX:", inspection.flags_without_ptx, style));
-    if (inspection.minimal) {
-      blocks.back() +=
-          "This smallest set changes __CUDA_ARCH__: a GPU runs the code that was built for the "
-          "oldest\n"
-          "of its generation, without its newer features.\n";
-    }
-  }
-  blocks.push_back(notes_text(inspection.notes, style));
-  return blocks_text(std::move(blocks));
+  if (detail.flags) document.push_back(flags_section(inspection));
+  document.push_back(notes_section(inspection.notes));
+  return document;
 }
 
 }  // namespace jitprobe::report

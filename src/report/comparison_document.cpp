@@ -1,5 +1,4 @@
 #include "report/comparison_report.h"
-#include "report/prose.h"
 #include "support/text.h"
 
 namespace jitprobe::report {
@@ -8,17 +7,10 @@ namespace {
 using namespace analysis;
 using namespace std::chrono_literals;
 using Status = VariantResult::Status;
-using Row = std::vector<std::string>;
 
 std::string seconds(Nanos time) { return format("{:.3f}", to_seconds(time)); }
 
 std::string change(Nanos time) { return format("{:+.3f}", to_seconds(time)); }
-
-std::string paragraphs(const std::vector<std::string>& lines) {
-  std::string out;
-  for (const std::string& line : lines) out += paragraph("", line);
-  return out;
-}
 
 template <class Cell>
 Row row_of(std::string_view label, const Comparison& comparison, Cell cell) {
@@ -33,7 +25,7 @@ std::string total_cell(const VariantResult& result) {
   return status_names.at(static_cast<size_t>(result.status));
 }
 
-std::string variants_table(const Comparison& comparison, const Style& style) {
+Table variants_table(const Comparison& comparison) {
   const auto if_timed = [](const VariantResult& result, const std::string& text) {
     return result.status == Status::ok || result.status == Status::timed_out ? text : "";
   };
@@ -65,7 +57,7 @@ std::string variants_table(const Comparison& comparison, const Style& style) {
                             return *extra == Nanos{} ? "none" : change(*extra);
                           }));
   }
-  return table_text(rows, style, 1);
+  return {rows, 1};
 }
 
 std::string difference_headline(const Difference& difference) {
@@ -79,31 +71,38 @@ std::string difference_headline(const Difference& difference) {
                 human_time(std::chrono::abs(b - a)), b >= a ? "more" : "less");
 }
 
-std::string libraries_text(std::string_view lead, std::vector<std::string> paths) {
+Paragraph list_libraries(std::string lead, std::vector<std::string> paths) {
   constexpr size_t most_shown = 8;
-  if (paths.empty()) return "";
   const size_t hidden = paths.size() - std::min(paths.size(), most_shown);
   paths.resize(paths.size() - hidden);
   if (hidden != 0) paths.push_back(format("{} more", hidden));
-  return paragraph(lead, listed(paths));
+  return {.text = listed(paths), .lead = std::move(lead)};
 }
 
 }  // namespace
 
-std::string to_text(const Comparison& comparison, const Style& style) {
-  std::string problems;
+Document to_document(const Comparison& comparison) {
+  Section problems{"Variants that did not work"};
+  Bars totals;
   for (const VariantResult& result : comparison.variants) {
-    if (!result.problem.empty())
-      problems += paragraph(format("  {}: ", result.variant.name), result.problem);
+    problems.blocks.emplace_back(
+        Paragraph{.text = result.problem, .lead = format("  {}: ", result.variant.name)});
+    if (result.status != Status::ok) continue;
+    totals.bars.push_back({result.variant.name, median(result.totals())});
+    totals.total = std::max(totals.total, totals.bars.back().time);
   }
-  return blocks_text(
-      {style.bold(printable(shell_command(comparison.command))) +
-           (comparison.interrupted ? "\nInterrupted; these are the runs so far.\n" : "\n"),
-       variants_table(comparison, style), problems, paragraphs(comparison.verdict),
-       findings_text(comparison.findings, style)});
+  return {{"",
+           {headline(shell_command(comparison.command)),
+            Paragraph{comparison.interrupted ? "Interrupted; these are the runs so far." : ""}},
+           Section::Role::summary},
+          {"Start-up, as a share of the slowest variant's", {totals}, Section::Role::detail},
+          {"Variants", {variants_table(comparison)}},
+          problems,
+          {"Verdict", paragraphs(comparison.verdict), Section::Role::summary},
+          findings_section(comparison.findings)};
 }
 
-std::string to_text(const Difference& difference, const Style& style) {
+Document to_document(const Difference& difference) {
   std::vector<Row> times{{"seconds", "A", "B", "change"}};
   const auto add_time = [&times](std::string_view label, Nanos a, Nanos b) {
     if (std::max(a, b) >= 500us)
@@ -117,14 +116,18 @@ std::string to_text(const Difference& difference, const Style& style) {
   std::vector<Row> changes{{"what differs", "A", "B"}};
   for (const Change& each : difference.changes)
     changes.push_back({each.what, each.before.value_or("(none)"), each.after.value_or("(none)")});
-  return blocks_text(
-      {style.bold(difference_headline(difference)) + '\n' + paragraphs(difference.explanation),
-       table_text(times, style, 1),
-       changes.size() == 1 ? "The variables, cache folder and driver are the same.\n"
-                           : table_text(changes, style),
-       libraries_text("Loaded only in A: ", difference.libraries_removed) +
-           libraries_text("Loaded only in B: ", difference.libraries_added),
-       findings_text(difference.findings, style)});
+  Section summary{"", paragraphs(difference.explanation), Section::Role::summary};
+  summary.blocks.insert(summary.blocks.begin(), headline(difference_headline(difference)));
+  return {summary,
+          {"Where the time went", {Table{times, 1}}},
+          {"What differs",
+           {Paragraph{changes.size() == 1 ? "The variables, cache folder and driver are the same."
+                                          : ""},
+            Table{changes}}},
+          {"Libraries",
+           {list_libraries("Loaded only in A: ", difference.libraries_removed),
+            list_libraries("Loaded only in B: ", difference.libraries_added)}},
+          findings_section(difference.findings)};
 }
 
 }  // namespace jitprobe::report

@@ -1,4 +1,4 @@
-// The parts of a start's text report that say more than the ledger. Each is empty unless it has
+// The parts of a start's report that say more than the ledger. Each is empty unless it has
 // something to add.
 #pragma once
 
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/diagnosis.h"
-#include "report/style.h"
+#include "report/document.h"
 
 namespace jitprobe::report {
 
@@ -14,7 +14,7 @@ namespace jitprobe::report {
 std::vector<std::string> describe_spread(const analysis::Diagnosis& diagnosis);
 std::vector<std::string> describe_own_time(const analysis::Diagnosis& diagnosis);
 
-std::string phases_text(const analysis::Diagnosis& diagnosis, const Style& style);
-std::string requests_text(const analysis::Diagnosis& diagnosis, const Style& style);
+Table phases_table(const analysis::Diagnosis& diagnosis);
+Table requests_table(const analysis::Diagnosis& diagnosis);
 
 }  // namespace jitprobe::report

@@ -1,0 +1,48 @@
+"""Builds a program of many modules that hold only PTX. It prints a sum of all kernels' results."""
+
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+MODULE = """
+static __global__ void kernel(float* value) {
+  float x = 1;
+#pragma unroll
+  for (int step = 0; step < STEPS; ++step) x = sinf(x * (*value + SEED + step) + 0.5f);
+  *value += x;
+}
+struct Module { void (*run)(float*); Module* next; };
+extern Module* modules;
+static Module own{[](float* value) { kernel<<<1, 1>>>(value); }, modules};
+static Module* const registered = modules = &own;
+"""
+MAIN = """
+#include <cstdio>
+struct Module { void (*run)(float*); Module* next; };
+Module* modules;
+int main() {
+  float* value = nullptr;
+  cudaMallocManaged(&value, sizeof *value);
+  for (Module* module = modules; module != nullptr; module = module->next) module->run(value);
+  if (cudaGetLastError() != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess) return 3;
+  std::printf("%f\\n", *value);
+}
+"""
+PTX_ONLY = ["-gencode", "arch=compute_75,code=compute_75"]
+
+
+def build(folder: Path, modules: int, steps: int, *flags: str) -> Path:
+    """A module of 100 steps takes the driver about a second."""
+
+    def nvcc(*arguments: str) -> None:
+        subprocess.run(["nvcc", *PTX_ONLY, *flags, *arguments], cwd=folder, check=True)
+
+    def compile_module(seed: int) -> str:
+        (folder / f"{seed}.cu").write_text(MODULE)
+        nvcc("-c", f"-DSEED={seed}", f"-DSTEPS={steps}", f"{seed}.cu")
+        return f"{seed}.o"
+
+    (folder / "main.cu").write_text(MAIN)
+    with ThreadPoolExecutor() as pool:
+        nvcc("-o", "many", "main.cu", *pool.map(compile_module, range(modules)))
+    return folder / "many"

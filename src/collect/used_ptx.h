@@ -1,0 +1,18 @@
+// Finds again, in their files, the containers that a recorded run loaded.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "collect/binaries.h"
+#include "trace/trace.h"
+
+namespace jitprobe::collect {
+
+// Calls `visit` for each file that the run loaded PTX from, with the indexes of those modules that
+// `host` has to compile. Returns what cannot be found again.
+std::vector<FileProblem> walk_used_ptx(
+    const trace::Trace& trace, const image::Host& host,
+    const std::function<void(const Binary&, const std::vector<size_t>& used)>& visit);
+
+}  // namespace jitprobe::collect

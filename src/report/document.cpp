@@ -1,0 +1,81 @@
+#include "report/document.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+#include "support/views.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::report {
+namespace {
+
+using analysis::Finding;
+
+struct IsEmpty {
+  bool operator()(const Paragraph& paragraph) const { return paragraph.text.empty(); }
+  bool operator()(const Table& table) const { return table.rows.size() < 2; }
+  bool operator()(const Bars& bars) const { return bars.bars.empty(); }
+  bool operator()(const Commands& commands) const { return commands.lines.empty(); }
+  bool operator()(const analysis::Findings& findings) const { return findings.empty(); }
+};
+
+bool has_time(const Finding& finding) { return !finding.works.empty() || finding.time > Nanos{}; }
+
+}  // namespace
+
+bool is_empty(const Block& block) { return std::visit(IsEmpty(), block); }
+
+Document arranged_for_reading(Document document) {
+  for (Section& section : document) std::erase_if(section.blocks, is_empty);
+  std::erase_if(document, [](const Section& section) { return section.blocks.empty(); });
+  std::stable_partition(document.begin(), document.end(), [](const Section& section) {
+    return section.role == Section::Role::summary;
+  });
+  return document;
+}
+
+Paragraph headline(std::string text) { return {std::move(text), Paragraph::Tone::headline}; }
+
+std::vector<Block> paragraphs(const std::vector<std::string>& texts) {
+  std::vector<Block> blocks;
+  blocks.reserve(texts.size());
+  for (const std::string& text : texts) blocks.emplace_back(Paragraph{text});
+  return blocks;
+}
+
+Section findings_section(analysis::Findings findings, std::string verdict) {
+  return {"Findings", {Paragraph{std::move(verdict)}, std::move(findings)}, Section::Role::summary};
+}
+
+Section notes_section(const std::vector<std::string>& notes) {
+  Section section{"Notes"};
+  for (const std::string& note : notes)
+    section.blocks.emplace_back(Paragraph{note, Paragraph::Tone::quiet, "Note: "});
+  return section;
+}
+
+bool is_minor(const Finding& finding) {
+  return has_time(finding) && finding.kind != Finding::Kind::failure &&
+         finding.time < threshold::worth_acting_on;
+}
+
+std::string shown_time(const Finding& finding) {
+  const bool is_own =
+      finding.kind == Finding::Kind::avoidable || finding.kind == Finding::Kind::cost;
+  return has_time(finding) && (is_own || is_minor(finding)) ? human_time(finding.time) : "";
+}
+
+std::string tag_of(const Finding& finding) {
+  return format("{}{}", finding.id, finding.observed ? "" : ", inferred");
+}
+
+bool needs_file_line(const Finding& finding) {
+  return finding.owner.starts_with('/') && !contains(finding.evidence, finding.owner);
+}
+
+double share_of(const Bars::Bar& bar, const Bars& bars) {
+  return bars.total > Nanos{} ? std::clamp(to_seconds(bar.time) / to_seconds(bars.total), 0.0, 1.0)
+                              : 0;
+}
+
+}  // namespace jitprobe::report

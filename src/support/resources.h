@@ -1,0 +1,20 @@
+// What this process may use of the machine.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace jitprobe {
+
+// Within its affinity and its container's quota.
+size_t usable_cores();
+
+// Bytes that are free or can be freed, within its container's limit.
+uint64_t usable_memory();
+
+// The number after `label` in a file such as /proc/meminfo; 0 if it is not there.
+uint64_t read_counter(const std::string& path, std::string_view label);
+
+}  // namespace jitprobe

@@ -1,0 +1,95 @@
+#include "warm/loader.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <deque>
+
+#include "driver/cuda.h"
+#include "image/layout.h"
+#include "support/driver_settings.h"
+#include "support/mapped_file.h"
+#include "support/variables.h"
+#include "trace/driver_errors.h"
+
+namespace jitprobe::warm {
+namespace {
+
+using driver::call_cuda;
+
+int initialise(const LoaderSetting& setting) {
+  driver::clear_steering_variables();
+  setenv(variable::cache_path.data(), setting.cache.c_str(), 1);
+  // So the driver pushes nothing out. `warm` itself keeps to the user's limit.
+  setenv(variable::cache_max_size.data(), std::to_string(largest_cache_limit).c_str(), 1);
+  if (!setting.visible_gpu.empty())
+    setenv(variable::visible_devices.data(), setting.visible_gpu.c_str(), 1);
+  if (!setting.may_compile) setenv(variable::disable_ptx_jit.data(), "1", 1);
+  // If memory runs out after all, a compile is the thing to end, and not the user's programs.
+  write_all(Descriptor(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).get(), "1000");
+  return call_cuda("cuInit", 0);
+}
+
+// A library needs no context, which would take 0.1 s and GPU memory in each helper.
+int load_as_library(const void* image) {
+  void* library = nullptr;
+  void* kernel = nullptr;
+  const int result =
+      call_cuda("cuLibraryLoadData", &library, image, nullptr, nullptr, 0, nullptr, nullptr, 0);
+  if (result != 0) return result;
+  // A load's error comes only from looking a kernel up; counting them hides it.
+  const int late_result =
+      call_cuda("cuLibraryGetKernel", &kernel, library, "no kernel has this name");
+  call_cuda("cuLibraryUnload", library);
+  return late_result == driver_error::not_found ? 0 : late_result;
+}
+
+// For drivers before CUDA 12.
+int load_as_module(const void* image) {
+  static const int context_result = driver::make_context();
+  void* module = nullptr;
+  const int result =
+      context_result != 0 ? context_result : call_cuda("cuModuleLoadData", &module, image);
+  if (result == 0) call_cuda("cuModuleUnload", module);
+  return result;
+}
+
+int load(const Image& image) {
+  const MappedFile file(image.file);
+  // Copies, since bare PTX has to end in a NUL.
+  std::deque<std::string> copies;
+  const auto copy = [&](Extent extent) {
+    return reinterpret_cast<uintptr_t>(
+        copies
+            .emplace_back(
+                image::Bytes(file.content()).part(extent.offset, extent.size, "a container").text())
+            .c_str());
+  };
+  std::vector<uintptr_t> inputs(image.link_inputs.size() + 1);
+  std::ranges::transform(image.link_inputs, inputs.begin(), copy);
+  const image::WrapperHeader link{image::WrapperHeader::expected_magic,
+                                  image::WrapperHeader::device_link_version, copy(image.container),
+                                  reinterpret_cast<uintptr_t>(inputs.data())};
+  const void* data =
+      image.link_inputs.empty() ? reinterpret_cast<const void*>(link.container) : &link;
+  return driver::cuda_function("cuLibraryLoadData") != nullptr ? load_as_library(data)
+                                                               : load_as_module(data);
+}
+
+}  // namespace
+
+std::unique_ptr<driver::Helper> start_loader(const std::vector<Image>& images,
+                                             const LoaderSetting& setting) {
+  return std::make_unique<driver::Helper>([&](uint64_t index) {
+    static const int init_result = initialise(setting);
+    return std::to_string(init_result != 0 ? init_result : load(images.at(index)));
+  });
+}
+
+int await_result(driver::Helper& loader) {
+  return parse_number<int>(loader.await(std::chrono::minutes(10)).value_or(""))
+      .value_or(driver::helper_died);
+}
+
+}  // namespace jitprobe::warm
