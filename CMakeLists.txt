@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(jitprobe VERSION 0.1.0 LANGUAGES CXX)
+project(jitprobe VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Explains why a CUDA program is slow to start, and what to change")
 
+option(JITPROBE_USE_TOOLKIT "Build the parts that need the CUDA toolkit, if it is found" ON)
 option(JITPROBE_BUILD_TESTS "Build the tests and the programs that they run" OFF)
 option(JITPROBE_BUILD_FUZZERS "Build the libFuzzer targets; needs clang" OFF)
 
@@ -23,8 +25,15 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Nvcc.cmake)
 
+# The executable finds its probes by this relative path, so an installation can be moved.
+set(private_folder "${CMAKE_INSTALL_LIBDIR}/jitprobe")
+file(RELATIVE_PATH bin_to_private "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/jitprobe")
+
+find_package(fmt REQUIRED)
+
 add_subdirectory(src)
 add_subdirectory(examples)
+add_subdirectory(packaging)
 if(JITPROBE_BUILD_FUZZERS)
   add_subdirectory(tests/fuzz)
 endif()

@@ -1,32 +1,39 @@
 # Finds the CUDA toolkit, which is optional, and builds device code with exact flags.
 # CMake's CUDA language is not used: it adds architectures of its own, and those are the subject.
 
-find_program(JITPROBE_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH
-             PATHS /usr/local/cuda "${PROJECT_SOURCE_DIR}/.toolchain" PATH_SUFFIXES bin)
-if(JITPROBE_NVCC)
-  get_filename_component(toolkit "${JITPROBE_NVCC}/../.." ABSOLUTE)
+if(JITPROBE_USE_TOOLKIT)
+  find_program(JITPROBE_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH
+               PATHS /usr/local/cuda "${PROJECT_SOURCE_DIR}/.toolchain" PATH_SUFFIXES bin)
+  if(JITPROBE_NVCC)
+    get_filename_component(toolkit "${JITPROBE_NVCC}/../.." ABSOLUTE)
+  endif()
+  set(search HINTS ${toolkit} PATH_SUFFIXES
+      include "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include" extras/CUPTI/include)
+  find_path(JITPROBE_CUDA_INCLUDE cuda.h ${search})
+  find_path(JITPROBE_CUPTI_INCLUDE cupti.h ${search})
+  find_path(JITPROBE_NVTX_INCLUDE nvtx3/nvToolsExt.h ${search})
+else()
+  foreach(part NVCC CUDA_INCLUDE CUPTI_INCLUDE NVTX_INCLUDE)
+    set(JITPROBE_${part} "")
+  endforeach()
 endif()
-set(toolkit_includes include "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include" extras/CUPTI/include)
-find_path(JITPROBE_CUDA_INCLUDE cuda.h HINTS ${toolkit} PATH_SUFFIXES ${toolkit_includes})
-find_path(JITPROBE_CUPTI_INCLUDE cupti.h HINTS ${toolkit} PATH_SUFFIXES ${toolkit_includes})
 
 if(JITPROBE_CUDA_INCLUDE AND JITPROBE_CUPTI_INCLUDE)
   add_library(cupti_headers INTERFACE)
   target_include_directories(cupti_headers SYSTEM INTERFACE "${JITPROBE_CUDA_INCLUDE}"
                              "${JITPROBE_CUPTI_INCLUDE}")
 else()
-  message(STATUS "No CUPTI headers: left out the probe's CUPTI source, which records the rare "
+  message(NOTICE "No CUPTI headers: left out the probe's CUPTI source, which records the rare "
                  "programs that the loader source cannot follow")
 endif()
-find_path(JITPROBE_NVTX_INCLUDE nvtx3/nvToolsExt.h HINTS ${toolkit} PATH_SUFFIXES ${toolkit_includes})
 if(JITPROBE_NVTX_INCLUDE)
   add_library(nvtx_headers INTERFACE)
   target_include_directories(nvtx_headers SYSTEM INTERFACE "${JITPROBE_NVTX_INCLUDE}")
 else()
-  message(STATUS "No NVTX headers: left out the probe's NVTX source, so reports have no phases")
+  message(NOTICE "No NVTX headers: left out the probe's NVTX source, so reports have no phases")
 endif()
 if(NOT JITPROBE_NVCC)
-  message(STATUS "No nvcc: left out the example and the CUDA test programs")
+  message(NOTICE "No nvcc: left out the example and the CUDA test programs")
 endif()
 
 # add_nvcc_output(<file> SOURCES <file>... [FLAGS <flag>...] [DEPENDS <file>...])

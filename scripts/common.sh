@@ -18,9 +18,10 @@ has_nvcc() {
   has nvcc || [[ -x "${CUDA_HOME:-/usr/local/cuda}/bin/nvcc" || -x .toolchain/bin/nvcc ]]
 }
 
+# Debian's own interpreter comes first, since its packages bring the modules.
 python_with_pytest() {
   local python
-  for python in python3 /usr/bin/python3; do
+  for python in /usr/bin/python3 python3; do
     "$python" -c 'import pytest' 2>/dev/null && echo "$python" && return
   done
   return 1
@@ -48,6 +49,14 @@ install_missing() {
   apt_install "${missing[@]}"
 }
 
+install_python_modules() {
+  local module missing=()
+  for module in "$@"; do
+    "$(python_with_pytest)" -c "import $module" 2>/dev/null || missing+=("python3-$module")
+  done
+  apt_install "${missing[@]}"
+}
+
 # The toolkit is optional: without it the build leaves out the CUPTI source and the CUDA programs.
 install_toolkit() {
   has_nvcc && return
@@ -68,11 +77,19 @@ install_build_tools() {
     archive.h=libarchive-dev rapidjson/rapidjson.h=rapidjson-dev
 }
 
-install_test_tools() {
+install_gpu_test_tools() {
   install_build_tools
-  install_missing gtest/gtest.h=libgtest-dev gdb=gdb pgrep=procps mpirun=openmpi-bin
-  python_with_pytest >/dev/null || apt_install python3-pytest
+  install_missing gtest/gtest.h=libgtest-dev
+  install_python_modules pytest
   install_toolkit
+}
+
+install_test_tools() {
+  install_gpu_test_tools
+  install_missing gdb=gdb pgrep=procps mpirun=openmpi-bin
+  install_missing chromium=chromium chromedriver=chromium-driver cmark-gfm=cmark-gfm zsh=zsh \
+    fish=fish man=man-db dpkg-shlibdeps=dpkg-dev file=file
+  install_python_modules jsonschema selenium
 }
 
 # build TARGET [CMAKE-OPTION...]

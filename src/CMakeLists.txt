@@ -10,7 +10,6 @@ target_compile_definitions(jitprobe_headers INTERFACE
 add_subdirectory(probe)
 
 find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(JITPROBE_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
 find_package(LibArchive REQUIRED)
@@ -31,6 +30,8 @@ add_part(image jitprobe_support PkgConfig::compression)
 add_part(cache jitprobe_image)
 add_part(driver jitprobe_image ${CMAKE_DL_LIBS})
 add_part(launch jitprobe_trace jitprobe_image)
+set_source_files_properties(launch/probe_setup.cpp PROPERTIES
+  COMPILE_DEFINITIONS JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")
 add_part(collect jitprobe_trace jitprobe_cache jitprobe_driver)
 # Headers only: collect/wheel.cpp loads the library when it meets a wheel.
 target_include_directories(jitprobe_collect SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
@@ -39,6 +40,15 @@ add_part(warm jitprobe_analysis jitprobe_collect)
 add_part(doctor jitprobe_analysis jitprobe_collect jitprobe_launch)
 add_part(repro jitprobe_analysis jitprobe_collect jitprobe_launch)
 add_part(report jitprobe_warm jitprobe_doctor jitprobe_repro nlohmann_json::nlohmann_json)
+
+file(GLOB page_files CONFIGURE_DEPENDS report/page/*.html report/page/*.css report/page/*.js)
+add_custom_command(
+  OUTPUT page_assets.cpp
+  COMMAND "${CMAKE_COMMAND}" "-DINPUTS=${page_files}" -DOUTPUT=page_assets.cpp
+          -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
+  DEPENDS ${page_files} ../cmake/Embed.cmake
+  VERBATIM)
+target_sources(jitprobe_report PRIVATE page_assets.cpp)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(jitprobe ${cli_sources})

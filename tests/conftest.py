@@ -2,7 +2,7 @@ import functools
 import struct
 
 import pytest
-from harness import BUILD, FAKE, PROGRAMS, environment, execute, json_of, run
+from harness import BUILD, FAKE, HOSTILE, PROGRAMS, TARGETS, environment, execute, json_of, run
 
 
 @functools.cache
@@ -44,6 +44,13 @@ class FakeMachine:
         text = f".version 8.0\n.target sm_75\n// compile_ms={compile_ms} {name!a} {comment}\n"
         path.write_text(text + ".visible .entry kernel() { ret; }\n")
         return path
+
+    def hostile_ptx(self):
+        (self.folder / "<").mkdir(exist_ok=True)
+        return self.ptx(HOSTILE)
+
+    def hostile_program(self):
+        return [TARGETS / "phases", self.hostile_ptx(), HOSTILE]
 
     def cubin(self):
         path = self.folder / "kernel.cubin"

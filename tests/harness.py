@@ -1,12 +1,15 @@
 """Runs the built jitprobe as a user would."""
 
 import gzip
+import importlib.util
 import json
 import os
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import schemas
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("JITPROBE_BUILD", ROOT / "build")).resolve()
@@ -15,6 +18,8 @@ FAKE = BUILD / "tests/fake_driver"
 TARGETS = BUILD / "tests/targets"
 PROGRAMS = BUILD / "tests/gpu/programs"
 FIXTURES = ROOT / "tests/fixtures"
+# A name that would act in a page, Markdown, a shell or a terminal, and is no UTF-8.
+HOSTILE = "</script><img src=x onerror=hacked=1><!--\"'`$(id)|*[a](b)&amp;{{body}}\x1b[31m\n\udcff"
 # All ranks are local, so Open MPI need not look for ssh.
 MPIRUN = (
     "mpirun --mca plm_rsh_agent false --allow-run-as-root --oversubscribe --bind-to none".split()
@@ -49,6 +54,12 @@ def jitprobe(*arguments, **options):
 
 class Report(dict):
     """A JSON report, with short ways to what tests ask of it."""
+
+    def __init__(self, document):
+        super().__init__(document)
+        # So every report of every test is checked. A GPU machine may lack the module; CI has it.
+        if "kind" in document and importlib.util.find_spec("jsonschema"):
+            schemas.validate(document, document["kind"])
 
     @property
     def blamed(self):

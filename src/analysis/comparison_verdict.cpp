@@ -62,6 +62,13 @@ std::string judge_cache(Comparison& comparison) {
   comparison.cache_saves = extra_time(*cold, warm);
   if (!comparison.cache_saves)
     return "What the cache saves is unknown, since a cold or a warm start did not finish.";
+  if (comparison.depends_on_jit == Answer::yes && *comparison.cache_saves <= Nanos{} &&
+      cold->runs.size() < fewest_runs_to_rank) {
+    comparison.cache_saves.reset();
+    return format(
+        "What the cache saves is unknown: a gap this small takes {} runs to tell from noise.",
+        fewest_runs_to_rank);
+  }
   // Without JIT the cache is not used, so a difference can only be chance.
   if (comparison.depends_on_jit == Answer::no || *comparison.cache_saves <= Nanos{}) {
     comparison.cache_saves = Nanos{};

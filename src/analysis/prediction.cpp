@@ -177,12 +177,18 @@ ShippedPtx Predictor::find_shipped_ptx() {
 std::vector<size_t> modules_needing_jit(const image::Modules& modules, bool is_vendor_library,
                                         const image::Host& host, bool all) {
   Predictor predictor(modules, is_vendor_library);
-  if (!all) return predictor.predict(host).trouble[Verdict::jit].modules;
+  std::vector<size_t> reported = predictor.predict(host).trouble[Verdict::jit].modules;
+  std::ranges::sort(reported);
+  // Eager loading also compiles the modules that hold no code, such as that of a .cu file's main().
+  const bool takes_registered = !reported.empty() && !is_vendor_library;
   std::vector<size_t> found;
   for (size_t module = 0; module < modules.size(); ++module) {
-    const Verdict verdict =
-        image::select_entry(image::entries_of(modules[module].container), host).verdict;
-    if (verdict == Verdict::jit && predictor.is_consulted(module, host)) found.push_back(module);
+    const bool is_wanted = all || std::ranges::binary_search(reported, module) ||
+                           (takes_registered && modules[module].registered);
+    if (is_wanted && predictor.is_consulted(module, host) &&
+        image::select_entry(image::entries_of(modules[module].container), host).verdict ==
+            Verdict::jit)
+      found.push_back(module);
   }
   return found;
 }

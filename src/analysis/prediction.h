@@ -69,8 +69,8 @@ class Predictor {
   std::map<size_t, image::Content> contents_;
 };
 
-// The modules that `inspect` reports as jit on this host, or with `all`, every one that the driver
-// would have to compile.
+// The modules that `inspect` reports as jit on this host and the empty ones beside them, or with
+// `all`, every one that the driver would have to compile.
 std::vector<size_t> modules_needing_jit(const image::Modules& modules, bool is_vendor_library,
                                         const image::Host& host, bool all);
 

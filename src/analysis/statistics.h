@@ -8,6 +8,9 @@ namespace jitprobe::analysis {
 
 using Samples = std::vector<Nanos>;
 
+// With fewer, the rank test can tell no two sets apart.
+inline constexpr size_t fewest_runs_to_rank = 5;
+
 // Zero for no samples.
 Nanos median(Samples samples);
 

@@ -15,5 +15,6 @@ int doctor_command(const Arguments& arguments);
 int cache_command(const Arguments& arguments);
 int warm_command(const Arguments& arguments);
 int repro_command(const Arguments& arguments);
+int explain_command(const Arguments& arguments);
 
 }  // namespace jitprobe::cli

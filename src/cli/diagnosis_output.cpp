@@ -6,13 +6,20 @@ namespace jitprobe::cli {
 
 DiagnosisOutput::DiagnosisOutput(Flags& flags, int text_descriptor) : outputs(text_descriptor) {
   outputs.add_flags(flags);
+  outputs.add_perfetto_flag(flags);
   gate.add_fail_on(flags, analysis::finding_ids());
   gate.add_budget(flags);
 }
 
-bool DiagnosisOutput::present(const analysis::Diagnosis& diagnosis) {
+bool DiagnosisOutput::present(const trace::Trace& trace) {
+  return present(analysis::diagnose(trace),
+                 [&trace] { return std::vector{analysis::chart_of(trace)}; });
+}
+
+bool DiagnosisOutput::present(const analysis::Diagnosis& diagnosis, const ChartMaker& charts) {
   outputs.write({.document = report::to_document(diagnosis),
-                 .json = [&] { return report::to_json(diagnosis); }});
+                 .json = [&] { return report::to_json(diagnosis); },
+                 .charts = charts});
   const bool has_finding = gate.trips(diagnosis.findings);
   const bool tripped = gate.trips(diagnosis.total) || has_finding;
   if (gate.is_set() && !tripped &&

@@ -11,7 +11,8 @@ struct DiagnosisOutput {
   DiagnosisOutput(Flags& flags, int text_descriptor);
 
   // Returns whether a gate tripped.
-  bool present(const analysis::Diagnosis& diagnosis);
+  bool present(const trace::Trace& trace);
+  bool present(const analysis::Diagnosis& diagnosis, const ChartMaker& charts);
 
   Outputs outputs;
   Gate gate;

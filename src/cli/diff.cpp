@@ -46,16 +46,21 @@ int diff_command(const Arguments& arguments) {
                [&](const std::string& text) { allowed_percent = parse_percentage(text); });
   gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
   outputs.add_flags(flags);
+  outputs.add_perfetto_flag(flags);
   if (!flags.parse(arguments)) return exit_code::success;
   if (paths.size() != 2)
     throw Error("diff needs two traces. Record each with: jitprobe -o TRACE -- COMMAND");
   outputs.open(paths);
 
-  analysis::Diagnosis before = analysis::diagnose(collect::open_saved_trace(paths[0]));
-  const auto difference = analysis::find_difference(
-      std::move(before), analysis::diagnose(collect::open_saved_trace(paths[1])));
+  const trace::Trace a = collect::open_saved_trace(paths[0]);
+  const trace::Trace b = collect::open_saved_trace(paths[1]);
+  const auto difference = analysis::find_difference(analysis::diagnose(a), analysis::diagnose(b));
   outputs.write({.document = report::to_document(difference),
-                 .json = [&] { return report::to_json(difference); }});
+                 .json = [&] { return report::to_json(difference); },
+                 .charts =
+                     [&] {
+                       return std::vector{analysis::chart_of(a, "A"), analysis::chart_of(b, "B")};
+                     }});
   const bool has_finding = gate.trips(difference.findings);
   const bool regressed = allowed_percent && has_regressed(difference, *allowed_percent);
   return has_finding || regressed ? exit_code::gate_tripped : exit_code::success;

@@ -20,8 +20,8 @@ using analysis::Variant;
 using analysis::VariantResult;
 using Status = VariantResult::Status;
 
-// Five runs are the fewest that the rank test can tell apart; twenty find a small difference.
-constexpr int fewest_default_runs = 5;
+constexpr int fewest_default_runs = analysis::fewest_runs_to_rank;
+// Enough to find a small difference.
 constexpr int most_default_runs = 20;
 constexpr Nanos default_time = 2min;
 

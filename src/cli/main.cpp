@@ -22,7 +22,7 @@ struct Command {
 constexpr auto commands = std::to_array<Command>({
     {"run", "Run a program and explain its start (the default)", run_command,
      exit_code::jitprobe_failed},
-    {"report", "Explain the start in a saved trace", report_command},
+    {"report", "Explain the start in a saved trace, or in those of many ranks", report_command},
     {"compare", "Prove the cause by experiment: cold, warm, each JIT variable, a debugger",
      compare_command},
     {"diff", "Explain the difference between two traces", diff_command},
@@ -32,6 +32,7 @@ constexpr auto commands = std::to_array<Command>({
     {"cache", "List what is in the driver's JIT cache, and whose it is", cache_command},
     {"warm", "Compile a program's PTX on all cores, ahead of its first start", warm_command},
     {"repro", "Find the kernel that is slow to compile, and write a bug report", repro_command},
+    {"explain", "Describe a finding or a CUDA variable", explain_command},
 });
 
 std::string overview() {

@@ -1,7 +1,12 @@
 #include "cli/outputs.h"
 
+#include <algorithm>
 #include <cerrno>
+#include <utility>
 
+#include "report/html.h"
+#include "report/markdown.h"
+#include "report/perfetto.h"
 #include "report/text.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -19,7 +24,9 @@ void print(std::string_view text) {
 }
 
 void Outputs::add_flags(Flags& flags) {
-  flags.option("--json", "FILE", "Also write the report as JSON; - is stdout", json_path_);
+  flags.option(json_.flag, "FILE", "Also write the report as JSON; - is stdout", json_.path);
+  flags.option(html_.flag, "FILE", "Also write it as one web page that works offline", html_.path);
+  flags.option(markdown_.flag, "FILE", "Also write it as Markdown", markdown_.path);
   flags.option("--color", "WHEN", "auto (the default), always or never",
                [this](const std::string& when) {
                  if (when != "auto" && when != "always" && when != "never")
@@ -29,24 +36,47 @@ void Outputs::add_flags(Flags& flags) {
   flags.flag("-q,--quiet", "Print no text report and no progress", quiet_);
 }
 
+void Outputs::add_perfetto_flag(Flags& flags) {
+  flags.option(perfetto_.flag, "FILE", "Also write the timeline as trace-event JSON, for Perfetto",
+               perfetto_.path);
+}
+
+void Outputs::change_paths(std::string (*change)(std::string_view)) {
+  for (Destination* destination : destinations()) destination->path = change(destination->path);
+}
+
 void Outputs::open(const std::vector<std::string>& protected_paths) {
-  if (json_path_.empty()) return;
-  for (const std::string& path : protected_paths) {
-    if (is_regular_file(path) && is_same_file(path, json_path_))
-      throw Error(format("--json would overwrite {}", path));
+  std::vector<std::string> taken = protected_paths;
+  bool has_stdout = false;
+  for (Destination* destination : destinations()) {
+    if (destination->path.empty()) continue;
+    if (destination->path == "-" && std::exchange(has_stdout, true))
+      throw Error("only one format can go to stdout");
+    for (const std::string& path : taken) {
+      if (is_regular_file(path) && is_same_file(path, destination->path))
+        throw Error(format("{} would overwrite {}", destination->flag, path));
+    }
+    destination->file.emplace(destination->path);
+    taken.push_back(destination->path);
   }
-  json_file_.emplace(json_path_);
 }
 
 void Outputs::write(const Formats& formats) {
-  const bool json_takes_its_place = json_path_ == "-" && text_descriptor_ == STDOUT_FILENO;
+  const bool is_replaced = text_descriptor_ == STDOUT_FILENO &&
+                           std::ranges::count(destinations(), "-", &Destination::path) != 0;
   const int error =
-      quiet_ || json_takes_its_place
+      quiet_ || is_replaced
           ? 0
           : write_all(text_descriptor_, report::to_text(formats.document, wants_color()));
-  if (json_file_) {
-    json_file_->write(formats.json());
-    json_file_->check();
+  if (json_.file) json_.file->write(formats.json());
+  if (markdown_.file) markdown_.file->write(report::to_markdown(formats.document));
+  const auto charts = formats.charts && (html_.file || perfetto_.file)
+                          ? formats.charts()
+                          : std::vector<analysis::Chart>();
+  if (html_.file) html_.file->write(report::to_html(formats.document, charts));
+  if (perfetto_.file) perfetto_.file->write(report::to_perfetto(charts));
+  for (const Destination* destination : destinations()) {
+    if (destination->file) destination->file->check();
   }
   if (error != 0 && text_descriptor_ == STDOUT_FILENO)
     throw Error("cannot write to stdout: " + describe_errno(error));

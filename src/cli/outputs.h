@@ -1,8 +1,13 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include "analysis/chart.h"
 #include "cli/flags.h"
 #include "report/document.h"
 #include "support/output_file.h"
@@ -15,36 +20,51 @@ void tell(std::string_view message);
 // To stdout. Throws Error.
 void print(std::string_view text);
 
+using ChartMaker = std::function<std::vector<analysis::Chart>()>;
+
 // The flags that say where a report goes and how it looks.
 class Outputs {
  public:
   explicit Outputs(int text_descriptor) : text_descriptor_(text_descriptor) {}
 
   void add_flags(Flags& flags);
+  // For a command that has charts.
+  void add_perfetto_flag(Flags& flags);
 
   void keep_quiet() { quiet_ = true; }
-  void change_paths(std::string (*change)(std::string_view)) { json_path_ = change(json_path_); }
+  void change_paths(std::string (*change)(std::string_view));
 
-  // Refuses to write over any of `protected_paths`.
+  // Refuses to write over any of `protected_paths`, or two formats to one place.
   void open(const std::vector<std::string>& protected_paths);
 
-  // Each format is made only if it is wanted.
+  // What takes long is made only if it is wanted.
   struct Formats {
     report::Document document;
     std::function<std::string()> json;
+    ChartMaker charts;
   };
+  // Writes all that it can, and then throws Error for any that failed.
   void write(const Formats& formats);
 
   bool is_quiet() const { return quiet_; }
 
  private:
+  struct Destination {
+    std::string flag;
+    std::string path;
+    std::optional<OutputFile> file;
+  };
+
+  std::array<Destination*, 4> destinations() { return {&json_, &html_, &markdown_, &perfetto_}; }
   bool wants_color() const;
 
   int text_descriptor_;
-  std::string json_path_;
   std::string color_ = "auto";
   bool quiet_ = false;
-  std::optional<OutputFile> json_file_;
+  Destination json_{"--json"};
+  Destination html_{"--html"};
+  Destination markdown_{"--markdown"};
+  Destination perfetto_{"--perfetto"};
 };
 
 }  // namespace jitprobe::cli

@@ -39,6 +39,17 @@ analysis::Diagnosis diagnose_job(const Arguments& paths) {
   return std::move(merger).finish();
 }
 
+bool present_job(const Arguments& paths, DiagnosisOutput& output) {
+  const analysis::Diagnosis diagnosis = diagnose_job(paths);
+  const analysis::Rank& slowest = diagnosis.job->ranks[diagnosis.job->slowest];
+  return output.present(diagnosis, [&slowest] {
+    // A pipe cannot be read a second time.
+    if (!is_regular_file(slowest.trace)) return std::vector<analysis::Chart>();
+    return std::vector{
+        analysis::chart_of(collect::open_saved_trace(slowest.trace), name_of(slowest))};
+  });
+}
+
 }  // namespace
 
 int report_command(const Arguments& arguments) {
@@ -52,8 +63,8 @@ int report_command(const Arguments& arguments) {
   if (paths.empty())
     throw Error("report needs a trace. Record one with: jitprobe -o TRACE -- COMMAND");
   output.outputs.open(paths);
-  const bool tripped =
-      output.present(paths.size() == 1 ? diagnose_file(paths.front()) : diagnose_job(paths));
+  const bool tripped = paths.size() == 1 ? output.present(collect::open_saved_trace(paths.front()))
+                                         : present_job(paths, output);
   return tripped ? exit_code::gate_tripped : exit_code::success;
 }
 

@@ -33,8 +33,7 @@ Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
     const trace::Close close = supervisor.stop_recording();
     collect::add_all(recording);
     recording.add(close);
-    if (output.present(analysis::diagnose(recording.trace())))
-      result.own_code = exit_code::gate_tripped;
+    if (output.present(recording.trace())) result.own_code = exit_code::gate_tripped;
     if (trace_file != nullptr) trace_file->check();
   } catch (const std::exception& error) {
     tell(error.what());

@@ -60,6 +60,12 @@ Table variants_table(const Comparison& comparison) {
   return {rows, 1};
 }
 
+Bars bars_of(const Diagnosis& diagnosis) {
+  std::vector<Nanos> times(diagnosis.ledger.size());
+  std::ranges::transform(diagnosis.ledger, times.begin(), &LedgerRow::time);
+  return bars_by_category(times, diagnosis.total);
+}
+
 std::string difference_headline(const Difference& difference) {
   const Nanos a = difference.before.total;
   const Nanos b = difference.after.total;
@@ -83,20 +89,23 @@ Paragraph list_libraries(std::string lead, std::vector<std::string> paths) {
 
 Document to_document(const Comparison& comparison) {
   Section problems{"Variants that did not work"};
-  Bars totals;
+  Stacks stacks;
   for (const VariantResult& result : comparison.variants) {
     problems.blocks.emplace_back(
         Paragraph{.text = result.problem, .lead = format("  {}: ", result.variant.name)});
     if (result.status != Status::ok) continue;
-    totals.bars.push_back({result.variant.name, median(result.totals())});
-    totals.total = std::max(totals.total, totals.bars.back().time);
+    std::vector<Nanos> medians(category_names.size());
+    for (size_t index = 0; index < medians.size(); ++index)
+      medians[index] = result.median_of(static_cast<Category>(index));
+    stacks.rows.emplace_back(result.variant.name,
+                             bars_by_category(medians, median(result.totals())));
   }
   return {{"",
            {headline(shell_command(comparison.command)),
             Paragraph{comparison.interrupted ? "Interrupted; these are the runs so far." : ""}},
            Section::Role::summary},
-          {"Start-up, as a share of the slowest variant's", {totals}, Section::Role::detail},
-          {"Variants", {variants_table(comparison)}},
+
+          {"Variants", {stacks, variants_table(comparison)}},
           problems,
           {"Verdict", paragraphs(comparison.verdict), Section::Role::summary},
           findings_section(comparison.findings)};
@@ -119,7 +128,9 @@ Document to_document(const Difference& difference) {
   Section summary{"", paragraphs(difference.explanation), Section::Role::summary};
   summary.blocks.insert(summary.blocks.begin(), headline(difference_headline(difference)));
   return {summary,
-          {"Where the time went", {Table{times, 1}}},
+          {"Where the time went",
+           {Stacks{{{"A", bars_of(difference.before)}, {"B", bars_of(difference.after)}}},
+            Table{times, 1}}},
           {"What differs",
            {Paragraph{changes.size() == 1 ? "The variables, cache folder and driver are the same."
                                           : ""},

@@ -60,7 +60,7 @@ Bars ledger_bars(const Diagnosis& diagnosis) {
 }
 
 Table owners_table(const Diagnosis& diagnosis) {
-  constexpr size_t most_shown = 25;
+  constexpr size_t most_shown = 12;
   std::vector<std::pair<const OwnerShare*, Category>> shares;
   for (const LedgerRow& row : diagnosis.ledger) {
     for (const OwnerShare& share : row.owners) shares.emplace_back(&share, row.category);
@@ -84,8 +84,9 @@ Table processes_table(const Diagnosis& diagnosis) {
   return table;
 }
 
-Table ranks_table(const Diagnosis& diagnosis) {
-  constexpr size_t most_shown = 50;
+Section ranks_section(const Diagnosis& diagnosis) {
+  constexpr size_t most_shown = 16;
+  Stacks stacks;
   std::vector<Rank> ranks = diagnosis.job ? diagnosis.job->ranks : std::vector<Rank>();
   std::ranges::stable_sort(ranks, std::greater{}, &Rank::total);
   ranks.resize(std::min(ranks.size(), most_shown));
@@ -95,8 +96,9 @@ Table ranks_table(const Diagnosis& diagnosis) {
         static_cast<size_t>(std::ranges::max_element(rank.ledger) - rank.ledger.begin());
     table.rows.push_back({name_of(rank), std::string(category_names[largest].label),
                           format("{:.3f}", to_seconds(rank.total))});
+    stacks.rows.emplace_back(name_of(rank), bars_by_category(rank.ledger, rank.total));
   }
-  return table;
+  return {"The slowest ranks", {stacks, table}, Section::Role::detail};
 }
 
 std::string interruption_text(const Diagnosis& diagnosis) {
@@ -157,7 +159,7 @@ Document to_document(const Diagnosis& diagnosis) {
           {"Phases", {phases_table(diagnosis)}},
           {"Who asked", {requests_table(diagnosis)}},
           {"By owner", {owners_table(diagnosis)}, Role::detail},
-          {"The slowest ranks", {ranks_table(diagnosis)}, Role::detail},
+          ranks_section(diagnosis),
           findings_section(diagnosis.findings, verdict(diagnosis)),
           stalls_section(diagnosis.later_stalls),
           {"Processes that used CUDA", {processes_table(diagnosis)}, Role::detail},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/ledger.h"
 #include "support/text.h"
 #include "support/views.h"
 #include "trace/thresholds.h"
@@ -15,6 +16,7 @@ struct IsEmpty {
   bool operator()(const Paragraph& paragraph) const { return paragraph.text.empty(); }
   bool operator()(const Table& table) const { return table.rows.size() < 2; }
   bool operator()(const Bars& bars) const { return bars.bars.empty(); }
+  bool operator()(const Stacks& stacks) const { return stacks.rows.empty(); }
   bool operator()(const Commands& commands) const { return commands.lines.empty(); }
   bool operator()(const analysis::Findings& findings) const { return findings.empty(); }
 };
@@ -71,6 +73,15 @@ std::string tag_of(const Finding& finding) {
 
 bool needs_file_line(const Finding& finding) {
   return finding.owner.starts_with('/') && !contains(finding.evidence, finding.owner);
+}
+
+Bars bars_by_category(const std::vector<Nanos>& times, Nanos total) {
+  Bars bars{.total = total};
+  for (size_t index = 0; index < times.size(); ++index) {
+    const analysis::CategoryNames& names = analysis::category_names.at(index);
+    bars.bars.push_back({std::string(names.label), times[index], "", names.id});
+  }
+  return bars;
 }
 
 double share_of(const Bars::Bar& bar, const Bars& bars) {

@@ -39,12 +39,18 @@ struct Bars {
   Nanos total{};
 };
 
+// Several wholes side by side, each in its parts. Only a page draws them; a table gives the
+// figures.
+struct Stacks {
+  std::vector<std::pair<std::string, Bars>> rows;
+};
+
 // Lines to paste, which are never wrapped.
 struct Commands {
   std::vector<std::string> lines;
 };
 
-using Block = std::variant<Paragraph, Table, Bars, Commands, analysis::Findings>;
+using Block = std::variant<Paragraph, Table, Bars, Stacks, Commands, analysis::Findings>;
 
 struct Section {
   enum class Role : uint8_t {
@@ -76,6 +82,9 @@ bool is_minor(const analysis::Finding& finding);
 std::string shown_time(const analysis::Finding& finding);  // Empty if the time is another's.
 std::string tag_of(const analysis::Finding& finding);      // "jit, inferred"
 bool needs_file_line(const analysis::Finding& finding);
+
+// `times` are by category of the ledger.
+Bars bars_by_category(const std::vector<Nanos>& times, Nanos total);
 
 double share_of(const Bars::Bar& bar, const Bars& bars);
 

@@ -25,6 +25,10 @@ Json findings_json(const analysis::Findings& findings) {
   });
 }
 
+std::string dump_line(const Json& value) {
+  return value.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
 std::string dump(const Json& document) {
   return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }

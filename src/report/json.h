@@ -16,6 +16,9 @@ Json findings_json(const analysis::Findings& findings);
 
 // Bytes that are not UTF-8 become U+FFFD, and all else outside ASCII is escaped.
 std::string dump(const Json& document);
+std::string dump_line(const Json& value);
+
+inline double microseconds(Nanos time) { return static_cast<double>(time.count()) / 1000; }
 
 template <class Item, class Convert>
 Json json_list(const std::vector<Item>& items, Convert convert) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/files.h"
 #include "support/text.h"
 #include "support/views.h"
 
@@ -23,6 +24,16 @@ bool looks_like_link(std::string_view word) {
          contains(word, "#");
 }
 
+// A bar stands outside, since within code it is escaped in a table but not elsewhere.
+std::string as_code(std::string_view word) {
+  std::vector<std::string> parts = split(std::string(word) + '|', '|');
+  for (std::string& part : parts) {
+    if (!part.empty())
+      part = format("{0}{1}{2}{1}{0}", fence_for(part, 1), contains(part, "`") ? " " : "", part);
+  }
+  return join(parts, "\\|");
+}
+
 std::string escaped(std::string_view text) {
   const std::string safe = printable(text);
   std::string out;
@@ -30,8 +41,8 @@ std::string escaped(std::string_view text) {
     const std::string_view word = next_field(rest, ' ');
     const bool is_first = out.empty();
     if (!is_first) out += ' ';
-    if (looks_like_link(word) && std::string_view::npos == word.find_first_of("|<`")) {
-      out += format("`{}`", word);
+    if (looks_like_link(word)) {
+      out += as_code(word);
       continue;
     }
     // At the start of a line, a number or a dash would begin a list.
@@ -39,9 +50,7 @@ std::string escaped(std::string_view text) {
     for (const char& c : word) {
       const bool opens_block = is_first && ((&c == word.data() && contains("-+=", {&c, 1})) ||
                                             (is_list_number && contains(".)", {&c, 1})));
-      if (opens_block || contains("\\`*_[]<>|&~#@$", {&c, 1}) ||
-          (c == ':' && looks_like_link(word)))
-        out += '\\';
+      if (opens_block || contains("\\`*_[]<>|&~#@$", {&c, 1})) out += '\\';
       out += c;
     }
   }
@@ -79,6 +88,8 @@ struct Writer {
     return (*this)(table);
   }
 
+  std::string operator()(const Stacks& /*stacks*/) const { return ""; }
+
   std::string operator()(const Commands& commands) const {
     std::string lines;
     for (const std::string& line : commands.lines) lines += printable(line) + '\n';
@@ -115,6 +126,7 @@ std::string to_markdown(const Document& document) {
     if (!section.title.empty()) parts.push_back(format("### {}\n", escaped(section.title)));
     for (const Block& block : section.blocks) parts.push_back(std::visit(Writer(), block));
   }
+  std::erase(parts, "");
   return join(parts, "\n");
 }
 

@@ -92,6 +92,8 @@ class Writer {
     return out;
   }
 
+  std::string operator()(const Stacks& /*stacks*/) const { return ""; }
+
   std::string operator()(const Commands& commands) const { return lines("  ", commands.lines); }
 
   std::string operator()(const analysis::Findings& findings) const {

@@ -148,3 +148,8 @@ def test_ctrl_c_gives_the_table_so_far_and_leaves_nothing_behind(fake):
     assert (comparison.statuses["cold"], comparison.statuses["forced-jit"]) == ("ok", "not-run")
     assert not any(is_running(pid) for pid in pids.read_text().split())
     assert not list(temporary.iterdir())
+
+
+def test_too_few_runs_do_not_say_that_the_cache_saves_nothing(fake):
+    command = [fake.app, "init", "run", fake.ptx(compile_ms=100)]
+    assert compare(command, "--runs", 2, env=fake.env())["cache_saves_seconds"] is None

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import JITPROBE, PROGRAMS, environment, execute, jitprobe, json_of, wait_until
+from harness import JITPROBE, PROGRAMS, Report, environment, execute, jitprobe, json_of, wait_until
 
 pytestmark = pytest.mark.nvcc
 
@@ -30,7 +30,7 @@ def test_the_planted_kernel_is_first_of_twenty_and_the_command_runs_as_written(t
     folder = tmp_path / "bug report"
     result = jitprobe("repro", write_ptx(tmp_path, 400, "it's.ptx"), "-o", folder)
     assert "holds your code" in result.stdout
-    report = json.loads((folder / "report.json").read_text())
+    report = Report(json.loads((folder / "report.json").read_text()))
     slowest, *others = report["kernels"]
     assert (slowest["kernel"], len(others)) == ("slow", 19)
     assert slowest["peak_memory_bytes"] > max(other["peak_memory_bytes"] for other in others)

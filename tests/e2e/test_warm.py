@@ -1,9 +1,11 @@
 """`warm` against the fake driver."""
 
 import fcntl
+import shutil
 import subprocess
 from pathlib import Path
 
+import many_modules
 import pytest
 from harness import FAKE, JITPROBE, PROGRAMS, files_in, is_running, jitprobe, wait_until
 
@@ -66,10 +68,10 @@ def test_it_names_the_limit_before_it_would_push_entries_out(fake):
 
 
 def test_a_compile_that_fails_or_crashes_is_named_and_the_rest_go_on(fake):
-    files = [fake.ptx(f"{name}.ptx", 1, name) for name in ("error=218", "crash=1", "good")]
+    files = [fake.ptx(f"{name}.ptx", 1, name) for name in ("fails_with=218", "crash=1", "good")]
     warming = fake.ask("warm", "--jobs", 2, *files, fake.folder / "absent", status=2)
     assert states(warming) == {
-        "error=218.ptx": "failed",
+        "fails_with=218.ptx": "failed",
         "crash=1.ptx": "failed",
         "good.ptx": "compiled",
     }
@@ -122,3 +124,10 @@ def test_what_would_make_it_useless_is_refused(fake, variables, message):
 def test_it_takes_what_inspect_calls_jit(fake, program, files):
     modules = fake.ask("warm", PROGRAMS / program)["modules"]
     assert [Path(module["file"]).name for module in modules] == files
+
+
+@pytest.mark.nvcc
+def test_it_also_takes_the_empty_module_that_eager_loading_compiles(fake):
+    if shutil.which("nvcc") is None:
+        pytest.skip("needs nvcc on the path")
+    assert len(fake.ask("warm", many_modules.build(fake.folder, 1, 1))["modules"]) == 2

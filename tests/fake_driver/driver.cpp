@@ -1,7 +1,7 @@
 // Stands in for libcuda, with the habits that were measured on driver 580.
 //
 // An image that is text is PTX, and compiles for as long as its "// compile_ms=N" comment says;
-// "error=N" and "crash=1" there make that fail.
+// "fails_with=N" and "crash=1" there make that fail.
 // Any other is machine code. FAKE_INIT_MS and FAKE_INIT_ERROR steer cuInit, and FAKE_GPUS is the
 // number of GPUs.
 #include <dlfcn.h>
@@ -128,7 +128,7 @@ int load(void** module, const std::string& image) {
     compile(0);
     compile(number_after("compile_ms=", image));
     if (number_after("crash=", image) != 0) _exit(1);
-    if (number_after("error=", image) != 0) return number_after("error=", image);
+    if (number_after("fails_with=", image) != 0) return number_after("fails_with=", image);
   }
   record(FakeJit::compile, start, nullptr);
   if (forbidden || folder.empty()) return forbidden ? 223 : 0;

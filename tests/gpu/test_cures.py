@@ -75,7 +75,7 @@ def test_two_at_once_leave_a_whole_cache(start, many, tmp_path):
     assert [process.wait() for process in both] == [0, 0]
     run = start([many[0]], CUDA_CACHE_PATH=tmp_path / "cache")
     assert_compiles_nothing(run)
-    assert (run.stdout, json_of("cache", env=env)["cache"]["entries"]) == (many[1], MODULES)
+    assert (run.stdout, json_of("cache", env=env)["cache"]["entries"]) == (many[1], MODULES + 1)
 
 
 def kill_warm(program, cache, is_time):

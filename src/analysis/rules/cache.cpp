@@ -128,8 +128,8 @@ std::optional<Finding> find_cold(const Timeline& /*timeline*/, const CacheUse& u
           nearly_full ? format(" It is near its limit of {}, so other programs may push them out.",
                                human_size(limit))
                       : ""),
-      .fix = {
-          "run it again with the same cache. A new build, GPU model or driver compiles again."}};
+      .fix = {"run it again with the same cache. After a new build, GPU model or driver, jitprobe "
+              "warm fills the cache on all cores."}};
 }
 
 std::vector<CacheUse> cache_uses(const Timeline& timeline) {

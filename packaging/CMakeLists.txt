@@ -1,0 +1,50 @@
+install(TARGETS jitprobe)
+foreach(source loader cupti nvtx)
+  if(TARGET jitprobe_${source})
+    install(TARGETS jitprobe_${source} LIBRARY DESTINATION "${private_folder}")
+  endif()
+endforeach()
+
+# Each release of a distribution has another soname for fmt, so the packages bring their own.
+option(JITPROBE_BUNDLE_FMT "Install a private copy of the fmt library" ON)
+get_target_property(fmt_type fmt::fmt TYPE)
+if(JITPROBE_BUNDLE_FMT AND fmt_type STREQUAL SHARED_LIBRARY)
+  install(IMPORTED_RUNTIME_ARTIFACTS fmt::fmt LIBRARY DESTINATION "${private_folder}")
+  install(FILES /usr/share/doc/libfmt-dev/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+          RENAME LICENSE.fmt OPTIONAL)
+  set_target_properties(jitprobe PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_private}")
+endif()
+
+add_custom_command(
+  OUTPUT jitprobe.1
+  COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/make_man_page.sh" $<TARGET_FILE:jitprobe> jitprobe.1
+  DEPENDS jitprobe make_man_page.sh jitprobe.1.in
+  VERBATIM)
+add_custom_target(man_page ALL DEPENDS jitprobe.1)
+
+set(share "${CMAKE_INSTALL_DATADIR}")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/jitprobe.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES jitprobe.bash DESTINATION "${share}/bash-completion/completions" RENAME jitprobe)
+install(FILES jitprobe.zsh DESTINATION "${share}/zsh/site-functions" RENAME _jitprobe)
+install(FILES jitprobe.zsh DESTINATION "${share}/zsh/vendor-completions" RENAME _jitprobe)
+install(FILES jitprobe.fish DESTINATION "${share}/fish/vendor_completions.d")
+install(DIRECTORY ../schemas DESTINATION "${share}/jitprobe")
+install(FILES ../examples/slow_start.cu ../examples/slow_start.jitprobe
+        DESTINATION "${share}/jitprobe/examples")
+install(DIRECTORY ../include/jitprobe TYPE INCLUDE)
+install(DIRECTORY ../docs TYPE DOC)
+install(FILES ../README.md ../LICENSE TYPE DOC)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_CONTACT "The jitprobe project")
+set(CPACK_PACKAGE_DESCRIPTION
+    "It runs the unmodified program, accounts for its whole start, and names the file, the\ncause and the fix.")
+set(CPACK_PACKAGE_FILE_NAME "jitprobe-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")
+set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}/packages")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libarchive13t64 | libarchive13")
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_OUTPUT_CONFIG_FILE "${PROJECT_BINARY_DIR}/CPackConfig.cmake")
+include(CPack)

@@ -1,0 +1,36 @@
+// A start laid out in time, for the page's timeline and for Perfetto.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/timeline.h"
+
+namespace jitprobe::analysis {
+
+struct ChartEvent {
+  Nanos at{};  // Since exec.
+  Nanos time{};
+  size_t depth = 0;
+  std::string_view category;  // Of the ledger, or "nvtx" or "import".
+  std::string name;
+  std::string detail;
+};
+
+// Its events are in order of time, and one that overlaps another lies within it.
+struct Lane {
+  int pid = 0;
+  std::string process;
+  std::string name;
+  std::vector<ChartEvent> events;
+};
+
+struct Chart {
+  std::string name;  // Among several.
+  Nanos startup{};
+  std::vector<Lane> lanes;  // Those of a process follow each other.
+};
+
+Chart chart_of(const trace::Trace& trace, std::string name = {});
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,14 @@
+// The files of this folder, which the build embeds.
+#pragma once
+
+#include <string_view>
+
+namespace jitprobe::report::page {
+
+extern const std::string_view page_html;
+extern const std::string_view timeline_html;
+extern const std::string_view page_css;
+extern const std::string_view theme_js;
+extern const std::string_view timeline_js;
+
+}  // namespace jitprobe::report::page
