@@ -2,8 +2,8 @@
 
 usage: beside_nsys.py BUILD_FOLDER [NSYS]
 
-"Inside" is the program's own measure of its context and first launch. "To finished output" runs from
-the command to its end, when the tool has written its trace.
+"Inside" is the program's own measure of its context and first launch. "To finished output" runs
+from the command to its end, when the tool has written its trace.
 """
 
 import random
@@ -49,7 +49,8 @@ def main() -> None:
     bare = medians["bare"]
     for name, (inside, whole) in medians.items():
         print(
-            f"{name:9} inside {inside:.3f} s ({inside - bare[0]:+.3f}), to finished output {whole:.3f} s ({whole - bare[1]:+.3f})"
+            f"{name:9} inside {inside:.3f} s ({inside - bare[0]:+.3f}), "
+            f"to finished output {whole:.3f} s ({whole - bare[1]:+.3f})"
         )
 
 

@@ -18,7 +18,14 @@ TIMER = """<script>requestAnimationFrame(() => setTimeout(() => {
   document.getElementById("zoom-in").click();
   console.log(`opened ${opened} zoomed ${performance.now() - opened}`);
 }));</script>"""
-CHROMIUM = "chromium --headless=new --no-sandbox --disable-background-networking --enable-logging=stderr --remote-debugging-port=0".split()
+CHROMIUM = [
+    "chromium",
+    "--headless=new",
+    "--no-sandbox",
+    "--disable-background-networking",
+    "--enable-logging=stderr",
+    "--remote-debugging-port=0",
+]
 
 
 def open_page(page: Path, profile: str) -> tuple[float, float]:
@@ -49,7 +56,8 @@ def main() -> None:
             opened, zoomed = sorted(open_page(page, f"{name}/profile") for _ in range(3))[1]
             size = page.stat().st_size / 2**20
             print(
-                f"{events:7} events, {size:.1f} MiB: written in {written:.2f} s, opened in {opened:.2f} s, zoomed in {zoomed:.3f} s"
+                f"{events:7} events, {size:.1f} MiB: written in {written:.2f} s, "
+                f"opened in {opened:.2f} s, zoomed in {zoomed:.3f} s"
             )
 
 

@@ -36,7 +36,7 @@ def write_ranks(folder: Path, name: str, count: int) -> list[Path]:
 
 
 def write_loads(path: Path, count: int) -> Path:
-    """Eager cuSOLVER, with its loads repeated, each as a start and an end, until there are enough."""
+    """Eager cuSOLVER, with its loads repeated until there are enough."""
     records = [json.loads(line) for line in recorded("cusolver-eager").splitlines()]
     loads = [record for record in records if record.get("activity") == "module-load"]
     clock = loads[0]["t"]
@@ -65,7 +65,8 @@ def measure(jitprobe: Path, label: str, traces: list[Path]) -> None:
         memory = max(memory, usage.ru_maxrss)
     size = sum(trace.stat().st_size for trace in traces) / 2**20
     print(
-        f"{label:32} {size:6.1f} MiB in {statistics.median(seconds):6.3f} s, {memory / 1024:4.0f} MiB"
+        f"{label:32} {size:6.1f} MiB "
+        f"in {statistics.median(seconds):6.3f} s, {memory / 1024:4.0f} MiB"
     )
 
 

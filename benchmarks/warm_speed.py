@@ -31,7 +31,8 @@ def main() -> None:
             first, output = timed([program], cache)
             assert output == expected
             print(
-                f"warm {warming:.2f} s + first start {first:.2f} s: {cold / (warming + first):.1f} times as fast"
+                f"warm {warming:.2f} s + first start {first:.2f} s: "
+                f"{cold / (warming + first):.1f} times as fast"
             )
 
 

@@ -2,7 +2,6 @@ add_library(jitprobe_headers INTERFACE)
 target_include_directories(jitprobe_headers INTERFACE . ../include)
 target_compile_definitions(jitprobe_headers INTERFACE
   JITPROBE_VERSION="${PROJECT_VERSION}"
-  JITPROBE_LIBDIR="${CMAKE_INSTALL_LIBDIR}"
   JITPROBE_LOADER_PROBE="libjitprobe_loader.so"
   JITPROBE_CUPTI_PROBE="libjitprobe_cupti.so"
   JITPROBE_NVTX_PROBE="libjitprobe_nvtx.so")
@@ -12,9 +11,11 @@ add_subdirectory(probe)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(JITPROBE_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
-find_package(LibArchive REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(compression REQUIRED IMPORTED_TARGET liblz4 libzstd)
+find_path(JITPROBE_ARCHIVE_INCLUDE archive.h REQUIRED)
+find_library(JITPROBE_LZ4 lz4 REQUIRED)
+find_library(JITPROBE_ZSTD zstd REQUIRED)
+find_path(JITPROBE_LZ4_INCLUDE lz4.h REQUIRED)
+find_path(JITPROBE_ZSTD_INCLUDE zstd.h REQUIRED)
 
 # One library a folder. Data flows down this list, and an include never points down it.
 function(add_part folder)
@@ -26,7 +27,9 @@ endfunction()
 add_part(support fmt::fmt)
 add_part(trace jitprobe_support)
 target_include_directories(jitprobe_trace SYSTEM PRIVATE "${JITPROBE_RAPIDJSON_INCLUDE}")
-add_part(image jitprobe_support PkgConfig::compression)
+add_part(image jitprobe_support "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}")
+target_include_directories(jitprobe_image SYSTEM PRIVATE "${JITPROBE_LZ4_INCLUDE}"
+                           "${JITPROBE_ZSTD_INCLUDE}")
 add_part(cache jitprobe_image)
 add_part(driver jitprobe_image ${CMAKE_DL_LIBS})
 add_part(launch jitprobe_trace jitprobe_image)
@@ -34,7 +37,7 @@ set_source_files_properties(launch/probe_setup.cpp PROPERTIES
   COMPILE_DEFINITIONS JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")
 add_part(collect jitprobe_trace jitprobe_cache jitprobe_driver)
 # Headers only: collect/wheel.cpp loads the library when it meets a wheel.
-target_include_directories(jitprobe_collect SYSTEM PRIVATE ${LibArchive_INCLUDE_DIRS})
+target_include_directories(jitprobe_collect SYSTEM PRIVATE "${JITPROBE_ARCHIVE_INCLUDE}")
 add_part(analysis jitprobe_trace jitprobe_image)
 add_part(warm jitprobe_analysis jitprobe_collect)
 add_part(doctor jitprobe_analysis jitprobe_collect jitprobe_launch)

@@ -71,11 +71,9 @@ void add_works(const Timeline& timeline, Events& events) {
         (work.activity == Activity::probe && work.duration() < shortest_own_work))
       continue;
     const Episode episode = episode_of(timeline, work);
-    const LaneKey key =
-        work.activity == Activity::compiler_process
-            ? LaneKey{timeline.processes[work.process].parent.value_or(work.process),
-                      LaneKind::compilers}
-            : LaneKey{work.process, LaneKind::thread, work.thread, true};
+    const LaneKey key = work.activity == Activity::compiler_process
+                            ? LaneKey{client_of(timeline, work.process), LaneKind::compilers}
+                            : LaneKey{work.process, LaneKind::thread, work.thread, true};
     events[key].push_back({episode.at, work.duration(), 0, names_of(episode.category).id,
                            episode.description, detail_of(work, episode)});
   }

@@ -15,6 +15,14 @@ Nanos first_interruption(const Timeline& timeline) {
 
 }  // namespace
 
+size_t client_of(const Timeline& timeline, size_t compiler) {
+  const std::vector<Process>& processes = timeline.processes;
+  for (auto above = processes[compiler].parent; above; above = processes[*above].parent) {
+    if (processes[*above].uses_cuda() || processes[*above].nvtx.present) return *above;
+  }
+  return processes[compiler].parent.value_or(compiler);
+}
+
 void fold_compiler_processes(Timeline& timeline) {
   std::vector<Process>& processes = timeline.processes;
   for (const Work& work : timeline.works) {

@@ -15,9 +15,10 @@ class Busy {
     for (const Slice& slice : timeline.slices) {
       const Work& work = timeline.works[slice.work];
       const Category category = category_of(timeline, work);
-      const auto parent = timeline.processes[work.process].parent;
+
       if (work.activity == Activity::compiler_process) {
-        if (parent) intervals[{*parent, children, category}].push_back({slice.start, slice.end});
+        intervals[{client_of(timeline, work.process), children, category}].push_back(
+            {slice.start, slice.end});
       } else if (category != Category::program) {
         for (const int thread : {work.thread, 0})
           intervals[{work.process, thread, category}].push_back({slice.start, slice.end});

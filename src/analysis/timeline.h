@@ -112,6 +112,10 @@ struct Timeline {
 // `present` is the time now, for a trace that is still being written. The trace must outlive it.
 Timeline build_timeline(const trace::Trace& trace, Nanos present = {});
 
+// The process that a compiler works for: the nearest above it that uses CUDA or NVTX, past any
+// shell or build tool between them. If none does, its parent, or else itself.
+size_t client_of(const Timeline& timeline, size_t compiler);
+
 // Empty if there was none.
 Text debugger_of(const Timeline& timeline);
 

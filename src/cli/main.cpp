@@ -71,6 +71,7 @@ int dispatch(const Arguments& arguments) {
     return exit_code::bad_input;
   }
   const std::string& word = arguments.front();
+  if (word == "help" && arguments.size() == 2) return dispatch({arguments[1], "--help"});
   if (word == "--help" || word == "-h" || word == "help" || word == "--version") {
     write_all(STDOUT_FILENO, word == "--version" ? "jitprobe " JITPROBE_VERSION "\n" : overview());
     return exit_code::success;

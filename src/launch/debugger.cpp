@@ -2,6 +2,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "support/variables.h"
 #include "support/views.h"
 
 namespace jitprobe::launch {
@@ -17,9 +18,14 @@ std::vector<std::string> under_debugger(const std::string& debugger,
                                         const std::vector<std::string>& command,
                                         const ProbeSetup& probe) {
   std::vector<std::string> wrapper{"env"};
-  for (const auto& [name, value] : probe.variables) wrapper.push_back(format("{}={}", name, value));
+  const bool is_sanitizer = base_name(debugger) == "compute-sanitizer";
+  for (const auto& [name, value] : probe.variables) {
+    // The sanitizer takes NVTX itself, for the program's annotations of its memory.
+    if (!is_sanitizer || name != variable::nvtx_injection)
+      wrapper.push_back(format("{}={}", name, value));
+  }
   std::vector<std::string> words{debugger};
-  if (base_name(debugger) == "compute-sanitizer") {
+  if (is_sanitizer) {
     words.insert(words.end(), {"--target-processes", "all"});
     words.insert(words.end(), wrapper.begin(), wrapper.end());
   } else {

@@ -126,7 +126,8 @@ class Ranker {
     for (const char* kind : {"cubin", "ptx", "log"})
       unlink(scratch_file(run.compile, kind).c_str());
     if (run.makes_way && status != 0) {
-      put_off_.push_back(run.compile);
+      // A kernel tells more than its whole file.
+      put_off_.insert(compile.kernel.empty() ? put_off_.end() : put_off_.begin(), run.compile);
     } else {
       ++done_;
     }

@@ -49,6 +49,12 @@ void add_images(const collect::Binary& binary, const std::vector<size_t>& wanted
   images.push_back(std::move(linked));
 }
 
+bool uses_linker(const trace::Trace& trace) {
+  return std::ranges::any_of(trace.all<trace::Span>(), [](const trace::Span* span) {
+    return span->call.starts_with("cuLinkAdd") && contains(span->entries, "compute_");
+  });
+}
+
 }  // namespace
 
 Selection select_images(const Sources& sources, const image::Host& host) {
@@ -57,6 +63,10 @@ Selection select_images(const Sources& sources, const image::Host& host) {
     add_images(binary, wanted, host, selection.images);
   };
   if (sources.trace) {
+    if (uses_linker(*sources.trace))
+      selection.notes.emplace_back(
+          "The run also gave PTX to the driver's linker (cuLinkAdd), which warm cannot prepare "
+          "for.");
     for (const auto& [path, message] : collect::walk_used_ptx(*sources.trace, host, add))
       selection.notes.push_back(format("Left out {}: {}.", path, message));
   }

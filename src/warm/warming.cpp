@@ -140,7 +140,6 @@ Warming warm_cache(const Sources& sources, const cache::Place& place, const Limi
     warming.gpus.push_back(gpu);
     Selection own =
         select_images(sources, {gpu.arch, release ? std::optional(release->ptx) : std::nullopt});
-    if (!own.images.empty()) make_folder(place.folder);
     warming.needed_limit = std::max(
         warming.needed_limit, Batch(own.images, place, visible_name(ordinal, machine.gpus.size()))
                                   .warm(limits, on_progress));

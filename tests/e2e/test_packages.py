@@ -95,7 +95,8 @@ COMPLETIONS = pytest.mark.parametrize(
 
 @COMPLETIONS
 def test_bash_completes(prefix, line, completed):
-    script = f'. "$0"; COMP_WORDS=({line}); COMP_CWORD={line.count(" ")}; _jitprobe; echo "${{COMPREPLY[@]}}"'
+    words = f"COMP_WORDS=({line}); COMP_CWORD={line.count(' ')}"
+    script = f'. "$0"; {words}; _jitprobe; echo "${{COMPREPLY[@]}}"'
     completions = prefix / "share/bash-completion/completions/jitprobe"
     assert (
         execute("bash", "-c", script, completions, env=with_path(prefix)).stdout == completed + "\n"

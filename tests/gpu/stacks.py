@@ -31,6 +31,7 @@ class Stack:
 STACKS = {
     "pytorch": Stack("torch", "PyTorch", "PYTORCH_KERNEL_CACHE_PATH", "NVRTC"),
     "torch_compile": Stack("torch", "torch.compile", "TORCHINDUCTOR_CACHE_DIR", "ptxas"),
+    "torch_extension": Stack("torch", "a PyTorch extension", "TORCH_EXTENSIONS_DIR", "nvcc"),
     "triton": Stack("triton", "Triton", "TRITON_CACHE_DIR", "ptxas"),
     "cupy": Stack("cupy", "CuPy", "CUPY_CACHE_DIR", "NVRTC"),
     "jax": Stack("jax", "JAX", "JAX_COMPILATION_CACHE_DIR", "ptxas"),

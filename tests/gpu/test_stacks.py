@@ -69,6 +69,7 @@ def empty_caches(folder, stack):
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": 0,
         # The processor time of a pool's children would not reach the program's own measure.
         "TORCHINDUCTOR_COMPILE_THREADS": 1,
+        "MAX_JOBS": 1,
         **SMALL_JAX,
     }
 

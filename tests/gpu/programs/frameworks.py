@@ -11,6 +11,14 @@ import sys
 import time
 
 
+WAVES = """extern "C" __global__ void waves(float* values) {
+  float x = values[0];
+  #pragma unroll
+  for (int step = 0; step < 100; ++step) x = sinf(x * step + 0.5f);
+  values[0] = x;
+}"""
+
+
 def children_cpu():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -51,6 +59,15 @@ def torch_compile():
         )
 
 
+def torch_extension():
+    import torch
+    from torch.utils.cpp_extension import load_inline
+
+    with measured(children_cpu):
+        load_inline("waves", "", WAVES, is_python_module=False, no_implicit_headers=True)
+    print(torch.ones(8, device="cuda").sum().item())
+
+
 def triton():
     import torch
     import triton
@@ -75,14 +92,8 @@ def triton():
 def cupy():
     import cupy
 
-    source = """extern "C" __global__ void waves(float* values) {
-      float x = values[0];
-      #pragma unroll
-      for (int step = 0; step < 100; ++step) x = sinf(x * step + 0.5f);
-      values[0] = x;
-    }"""
     values = cupy.asarray([1.0], dtype="float32")
-    kernel = cupy.RawKernel(source, "waves")
+    kernel = cupy.RawKernel(WAVES, "waves")
     with measured():
         kernel.compile()
     kernel((1,), (1,), (values,))
