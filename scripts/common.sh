@@ -54,7 +54,8 @@ install_python_modules() {
   for module in "$@"; do
     "$(python_with_pytest)" -c "import $module" 2>/dev/null || missing+=("python3-$module")
   done
-  apt_install "${missing[@]}"
+  # They go to Debian's interpreter, which then has to run the tests too.
+  ((${#missing[@]} == 0)) || apt_install python3-pytest "${missing[@]}"
 }
 
 # The toolkit is optional: without it the build leaves out the CUPTI source and the CUDA programs.
