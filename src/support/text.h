@@ -6,13 +6,20 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "support/clock.h"
 
 namespace jitprobe {
 
-using fmt::format;
+// An object, so that a std::string argument does not bring std::format into the look-up.
+inline constexpr struct {
+  template <class... Values>
+  std::string operator()(fmt::format_string<Values...> pattern, Values&&... values) const {
+    return fmt::format(pattern, std::forward<Values>(values)...);
+  }
+} format;
 
 // Escapes what a terminal would act on or hide: control codes, direction marks, invalid UTF-8.
 std::string printable(std::string_view text);

@@ -277,7 +277,8 @@
   window.addEventListener("themechange", draw);
   window.matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
   if (chart.leftOut > 0) {
-    element("left-out").textContent = `The ${chart.leftOut} least busy lanes are left out; --perfetto has all.`;
+    element("left-out").textContent =
+      `The ${chart.leftOut} least busy lanes are left out; --perfetto has all.`;
   }
   showStartup();
 })();
