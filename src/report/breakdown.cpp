@@ -112,12 +112,12 @@ Table phases_table(const Diagnosis& diagnosis) {
       ++left_out;
       continue;
     }
-    rows.push_back({format("{:{}}{}{}{}{}", "", phase.depth * 2, phase.domain,
-                           phase.domain.empty() ? "" : ": ", phase.name,
-                           phase.count == 1 ? "" : format(" ({} times)", phase.count)),
-                    human_time(phase.at),
-                    human_time(phase.time) + (phase.unfinished ? ", not ended" : ""),
-                    main_spending(phase)});
+    rows.push_back(
+        {format("{:{}}{}{}{}{}", "", phase.depth * 2, phase.domain,
+                phase.domain.empty() ? "" : ": ", phase.name.empty() ? "(no name)" : phase.name,
+                phase.count == 1 ? "" : format(" ({} times)", phase.count)),
+         human_time(phase.at), human_time(phase.time) + (phase.unfinished ? ", not ended" : ""),
+         main_spending(phase)});
   }
   if (left_out != 0) rows.push_back({format("and {} more", left_out)});
   return {rows};

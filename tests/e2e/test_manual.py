@@ -17,7 +17,7 @@ MANUAL = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
 
 def test_the_readmes_report_is_that_of_the_examples_trace():
     report = jitprobe("report", ROOT / "examples/slow_start.jitprobe").stdout
-    assert report.replace("./slow_start", "build/examples/slow_start", 1) in README
+    assert report and report in README
 
 
 def test_ci_runs_the_readmes_scripts():

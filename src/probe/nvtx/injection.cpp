@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 
@@ -37,7 +38,7 @@ class Name {
   void take(const wchar_t* text) {
     size_t size = 0;
     for (; text != nullptr && *text != 0 && size < longest_range_name; ++text) {
-      const auto point = static_cast<uint32_t>(*text);
+      const auto point = std::bit_cast<uint32_t>(*text);
       const unsigned tail = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
       constexpr std::array<uint32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
       utf8_[size++] = static_cast<char>(leads[tail] | point >> (6 * tail));
@@ -205,8 +206,9 @@ void install(const NvtxExportTableCallbacks& callbacks) {
 }  // namespace jitprobe::probe
 
 // NVTX calls this before its first function. Zero makes it go on without a tool.
+// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(
-    NvtxGetExportTableFunc_t get_table) {  // NOLINT(readability-identifier-naming)
+    NvtxGetExportTableFunc_t get_table) {
   const auto* callbacks =
       static_cast<const NvtxExportTableCallbacks*>(get_table(NVTX_ETID_CALLBACKS));
   if (callbacks == nullptr || !jitprobe::probe::start_recording_ranges()) return 0;
