@@ -142,7 +142,8 @@ std::string verdict(const Diagnosis& diagnosis) {
   if (diagnosis.jit == JitStatus::unknown) return "Whether the driver compiled any PTX is unknown.";
   if (diagnosis.jit == JitStatus::no_cuda) return "No CUDA call was seen.";
   if (diagnosis.jit == JitStatus::seen || has_failure(diagnosis.findings)) return "";
-  if (diagnosis.complete && !diagnosis.findings.empty()) return "No JIT.";
+  if (diagnosis.complete && !diagnosis.findings.empty())
+    return diagnosis.runtime_compiles.empty() ? "No JIT." : "No JIT by the driver.";
   return diagnosis.complete ? "No JIT, nothing to fix." : "No JIT so far.";
 }
 

@@ -47,13 +47,10 @@ void Reader::feed(std::string_view bytes) {
 }
 
 Trace Reader::finish() && {
-  if (!has_header_) {
-    if (size_ == 0) throw Error(name_ + " is empty, not a jitprobe trace");
-    take_header(unfinished_line_);
-  } else if (!trimmed(unfinished_line_).empty()) {
-    ++line_number_;
-    note_damage();
-  }
+  if (size_ == 0) throw Error(name_ + " is empty, not a jitprobe trace");
+  // An editor may drop the last newline. A line that was cut is no JSON, and counts as damage.
+  take_line(unfinished_line_);
+  if (!has_header_) refuse_content(name_, "");
   return std::move(trace_);
 }
 

@@ -88,8 +88,12 @@ def test_an_earlier_trace_survives_mistakes(trace):
 
 @pytest.mark.parametrize(
     "resave",
-    [lambda data: data.replace(b"\n", b"\r\n"), lambda data: b"\xef\xbb\xbf" + data + b"\n"],
-    ids=["crlf", "bom"],
+    [
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: b"\xef\xbb\xbf" + data + b"\n",
+        bytes.rstrip,
+    ],
+    ids=["crlf", "bom", "no last newline"],
 )
 def test_a_resaved_trace_gives_the_same_report(trace, resave):
     before = report_of(trace)

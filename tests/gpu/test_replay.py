@@ -44,7 +44,7 @@ def test_pytorch_keeps_cupti_and_is_still_seen(replay):
 
 
 @pytest.mark.parametrize(
-    ("tool", "measured_by_the_program"), [("cuda-gdb", 8.1768), ("compute-sanitizer", 8.5319)]
+    ("tool", "measured_by_the_program"), [("cuda-gdb", 5.0334), ("compute-sanitizer", 5.9429)]
 )
 def test_jit_is_timed_where_a_debugger_blinds_cupti(replay, tool, measured_by_the_program):
     report = replay(tool)

@@ -38,7 +38,7 @@ TEST(Trace, AnyBytesInANameSurviveTheRoundTrip) {
 TEST(Trace, CutAtAnyByteAfterTheHeaderItOpensAsIncomplete) {
   const std::string text = recorded();
   ASSERT_TRUE(analysis::diagnose(read(text)).complete);
-  for (size_t size = text.find('\n'); size < text.size(); ++size) {
+  for (size_t size = text.find('\n'); size < text.size() - 1; ++size) {
     const analysis::Diagnosis diagnosis = analysis::diagnose(read(first(text, size)));
     ASSERT_FALSE(diagnosis.complete) << size;
     ASSERT_NE(diagnosis.jit, analysis::JitStatus::none) << size;
