@@ -51,6 +51,10 @@ const VariantResult* Comparison::baseline() const {
 }
 
 void add_run(VariantResult& result, Diagnosis run, std::string_view last_words) {
+  // Where the private cache lies says nothing about the user's.
+  std::erase_if(run.findings, [](const Finding& finding) {
+    return finding.id == "cache-ephemeral" || finding.id == "cache-slow";
+  });
   using Status = VariantResult::Status;
   result.status = Status::ok;
   if (run.target.timed_out) {

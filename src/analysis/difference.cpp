@@ -91,6 +91,7 @@ std::vector<std::string> explain(const Difference& difference) {
   if (compiling >= threshold::worth_acting_on) {
     std::string why = "; no variable explains it";
     if (has(slow, "cache-cold")) why = ", because its cache did not have the code";
+    if (has(slow, "cache-stale")) why = ", because its cache had the code only from another driver";
     if (!causes.empty()) why = ", because its process saw " + listed(causes);
     lines.push_back(
         format("The slower start spent {} more compiling PTX{}.", human_time(compiling), why));

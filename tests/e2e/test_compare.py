@@ -153,3 +153,9 @@ def test_ctrl_c_gives_the_table_so_far_and_leaves_nothing_behind(fake):
 def test_too_few_runs_do_not_say_that_the_cache_saves_nothing(fake):
     command = [fake.app, "init", "run", fake.ptx(compile_ms=100)]
     assert compare(command, "--runs", 2, env=fake.env())["cache_saves_seconds"] is None
+
+
+def test_the_place_of_the_private_caches_is_no_finding(fake):
+    command = [fake.app, "init", "run", fake.ptx(compile_ms=5)]
+    comparison = compare(command, "--runs", 1, env=fake.env(TMPDIR="/dev/shm"))
+    assert "cache-ephemeral" not in json.dumps(comparison)

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import FAKE, FIXTURES, files_in, jitprobe, json_of
+from harness import FAKE, FIXTURES, diff, files_in, jitprobe, json_of, report_of
 
 REAL_CACHE = FIXTURES / "cache"
 
@@ -96,6 +96,9 @@ def test_a_cache_that_is_not_there(fake):
 def test_entries_of_another_driver_are_stale_only_for_the_same_ptx(fake):
     fake.run("init", "run", fake.ptx(), "sleep", 30, FAKE_BUILD="Jan 15 202501:02:03")
     assert fake.run("init", "run", fake.ptx("new.ptx")).report.ids == {"jit", "cache-cold"}
-    report = fake.run("init", "run", fake.ptx()).report
+    stale = fake.run("init", "run", fake.ptx()).trace.rename(fake.folder / "stale")
+    explanation = diff(fake.run("init", "run", fake.ptx()).trace, stale)["explanation"]
+    assert "only from another driver" in explanation[0]
+    report = report_of(stale)
     assert report.ids == {"jit", "cache-stale"}
     assert "2025-01-15 01:02:03" in report.finding("cache-stale")["evidence"]
