@@ -105,7 +105,9 @@ void extract_from_binary(const std::string& path, std::optional<image::Arch> gpu
   if (!walk.errors.empty())
     throw Error(format("{}: {}", walk.errors.front().path, walk.errors.front().message));
   if (reproduction.files.empty())
-    throw Error(format("{} holds no PTX{}", path, gpu ? " for " + image::sm_name(*gpu) : ""));
+    throw Error(
+        format("{} holds no PTX{}", path,
+               gpu ? format(" for {}; --gpu names another GPU", image::sm_name(*gpu)) : ""));
 }
 
 }  // namespace

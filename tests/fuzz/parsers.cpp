@@ -1,4 +1,5 @@
 // One libFuzzer target for each parser, chosen by PARSER. Bad input may only throw Error.
+#include "analysis/chart.h"
 #include "analysis/diagnosis.h"
 #include "analysis/inspection.h"
 #include "cache/entry.h"
@@ -49,7 +50,9 @@ void cache(Bytes file) {
 void trace(Bytes file) {
   trace::Reader reader("trace");
   reader.feed(file.text());
-  analysis::diagnose(std::move(reader).finish());
+  const trace::Trace whole = std::move(reader).finish();
+  analysis::diagnose(whole);
+  analysis::chart_of(whole);
 }
 
 }  // namespace jitprobe::fuzz
