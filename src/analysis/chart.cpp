@@ -135,20 +135,21 @@ std::vector<std::vector<ChartEvent>> nest(std::vector<ChartEvent> events, bool m
 
 }  // namespace
 
-Chart chart_of(const trace::Trace& trace, std::string name) {
+Chart chart_of(const trace::Trace& trace, std::string_view name) {
   const Timeline timeline = build_timeline(trace);
   Events events(timeline);
   add_works(timeline, events);
   add_ranges(timeline, events);
   add_imports(timeline, events);
-  Chart chart{std::move(name), find_startup_end(timeline).time - timeline.start};
+  Chart chart{find_startup_end(timeline).time - timeline.start};
   for (auto& [key, list] : events.lanes()) {
     const Process& process = timeline.processes[key.process];
     const Text rank = process.setting == nullptr ? "" : process.setting->rank;
-    const std::string label = format("{} (pid {}{}{})", base_name(process.executable), process.pid,
-                                     rank.empty() ? "" : ", rank ", rank);
+    const std::string label =
+        format("{}{}{} (pid {}{}{})", name, name.empty() ? "" : ": ", base_name(process.executable),
+               process.pid, rank.empty() ? "" : ", rank ", rank);
     for (auto& lane : nest(std::move(list), key.kind != LaneKind::compilers))
-      chart.lanes.push_back({process.pid, label, name_of(key, process.pid), std::move(lane)});
+      chart.lanes.push_back({label, name_of(key, process.pid), std::move(lane)});
   }
   return chart;
 }

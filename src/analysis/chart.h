@@ -19,18 +19,17 @@ struct ChartEvent {
 
 // Its events are in order of time, and one that overlaps another lies within it.
 struct Lane {
-  int pid = 0;
   std::string process;
   std::string name;
   std::vector<ChartEvent> events;
 };
 
 struct Chart {
-  std::string name;  // Among several.
   Nanos startup{};
   std::vector<Lane> lanes;  // Those of a process follow each other.
 };
 
-Chart chart_of(const trace::Trace& trace, std::string name = {});
+// `name` tells the chart from others, and stands before the names of its processes.
+Chart chart_of(const trace::Trace& trace, std::string_view name = {});
 
 }  // namespace jitprobe::analysis

@@ -1,5 +1,6 @@
 #include "analysis/glossary.h"
 
+#include <algorithm>
 #include <array>
 
 #include "support/variables.h"
@@ -158,6 +159,11 @@ const Term* find_term(std::string_view name) {
     }
   }
   return nullptr;
+}
+
+std::string_view effect_of_variable(std::string_view name) {
+  const auto* term = std::ranges::find(variables, name, &Term::name);
+  return term == variables.end() ? std::string_view() : term->meaning;
 }
 
 }  // namespace jitprobe::analysis

@@ -18,4 +18,7 @@ std::span<const Term> variable_terms();
 // Null if there is none. Case is ignored.
 const Term* find_term(std::string_view name);
 
+// Empty unless the driver reads a variable of exactly this name.
+std::string_view effect_of_variable(std::string_view name);
+
 }  // namespace jitprobe::analysis

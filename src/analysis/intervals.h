@@ -18,7 +18,6 @@ class IntervalSet {
   explicit IntervalSet(std::vector<Interval> intervals = {});
 
   Nanos within(Interval interval) const;
-  const std::vector<Interval>& intervals() const { return intervals_; }
 
  private:
   Nanos before(Nanos time) const;

@@ -3,7 +3,6 @@
 #include <deque>
 #include <future>
 #include <set>
-#include <thread>
 
 #include "analysis/job.h"
 #include "cli/commands.h"
@@ -12,6 +11,7 @@
 #include "jitprobe/contract.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/resources.h"
 #include "support/text.h"
 
 namespace jitprobe::cli {
@@ -27,7 +27,7 @@ analysis::Diagnosis diagnose_job(const Arguments& paths) {
     // It would look like two ranks that compile the same.
     if (!files.insert(real_path(path)).second) throw Error(format("{} is named twice", path));
   }
-  const size_t at_once = std::clamp(std::thread::hardware_concurrency(), 1U, 8U) + 1;
+  const size_t at_once = std::min<size_t>(usable_cores(), 8) + 1;
   analysis::JobMerger merger;
   std::deque<std::future<analysis::Diagnosis>> running;
   for (size_t started = 0, merged = 0; merged < paths.size(); ++merged) {

@@ -31,14 +31,15 @@ void for_each_entry(const std::vector<std::string>& paths, Visit visit) {
 // The builds of the old entries that hold the same request as a new one.
 std::vector<std::string> find_superseded(const std::vector<std::string>& added,
                                          const std::vector<std::string>& old) {
+  if (added.empty() || old.empty()) return {};
   std::map<size_t, std::map<size_t, std::string>> build_by_size_and_hash;
   const std::hash<std::string_view> hash;
-  for_each_entry(old.empty() ? old : added, [&](const cache::Entry& entry) {
+  for_each_entry(added, [&](const cache::Entry& entry) {
     if (!entry.ptx.empty())
       build_by_size_and_hash[entry.request.size()][hash(entry.request)] = entry.build;
   });
   std::vector<std::string> builds;
-  for_each_entry(added.empty() ? added : old, [&](const cache::Entry& entry) {
+  for_each_entry(old, [&](const cache::Entry& entry) {
     const auto same_size = build_by_size_and_hash.find(entry.request.size());
     if (same_size == build_by_size_and_hash.end()) return;
     const auto same = same_size->second.find(hash(entry.request));

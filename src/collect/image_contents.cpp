@@ -2,11 +2,11 @@
 #include <set>
 
 #include "collect/collect.h"
+#include "collect/used_ptx.h"
 #include "image/content.h"
 #include "image/elf.h"
 #include "image/names.h"
 #include "image/vendor.h"
-#include "support/driver_settings.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
 
@@ -20,9 +20,7 @@ using ImagesByAddress = std::map<uint64_t, const trace::Span*>;
 
 // The loads that do not run natively on each GPU, by file.
 std::map<std::string, ImagesByAddress> suspect_loads(const trace::Trace& trace) {
-  const bool forced = std::ranges::any_of(trace.all<trace::Setting>(), [](const auto* setting) {
-    return !read_driver_settings(setting->variables).force_jit.empty();
-  });
+  const bool forced = forces_jit(trace);
   std::set<int> capabilities;
   for (const auto* device : trace.all<trace::Device>()) capabilities.insert(device->capability);
 

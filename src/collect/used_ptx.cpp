@@ -6,6 +6,7 @@
 
 #include "image/elf.h"
 #include "image/names.h"
+#include "support/driver_settings.h"
 #include "support/error.h"
 #include "support/mapped_file.h"
 
@@ -45,6 +46,12 @@ std::vector<size_t> find_used(image::Bytes file, const image::Modules& modules,
 }
 
 }  // namespace
+
+bool forces_jit(const trace::Trace& trace) {
+  return std::ranges::any_of(trace.all<trace::Setting>(), [](const auto* setting) {
+    return !read_driver_settings(setting->variables).force_jit.empty();
+  });
+}
 
 std::vector<FileProblem> walk_used_ptx(
     const trace::Trace& trace, const image::Host& host,

@@ -9,6 +9,9 @@
 
 namespace jitprobe::collect {
 
+// Whether any process of the run had the driver ignore machine code.
+bool forces_jit(const trace::Trace& trace);
+
 // Calls `visit` for each file that the run loaded PTX from, with the indexes of those modules that
 // `host` has to compile. Returns what cannot be found again.
 std::vector<FileProblem> walk_used_ptx(

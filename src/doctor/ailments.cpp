@@ -82,7 +82,7 @@ void add_variable_ailments(Variables variables, Findings& findings) {
     if (name.empty()) return;
     findings.push_back(
         {id, Kind::recurring, std::string(name), format("{} {}", name, effect),
-         std::string(analysis::find_term(name)->meaning),
+         std::string(analysis::effect_of_variable(name)),
          analysis::advise_unset(
              name, id == "eager-loading"
                        ? "a program whose kernels wait for each other can then deadlock"

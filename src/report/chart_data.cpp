@@ -73,11 +73,10 @@ std::string chart_data(std::span<const analysis::Chart> charts) {
     const std::vector<const Lane*> lanes = lanes_to_show(chart);
     left_out += chart.lanes.size() - lanes.size();
     for (const Lane* lane : lanes) {
-      data["lanes"].push_back(
-          {{"process", printable(chart.name + (chart.name.empty() ? "" : ": ") + lane->process)},
-           {"name", lane->name},
-           {"startup", chart.startup.count()},
-           {"rows", rows_of(*lane, texts)}});
+      data["lanes"].push_back({{"process", printable(lane->process)},
+                               {"name", lane->name},
+                               {"startup", chart.startup.count()},
+                               {"rows", rows_of(*lane, texts)}});
     }
   }
   data["leftOut"] = left_out;

@@ -69,12 +69,11 @@ Section variables_section(const doctor::Checkup& checkup) {
                   {Paragraph{checkup.variables.empty() ? "No CUDA variable is set." : ""}}};
   for (const std::string& variable : checkup.variables) {
     const std::string_view name = first(variable, variable.find('='));
-    const analysis::Term* term = analysis::find_term(name);
+    const std::string_view effect = analysis::effect_of_variable(name);
     section.blocks.emplace_back(Paragraph{variable});
     section.blocks.emplace_back(
-        Paragraph{std::string(term == nullptr || term->name != name
-                                  ? "jitprobe knows of no effect that it has on a start."
-                                  : term->meaning),
+        Paragraph{std::string(effect.empty() ? "jitprobe knows of no effect that it has on a start."
+                                             : effect),
                   Paragraph::Tone::quiet, "    "});
   }
   return section;

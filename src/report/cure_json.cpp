@@ -34,10 +34,10 @@ Json image_json(const warm::Image& image) {
 
 Json variable_json(std::string_view value) {
   const std::string_view name = next_field(value, '=');
-  const analysis::Term* term = analysis::find_term(name);
+
   return {{"name", name},
           {"value", value},
-          {"effect", term == nullptr || term->name != name ? Json() : Json(term->meaning)}};
+          {"effect", text_or_null(analysis::effect_of_variable(name))}};
 }
 
 Json entry_json(const cache::ListedEntry& entry) {

@@ -23,9 +23,7 @@ std::string to_perfetto(std::span<const analysis::Chart> charts) {
         add({{"ph", "M"},
              {"name", "process_name"},
              {"pid", ++process},
-             {"args",
-              {{"name",
-                printable(chart.name + (chart.name.empty() ? "" : ": ") + lane.process)}}}});
+             {"args", {{"name", printable(lane.process)}}}});
       }
       add({{"ph", "M"},
            {"name", "thread_name"},

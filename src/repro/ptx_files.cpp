@@ -8,7 +8,6 @@
 #include "driver/machine.h"
 #include "image/content.h"
 #include "image/names.h"
-#include "support/driver_settings.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/mapped_file.h"
@@ -71,11 +70,8 @@ void extract_from_trace(const std::string& path, std::optional<image::Arch> gpu,
   const trace::Trace trace = collect::open_saved_trace(path);
   const auto devices = trace.all<trace::Device>();
   if (devices.empty()) throw Error(format("the run of {} used no GPU", path));
-  const image::Host host{
-      .gpu = {devices.front()->capability},
-      .force_jit = std::ranges::any_of(trace.all<trace::Setting>(), [](const auto* setting) {
-        return !read_driver_settings(setting->variables).force_jit.empty();
-      })};
+  const image::Host host{.gpu = {devices.front()->capability},
+                         .force_jit = collect::forces_jit(trace)};
   reproduction.versions.emplace_back(
       "GPU of the run", format("{}, with a driver for CUDA {}", devices.front()->name,
                                image::cuda_version_name(devices.front()->cuda_version)));

@@ -82,7 +82,7 @@ const Framework* framework_of_process(const Timeline& timeline, const RuntimeCom
 
 using Compiles = std::vector<const RuntimeCompile*>;
 
-// "NVRTC compiled 3 programs (a.cu, ...) in 0.50 s; the driver's cache had 1 of them."
+// "NVRTC was given 3 programs (a.cu, ...), for 0.50 s."
 std::string describe(const Compiles& compiles) {
   using Cache = RuntimeCompile::Cache;
   const RuntimeCompile& slowest = **std::ranges::max_element(compiles, {}, &RuntimeCompile::time);
