@@ -1,20 +1,26 @@
-"""What jitprobe adds to a healthy program's start and to its launches. Needs a GPU.
+"""What jitprobe adds to a healthy start, to one with eager loading, and to launches. Needs a GPU.
 
 usage: overhead.py BUILD_FOLDER
 """
 
+import json
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
-START_ROUNDS = 25
-LOOP_ROUNDS = 11
+START_ROUNDS = 61
+EAGER_ROUNDS = 9
+LOOP_ROUNDS = 7
 LAUNCHES = 200_000
 BATCH = 2_000
+REPORT = Path(tempfile.mkdtemp()) / "report.json"
 
 
 class Program:
@@ -45,19 +51,61 @@ class Program:
         self.process.communicate()
 
 
-def measure_starts(commands: dict[str, list[str]], order: random.Random) -> None:
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(START_ROUNDS):
-        for name in order.sample(list(commands), len(commands)):
-            program = Program(commands[name])
-            program.end()
-            seconds[name].append(program.start_seconds)
+def time_small_start(prefix: list[str], programs: Path) -> float:
+    program = Program([*prefix, str(programs / "native_app")])
+    program.end()
+    return program.start_seconds
+
+
+def time_eager_start(prefix: list[str], programs: Path) -> float:
+    """Until cuSOLVER's result is printed."""
+    began = time.monotonic()
+    command = [*prefix, str(programs / "cusolver_app")]
+    eager = {**os.environ, "CUDA_MODULE_LOADING": "EAGER"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=eager) as process:
+        assert process.stdout and process.stdout.readline()
+        return time.monotonic() - began
+
+
+def own_row() -> float:
+    """What the last report charged to jitprobe itself."""
+    if not REPORT.exists():
+        return 0
+    ledger = json.loads(REPORT.read_text())["ledger"]
+    REPORT.unlink()
+    return float(next(row["seconds"] for row in ledger if row["category"] == "jitprobe"))
+
+
+def measure_starts(
+    label: str,
+    rounds: int,
+    time_start: Callable[[list[str]], float],
+    prefixes: dict[str, list[str]],
+) -> None:
+    order = random.Random(1)
+    seconds: dict[str, list[float]] = {name: [] for name in prefixes}
+    charged: dict[str, list[float]] = {name: [] for name in prefixes}
+    time_start(prefixes["loader"])  # It brings the files into memory.
+    own_row()
+    for _ in range(rounds):
+        for name in order.sample(list(prefixes), len(prefixes)):
+            seconds[name].append(time_start(prefixes[name]))
+            charged[name].append(own_row())
     for name, times in seconds.items():
-        added = statistics.median(own - bare for own, bare in zip(times, seconds["bare"]))
-        print(f"start {name:12} {statistics.median(times) * 1e3:6.1f} ms {added * 1e3:+6.1f} ms")
+        low, added, high = statistics.quantiles(
+            (own - bare) * 1e3 for own, bare in zip(times, seconds["bare"])
+        )
+        print(
+            f"{label} {name:12} {statistics.median(times) * 1e3:6.1f} ms {added:+6.1f} ms "
+            f"{added / 1e3 / statistics.median(seconds['bare']):+.1%} "
+            f"(quartiles {low:+.1f} and {high:+.1f}), "
+            f"own row {statistics.median(charged[name]) * 1e3:.1f} ms",
+            flush=True,
+        )
 
 
-def measure_loops(commands: dict[str, list[str]], order: random.Random) -> None:
+def measure_loops(commands: dict[str, list[str]]) -> None:
+    order = random.Random(1)
     # A whole loop's time varies by a fifth with the core and the moment. So the programs share one
     # core, and take turns in short batches.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -81,17 +129,18 @@ def measure_loops(commands: dict[str, list[str]], order: random.Random) -> None:
 
 def main() -> None:
     build = Path(sys.argv[1])
-    app = str(build / "tests/gpu/programs/native_app")
-    commands = {
-        "bare": [app],
-        "bare again": [app],
-        "jitprobe": [str(build / "jitprobe"), "--quiet", "--", app],
-        # Without the loader source, CUPTI is attached as it is for a program that needs JIT.
-        "with CUPTI": [str(build / "jitprobe"), "--quiet", "--", "env", "-u", "LD_AUDIT", app],
-    }
-    order = random.Random(1)
-    measure_starts(commands, order)
-    measure_loops(commands, order)
+    programs = build / "tests/gpu/programs"
+    prefixes: dict[str, list[str]] = {"bare": [], "bare again": []}
+    for source in ("loader", "cupti", "both"):
+        flags = ["--quiet", "--json", str(REPORT), "--source", source]
+        prefixes[source] = [str(build / "jitprobe"), *flags, "--"]
+    measure_starts("start", START_ROUNDS, lambda words: time_small_start(words, programs), prefixes)
+    some = {name: words for name, words in prefixes.items() if name != "cupti"}
+    measure_starts("eager", EAGER_ROUNDS, lambda words: time_eager_start(words, programs), some)
+    measure_loops(
+        {name: [*words, str(programs / "native_app")] for name, words in prefixes.items()}
+    )
+    shutil.rmtree(REPORT.parent)
 
 
 if __name__ == "__main__":

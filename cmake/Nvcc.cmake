@@ -23,8 +23,7 @@ if(JITPROBE_CUDA_INCLUDE AND JITPROBE_CUPTI_INCLUDE)
   target_include_directories(cupti_headers SYSTEM INTERFACE "${JITPROBE_CUDA_INCLUDE}"
                              "${JITPROBE_CUPTI_INCLUDE}")
 else()
-  message(NOTICE "No CUPTI headers: left out the probe's CUPTI source, which records the rare "
-                 "programs that the loader source cannot follow")
+  message(NOTICE "No CUPTI headers: left out the probe's CUPTI source, so only the loader records")
 endif()
 if(JITPROBE_NVTX_INCLUDE)
   add_library(nvtx_headers INTERFACE)

@@ -1,19 +1,12 @@
 install(TARGETS jitprobe)
-foreach(source loader cupti nvtx)
+foreach(source loader tls_margin cupti nvtx)
   if(TARGET jitprobe_${source})
     install(TARGETS jitprobe_${source} LIBRARY DESTINATION "${private_folder}")
   endif()
 endforeach()
 
-# Each release of a distribution has another soname for fmt, so the packages bring their own.
-option(JITPROBE_BUNDLE_FMT "Install a private copy of the fmt library" ON)
-get_target_property(fmt_type fmt::fmt TYPE)
-if(JITPROBE_BUNDLE_FMT AND fmt_type STREQUAL SHARED_LIBRARY)
-  install(IMPORTED_RUNTIME_ARTIFACTS fmt::fmt LIBRARY DESTINATION "${private_folder}")
-  install(FILES /usr/share/doc/libfmt-dev/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"
-          RENAME LICENSE.fmt OPTIONAL)
-  set_target_properties(jitprobe PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_private}")
-endif()
+install(FILES /usr/share/doc/libfmt-dev/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+        RENAME LICENSE.fmt OPTIONAL)
 
 add_custom_command(
   OUTPUT jitprobe.1

@@ -71,6 +71,17 @@ install_toolkit() {
   echo "No CUDA toolkit could be installed; going on without the parts that need it."
 }
 
+# Real libraries of CUDA 10 and 11, about 4 GB. Without them, their tests say that they were skipped.
+install_old_toolkits() {
+  local version
+  has micromamba || return 0
+  for version in 10.2 11.2 11.8; do
+    [[ -d ".toolchain/old/$version" ]] ||
+      micromamba create -y -q -p "$PWD/.toolchain/old/$version" -c conda-forge --no-deps \
+        "cudatoolkit=$version" || true
+  done
+}
+
 install_build_tools() {
   install_missing c++=g++ cmake=cmake make=make
   install_missing CLI/Version.hpp=libcli11-dev fmt/core.h=libfmt-dev \
@@ -87,7 +98,9 @@ install_gpu_test_tools() {
 
 install_test_tools() {
   install_gpu_test_tools
-  install_missing gdb=gdb pgrep=procps mpirun=openmpi-bin
+  install_missing gdb=gdb pgrep=procps mpirun=openmpi-bin clang++=clang ld.lld=lld
+  [[ -n "$(find "$(clang++ -print-resource-dir)" -name 'libclang_rt.tsan*' -print -quit)" ]] ||
+    apt_install libclang-rt-dev
   install_missing chromium=chromium chromedriver=chromium-driver cmark-gfm=cmark-gfm zsh=zsh \
     fish=fish man=man-db dpkg-shlibdeps=dpkg-dev file=file
   install_python_modules jsonschema selenium

@@ -3,6 +3,7 @@ target_include_directories(jitprobe_headers INTERFACE . ../include)
 target_compile_definitions(jitprobe_headers INTERFACE
   JITPROBE_VERSION="${PROJECT_VERSION}"
   JITPROBE_LOADER_PROBE="libjitprobe_loader.so"
+  JITPROBE_TLS_MARGIN="libjitprobe_tls_margin.so"
   JITPROBE_CUPTI_PROBE="libjitprobe_cupti.so"
   JITPROBE_NVTX_PROBE="libjitprobe_nvtx.so")
 
@@ -24,7 +25,9 @@ function(add_part folder)
   target_link_libraries(jitprobe_${folder} PUBLIC jitprobe_headers ${ARGN})
 endfunction()
 
-add_part(support fmt::fmt)
+add_part(support)
+target_include_directories(jitprobe_support SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 add_part(trace jitprobe_support)
 target_include_directories(jitprobe_trace SYSTEM PRIVATE "${JITPROBE_RAPIDJSON_INCLUDE}")
 add_part(image jitprobe_support "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}")
@@ -56,4 +59,9 @@ target_sources(jitprobe_report PRIVATE page_assets.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(jitprobe ${cli_sources})
 target_link_libraries(jitprobe PRIVATE jitprobe_report CLI11::CLI11)
+# Loading the shared C++ library would add a millisecond to every start that jitprobe records.
+option(JITPROBE_STATIC_RUNTIME "Link the C++ library statically" ON)
+if(JITPROBE_STATIC_RUNTIME)
+  target_link_options(jitprobe PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 set_target_properties(jitprobe PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -37,6 +37,7 @@ class FakeMachine:
 
     def env(self, **changes):
         own = {"LD_LIBRARY_PATH": FAKE, "JITPROBE_CUPTI": FAKE, "CUDA_CACHE_PATH": self.cache}
+        own["XDG_CACHE_HOME"] = self.folder / "memos"
         return environment(**{**own, **changes})
 
     def ptx(self, name="kernel.ptx", compile_ms=150, comment=""):
@@ -66,7 +67,8 @@ class FakeMachine:
     def run_command(self, command, flags=(), **variables):
         return run(self.folder, command, flags, env=self.env(**variables))
 
-    def run(self, *steps, flags=(), prefix=(), **variables):
+    def run(self, *steps, flags=(), prefix=(), source=None, **variables):
+        flags = [*flags, "--source", source] if source else flags
         return self.run_command([*prefix, self.app, *steps], flags, **variables)
 
 

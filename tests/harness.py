@@ -4,6 +4,8 @@ import gzip
 import importlib.util
 import json
 import os
+import pty
+import select
 import subprocess
 import time
 from dataclasses import dataclass
@@ -29,6 +31,7 @@ MPIRUN = (
 def environment(**changes):
     """This process's variables without those that steer CUDA or jitprobe. None unsets one."""
     steering = ("CUDA_CACHE", "CUDA_FORCE", "CUDA_DISABLE", "CUDA_MODULE", "JITPROBE_", "NO_COLOR")
+    changes.setdefault("XDG_CACHE_HOME", BUILD / "tests/memos")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(steering)}
     return {name: str(value) for name, value in {**kept, **changes}.items() if value is not None}
 
@@ -155,6 +158,29 @@ def is_running(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+class Terminal:
+    """A command on a terminal of its own."""
+
+    def __init__(self, *command, env=None):
+        self.pid, self.master = pty.fork()
+        if self.pid == 0:
+            os.execvpe(command[0], [str(word) for word in command], env or os.environ)
+        self.text = ""
+
+    def read_until(self, wanted):
+        while wanted not in self.text:
+            assert select.select([self.master], [], [], 20)[0], self.text
+            self.text += os.read(self.master, 4096).decode(errors="replace")
+
+    def type(self, keys):
+        os.write(self.master, keys)
+
+    def status(self):
+        status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        os.close(self.master)
+        return status
 
 
 class Comparison(Report):

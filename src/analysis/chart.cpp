@@ -147,9 +147,9 @@ Chart chart_of(const trace::Trace& trace, std::string_view name) {
     const Text rank = process.setting == nullptr ? "" : process.setting->rank;
     const std::string label =
         format("{}{}{} (pid {}{}{})", name, name.empty() ? "" : ": ", base_name(process.executable),
-               process.pid, rank.empty() ? "" : ", rank ", rank);
+               process.local_pid, rank.empty() ? "" : ", rank ", rank);
     for (auto& lane : nest(std::move(list), key.kind != LaneKind::compilers))
-      chart.lanes.push_back({label, name_of(key, process.pid), std::move(lane)});
+      chart.lanes.push_back({label, name_of(key, process.local_pid), std::move(lane)});
   }
   return chart;
 }

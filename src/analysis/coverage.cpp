@@ -13,8 +13,23 @@ bool loader_is_live(const Process& process) {
   return process.loader.present && process.loader.blind_reason.empty();
 }
 
-bool is_watched(const Process& process) {
-  return process.loader.saw_calls || process.cupti.saw_calls;
+bool cupti_saw_all(const Process& process) {
+  return process.cupti.saw_calls && process.cupti.blind_reason.empty();
+}
+
+// The trial that found a hook not to hold on this process's driver, or could not be made.
+const trace::HookTrial* find_doubtful_trial(const Timeline& timeline, const Process& process) {
+  if (process.setting == nullptr || cupti_saw_all(process)) return nullptr;
+  const auto found = std::ranges::find_if(timeline.hook_trials, [&](const trace::HookTrial* trial) {
+    return trial->driver == process.setting->driver && !(trial->sees_compiles && trial->sees_cache);
+  });
+  return found == timeline.hook_trials.end() ? nullptr : *found;
+}
+
+bool is_watched(const Timeline& timeline, const Process& process) {
+  const trace::HookTrial* trial = find_doubtful_trial(timeline, process);
+  return cupti_saw_all(process) ||
+         (process.loader.saw_calls && (trial == nullptr || !trial->problem.empty()));
 }
 
 // The reason for which jitprobe could not install a source at all.
@@ -38,8 +53,74 @@ std::string why_cupti_is_blind(const Timeline& timeline, const Process& process)
        {reason_not_installed(timeline, trace::Source::cupti), process.cupti.blind_reason}) {
     if (!reason.empty()) return std::string(reason);
   }
-  return process.cupti.present ? "it stayed silent, as it does under a debugger"
-                               : "it was not attached";
+  if (!process.cupti.present) return "it was not attached";
+  return "it stayed silent, as it does under a debugger and when cuInit fails";
+}
+
+std::string describe_trial(const trace::HookTrial& trial) {
+  if (!trial.problem.empty()) {
+    return format(
+        "Whether the loader source sees the JIT of {} could not be checked: {}. --source both adds "
+        "CUPTI's account.",
+        trial.driver, trial.problem);
+  }
+  return format(
+      "The loader source cannot see {} with {}, so that time may be missing or in another row. Run "
+      "it again with --source both.",
+      trial.sees_compiles ? "the cache"
+      : trial.sees_cache  ? "compiles"
+                          : "compiles or the cache",
+      trial.driver);
+}
+
+void add_disagreements(const Timeline& timeline, std::set<std::string>& notes) {
+  const auto phrase = [](Load::Jit jit) {
+    return jit == Load::Jit::compiled ? "a compile"
+           : jit == Load::Jit::cached ? "a cache hit"
+                                      : "no JIT";
+  };
+  const auto add = [&notes](Text subject, std::string_view loaders, std::string_view cuptis) {
+    notes.insert(format(
+        "The sources disagree on {}: the loader saw {}, and CUPTI {}. The report follows CUPTI.",
+        subject.empty() ? "an unknown image" : subject, loaders, cuptis));
+  };
+  for (const Load& load : timeline.loads) {
+    if (load.overruled_jit)
+      add(base_name(load.owner), phrase(*load.overruled_jit), phrase(load.jit));
+  }
+  for (const Work& work : timeline.works) {
+    if (work.overruled_result)
+      add(work.span->call, format("result {}", *work.overruled_result),
+          format("result {}", work.outcome.result));
+  }
+}
+
+void add_gaps_in_calls(const Timeline& timeline, const Process& process, bool has_unseen_jit,
+                       std::set<std::string>& notes) {
+  const Text name = base_name(process.executable);
+  for (const Text call : process.unknown_calls) {
+    notes.insert(
+        format("This driver has a newer {} than jitprobe knows, which was not timed.", call));
+  }
+  if (!process.uses_cuda() || cupti_saw_all(process)) return;
+  if (process.loader.saw_calls) {
+    if (const trace::HookTrial* trial = find_doubtful_trial(timeline, process)) {
+      notes.insert(describe_trial(*trial));
+    } else if (has_unseen_jit) {
+      notes.insert("The driver's use of its cache was not seen, and counts as module load.");
+    }
+    if (timeline.trace->header.sources == "both") {
+      notes.insert(format("CUPTI {} {}: {}.",
+                          process.cupti.saw_calls ? "stopped recording" : "did not record", name,
+                          why_cupti_is_blind(timeline, process)));
+    }
+  } else if (process.cupti.saw_calls) {
+    notes.insert(format("The later driver calls of {} were not seen: {}.", name,
+                        process.cupti.blind_reason));
+  } else {
+    notes.insert(format("No driver call of {} was seen after cuInit. CUPTI: {}.", name,
+                        why_cupti_is_blind(timeline, process)));
+  }
 }
 
 std::optional<std::string> describe_absent_cuda(const Timeline& timeline) {
@@ -56,6 +137,15 @@ std::optional<std::string> describe_absent_cuda(const Timeline& timeline) {
   return std::nullopt;
 }
 
+// The driver itself loads the CUPTI source, wherever the variable that names it is set.
+bool would_have_seen_cuda(const Timeline& timeline) {
+  const Text sources = timeline.trace->header.sources;
+  const bool has_cupti = reason_not_installed(timeline, trace::Source::cupti).empty();
+  if (sources == "cupti") return has_cupti;
+  return !timeline.processes.empty() && ((has_cupti && sources != "loader") ||
+                                         std::ranges::all_of(timeline.processes, loader_is_live));
+}
+
 }  // namespace
 
 JitStatus find_jit_status(const Timeline& timeline) {
@@ -66,18 +156,33 @@ JitStatus find_jit_status(const Timeline& timeline) {
     return JitStatus::seen;
   }
   if (!describe_damage(timeline).empty()) return JitStatus::unknown;
-  if (std::ranges::none_of(processes, &Process::uses_cuda)) {
-    // The driver itself loads the CUPTI source. Without that, the loader source misses -fno-plt
-    // calls.
-    const bool would_have_seen =
-        reason_not_installed(timeline, trace::Source::cupti).empty() ||
-        (std::ranges::all_of(processes, loader_is_live) && find_driver_load(timeline) == nullptr);
-    return !processes.empty() && would_have_seen ? JitStatus::no_cuda : JitStatus::unknown;
-  }
-  const bool all_watched = std::ranges::all_of(processes, [](const Process& process) {
-    return !process.uses_cuda() || is_watched(process);
+  const auto has_unknown_call = [](const Process& process) {
+    return !process.unknown_calls.empty();
+  };
+  if (std::ranges::any_of(processes, has_unknown_call)) return JitStatus::unknown;
+  if (std::ranges::none_of(processes, &Process::uses_cuda))
+    return would_have_seen_cuda(timeline) ? JitStatus::no_cuda : JitStatus::unknown;
+  const bool all_watched = std::ranges::all_of(processes, [&timeline](const Process& process) {
+    return !process.uses_cuda() || is_watched(timeline, process);
   });
   return all_watched ? JitStatus::none : JitStatus::unknown;
+}
+
+std::vector<std::string> sources_of(const Process& process) {
+  std::vector<std::string> sources;
+  if (loader_is_live(process)) sources.emplace_back("loader");
+  if (process.cupti.saw_calls) sources.emplace_back("cupti");
+  return sources;
+}
+
+std::vector<std::string> sources_of(const Timeline& timeline) {
+  const bool any_cuda = std::ranges::any_of(timeline.processes, &Process::uses_cuda);
+  std::set<std::string, std::greater<>> sources;
+  for (const Process& process : timeline.processes) {
+    if (process.uses_cuda() || !any_cuda)
+      std::ranges::move(sources_of(process), std::inserter(sources, sources.end()));
+  }
+  return {sources.begin(), sources.end()};
 }
 
 std::vector<std::string> describe_damage(const Timeline& timeline) {
@@ -102,10 +207,14 @@ std::vector<std::string> describe_blind_spots(const Timeline& timeline) {
   if (std::ranges::none_of(timeline.processes,
                            [](const Process& process) { return process.loader.present; })) {
     const Text reason = reason_not_installed(timeline, trace::Source::loader);
-    notes.insert(format("Library loads were not seen: {}.",
-                        reason.empty()
-                            ? "the probe did not start, as in a static, setuid or non-glibc program"
-                            : reason));
+    notes.insert(
+        timeline.trace->header.sources == "cupti"
+            ? "CUPTI alone sees no library loads, imports or run-time compilers, so they count as "
+              "the program's own time."
+            : format("Library loads were not seen: {}.",
+                     reason.empty()
+                         ? "the probe did not start, as in a static, setuid or non-glibc program"
+                         : reason));
   }
   std::vector<bool> has_unseen_jit(timeline.processes.size());
   for (const Load& load : timeline.loads) {
@@ -122,14 +231,12 @@ std::vector<std::string> describe_blind_spots(const Timeline& timeline) {
     if (!process.nvtx.blind_reason.empty())
       notes.insert(
           format("Some NVTX ranges of {} were not recorded: {}.", name, process.nvtx.blind_reason));
-    if (!process.uses_cuda() || process.cupti.saw_calls) continue;
-    if (!is_watched(process)) {
-      notes.insert(format("No driver call of {} was seen after cuInit. CUPTI: {}.", name,
-                          why_cupti_is_blind(timeline, process)));
-    } else if (has_unseen_jit[index]) {
-      notes.insert("The driver's use of its cache was not seen, and counts as module load.");
-    }
+    add_gaps_in_calls(timeline, process, has_unseen_jit[index], notes);
   }
+  add_disagreements(timeline, notes);
+  if (const Text reason = reason_not_installed(timeline, trace::Source::cupti);
+      timeline.trace->header.sources == "cupti" && !reason.empty())
+    notes.insert(format("CUPTI could not be used: {}.", reason));
   if (std::ranges::none_of(timeline.processes, &Process::uses_cuda)) {
     if (const auto note = describe_absent_cuda(timeline)) notes.insert(*note);
   }

@@ -12,6 +12,10 @@ enum class JitStatus : uint8_t { no_cuda, none, seen, unknown };
 
 JitStatus find_jit_status(const Timeline& timeline);
 
+// "loader" and "cupti", as far as each could see.
+std::vector<std::string> sources_of(const Process& process);
+std::vector<std::string> sources_of(const Timeline& timeline);
+
 // Why the trace is not all that was recorded; empty if it is.
 std::vector<std::string> describe_damage(const Timeline& timeline);
 

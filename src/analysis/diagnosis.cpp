@@ -50,9 +50,8 @@ std::vector<Episode> find_later_stalls(const Timeline& timeline, Nanos startup_e
 
 CudaProcess summarise(const Process& process, Nanos ready) {
   CudaProcess summary{
-      .pid = process.pid, .executable = std::string(process.executable), .ready = ready};
-  if (process.loader.present) summary.sources.emplace_back("loader");
-  if (process.cupti.saw_calls) summary.sources.emplace_back("cupti");
+      .pid = process.local_pid, .executable = std::string(process.executable), .ready = ready};
+  summary.sources = sources_of(process);
   if (!process.devices.empty()) summary.cuda_version = process.devices.front()->cuda_version;
   if (const trace::Setting* setting = process.setting) {
     summary.driver = setting->driver;
@@ -121,6 +120,8 @@ std::string describe(const Work& work) {
       return format("compiling in {}{}", work.span->call, from);
     case Activity::launch:
       return "launching a new kernel" + from;
+    case Activity::graph_setup:
+      return "setting up a graph";
     case Activity::debugger_start:
     case Activity::debugger_stop:
       return "waiting for the debugger";
@@ -170,12 +171,20 @@ Diagnosis diagnose(const trace::Trace& trace) {
                       .rank = std::string(trace.header.rank),
                       .compiled = list_compiled(timeline)};
   diagnosis.complete = diagnosis.notes.empty() && end.reason != StartupEnd::Reason::cut_short;
+  diagnosis.sources = sources_of(timeline);
   diagnosis.avoidable = avoidable_time(diagnosis.findings, ledger);
   add_facts_to_compare(timeline, ledger, diagnosis);
   diagnosis.ledger = std::move(ledger.rows);
   std::ranges::move(describe_blind_spots(timeline), std::back_inserter(diagnosis.notes));
   if (!trace.header.until.empty() && end.reason != StartupEnd::Reason::until) {
     diagnosis.notes.push_back(format("--until {} was never reached.", trace.header.until));
+    if (trace.header.output_is_buffered &&
+        (diagnosis.target.timed_out || diagnosis.target.signal)) {
+      diagnosis.notes.emplace_back(
+          "The line may have been waiting in the program's buffer, since its stdout is no "
+          "terminal. "
+          "Set PYTHONUNBUFFERED=1 for Python, or put stdbuf -oL before another program.");
+    }
   }
 
   const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout);

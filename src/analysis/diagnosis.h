@@ -79,6 +79,7 @@ struct Diagnosis {
   Nanos total{};
   Nanos avoidable{};
   JitStatus jit{};
+  std::vector<std::string> sources;
   std::vector<LedgerRow> ledger;
   Findings findings;  // The most important first.
   OwnTime own_time;

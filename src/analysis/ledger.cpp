@@ -57,6 +57,9 @@ Category category_of(const Timeline& timeline, const Work& work) {
                  : Category::program;
     case Activity::module_load:
     case Activity::module_use:
+    case Activity::module_unload:
+    case Activity::address_lookup:
+    case Activity::graph_setup:
     case Activity::compiler_call:
       return Category::module_load;
     case Activity::jit_compile:

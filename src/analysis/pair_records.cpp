@@ -30,6 +30,7 @@ class Pairer {
       process_of_pid_.erase(record.pid);
       process(record.pid).executable = record.executable;
       process(record.pid).parent = parent;
+      if (record.local_pid != 0) process(record.pid).local_pid = record.local_pid;
       if (record.source == trace::Source::loader && !record.forked)
         process(record.pid).exec_time = std::max(record.time, timeline_.start);
     }
@@ -40,8 +41,13 @@ class Pairer {
     if (record.pid != 0) sight(process(record.pid), record.source).blind_reason = record.reason;
   }
 
+  void operator()(const trace::UnknownCall& record) {
+    process(record.pid).unknown_calls.push_back(record.call);
+  }
+
   void operator()(const trace::Span& span) {
     const size_t owner = index_of(span.pid);
+    if (span.call == trace::flush_call) process(span.pid).cupti.flushed_until = span.time;
     if (span.id != 0 && span.source != trace::Source::nvtx)
       open_[{owner, span.source, span.id}] = timeline_.works.size();
     // CUPTI reports the first cuInit even where a debugger has silenced it.
@@ -103,6 +109,8 @@ class Pairer {
     if (record.target) timeline_.target_exit = &record;
   }
 
+  void operator()(const trace::HookTrial& record) { timeline_.hook_trials.push_back(&record); }
+
   void operator()(const trace::Mark& record) { note_time(record.time); }
 
   void operator()(const trace::Close& record) {
@@ -120,7 +128,7 @@ class Pairer {
 
   size_t index_of(int pid) {
     const auto [entry, is_new] = process_of_pid_.try_emplace(pid, timeline_.processes.size());
-    if (is_new) timeline_.processes.push_back({.pid = pid});
+    if (is_new) timeline_.processes.push_back({.pid = pid, .local_pid = pid});
     return entry->second;
   }
 

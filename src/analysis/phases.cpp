@@ -76,7 +76,7 @@ std::vector<Phase> find_phases(const Timeline& timeline) {
     if (is_new) {
       Node node{{.name = std::string(record.name),
                  .domain = std::string(record.domain),
-                 .pid = record.pid,
+                 .pid = timeline.processes[range.process].local_pid,
                  .thread = record.thread,
                  .depth = open.size(),
                  .at = range.start - timeline.start},

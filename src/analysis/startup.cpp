@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "trace/driver_errors.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
@@ -16,6 +17,9 @@ bool ran_kernel(const Work& work) {
 // Libraries repeat cuInit and look-ups long after start-up, at no cost.
 bool is_startup_event(const Work& work) {
   if (work.activity == Activity::probe || work.activity == Activity::driver_search) return false;
+  // Some programs build a graph for each step. Any JIT within it is an event by itself.
+  if (work.activity == Activity::graph_setup)
+    return driver_error::is_load_error(work.outcome.result);
   return !is_driver_call(work.activity) || work.activity == Activity::module_load ||
          work.outcome.result != 0 || work.duration() >= 1ms;
 }

@@ -79,6 +79,7 @@ Timeline build_timeline(const trace::Trace& trace, Nanos present) {
   merge_sources(timeline);
   find_debugger_work(timeline);
   nest_works(timeline.works);
+  add_hidden_loads(timeline);
   claim_own_work(timeline.works);
   trace_loads(timeline);
   cut_slices(timeline);

@@ -2,6 +2,7 @@
 // compile, cache access and error tied to the image that caused it.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -20,9 +21,11 @@ struct Process {
     bool present = false;
     bool saw_calls = false;
     Text blind_reason;
+    Nanos flushed_until{};  // For CUPTI: all its records up to this time are in the trace.
   };
 
-  int pid = 0;
+  int pid = 0;        // What stands for it in the trace.
+  int local_pid = 0;  // As it sees itself.
   Text executable;
   Sight loader;
   Sight cupti;
@@ -36,6 +39,7 @@ struct Process {
   std::optional<Nanos> exec_time;  // If the loader source saw it.
   std::optional<Nanos> end;
   Text debugger;
+  std::vector<Text> unknown_calls;
 
   // cuda-gdb has the driver start it, and it inherits the probe.
   bool is_debuggers_helper() const { return executable.ends_with("/NvDebugAgent"); }
@@ -57,7 +61,9 @@ struct Work {
   std::optional<size_t> parent;
   std::optional<size_t> load;
   Text owner;
-  Nanos self{};  // Without what is nested in it.
+  Nanos self{};                         // Without what is nested in it.
+  std::optional<int> overruled_result;  // What the loader source saw, if CUPTI saw another.
+  bool has_guessed_image = false;       // Of a load that no call shows, and no cache entry either.
 
   Nanos duration() const { return end - start; }
 };
@@ -78,7 +84,8 @@ struct Load {
   Jit jit = Jit::none;
   std::vector<size_t> jit_work;  // Compiles, cache loads and stores.
   bool used = false;
-  std::optional<size_t> failure;  // The first call that returned a load error.
+  std::optional<Jit> overruled_jit;  // What the loader source saw, if CUPTI saw otherwise.
+  std::optional<size_t> failure;     // The first call that returned a load error.
 };
 
 // A stretch of one thread's time in which `work` is the innermost.
@@ -105,6 +112,8 @@ struct Timeline {
   std::vector<Load> loads;
   std::vector<Slice> slices;  // Those of one thread do not overlap.
   std::vector<Range> ranges;
+  std::deque<trace::Span> made_up_spans;  // For the loads that no call shows.
+  std::vector<const trace::HookTrial*> hook_trials;
   const trace::Exit* target_exit = nullptr;
   const trace::Close* close = nullptr;
 };
@@ -127,7 +136,7 @@ constexpr bool is_library_work(Activity activity) {
 constexpr bool is_driver_call(Activity activity) {
   return activity == Activity::driver_init || activity == Activity::context ||
          activity == Activity::module_load || activity == Activity::module_use ||
-         activity == Activity::launch;
+         activity == Activity::graph_setup || activity == Activity::launch;
 }
 
 constexpr bool is_runtime_compile(Activity activity) {

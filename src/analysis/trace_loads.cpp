@@ -14,8 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 using image::Verdict;
 
-// Calls into the JIT library that compile nothing were measured at 4 ms at most.
-constexpr Nanos surely_a_compile = 50ms;
+// With the driver's wait for the cache's lock.
+constexpr Nanos longest_cache_read = 500ms;
 
 void judge(Load& load, const trace::Span& span, const Process& process) {
   load.entries = image::parse_entries(span.entries);
@@ -86,16 +86,6 @@ void tie_calls_to_loads(Timeline& timeline) {
   }
 }
 
-// The driver or compiler call in which this work happened.
-std::optional<size_t> enclosing_call(const Timeline& timeline, const Work& work) {
-  auto outer = work.parent;
-  while (outer && !is_driver_call(timeline.works[*outer].activity) &&
-         timeline.works[*outer].activity != Activity::runtime_compile) {
-    outer = timeline.works[*outer].parent;
-  }
-  return outer;
-}
-
 void tie_jit_to_load(Timeline& timeline, size_t index) {
   Work& work = timeline.works[index];
   const auto call = enclosing_call(timeline, work);
@@ -120,32 +110,40 @@ bool was_a_compile(const Timeline& timeline, const Work& call) {
   const auto index = outer ? timeline.works[*outer].load : std::nullopt;
   const Load* load = index ? &timeline.loads[*index] : nullptr;
   if (load != nullptr) {
-    if (has_work(timeline, *load, Activity::jit_compile)) return false;  // CUPTI has told.
+    // Where CUPTI has recorded the compile too, the other calls into the library are none.
+    if (has_work(timeline, *load, Activity::jit_compile)) return call.span->id != 0;
     // An entry that is cut is opened too, and then replaced.
     if (has_work(timeline, *load, Activity::cache_miss) ||
         has_work(timeline, *load, Activity::cache_store))
       return true;
-    if (has_work(timeline, *load, Activity::cache_load)) return call.duration() >= surely_a_compile;
+    if (has_work(timeline, *load, Activity::cache_load)) return looks_like_compile(call);
   }
   if (load != nullptr && load->verdict) return load->verdict == Verdict::jit;
-  return call.duration() >= surely_a_compile && !timeline.processes[call.process].cupti.saw_calls;
+  return looks_like_compile(call);
 }
 
-// Neither source reports a compile before it ends. But a load that needs one, and has not returned
+// CUPTI reports a compile only when it ends. But a load that needs one, and has not returned
 // although the compiler is there, is compiling.
 void infer_running_compiles(Timeline& timeline) {
   std::set<size_t> processes_with_compiler;
   std::map<size_t, Nanos> busy_until;
+  std::set<size_t> is_seen_compiling;
   for (const Work& work : timeline.works) {
     if (is_library_work(work.activity) && contains(work.span->file, "libnvidia-ptxjitcompiler")) {
       processes_with_compiler.insert(work.process);
     }
     if (work.parent && timeline.works[*work.parent].unfinished) busy_until[*work.parent] = work.end;
+    if (work.parent && work.unfinished && work.activity == Activity::compiler_call)
+      is_seen_compiling.insert(*work.parent);
   }
   for (const Load& load : timeline.loads) {
     Work compile = timeline.works[load.work];
-    if (!compile.unfinished || load.verdict != Verdict::jit ||
-        !processes_with_compiler.contains(load.process)) {
+    // Without the loader source, only the time tells it from a read of the cache.
+    const bool has_compiler = timeline.processes[load.process].loader.saw_calls
+                                  ? processes_with_compiler.contains(load.process)
+                                  : compile.duration() >= longest_cache_read;
+    if (!compile.unfinished || is_seen_compiling.contains(load.work) ||
+        load.verdict != Verdict::jit || !has_compiler) {
       continue;
     }
     compile.start = std::max(compile.start, busy_until[load.work]);
@@ -179,6 +177,20 @@ Text owner_of(const Timeline& timeline, const Work& work) {
 
 }  // namespace
 
+std::optional<size_t> enclosing_call(const Timeline& timeline, const Work& work) {
+  auto outer = work.parent;
+  while (outer && !is_driver_call(timeline.works[*outer].activity) &&
+         timeline.works[*outer].activity != Activity::runtime_compile) {
+    outer = timeline.works[*outer].parent;
+  }
+  return outer;
+}
+
+bool looks_like_compile(const Work& call) {
+  // The probe records the compile operation at its start. The others were measured at 5 ms at most.
+  return call.span->id != 0 || call.duration() >= 50ms;
+}
+
 void trace_loads(Timeline& timeline) {
   std::vector<Work>& works = timeline.works;
   tie_calls_to_loads(timeline);
@@ -199,7 +211,10 @@ void trace_loads(Timeline& timeline) {
     tie_jit_to_load(timeline, index);
   }
 
-  for (Load& load : timeline.loads) load.jit = jit_of(timeline, load);
+  for (Load& load : timeline.loads) {
+    let_cupti_decide(timeline, load);
+    load.jit = jit_of(timeline, load);
+  }
   for (Work& work : works) {
     if (work.activity == Activity::compiler_call && work.parent)
       work.load = works[*work.parent].load;

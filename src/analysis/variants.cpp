@@ -87,7 +87,9 @@ std::optional<std::string> find_override(const Variant& variant, std::string_vie
     // A script's own cache limit does no harm unless it is too small, which the run then reports.
     const bool is_only_a_limit =
         variant.cache != Variant::Cache::copy_of_users && name == variable::cache_max_size;
-    if (variable::belongs_in_trace(name) && value != wanted && !is_off_anyway && !is_only_a_limit)
+    // A trace holds values with their credentials masked.
+    const bool is_as_wanted = value && wanted ? masked(*value) == masked(*wanted) : value == wanted;
+    if (variable::belongs_in_trace(name) && !is_as_wanted && !is_off_anyway && !is_only_a_limit)
       return describe(name);
   }
   return std::nullopt;

@@ -1,9 +1,11 @@
 #include "cli/commands.h"
 #include "cli/experiments.h"
 #include "cli/gate.h"
+#include "cli/launch_flags.h"
 #include "cli/outputs.h"
 #include "jitprobe/contract.h"
 #include "launch/debugger.h"
+#include "launch/named_files.h"
 #include "report/comparison_report.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -66,7 +68,9 @@ void add_variant_flags(Flags& flags, Choice& choice) {
 }  // namespace
 
 int compare_command(const Arguments& arguments) {
-  launch::LaunchPlan plan{.timeout = 5min, .stop_at_until = true};
+  launch::LaunchPlan plan{.timeout = 5min,
+                          .stop_at_until = true,
+                          .sources = launch::Sources::loader_and_cupti_if_allowed};
   Choice choice;
   Schedule schedule;
   Outputs outputs(STDOUT_FILENO);
@@ -84,14 +88,15 @@ int compare_command(const Arguments& arguments) {
   flags.option("--until", "END",
                "Stop each run at first-kernel, output:REGEX, nvtx:NAME or a duration",
                [&](const std::string& text) { plan.until = launch::parse_until(text); });
+  add_launch_flags(flags, plan);
   gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
   outputs.add_flags(flags);
   if (!flags.parse_with_command(arguments, plan.command)) return exit_code::success;
 
-  analysis::Comparison comparison{.command = plan.command};
+  analysis::Comparison comparison{.command = plan.shown_command()};
   for (Variant& variant : choose_variants(choice))
     comparison.variants.push_back({std::move(variant)});
-  outputs.open({plan.command.front()});
+  outputs.open(launch::files_named_by(plan.command));
   schedule.is_quiet = outputs.is_quiet();
   const int signal = run_experiments(plan, schedule, comparison);
   analysis::conclude(comparison);

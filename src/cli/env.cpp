@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 
 #include "cli/commands.h"
+#include "cli/launch_flags.h"
 #include "cli/outputs.h"
 #include "jitprobe/contract.h"
 #include "launch/probe_setup.h"
@@ -8,6 +9,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "support/variables.h"
 #include "trace/recording.h"
 
 namespace jitprobe::cli {
@@ -20,6 +22,8 @@ int env_command(const Arguments& arguments) {
               "jitprobe report TRACE");
   flags.option("-o,--output", "TRACE", "Where the program is to record; it is started anew", path);
   flags.option("--format", "FORMAT", "shell (the default) or launch.json", style);
+  auto sources = launch::Sources::loader_or_cupti;
+  add_source_flag(flags, sources);
   if (!flags.parse(arguments)) return exit_code::success;
   if (style != "shell" && style != "launch.json")
     throw Error(format("--format: '{}' is neither shell nor launch.json", style));
@@ -27,14 +31,18 @@ int env_command(const Arguments& arguments) {
 
   OutputFile file(path);
   if (!is_regular_file(path)) throw Error(format("{} is not a regular file", path));
-  const launch::ProbeSetup probe =
-      launch::plan_probe(launch::Environment::inherited(), real_path(path));
+  // The program will not run under whatever records this shell.
+  launch::Environment environment = launch::Environment::inherited();
+  for (const std::string_view name : variable::trace_files) environment.unset(name);
+  const launch::ProbeSetup probe = launch::plan_probe(environment, real_path(path), sources);
   trace::Recording recording(&file);
-  recording.add(
-      trace::Header{.version = trace_format_version, .tool = JITPROBE_VERSION, .external = true});
+  recording.add(trace::Header{.version = trace_format_version,
+                              .tool = JITPROBE_VERSION,
+                              .external = true,
+                              .sources = probe.sources});
   for (const auto& [source, reason] : probe.left_out) {
     recording.add(trace::Blind{0, source, reason});
-    tell(reason);
+    if (source != trace::Source::cupti || probe.sources != "loader") tell(reason);
   }
   file.check();
   // An earlier run may have left the flag for lost records.

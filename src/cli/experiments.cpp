@@ -28,7 +28,7 @@ constexpr Nanos default_time = 2min;
 std::string last_line_of(const std::string& path) {
   const MappedFile output(path);
   const std::string_view all = trimmed(output.content());
-  return std::string(first(after(all, all.rfind('\n') + 1), 200));
+  return masked(first(after(all, all.rfind('\n') + 1), 200));
 }
 
 class Laboratory {

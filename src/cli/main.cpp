@@ -5,7 +5,9 @@
 
 #include "cli/commands.h"
 #include "cli/outputs.h"
+#include "driver/trials.h"
 #include "jitprobe/contract.h"
+#include "launch/hook_trial.h"
 #include "launch/spawn.h"
 #include "support/text.h"
 
@@ -76,6 +78,8 @@ int dispatch(const Arguments& arguments) {
     write_all(STDOUT_FILENO, word == "--version" ? "jitprobe " JITPROBE_VERSION "\n" : overview());
     return exit_code::success;
   }
+  if (word == launch::hook_trial_command && arguments.size() > 1)
+    return driver::compile_empty_kernel(arguments[1], arguments.size() > 2) ? 0 : 1;
   if (word.starts_with('-')) return execute(commands.front(), arguments);
   const auto* command = std::ranges::find(commands, word, &Command::name);
   if (command != commands.end()) return execute(*command, {arguments.begin() + 1, arguments.end()});

@@ -23,6 +23,14 @@ void print(std::string_view text) {
     throw Error("cannot write to stdout: " + describe_errno(error));
 }
 
+void refuse_to_overwrite(std::string_view flag, const std::string& path,
+                         const std::vector<std::string>& protected_paths) {
+  for (const std::string& other : protected_paths) {
+    if (path != "-" && is_regular_file(other) && is_same_file(other, path))
+      throw Error(format("{} would overwrite {}, which this command also names", flag, path));
+  }
+}
+
 void Outputs::add_flags(Flags& flags) {
   flags.option(json_.flag, "FILE", "Also write the report as JSON; - is stdout", json_.path);
   flags.option(html_.flag, "FILE", "Also write it as one web page that works offline", html_.path);
@@ -52,11 +60,8 @@ void Outputs::open(const std::vector<std::string>& protected_paths) {
     if (destination->path.empty()) continue;
     if (destination->path == "-" && std::exchange(has_stdout, true))
       throw Error("only one format can go to stdout");
-    for (const std::string& path : taken) {
-      if (is_regular_file(path) && is_same_file(path, destination->path))
-        throw Error(format("{} would overwrite {}", destination->flag, path));
-    }
     destination->file.emplace(destination->path);
+    refuse_to_overwrite(destination->flag, destination->path, taken);
     taken.push_back(destination->path);
   }
 }

@@ -20,6 +20,10 @@ void tell(std::string_view message);
 // To stdout. Throws Error.
 void print(std::string_view text);
 
+// Throws Error if `path`, which has been opened, is one of `protected_paths`.
+void refuse_to_overwrite(std::string_view flag, const std::string& path,
+                         const std::vector<std::string>& protected_paths);
+
 using ChartMaker = std::function<std::vector<analysis::Chart>()>;
 
 // The flags that say where a report goes and how it looks.

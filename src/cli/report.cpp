@@ -3,6 +3,7 @@
 #include <deque>
 #include <future>
 #include <set>
+#include <variant>
 
 #include "analysis/job.h"
 #include "cli/commands.h"
@@ -13,12 +14,17 @@
 #include "support/files.h"
 #include "support/resources.h"
 #include "support/text.h"
+#include "trace/reader.h"
 
 namespace jitprobe::cli {
 namespace {
 
-analysis::Diagnosis diagnose_file(const std::string& path) {
-  return analysis::diagnose(collect::open_saved_trace(path));
+// A trace of `jitprobe env` is returned as it is, since completing it may fork.
+using Diagnosed = std::variant<analysis::Diagnosis, trace::Trace>;
+
+Diagnosed diagnose_file(const std::string& path) {
+  trace::Trace trace = trace::read_trace_file(path);
+  return trace.header.external ? Diagnosed(std::move(trace)) : analysis::diagnose(trace);
 }
 
 analysis::Diagnosis diagnose_job(const Arguments& paths) {
@@ -29,12 +35,17 @@ analysis::Diagnosis diagnose_job(const Arguments& paths) {
   }
   const size_t at_once = std::min<size_t>(usable_cores(), 8) + 1;
   analysis::JobMerger merger;
-  std::deque<std::future<analysis::Diagnosis>> running;
+  std::deque<std::future<Diagnosed>> running;
   for (size_t started = 0, merged = 0; merged < paths.size(); ++merged) {
     while (started < paths.size() && running.size() < at_once)
       running.push_back(std::async(diagnose_file, paths[started++]));
-    merger.add(paths[merged], running.front().get());
+    Diagnosed next = running.front().get();
     running.pop_front();
+    if (const auto* saved = std::get_if<trace::Trace>(&next)) {
+      for (const auto& other : running) other.wait();
+      next = analysis::diagnose(collect::complete_last_launch(*saved, paths[merged]));
+    }
+    merger.add(paths[merged], std::get<analysis::Diagnosis>(std::move(next)));
   }
   return std::move(merger).finish();
 }

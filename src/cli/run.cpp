@@ -1,13 +1,15 @@
 #include "cli/commands.h"
 #include "cli/diagnosis_output.h"
+#include "cli/launch_flags.h"
 #include "cli/progress.h"
 #include "collect/collect.h"
 #include "jitprobe/contract.h"
 #include "launch/debugger.h"
+#include "launch/hook_trial.h"
+#include "launch/named_files.h"
 #include "launch/place.h"
 #include "launch/supervisor.h"
 #include "support/error.h"
-#include "support/files.h"
 #include "support/text.h"
 
 namespace jitprobe::cli {
@@ -32,6 +34,7 @@ Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
     });
     const trace::Close close = supervisor.stop_recording();
     collect::add_all(recording);
+    launch::add_hook_trials(recording, !supervisor.has_ended());
     recording.add(close);
     if (output.present(recording.trace())) result.own_code = exit_code::gate_tripped;
     if (trace_file != nullptr) trace_file->check();
@@ -40,6 +43,10 @@ Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
     result.own_code = exit_code::jitprobe_failed;
   }
   result.ending = supervisor.wait();
+  if (const int error = result.ending.output_error) {
+    tell("cannot pass the program's output on: " + describe_errno(error));
+    result.own_code = exit_code::jitprobe_failed;
+  }
   return result;
 }
 
@@ -63,6 +70,7 @@ std::optional<Result> run(const Arguments& arguments) {
                  launch::check_debugger(tool);
                  plan.debugger = tool;
                });
+  add_launch_flags(flags, plan);
   DiagnosisOutput output(flags, STDERR_FILENO);
   if (!flags.parse_with_command(arguments, plan.command)) return std::nullopt;
   if (plan.stop_at_until && plan.until.text.empty())
@@ -72,12 +80,14 @@ std::optional<Result> run(const Arguments& arguments) {
   if (launch::names_rank(trace_path) && launch::own_rank() != "0") output.outputs.keep_quiet();
   trace_path = launch::expand_place(trace_path);
   output.outputs.change_paths(launch::expand_place);
-  if (is_regular_file(trace_path) && is_same_file(trace_path, plan.command.front())) {
-    throw Error(format("-o would overwrite the program, {}", trace_path));
-  }
+  std::vector<std::string> taken = launch::files_named_by(plan.command);
   std::optional<OutputFile> trace_file;
-  if (!trace_path.empty()) trace_file.emplace(trace_path);
-  output.outputs.open({trace_path, plan.command.front()});
+  if (!trace_path.empty()) {
+    trace_file.emplace(trace_path);
+    refuse_to_overwrite("-o", trace_path, taken);
+    taken.push_back(trace_path);
+  }
+  output.outputs.open(taken);
   return run_and_report(plan, trace_file ? &*trace_file : nullptr, output);
 }
 

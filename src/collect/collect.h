@@ -6,6 +6,9 @@
 
 namespace jitprobe::collect {
 
+// The files behind JIT that no documented load call explains, as with the runtimes before CUDA 12.
+void add_found_images(trace::Recording& recording);
+
 // The kernels of each image that may be at fault.
 void add_image_contents(trace::Recording& recording);
 
@@ -16,6 +19,7 @@ void add_cache_states(trace::Recording& recording);
 void add_installation(trace::Recording& recording);
 
 inline void add_all(trace::Recording& recording) {
+  add_found_images(recording);
   add_image_contents(recording);
   add_cache_states(recording);
   add_installation(recording);

@@ -16,7 +16,7 @@ namespace {
 // Unpacking costs time after the target has ended, and a report names one kernel of a file.
 constexpr size_t max_images_per_file = 64;
 
-using ImagesByAddress = std::map<uint64_t, const trace::Span*>;
+using ImagesByAddress = std::map<uint64_t, trace::Span>;
 
 // The loads that do not run natively on each GPU, by file.
 std::map<std::string, ImagesByAddress> suspect_loads(const trace::Trace& trace) {
@@ -25,17 +25,17 @@ std::map<std::string, ImagesByAddress> suspect_loads(const trace::Trace& trace) 
   for (const auto* device : trace.all<trace::Device>()) capabilities.insert(device->capability);
 
   std::map<std::string, ImagesByAddress> suspects;
-  for (const auto* span : trace.all<trace::Span>()) {
-    if (span->activity != trace::Activity::module_load || span->file.empty()) continue;
-    const image::Entries entries = image::parse_entries(span->entries);
+  for (const trace::Span& span : recorded_loads(trace)) {
+    if (span.file.empty()) continue;
+    const image::Entries entries = image::parse_entries(span.entries);
     const auto is_native = [&](int capability) {
       return image::select_entry(entries, {.gpu = {capability}, .force_jit = forced}).verdict ==
              image::Verdict::native;
     };
-    if (std::ranges::all_of(capabilities, is_native) || image::is_vendor_library(span->file))
+    if (std::ranges::all_of(capabilities, is_native) || image::is_vendor_library(span.file))
       continue;
-    ImagesByAddress& images = suspects[std::string(span->file)];
-    if (images.size() < max_images_per_file) images.emplace(span->address, span);
+    ImagesByAddress& images = suspects[std::string(span.file)];
+    if (images.size() < max_images_per_file) images.emplace(span.address, span);
   }
   return suspects;
 }
@@ -68,7 +68,7 @@ void add_image_contents(trace::Recording& recording) {
     try {
       const MappedFile file(path);
       for (const auto& [address, load] : images)
-        add_content(recording, image::Bytes(file.content()), *load);
+        add_content(recording, image::Bytes(file.content()), load);
     } catch (const Error&) {
       // The diagnosis rests on what the probe read in memory; this would only have added names.
       continue;

@@ -50,7 +50,10 @@ bool is_still_running(const Launch& launch) {
 
 trace::Trace open_saved_trace(const std::string& path) {
   trace::Trace saved = trace::read_trace_file(path);
-  if (!saved.header.external) return saved;
+  return saved.header.external ? complete_last_launch(saved, path) : std::move(saved);
+}
+
+trace::Trace complete_last_launch(const trace::Trace& saved, const std::string& path) {
   const Launch launch = find_last_launch(saved);
   if (launch.root == nullptr)
     throw Error(format(
@@ -58,11 +61,12 @@ trace::Trace open_saved_trace(const std::string& path) {
         path));
 
   trace::Recording recording(nullptr);
-  recording.add(trace::Header{saved.header.version,
-                              saved.header.tool,
-                              launch.root->time,
-                              launch.root->wall_time,
-                              {&launch.program, 1}});
+  recording.add(trace::Header{.version = saved.header.version,
+                              .tool = saved.header.tool,
+                              .time = launch.root->time,
+                              .wall_time = launch.root->wall_time,
+                              .command = {&launch.program, 1},
+                              .sources = saved.header.sources});
   for (const trace::Record& record : saved.records) {
     std::visit(
         [&](const auto& each) {

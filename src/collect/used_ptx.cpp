@@ -53,17 +53,35 @@ bool forces_jit(const trace::Trace& trace) {
   });
 }
 
+std::vector<trace::Span> recorded_loads(const trace::Trace& trace) {
+  std::vector<trace::Span> loads;
+  const auto spans = trace.all<trace::Span>();
+  for (const auto* span : spans) {
+    if (span->activity == trace::Activity::module_load) loads.push_back(*span);
+  }
+  for (const auto* found : trace.all<trace::FoundImage>()) {
+    if (!found->cache_entry.empty() && !found->file.empty())
+      loads.push_back({.file = found->file, .address = found->address, .entries = found->entries});
+  }
+  for (const auto* span : spans) {
+    if (!span->image.empty())
+      loads.push_back({.file = span->image, .address = span->address, .entries = span->entries});
+  }
+  return loads;
+}
+
 std::vector<FileProblem> walk_used_ptx(
     const trace::Trace& trace, const image::Host& host,
     const std::function<void(const Binary&, const std::vector<size_t>&)>& visit) {
   std::map<std::string, Loads> loads_by_file;
   std::set<trace::Text> from_memory;
-  for (const auto* span : trace.all<trace::Span>()) {
-    if (span->activity != trace::Activity::module_load || !needs_jit(*span, host)) continue;
-    if (span->file.empty()) {
-      from_memory.insert(span->caller);
+  const std::vector<trace::Span> recorded = recorded_loads(trace);
+  for (const trace::Span& load : recorded) {
+    if (!needs_jit(load, host)) continue;
+    if (load.file.empty()) {
+      from_memory.insert(load.caller);
     } else {
-      loads_by_file[std::string(span->file)].emplace(span->address, span);
+      loads_by_file[std::string(load.file)].emplace(load.address, &load);
     }
   }
   std::vector<FileProblem> problems;

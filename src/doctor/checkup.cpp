@@ -5,6 +5,7 @@
 #include "image/library_search.h"
 #include "launch/toolkit.h"
 #include "support/error.h"
+#include "support/text.h"
 #include "support/variables.h"
 
 namespace jitprobe::doctor {
@@ -51,7 +52,7 @@ Checkup examine(const launch::Environment& environment) {
   for (const std::string& entry : environment.entries()) {
     const std::string_view name = first(entry, entry.find('='));
     if (name != variable::home && variable::belongs_in_trace(name))
-      checkup.variables.push_back(entry);
+      checkup.variables.push_back(masked(entry));
   }
   std::ranges::sort(checkup.variables);
   checkup.findings = find_ailments(checkup);

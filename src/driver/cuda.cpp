@@ -7,8 +7,36 @@
 
 #include "support/text.h"
 #include "support/variables.h"
+#include "trace/driver_errors.h"
 
 namespace jitprobe::driver {
+namespace {
+
+// A library needs no context, which would take 0.1 s and GPU memory in each helper.
+int load_as_library(const void* image) {
+  void* library = nullptr;
+  void* kernel = nullptr;
+  const int result =
+      call_cuda("cuLibraryLoadData", &library, image, nullptr, nullptr, 0, nullptr, nullptr, 0);
+  if (result != 0) return result;
+  // A load's error comes only from looking a kernel up; counting them hides it.
+  const int late_result =
+      call_cuda("cuLibraryGetKernel", &kernel, library, "no kernel has this name");
+  call_cuda("cuLibraryUnload", library);
+  return late_result == driver_error::not_found ? 0 : late_result;
+}
+
+// For drivers before CUDA 12.
+int load_as_module(const void* image) {
+  static const int context_result = make_context();
+  void* module = nullptr;
+  const int result =
+      context_result != 0 ? context_result : call_cuda("cuModuleLoadData", &module, image);
+  if (result == 0) call_cuda("cuModuleUnload", module);
+  return result;
+}
+
+}  // namespace
 
 void* cuda_library() {
   static void* const library = dlopen("libcuda.so.1", RTLD_LAZY);
@@ -32,6 +60,12 @@ int make_context() {
   void* context = nullptr;
   const int result = call_cuda("cuDevicePrimaryCtxRetain", &context, 0);
   return result != 0 ? result : call_cuda("cuCtxSetCurrent", context);
+}
+
+bool loads_without_context() { return cuda_function("cuLibraryLoadData") != nullptr; }
+
+int load_and_unload(const void* image) {
+  return loads_without_context() ? load_as_library(image) : load_as_module(image);
 }
 
 std::string list_gpus() {

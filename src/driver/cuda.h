@@ -30,6 +30,10 @@ void clear_steering_variables();
 // Makes the first GPU's primary context current.
 int make_context();
 
+// Has the driver compile the image, if it needs that, and returns the result.
+int load_and_unload(const void* image);
+bool loads_without_context();
+
 // A line for each GPU that CUDA shows, and back.
 std::string list_gpus();
 std::vector<Gpu> parse_gpus(std::string_view lines);

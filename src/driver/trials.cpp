@@ -147,4 +147,13 @@ PtxTrial try_ptx(bool with_targets) {
   return trial;
 }
 
+bool compile_empty_kernel(const std::string& path, bool may_make_context) {
+  clear_steering_variables();
+  // Once it is loaded, its soname leads to it.
+  if (dlopen(path.c_str(), RTLD_LAZY) == nullptr || (!may_make_context && !loads_without_context()))
+    return false;
+  // Every driver since CUDA 9 reads this PTX, for every GPU since Maxwell.
+  return call_cuda("cuInit", 0) == 0 && load_and_unload(empty_kernel({6, 0}, {50}).c_str()) == 0;
+}
+
 }  // namespace jitprobe::driver

@@ -34,4 +34,7 @@ struct PtxTrial {
 // It leaves the cache alone.
 PtxTrial try_ptx(bool with_targets);
 
+// Has this very process compile an empty kernel with the driver at `path`, through its cache.
+bool compile_empty_kernel(const std::string& path, bool may_make_context);
+
 }  // namespace jitprobe::driver

@@ -60,4 +60,13 @@ std::optional<uint64_t> offset_of_address(const Elf& elf, uint64_t address) {
   return std::nullopt;
 }
 
+std::optional<uint64_t> address_of_offset(const Elf& elf, uint64_t offset) {
+  for (const Elf64_Phdr& segment : elf.segments) {
+    if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz) {
+      return segment.p_vaddr + (offset - segment.p_offset);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace jitprobe::image

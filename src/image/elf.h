@@ -30,5 +30,6 @@ Elf parse_elf(Bytes file);
 Bytes content_of(const Elf& elf, const ElfSection& section);
 
 std::optional<uint64_t> offset_of_address(const Elf& elf, uint64_t address);
+std::optional<uint64_t> address_of_offset(const Elf& elf, uint64_t offset);
 
 }  // namespace jitprobe::image

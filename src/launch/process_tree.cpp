@@ -4,6 +4,7 @@
 
 #include "support/files.h"
 #include "support/views.h"
+#include "trace/process_key.h"
 
 namespace jitprobe::launch {
 namespace {
@@ -19,6 +20,22 @@ std::optional<int> parent_if_running(int pid) {
 }  // namespace
 
 bool is_running(int pid) { return parent_if_running(pid).has_value(); }
+
+int find_outer_pid(int local_pid, uint64_t pid_namespace) {
+  for (const std::string& folder : expand_pattern("/proc/[0-9]*")) {
+    // The namespace of another user's process cannot be read.
+    const uint64_t own = trace::pid_namespace_of((folder + "/ns/pid").c_str());
+    if (own != pid_namespace && own != 0) continue;
+    // The line has its pid in each namespace, the innermost last.
+    const std::string status = read_small_file(folder + "/status");
+    std::string_view rest = after(status, status.find("NSpid:"));
+    const std::string_view line = next_field(rest, '\n');
+    if (line.ends_with('\t' + std::to_string(local_pid)) &&
+        (own != 0 || std::ranges::count(line, '\t') > 1))
+      return parse_number<int>(base_name(folder)).value_or(0);
+  }
+  return 0;
+}
 
 std::set<int> find_process_tree(const std::set<int>& roots, const std::string& marker) {
   std::multimap<int, int> children;

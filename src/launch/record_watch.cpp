@@ -1,5 +1,7 @@
 #include "launch/record_watch.h"
 
+#include "launch/process_tree.h"
+
 namespace jitprobe::launch {
 
 void RecordWatch::catch_up(const trace::Trace& trace) {
@@ -19,11 +21,18 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
     } else if (const auto* range = std::get_if<trace::Range>(&record)) {
       note_range(*range);
     } else if (const auto* process = std::get_if<trace::Process>(&record)) {
-      new_processes_.insert(process->pid);
+      if (process->local_pid != 0)
+        outer_pids_[process->pid] = find_outer_pid(process->local_pid, process->pid_namespace);
+      if (const int pid = outer_pid(process->pid)) new_processes_.insert(pid);
     } else if (const auto* exit = std::get_if<trace::Exit>(&record)) {
       forget(exit->pid);
     }
   }
+}
+
+int RecordWatch::outer_pid(int key) const {
+  const auto known = outer_pids_.find(key);
+  return known == outer_pids_.end() ? key : known->second;
 }
 
 std::set<int> RecordWatch::busy_processes() const {

@@ -21,8 +21,11 @@ class RecordWatch {
   std::optional<Nanos> first_kernel() const { return first_kernel_; }
   std::optional<Nanos> awaited_range_end() const { return awaited_range_end_; }
 
-  // The processes that have announced themselves since the last call.
+  // The processes that have announced themselves since the last call, by outer pid.
   std::set<int> take_new_processes() { return std::exchange(new_processes_, {}); }
+
+  // The pid by which jitprobe knows the process that has `key` in the trace; 0 if it is gone.
+  int outer_pid(int key) const;
 
   // The processes that are inside a span. If one dies, only jitprobe can record when.
   std::set<int> busy_processes() const;
@@ -37,6 +40,7 @@ class RecordWatch {
   std::set<std::pair<int, uint64_t>> open_awaited_ranges_;
   std::optional<Nanos> awaited_range_end_;
   std::set<int> new_processes_;
+  std::map<int, int> outer_pids_;  // For those in pid namespaces of their own.
   size_t records_seen_ = 0;
   std::map<std::tuple<int, trace::Source, uint64_t>, trace::Activity> open_spans_;
   std::optional<Nanos> first_kernel_;

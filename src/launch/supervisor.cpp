@@ -9,11 +9,11 @@
 #include "jitprobe/contract.h"
 #include "launch/debugger.h"
 #include "launch/place.h"
-#include "launch/probe_setup.h"
 #include "launch/process_tree.h"
 #include "launch/spawn.h"
 #include "support/text.h"
 #include "support/variables.h"
+#include "trace/process_key.h"
 
 namespace jitprobe::launch {
 namespace {
@@ -25,6 +25,10 @@ constexpr Nanos grace = 2s;
 
 }  // namespace
 
+std::vector<std::string> LaunchPlan::shown_command() const {
+  return keeps_secrets ? command : masked_command(command);
+}
+
 Supervisor::Supervisor(const LaunchPlan& plan, Signals& signals, trace::Recording& recording)
     : plan_(plan), signals_(signals), recording_(recording), watch_(plan.until.range) {
   if (!plan_.output_to.empty()) {
@@ -33,15 +37,19 @@ Supervisor::Supervisor(const LaunchPlan& plan, Signals& signals, trace::Recordin
     if (!output_.is_open())
       throw Error(format("cannot write {}: {}", plan_.output_to, describe_errno(errno)));
   }
-  if (plan_.until.pattern) relay_.emplace(*plan_.until.pattern, [this] { capture_streams(); });
+  if (plan_.until.pattern) {
+    relay_.emplace(*plan_.until.pattern, output_.is_open()
+                                             ? std::array{output_.get(), output_.get()}
+                                             : std::array{STDOUT_FILENO, STDERR_FILENO});
+  }
   start();
 }
 
 void Supervisor::start() {
   ProbeSetup probe;
   try {
-    probe = plan_probe(plan_.environment, spool_.emplace().path());
-    marker_ = format("{}={}", variable::trace_file, spool_->path());
+    probe = plan_probe(plan_.environment, spool_.emplace().path(), plan_.sources);
+    marker_ = "=" + spool_->path();
   } catch (const Error& error) {
     probe.left_out = {{trace::Source::loader, error.what()}, {trace::Source::cupti, error.what()}};
   }
@@ -64,14 +72,16 @@ void Supervisor::start() {
     signals_.restore_inherited();
   });
   pid_ = target.pid;
+  key_ = trace::process_key(pid_, trace::pid_namespace_of(), probe.home_namespace);
   start_ = target.exec_time;
   if (relay_) relay_->release_target_ends();
 
-  const std::vector<trace::Text> command(plan_.command.begin(), plan_.command.end());
+  const std::vector<std::string> shown = plan_.shown_command();
+  const std::vector<trace::Text> command(shown.begin(), shown.end());
   const Nanos wall_start = read_clock(CLOCK_REALTIME) - (now() - start_);
   recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command,
                                plan_.until.text, base_name(plan_.debugger), false, host_name(),
-                               own_rank()});
+                               own_rank(), probe.sources, relay_ && !relay_->is_on_terminal()});
   meter_.add_processes({pid_});
   for (const auto& [source, reason] : probe.left_out)
     recording_.add(trace::Blind{0, source, reason});
@@ -87,6 +97,8 @@ void Supervisor::capture_streams() const {
 void Supervisor::record(const std::function<void()>& on_tick) {
   while (true) {
     step();
+    // A program that is ended for taking too long may flush the awaited line as it goes.
+    if (ending_.timed_out) return;
     if (target_has_ended_ && relay_) relay_->drain();
     if (const auto time = until_time()) {
       mark(*time, trace::Cause::until, plan_.until.text);
@@ -111,7 +123,10 @@ trace::Close Supervisor::stop_recording() {
 
 Ending Supervisor::wait() {
   while (!target_has_ended_) step();
-  if (relay_) relay_->drain();
+  if (relay_) {
+    relay_->drain();
+    ending_.output_error = relay_->write_error();
+  }
   return ending_;
 }
 
@@ -142,7 +157,7 @@ void Supervisor::take_records() {
   if (!spool_) return;
   // A process that is gone has written all it ever will, so look first and read afterwards.
   std::set<int> gone = watch_.busy_processes();
-  std::erase_if(gone, [this](int pid) { return pid == pid_ || is_running(pid); });
+  std::erase_if(gone, [this](int pid) { return pid == key_ || is_running(watch_.outer_pid(pid)); });
   recording_.add_lines(spool_->read_lines());
   for (const int pid : gone) recording_.add(trace::Exit{.time = now(), .pid = pid});
   watch_.catch_up(recording_.trace());
@@ -165,7 +180,7 @@ void Supervisor::reap() {
   ending_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   take_records();
   if (recording_is_open_)
-    recording_.add(trace::Exit{time, pid_, true, ending_.status, ending_.signal});
+    recording_.add(trace::Exit{time, key_, true, ending_.status, ending_.signal});
 }
 
 std::optional<Nanos> Supervisor::until_time() {

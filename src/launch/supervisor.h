@@ -7,6 +7,7 @@
 
 #include "launch/environment.h"
 #include "launch/output_relay.h"
+#include "launch/probe_setup.h"
 #include "launch/record_watch.h"
 #include "launch/signals.h"
 #include "launch/spool.h"
@@ -23,6 +24,11 @@ struct LaunchPlan {
   bool stop_at_until = false;
   std::string debugger;
   std::string output_to;  // If set, this file gets stdout and stderr, and there is no stdin.
+  Sources sources = Sources::loader_or_cupti;
+  bool keeps_secrets = false;
+
+  // The command for traces and reports.
+  std::vector<std::string> shown_command() const;
 };
 
 struct Ending {
@@ -31,6 +37,7 @@ struct Ending {
   int interrupted_by = 0;  // A signal to jitprobe that asks it to end.
   bool timed_out = false;
   bool stopped = false;  // By jitprobe, at the end of start-up.
+  int output_error = 0;  // The errno that kept jitprobe from passing the target's output on.
 };
 
 class Supervisor {
@@ -50,6 +57,7 @@ class Supervisor {
   // Kills at once whatever is left of the target and its children.
   void kill_tree() { end_process_tree({}); }
 
+  bool has_ended() const { return target_has_ended_; }
   const Ending& ending() const { return ending_; }
 
  private:
@@ -74,6 +82,7 @@ class Supervisor {
   UsageMeter meter_;
   std::string marker_;
   int pid_ = 0;
+  int key_ = 0;  // What stands for it in the trace.
   Nanos start_{};
   bool recording_is_open_ = true;
   bool target_has_ended_ = false;

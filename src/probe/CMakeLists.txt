@@ -7,7 +7,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 add_library(probe_sink OBJECT common/sink.cpp common/system.cpp)
 target_link_libraries(probe_sink PUBLIC jitprobe_headers)
-add_library(probe_calls OBJECT common/calls.cpp common/image_summary.cpp common/setting.cpp)
+add_library(probe_calls OBJECT common/callers.cpp common/calls.cpp common/gpu_use.cpp
+            common/image_in_use.cpp common/image_summary.cpp common/objects.cpp common/setting.cpp common/symbols.cpp
+            common/watched_calls.cpp ../image/vendor.cpp)
 target_link_libraries(probe_calls PUBLIC jitprobe_headers)
 
 function(add_probe source)
@@ -22,7 +24,11 @@ function(add_probe source)
 endfunction()
 
 add_probe(loader probe_calls)
-target_sources(jitprobe_loader PRIVATE ../image/vendor.cpp)
+add_library(jitprobe_tls_margin MODULE tls_margin.cpp)
+target_link_libraries(jitprobe_tls_margin PRIVATE jitprobe_headers)
+target_compile_options(jitprobe_tls_margin PRIVATE -fno-stack-protector)
+target_link_options(jitprobe_tls_margin PRIVATE -nostdlib LINKER:--no-undefined)
+set_target_properties(jitprobe_tls_margin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 if(TARGET cupti_headers)
   add_probe(cupti probe_calls cupti_headers)
 endif()

@@ -95,9 +95,8 @@ Document to_document(const doctor::Checkup& checkup) {
   add("Persistence", describe_persistence(checkup.managed_gpus));
   add("Cache", describe_cache(checkup.cache));
   add("JIT compiler", describe(checkup.jit_compiler));
-  add("CUPTI", checkup.cupti.path.empty()
-                   ? "not found; only programs that the loader source cannot follow need it"
-                   : checkup.cupti.path);
+  add("CUPTI", checkup.cupti.path.empty() ? "not found; the loader source records without it"
+                                          : checkup.cupti.path);
   std::string summary = checkup.findings.empty()
                             ? "Nothing here stands in the way of a fast start."
                             : format("CUDA works here, with {} to look at.",

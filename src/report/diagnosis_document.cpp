@@ -138,6 +138,11 @@ Section stalls_section(std::vector<Episode> stalls) {
   return section;
 }
 
+std::string describe_sources(std::vector<std::string> sources) {
+  for (std::string& source : sources) source = source == "cupti" ? "CUPTI" : "the loader";
+  return sources.empty() ? "" : format("Recorded through {}.", listed(sources));
+}
+
 std::string verdict(const Diagnosis& diagnosis) {
   if (diagnosis.jit == JitStatus::unknown) return "Whether the driver compiled any PTX is unknown.";
   if (diagnosis.jit == JitStatus::no_cuda) return "No CUDA call was seen.";
@@ -168,7 +173,8 @@ Document to_document(const Diagnosis& diagnosis) {
            {Paragraph{diagnosis.complete ? "" : "This report is incomplete.",
                       Paragraph::Tone::warning}},
            Role::summary},
-          notes_section(diagnosis.notes)};
+          notes_section(diagnosis.notes),
+          {"", {Paragraph{describe_sources(diagnosis.sources)}}}};
 }
 
 }  // namespace jitprobe::report

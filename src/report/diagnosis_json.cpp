@@ -136,6 +136,7 @@ std::string to_json(const Diagnosis& diagnosis) {
   document["avoidable_seconds"] = to_seconds(diagnosis.avoidable);
   document["startup_end"] = end_names.at(static_cast<size_t>(diagnosis.end_reason));
   document["jit"] = jit_names.at(static_cast<size_t>(diagnosis.jit));
+  document["sources"] = diagnosis.sources;
   document["debugger"] = text_or_null(diagnosis.debugger);
   document["ledger"] = json_list(diagnosis.ledger, row_json);
   document["findings"] = findings_json(diagnosis.findings);

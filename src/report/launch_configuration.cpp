@@ -2,6 +2,7 @@
 
 #include "analysis/advice.h"
 #include "report/json.h"
+#include "support/text.h"
 
 namespace jitprobe::report {
 
@@ -11,9 +12,20 @@ std::string as_shell_exports(const Assignments& variables) {
   return text;
 }
 
+// Nsight gives `environment` to cuda-gdb itself, so the variables that load a probe are set by the
+// debugger, for the program alone. Nsight reads initCommands, and the C/C++ extension
+// setupCommands.
 std::string as_launch_json(const Assignments& variables) {
-  return dump({{"environment", json_list(variables, [](const auto& variable) {
-                  return Json{{"name", variable.first}, {"value", variable.second}};
+  Json environment = Json::array();
+  std::vector<std::string> commands;
+  for (const auto& [name, value] : variables) {
+    if (name.starts_with("JITPROBE_")) environment.push_back({{"name", name}, {"value", value}});
+    commands.push_back(format("set environment {}={}", name, value));
+  }
+  return dump({{"environment", environment},
+               {"initCommands", commands},
+               {"setupCommands", json_list(commands, [](const std::string& text) {
+                  return Json{{"text", text}};
                 })}});
 }
 

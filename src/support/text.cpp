@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "support/error.h"
+#include "support/secrets.h"
 #include "support/utf8.h"
 #include "support/views.h"
 
@@ -53,6 +54,26 @@ std::string shell_command(const std::vector<std::string>& words) {
   std::vector<std::string> quoted(words.size());
   std::ranges::transform(words, quoted.begin(), shell_word);
   return join(quoted, " ");
+}
+
+std::string masked(std::string_view text) {
+  std::string out;
+  append_masked(out, text);
+  return out;
+}
+
+std::vector<std::string> masked_command(const std::vector<std::string>& words) {
+  std::vector<std::string> out;
+  std::string_view previous;
+  for (const std::string& word : words) {
+    const bool follows_secret_option = previous.starts_with('-') &&
+                                       std::ranges::all_of(previous, secrets::is_name_letter) &&
+                                       secrets::names_secret(previous);
+    out.push_back(follows_secret_option && !word.starts_with("--") ? std::string(secret_mask)
+                                                                   : masked(word));
+    previous = word;
+  }
+  return out;
 }
 
 std::string human_time(Nanos time) {

@@ -6,18 +6,20 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "support/clock.h"
 
 namespace jitprobe {
 
+// The one place where fmt's own code is compiled, so that no library has to be loaded for it.
+std::string format_values(fmt::string_view pattern, fmt::format_args values);
+
 // An object, so that a std::string argument does not bring std::format into the look-up.
 inline constexpr struct {
   template <class... Values>
   std::string operator()(fmt::format_string<Values...> pattern, Values&&... values) const {
-    return fmt::format(pattern, std::forward<Values>(values)...);
+    return format_values(pattern, fmt::make_format_args(values...));
   }
 } format;
 
@@ -28,6 +30,10 @@ std::string printable(std::string_view text);
 std::string shell_word(std::string_view text);
 
 std::string shell_command(const std::vector<std::string>& words);
+
+// With credentials masked (secrets.h).
+std::string masked(std::string_view text);
+std::vector<std::string> masked_command(const std::vector<std::string>& words);
 
 // "25.6 s", "0.14 s", "3 ms", "2 min 5 s".
 std::string human_time(Nanos time);

@@ -52,9 +52,24 @@ inline constexpr std::array<std::string_view, 3> toolkit_roots{"CUDA_HOME", "CUD
 
 // Read by the probe.
 inline constexpr std::string_view trace_file = "JITPROBE_TRACE";
+// Where a jitprobe runs under others, these name their traces, the nearest first.
+inline constexpr std::array<std::string_view, 4> trace_files{
+    trace_file, "JITPROBE_TRACE_2", "JITPROBE_TRACE_3", "JITPROBE_TRACE_4"};
+inline constexpr std::string_view pid_namespace = "JITPROBE_PID_NAMESPACE";
+// When the loader source began to load, in 19 digits from the last (probe/tls_margin.cpp).
+inline constexpr std::string_view load_start = "JITPROBE_LOAD_START";
+// What the loader source sets CUDA_INJECTION64_PATH to when it has to step aside.
+inline constexpr std::string_view stand_in = "JITPROBE_STAND_IN";
+// The libcupti that jitprobe found. A program's own takes its place.
+inline constexpr std::string_view found_cupti = "JITPROBE_FOUND_CUPTI";
 inline constexpr std::string_view cupti_library = "JITPROBE_CUPTI";
 inline constexpr std::string_view restart_state = "JITPROBE_RESTART";
 inline constexpr std::string_view awaited_range = "JITPROBE_UNTIL_NVTX";
+
+// Whether an item of LD_AUDIT is one of jitprobe's.
+constexpr bool is_own_auditor(std::string_view item) {
+  return base_name(item) == JITPROBE_LOADER_PROBE || base_name(item) == JITPROBE_TLS_MARGIN;
+}
 
 // `value_of` gives a variable's value. Empty if no launcher has set a rank.
 template <class Lookup>

@@ -28,6 +28,23 @@ namespace {
               "Record one with: jitprobe -o TRACE -- COMMAND");
 }
 
+TextList keep_all(const std::vector<std::string>& texts, TextPool& pool) {
+  std::vector<Text> kept(texts.size());
+  std::ranges::transform(texts, kept.begin(), [&pool](Text text) { return pool.keep(text); });
+  return pool.keep_list(std::move(kept));
+}
+
+// Format 1 was written without masks.
+void mask_variables(Record& record, TextPool& pool) {
+  std::visit(
+      [&pool](auto& each) {
+        if constexpr (requires { each.variables; })
+          each.variables =
+              keep_all(masked_command({each.variables.begin(), each.variables.end()}), pool);
+      },
+      record);
+}
+
 }  // namespace
 
 void Reader::feed(std::string_view bytes) {
@@ -60,6 +77,7 @@ void Reader::take_line(std::string_view line) {
   if (!has_header_) {
     take_header(line);
   } else if (auto record = decode_record(line, trace_.pool)) {
+    if (trace_.header.version == 1) mask_variables(*record, trace_.pool);
     trace_.records.push_back(*record);
   } else if (decode_header(line, trace_.pool)) {
     throw Error(format("{} holds a second trace from line {} on; keep one trace a file", name_,
@@ -79,6 +97,10 @@ void Reader::take_header(std::string_view line) {
                name_, header->version, trace_format_version));
   }
   trace_.header = *header;
+  if (header->version == 1) {
+    trace_.header.command =
+        keep_all(masked_command({header->command.begin(), header->command.end()}), trace_.pool);
+  }
   has_header_ = true;
 }
 

@@ -40,17 +40,37 @@ enum class Activity : uint8_t {
   cache_wait,  // For the lock on the cache's index. With a result, the driver gave up.
   runtime_compile,
   compiler_process,
+  graph_setup,  // Building or instantiating a graph, which loads the kernels in it.
   probe,
+  address_lookup,  // These two are watched, and never recorded.
+  module_unload,
   debugger_start,  // These two are never recorded; analysis finds them.
   debugger_stop,
 };
 constexpr auto names_of(Activity /*unused*/) {
-  return std::to_array<Text>(
-      {"driver-search",    "library-map",   "library-relocate", "library-construct",
-       "driver-init",      "context",       "module-load",      "module-use",
-       "launch",           "compiler-call", "jit-compile",      "cache-load",
-       "cache-store",      "cache-miss",    "cache-wait",       "runtime-compile",
-       "compiler-process", "probe",         "debugger-start",   "debugger-stop"});
+  return std::to_array<Text>({"driver-search",
+                              "library-map",
+                              "library-relocate",
+                              "library-construct",
+                              "driver-init",
+                              "context",
+                              "module-load",
+                              "module-use",
+                              "launch",
+                              "compiler-call",
+                              "jit-compile",
+                              "cache-load",
+                              "cache-store",
+                              "cache-miss",
+                              "cache-wait",
+                              "runtime-compile",
+                              "compiler-process",
+                              "graph-setup",
+                              "probe",
+                              "address-lookup",
+                              "module-unload",
+                              "debugger-start",
+                              "debugger-stop"});
 }
 
 constexpr bool is_cache_work(Activity activity) {
@@ -80,7 +100,9 @@ struct Header {
   bool external =
       false;  // From `jitprobe env`: someone else starts the target, and there is no time.
   Text host;
-  Text rank;  // That a launcher gave jitprobe.
+  Text rank;                        // That a launcher gave jitprobe.
+  Text sources;                     // "loader", "cupti" or "both"; empty in format 1.
+  bool output_is_buffered = false;  // With --until output: stdout was no terminal.
 
   static void fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -93,6 +115,8 @@ struct Header {
     field("external", self.external);
     field("host", self.host);
     field("rank", self.rank);
+    field("sources", self.sources);
+    field("buffered", self.output_is_buffered);
   }
 };
 
@@ -106,6 +130,8 @@ struct Process {
   bool forked = false;
   Text executable;
   Nanos wall_time{};
+  int local_pid = 0;  // In a pid namespace of its own, where `pid` is made up (process_key.h).
+  uint64_t pid_namespace = 0;
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
@@ -115,6 +141,8 @@ struct Process {
     field("forked", self.forked);
     field("executable", self.executable);
     field("wall", self.wall_time);
+    field("local_pid", self.local_pid);
+    field("pid_namespace", self.pid_namespace);
   }
 };
 
@@ -129,6 +157,31 @@ struct Blind {
     field("pid", self.pid);
     field("source", self.source);
     field("reason", self.reason);
+  }
+};
+
+// The driver has a version of this call whose signature the probe does not know, so it is not
+// timed.
+struct UnknownCall {
+  static constexpr Text type = "unknown-call";
+  int pid = 0;
+  Text call;
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("call", self.call);
+  }
+};
+
+// A file in a process, from the CUPTI source, which sees no library loads.
+struct LoadedFile {
+  static constexpr Text type = "loaded-file";
+  int pid = 0;
+  Text file;
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("file", self.file);
   }
 };
 
@@ -153,6 +206,10 @@ struct Outcome {
   }
 };
 
+// The `call` of the CUPTI source's own span for a flush. All its records up to then are in the
+// trace.
+inline constexpr Text flush_call = "cuptiActivityFlushAll";
+
 // Something that took time. With an id it is written at its start, and a SpanEnd follows.
 struct Span {
   static constexpr Text type = "span";
@@ -163,8 +220,10 @@ struct Span {
   uint64_t id = 0;
   Activity activity{};
   Text call;
-  Text file;             // The library, compiler or cache entry, or the image's file.
-  uint64_t address = 0;  // Of the image's container, as a virtual address of `file`.
+  Text file;  // The library, compiler or cache entry, or the image's file.
+  Text
+      image;  // Of a compile or a use of the cache: the file whose container the driver pointed at.
+  uint64_t address = 0;  // Of the container, as a virtual address of its file.
   Text caller;           // The file whose code made the call.
   Text entries;          // What the image holds: "sm_80 compute_80@8.7".
   Text link_inputs;      // The same for each input of a device link, between '|'.
@@ -184,6 +243,7 @@ struct Span {
     field("activity", self.activity);
     field("call", self.call);
     field("file", self.file);
+    field("image", self.image);
     field("address", self.address);
     field("caller", self.caller);
     field("entries", self.entries);
@@ -343,6 +403,45 @@ struct ImageContent {
     field("kernel_count", self.kernel_count);
     field("first_kernel", self.first_kernel);
     field("source_name", self.source_name);
+  }
+};
+
+// For JIT that no documented load call explains: what the files of that process hold.
+//
+// With a cache entry, it is the container whose PTX is in that entry; no file means that none has
+// it. Without, it is the first container of its file that needs JIT.
+struct FoundImage {
+  static constexpr Text type = "found-image";
+  int pid = 0;
+  Text cache_entry;
+  bool is_other_input = false;  // The entry is not for PTX, but NVRTC's or nvJitLink's.
+  Text file;
+  uint64_t address = 0;
+  Text entries;
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("cache_entry", self.cache_entry);
+    field("other_input", self.is_other_input);
+    field("file", self.file);
+    field("address", self.address);
+    field("entries", self.entries);
+  }
+};
+
+// Whether the loader source's undocumented hooks saw a test compile on this driver.
+struct HookTrial {
+  static constexpr Text type = "hook-trial";
+  Text driver;
+  bool sees_compiles = false;
+  bool sees_cache = false;
+  Text problem;  // Why the trial could not be made.
+
+  static void fields(auto& self, auto&& field) {
+    field("driver", self.driver);
+    field("compiles", self.sees_compiles);
+    field("cache", self.sees_cache);
+    field("problem", self.problem);
   }
 };
 

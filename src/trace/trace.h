@@ -10,9 +10,9 @@
 
 namespace jitprobe::trace {
 
-using Record =
-    std::variant<Process, Blind, Span, SpanEnd, Setting, CompilerSetting, Import, Range, Usage,
-                 Device, ImageContent, CacheState, Installation, Mark, Exit, Close>;
+using Record = std::variant<Process, Blind, UnknownCall, LoadedFile, Span, SpanEnd, Setting,
+                            CompilerSetting, Import, Range, Usage, Device, ImageContent, FoundImage,
+                            HookTrial, CacheState, Installation, Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {

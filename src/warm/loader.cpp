@@ -11,7 +11,6 @@
 #include "support/driver_settings.h"
 #include "support/mapped_file.h"
 #include "support/variables.h"
-#include "trace/driver_errors.h"
 
 namespace jitprobe::warm {
 namespace {
@@ -29,30 +28,6 @@ int initialise(const LoaderSetting& setting) {
   // If memory runs out after all, a compile is the thing to end, and not the user's programs.
   write_all(Descriptor(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).get(), "1000");
   return call_cuda("cuInit", 0);
-}
-
-// A library needs no context, which would take 0.1 s and GPU memory in each helper.
-int load_as_library(const void* image) {
-  void* library = nullptr;
-  void* kernel = nullptr;
-  const int result =
-      call_cuda("cuLibraryLoadData", &library, image, nullptr, nullptr, 0, nullptr, nullptr, 0);
-  if (result != 0) return result;
-  // A load's error comes only from looking a kernel up; counting them hides it.
-  const int late_result =
-      call_cuda("cuLibraryGetKernel", &kernel, library, "no kernel has this name");
-  call_cuda("cuLibraryUnload", library);
-  return late_result == driver_error::not_found ? 0 : late_result;
-}
-
-// For drivers before CUDA 12.
-int load_as_module(const void* image) {
-  static const int context_result = driver::make_context();
-  void* module = nullptr;
-  const int result =
-      context_result != 0 ? context_result : call_cuda("cuModuleLoadData", &module, image);
-  if (result == 0) call_cuda("cuModuleUnload", module);
-  return result;
 }
 
 int load(const Image& image) {
@@ -73,8 +48,7 @@ int load(const Image& image) {
                                   reinterpret_cast<uintptr_t>(inputs.data())};
   const void* data =
       image.link_inputs.empty() ? reinterpret_cast<const void*>(link.container) : &link;
-  return driver::cuda_function("cuLibraryLoadData") != nullptr ? load_as_library(data)
-                                                               : load_as_module(data);
+  return driver::load_and_unload(data);
 }
 
 }  // namespace

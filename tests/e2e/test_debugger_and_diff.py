@@ -19,8 +19,7 @@ def record(fake):
 
 def launch_as_an_ide_would(fake, trace, *command):
     printed = jitprobe("env", "-o", trace, "--format", "launch.json", env=fake.env()).stdout
-    variables = json.loads(printed)["environment"]
-    settings = [f"--eval-command=set environment {v['name']} {v['value']}" for v in variables]
+    settings = [f"--eval-command={command}" for command in json.loads(printed)["initCommands"]]
     gdb = ["gdb", "-batch", *settings, "-ex", "run", "-ex", "run", "--args", *command]
     assert execute(*gdb, env=fake.env()).returncode == 0
 

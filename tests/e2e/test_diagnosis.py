@@ -5,26 +5,25 @@ import os
 import pytest
 from harness import FAKE, TARGETS, execute, report_of, with_fix
 
-NO_LOADER = ["env", "-u", "LD_AUDIT"]
-SOURCES = {"loader": [], "cupti": pytest.param(NO_LOADER, marks=pytest.mark.cupti)}
-each_source = pytest.mark.parametrize("prefix", SOURCES.values(), ids=SOURCES.keys())
+SOURCES = ["loader", *(pytest.param(name, marks=pytest.mark.cupti) for name in ("cupti", "both"))]
+each_source = pytest.mark.parametrize("source", SOURCES)
 
 
 @each_source
-def test_a_healthy_program_gets_one_clear_line(fake, prefix):
-    run = fake.run("init", "run", fake.cubin(), prefix=prefix)
+def test_a_healthy_program_gets_one_clear_line(fake, source):
+    run = fake.run("init", "run", fake.cubin(), source=source)
     assert (run.status, run.report["findings"], run.report["jit"]) == (0, [], "none")
     assert "No JIT, nothing to fix." in run.stderr
 
 
 @each_source
-def test_a_cold_start_then_a_warm_one(fake, prefix):
-    cold = fake.run("init", "run", fake.ptx(), prefix=prefix).report
+def test_a_cold_start_then_a_warm_one(fake, source):
+    cold = fake.run("init", "run", fake.ptx(), source=source).report
     assert cold.blamed == {("jit", "kernel.ptx"), ("cache-cold", "cache")}
     assert cold.seconds("jit-compile", "kernel.ptx") >= 0.15
     assert sum(row["seconds"] for row in cold["ledger"]) == pytest.approx(cold["total_seconds"])
 
-    warm = fake.run("init", "run", fake.ptx(), prefix=prefix).report
+    warm = fake.run("init", "run", fake.ptx(), source=source).report
     assert warm.blamed == {("jit", "kernel.ptx")}
     assert warm.seconds("jit-compile") == 0
     assert warm.finding("jit")["basis"] == "observed"
@@ -43,10 +42,10 @@ def test_a_cold_start_then_a_warm_one(fake, prefix):
         ({"CUDA_CACHE_MAXSIZE": "4G"}, {"cache-too-small", "misspelt-variable"}),
         ({"CUDA_FORCE_PTX_JIT": "1"}, {"forced-jit"}),
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value.items() if isinstance(value, dict) else value)),
 )
-def test_the_reason_for_a_compile_is_told_apart(fake, prefix, planted, expected):
-    report = fake.run("init", "run", fake.ptx(compile_ms=10), prefix=prefix, **planted).report
+def test_the_reason_for_a_compile_is_told_apart(fake, source, planted, expected):
+    report = fake.run("init", "run", fake.ptx(compile_ms=10), source=source, **planted).report
     assert report.ids == {"jit"} | expected
 
 
@@ -70,16 +69,16 @@ def test_the_printed_fix_removes_the_finding(fake, planted, finding):
 
 
 @each_source
-def test_an_image_is_owned_by_its_file_or_else_by_its_caller(fake, prefix):
+def test_an_image_is_owned_by_its_file_or_else_by_its_caller(fake, source):
     steps = ["init", "run-library", FAKE / "libembedded_ptx.so", "run-from-heap", fake.ptx()]
-    blamed = fake.run(*steps, prefix=prefix).report.blamed
+    blamed = fake.run(*steps, source=source).report.blamed
     assert blamed == {("jit", "libembedded_ptx.so"), ("jit", "fake_app"), ("cache-cold", "cache")}
 
 
 @each_source
-def test_two_threads_share_the_wall_time_but_keep_their_own_seconds(fake, prefix):
+def test_two_threads_share_the_wall_time_but_keep_their_own_seconds(fake, source):
     images = fake.ptx("a.ptx", 300), fake.ptx("b.ptx", 300)
-    report = fake.run("init", "run-both", *images, prefix=prefix).report
+    report = fake.run("init", "run-both", *images, source=source).report
     seconds = [f["seconds"] for f in report["findings"] if f["id"] == "jit"]
     assert len(seconds) == 2 and min(seconds) >= 0.3
     assert report.seconds("jit-compile") < sum(seconds)
@@ -105,6 +104,19 @@ def test_variables_are_those_that_the_process_saw_at_init(fake):
     assert "cache-disabled" in run.report.ids
 
 
+@each_source
+def test_a_kernel_whose_handle_is_reused_is_timed_again(fake, source):
+    steps = ["init", "run", fake.cubin(), "launch-often", 2000, "unload", "run", fake.cubin()]
+    report = fake.run(*steps, source=source, FAKE_KERNEL_MS=100).report
+    assert report.seconds("module-load", "kernel.cubin") >= 0.2
+
+
+@each_source
+def test_a_kernel_that_is_loaded_by_setting_its_attribute_is_charged_to_its_file(fake, source):
+    run = fake.run("init", "set-attribute", fake.cubin(), source=source, FAKE_KERNEL_MS=100)
+    assert run.report.seconds("module-load", "kernel.cubin") >= 0.1
+
+
 def test_a_trace_holds_no_other_variables_and_no_code(fake):
     run = fake.run("init", "run", fake.ptx(), DB_URL="hunter2", CUDA_API_TOKEN="hunter2")
     text = run.trace.read_text()
@@ -127,25 +139,6 @@ def test_calls_that_bypass_the_plt_are_seen_without_cupti(fake, program):
     assert ("jit", "kernel.ptx") in report.blamed
     assert report.seconds("driver-init") >= 0.01
     assert report["processes"][0]["sources"] == ["loader"]
-
-
-@pytest.mark.parametrize("variables", [{"FAKE_CUPTI": "silent"}, {"FAKE_CUPTI": "busy"}])
-def test_no_jit_is_never_claimed_when_neither_source_could_see_it(fake, variables):
-    run = fake.run("init", "run", fake.cubin(), prefix=NO_LOADER, **variables)
-    assert run.report["jit"] == "unknown"
-    assert "No JIT" not in run.stderr
-
-
-def test_no_libcupti_is_brought_into_a_program_that_may_want_its_own(fake):
-    run = fake.run("init", "run", fake.ptx(), "system", "! grep libcupti /proc/$PPID/maps")
-    assert run.status == 0
-    assert run.report.seconds("cache-write") > 0
-
-
-@pytest.mark.cupti
-def test_without_the_loader_a_programs_own_libcupti_keeps_the_subscription(fake):
-    report = fake.run("dlopen", FAKE / "libcupti.so", "init", prefix=NO_LOADER).report
-    assert "the program brings its own, libcupti.so" in " ".join(report["notes"])
 
 
 def test_the_users_injection_runs_and_is_named_when_it_is_slow(fake):

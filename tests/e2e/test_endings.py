@@ -2,14 +2,12 @@
 
 import json
 import os
-import pty
-import select
 import signal
 import subprocess
 import sys
 
 import pytest
-from harness import JITPROBE, Report, execute, is_running, jitprobe, run, wait_until
+from harness import JITPROBE, Report, Terminal, is_running, run, wait_until
 
 FOREVER = 60_000
 COUNT_SIGNALS = """
@@ -21,27 +19,6 @@ while not caught: time.sleep(0.01)
 time.sleep(0.4)
 print("caught", len(caught))
 """
-
-
-class Terminal:
-    def __init__(self, *command, env=None):
-        self.pid, self.master = pty.fork()
-        if self.pid == 0:
-            os.execvpe(command[0], [str(word) for word in command], env or os.environ)
-        self.text = ""
-
-    def read_until(self, wanted):
-        while wanted not in self.text:
-            assert select.select([self.master], [], [], 20)[0], self.text
-            self.text += os.read(self.master, 4096).decode(errors="replace")
-
-    def type(self, keys):
-        os.write(self.master, keys)
-
-    def status(self):
-        status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
-        os.close(self.master)
-        return status
 
 
 def assert_was_compiling(report):
@@ -74,7 +51,7 @@ def test_a_killed_child_is_not_charged_for_the_rest_of_the_run(fake):
 
 @pytest.mark.cupti
 def test_exit_without_handlers_loses_no_record(fake):
-    report = fake.run("init", "run", fake.ptx(), "_exit").report
+    report = fake.run("init", "run", fake.ptx(), "_exit", source="cupti").report
     assert report["complete"] and report.seconds("cache-write") > 0
 
 
@@ -151,19 +128,6 @@ def test_until_alone_reports_and_lets_the_target_run_on(fake):
     script = f'echo ready; while [ ! -s "{report}" ]; do sleep 0.05; done; echo after; exit 9'
     result = fake.run_command(["sh", "-c", script], ["--until", "output:ready"])
     assert (result.status, result.stdout) == (9, "ready\nafter\n")
-
-
-def test_an_until_that_is_never_reached_is_mentioned(tmp_path):
-    result = run(tmp_path, ["sh", "-c", "echo out; echo err >&2"], ["-q", "--until", "output:x"])
-    assert (result.stdout, result.stderr) == ("out\n", "err\n")
-    assert result.report["notes"] == ["--until output:x was never reached."]
-
-
-def test_watched_output_keeps_its_bytes_and_its_sigpipe():
-    result = jitprobe("-q", "--until", "output:x", "--", "seq", 200000)
-    assert result.stdout == execute("seq", 200000).stdout
-    pipeline = '"$0" -q --until output:x -- yes | head -n 1; exit "${PIPESTATUS[0]}"'
-    assert execute("bash", "-c", pipeline, JITPROBE).returncode == 128 + signal.SIGPIPE
 
 
 def test_no_temporary_file_is_left(fake):

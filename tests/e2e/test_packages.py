@@ -53,7 +53,7 @@ def test_a_package_diagnoses_with_its_own_files_alone(packages, fake, place):
     assert result.stdout.startswith(str(packages / place))
     libraries = execute("ldd", link.resolve()).stdout
     assert str(BUILD) not in libraries and "libcuda" not in libraries
-    assert all(str(packages) in line for line in libraries.splitlines() if "libfmt" in line)
+    assert "libc.so" in libraries and "libfmt" not in libraries
 
 
 def test_the_deb_needs_only_what_every_system_has(packages):

@@ -5,7 +5,7 @@ import resource
 import signal
 
 import pytest
-from harness import FAKE, JITPROBE, TARGETS, environment, execute, files_in, jitprobe, run
+from harness import FAKE, JITPROBE, ROOT, TARGETS, environment, execute, files_in, jitprobe, run
 
 TLS_TARGETS = ["tls_900", "tls_2k", "tls_64k", "tls_aligned", "tls_extern"]
 
@@ -39,15 +39,6 @@ def test_a_static_target_runs_and_the_report_says_what_is_missing(tmp_path):
     assert "static" in probed.report["notes"][0]
 
 
-@pytest.mark.parametrize("sanitizer", ["asan", "tsan", "lsan"])
-def test_a_sanitised_target_runs_with_the_probe_live(tmp_path, sanitizer):
-    # Older TSan cannot cope with the address randomisation of newer kernels.
-    probed = same_as_bare(tmp_path, "setarch", "-R", TARGETS / f"plain_{sanitizer}", "x")
-    assert probed.status == 5
-    assert probed.report.seconds("library-load") > 0
-    assert f"lib{sanitizer}" in probed.trace.read_text()
-
-
 @pytest.mark.parametrize("name", TLS_TARGETS)
 @pytest.mark.parametrize("start", ["directly", "behind a script", "as interpreter", "by loader"])
 def test_every_tls_layout_works(tmp_path, name, start):
@@ -70,6 +61,50 @@ def test_a_later_dlopen_keeps_its_share_of_static_tls(tmp_path):
     probed = same_as_bare(tmp_path, TARGETS / "tls_900", "--load", TARGETS / "libtls_late.so")
     assert probed.status == 0
     assert saw_library_loads(probed)
+
+
+def library_with_static_tls(folder, size):
+    library = folder / f"libtls_{size}.so"
+    flags = ["-shared", "-fPIC", "-ftls-model=initial-exec", "-DSTORAGE=late", "-DALIGNMENT=16"]
+    source = ROOT / "tests/targets/tls_library.cpp"
+    assert execute("c++", *flags, f"-DSIZE={size}", source, "-o", library).returncode == 0
+    return library
+
+
+@pytest.mark.parametrize("name", ["plain", "tls_900", "tls_dynamic", "tls_dynamic_8k"])
+def test_the_most_static_tls_that_loads_bare_loads_under_the_probe(tmp_path, name):
+    command = [TARGETS / name, "--load"]
+    for size in range(1744, 1600, -16):
+        library = library_with_static_tls(tmp_path, size)
+        if execute(*command, library).returncode != 1:
+            break
+    assert 1616 < size < 1744
+    assert saw_library_loads(same_as_bare(tmp_path, *command, library))
+
+
+@pytest.mark.parametrize("name", ["tls_dynamic", "tls_dynamic_8k", "tls_dynamic_aligned"])
+def test_a_later_library_can_reach_a_linked_ones_tls_statically(tmp_path, name):
+    probed = same_as_bare(tmp_path, TARGETS / name, "--load", TARGETS / "libtls_borrower.so")
+    assert (probed.status, "borrowed 42" in probed.stdout) == (0, True)
+    assert saw_library_loads(probed) == (name != "tls_dynamic_aligned")
+
+
+def test_an_allocator_is_not_called_early_and_keeps_static_tls(tmp_path):
+    preload = f"LD_PRELOAD={TARGETS / 'liballocator.so'}"
+    probed = same_as_bare(tmp_path, "env", preload, "ALLOCATOR_SETTING=x", TARGETS / "plain")
+    assert "the allocator's setting was x" in probed.stdout
+    assert saw_library_loads(probed)
+
+
+def test_a_program_that_takes_all_namespaces_runs_without_the_loader_source(tmp_path):
+    env = environment(GLIBC_TUNABLES="glibc.rtld.nns=16")
+    probed = same_as_bare(tmp_path, TARGETS / "plain", env=env)
+    assert "leaves no namespace" in probed.report["notes"][0]
+
+
+def test_the_address_of_a_wrapped_function_leads_to_its_own_library(fake):
+    probed = same_as_bare(fake.folder, fake.app, "locate", env=fake.env())
+    assert probed.stdout == f"cuInit in {FAKE}/libcuda.so.1\n"
 
 
 def test_the_users_tunables_survive_a_restart(tmp_path):
@@ -143,6 +178,14 @@ def test_a_file_size_limit_does_not_kill_the_target(fake):
     assert (probed.status, probed.stdout) == (0, "alive\n")
     assert not probed.report["complete"]
     assert "Records were lost" in probed.stderr
+
+
+def test_a_file_size_limit_does_not_end_the_recording(fake):
+    limited = ["sh", "-c", 'ulimit -f 1000; exec "$@"', "sh"]
+    probed = fake.run("init", "repeat", 3000, fake.cubin(), "run", fake.ptx(), prefix=limited)
+    assert probed.trace.stat().st_size > 2 * 1000 * 1024
+    assert (probed.status, probed.report["complete"]) == (0, True)
+    assert ("jit", "kernel.ptx") in probed.report.blamed
 
 
 def test_a_file_size_limit_does_not_kill_jitprobe(tmp_path):

@@ -25,6 +25,8 @@ int cuDevicePrimaryCtxReset(unsigned device);
 int cuModuleLoad(void** module, const char* path);
 int cuModuleLoadData(void** module, const char* image);
 int cuModuleGetFunction(void** function, void* module, const char* name);
+int cuModuleUnload(void* module);
+int cuFuncSetAttribute(void* function, int attribute, int value);
 int cuLaunchKernel(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    uintptr_t, uintptr_t, uintptr_t);
 }
@@ -53,6 +55,7 @@ void check(int result) {
   std::exit(3);
 }
 
+std::atomic<void*> last_module{nullptr};
 std::atomic<void*> last_function{nullptr};
 
 void launch_function(void* function) {
@@ -63,6 +66,7 @@ void launch(void* module) {
   void* function = nullptr;
   check(DRIVER(cuModuleGetFunction)(&function, module, "kernel"));
   for (int i = 0; i < 2; ++i) launch_function(function);
+  last_module = module;
   last_function = function;
 }
 
@@ -95,6 +99,28 @@ void run_image(const char* image) {
   launch(module);
 }
 
+void set_attribute(const char* path) {
+  void* module = nullptr;
+  void* function = nullptr;
+  check(DRIVER(cuModuleLoad)(&module, path));
+  check(DRIVER(cuModuleGetFunction)(&function, module, "kernel"));
+  check(DRIVER(cuFuncSetAttribute)(function, 8, 1));
+}
+
+// As a profiler within the program does.
+void subscribe_to_cupti() {
+  void* subscriber = nullptr;
+  void (*callback)() = [] {};
+  check(reinterpret_cast<int (*)(void**, void (*)(), void*)>(
+      dlsym(dlopen("libcupti.so", RTLD_NOW), "cuptiSubscribe"))(&subscriber, callback, nullptr));
+}
+
+void print_file_of(void* function) {
+  Dl_info info{};
+  check(dladdr(function, &info) == 0 ? -1 : 0);
+  std::printf("%s in %s\n", info.dli_sname, info.dli_fname);
+}
+
 void timed_sleep(const char* milliseconds) {
   const auto start = std::chrono::steady_clock::now();
   std::this_thread::sleep_for(std::chrono::milliseconds(std::stoi(milliseconds)));
@@ -116,6 +142,20 @@ int main(int /*argc*/, char** argv) {
       {"gpu", [&] { use_gpu(std::stoi(next())); }},
       {"reset", [] { check(DRIVER(cuDevicePrimaryCtxReset)(0)); }},
       {"launch-again", [] { launch_function(last_function); }},
+      {"unload", [] { check(DRIVER(cuModuleUnload)(last_module)); }},
+      {"repeat",
+       [&] {
+         const int count = std::stoi(next());
+         const char* path = next();
+         for (int i = 0; i < count; ++i) run_file(path);
+       }},
+      {"launch-often",
+       [&] {
+         for (int left = std::stoi(next()); left > 0; --left) launch_function(last_function);
+       }},
+      {"set-attribute", [&] { set_attribute(next()); }},
+      {"subscribe", [] { subscribe_to_cupti(); }},
+      {"locate", [] { print_file_of(reinterpret_cast<void*>(DRIVER(cuInit))); }},
       {"call",
        [&] {
          const char* library = next();

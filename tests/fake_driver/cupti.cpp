@@ -1,5 +1,6 @@
 // Stands in for libcupti. FAKE_CUPTI=busy refuses the subscription, as under compute-sanitizer;
 // FAKE_CUPTI=silent accepts everything and then says nothing, as under cuda-gdb.
+// FAKE_CUPTI=contrary calls each compile a cache hit.
 #include <cupti.h>
 
 #include <array>
@@ -13,12 +14,14 @@
 
 namespace {
 
-constexpr std::array<std::string_view, 6> call_names{"",
+constexpr std::array<std::string_view, 8> call_names{"",
                                                      "cuDevicePrimaryCtxRetain",
                                                      "cuModuleLoadData",
                                                      "cuModuleLoad",
                                                      "cuModuleGetFunction",
-                                                     "cuLaunchKernel"};
+                                                     "cuLaunchKernel",
+                                                     "cuModuleUnload",
+                                                     "cuFuncSetAttribute"};
 std::array<bool, call_names.size()> enabled{};
 CUpti_CallbackFunc subscriber = nullptr;
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
@@ -47,6 +50,8 @@ void on_call(const char* name, bool entering, const void* arguments, const int* 
 
 void on_jit(FakeJit operation, uint64_t start, uint64_t end, uint32_t correlation,
             const char* path) {
+  if (is_mode("contrary") && operation == FakeJit::cache_store) return;
+  if (is_mode("contrary")) operation = FakeJit::cache_load;
   const std::lock_guard guard(records_lock);
   CUpti_ActivityJit record{};
   record.kind = CUPTI_ACTIVITY_KIND_JIT;
@@ -67,7 +72,8 @@ void on_init_finished() {
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFunc callback,
                            void* /*user*/) {
-  if (is_mode("busy")) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (is_mode("busy") || subscriber != nullptr)
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   subscriber = callback;
   fake_hooks = is_mode("silent") ? FakeHooks{nullptr, nullptr, on_init_finished}
                                  : FakeHooks{on_call, on_jit, on_init_finished};
@@ -76,6 +82,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*handle*/, CUpti_CallbackFun
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*handle*/) {
   fake_hooks = {};
+  subscriber = nullptr;
   return CUPTI_SUCCESS;
 }
 
@@ -97,6 +104,7 @@ CUptiResult cuptiGetResultString(CUptiResult /*result*/, const char** text) {
 }
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind /*kind*/) { return CUPTI_SUCCESS; }
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) { return CUPTI_SUCCESS; }
 CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc /*clock*/) {
   return CUPTI_SUCCESS;
 }

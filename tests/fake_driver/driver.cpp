@@ -3,7 +3,8 @@
 // An image that is text is PTX, and compiles for as long as its "// compile_ms=N" comment says;
 // "fails_with=N" and "crash=1" there make that fail.
 // Any other is machine code. FAKE_INIT_MS and FAKE_INIT_ERROR steer cuInit, and FAKE_GPUS is the
-// number of GPUs.
+// number of GPUs. FAKE_HIDES names what a later driver might do in another way: "compiler", "cache"
+// or both. FAKE_KERNEL_MS is how long the first use of a kernel takes.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -26,6 +27,8 @@ namespace {
 
 std::atomic<uint32_t> calls{0};
 thread_local uint32_t correlation = 0;
+std::atomic<uintptr_t> modules{0};
+std::atomic<bool> has_unused_kernel{false};
 std::atomic<int> current_gpu{0};
 std::array<std::atomic<bool>, 8> has_primary_context{};
 
@@ -39,6 +42,16 @@ uint64_t now() {
 }
 
 void wait_ms(long count) { std::this_thread::sleep_for(std::chrono::milliseconds(count)); }
+
+bool hides(std::string_view part) {
+  const char* value = std::getenv("FAKE_HIDES");
+  return value != nullptr && std::string_view(value).find(part) != std::string_view::npos;
+}
+
+FILE* open_in_cache(const std::string& path, const char* mode) {
+  return hides("cache") ? std::freopen(path.c_str(), mode, std::tmpfile())
+                        : std::fopen(path.c_str(), mode);
+}
 
 template <class Body>
 int traced(const char* name, std::array<const void*, 3> arguments, Body body) {
@@ -70,7 +83,7 @@ std::string cache_folder() {
 // One use of the cache: its index is open and locked throughout.
 template <class Use>
 void with_index(const std::string& folder, Use use) {
-  FILE* index = folder.empty() ? nullptr : std::fopen((folder + "/index").c_str(), "rb+");
+  FILE* index = folder.empty() ? nullptr : open_in_cache(folder + "/index", "rb+");
   if (index == nullptr) return;
   struct flock lock {};
   lock.l_type = F_WRLCK;
@@ -97,8 +110,8 @@ int number_after(const std::string& label, const std::string& text) {
 }
 
 int load(void** module, const std::string& image) {
-  static std::atomic<uintptr_t> modules{0};
   *module = reinterpret_cast<void*>(++modules * 64);
+  has_unused_kernel = true;
   const bool forced = number_in("CUDA_FORCE_PTX_JIT") == 1;
   if (image.find(".target") == std::string::npos) return forced ? 209 : 0;
 
@@ -112,7 +125,7 @@ int load(void** module, const std::string& image) {
   uint64_t start = now();
   FILE* cached = nullptr;
   with_index(forced ? "" : folder, [&] {
-    cached = std::fopen(entry.c_str(), "rb");
+    cached = open_in_cache(entry, "rb");
     if (cached != nullptr) wait_ms(2);
   });
   if (cached != nullptr) {
@@ -123,10 +136,10 @@ int load(void** module, const std::string& image) {
   const bool forbidden = number_in("CUDA_DISABLE_PTX_JIT") == 1;
   if (!forbidden) {
     void* compiler = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW);
-    const auto compile =
-        reinterpret_cast<int (*)(int)>(dlsym(compiler, "__cuda_CallJitEntryPoint"));
-    compile(0);
-    compile(number_after("compile_ms=", image));
+    const auto enter = reinterpret_cast<int (*)(int, ...)>(
+        dlsym(compiler, hides("compiler") ? "renamed_entry_point" : "__cuda_CallJitEntryPoint"));
+    enter(11);
+    enter(1, number_after("compile_ms=", image) + static_cast<int>(number_in("FAKE_COMPILE_MS")));
     if (number_after("crash=", image) != 0) _exit(1);
     if (number_after("fails_with=", image) != 0) return number_after("fails_with=", image);
   }
@@ -135,7 +148,7 @@ int load(void** module, const std::string& image) {
   start = now();
   with_index(folder, [&] {
     if (static_cast<long>(image.size()) > number_in("CUDA_CACHE_MAXSIZE", 1L << 30)) return;
-    FILE* stored = std::fopen(entry.c_str(), "wb");
+    FILE* stored = open_in_cache(entry, "wb");
     if (stored == nullptr) return;
     std::fwrite(content.data(), 1, content.size(), stored);
     std::fclose(stored);
@@ -153,6 +166,11 @@ int first_init() {
   const int error = static_cast<int>(number_in("FAKE_INIT_ERROR"));
   if (error == 0 && fake_hooks.init_finished != nullptr) fake_hooks.init_finished();
   return error;
+}
+
+int use_kernel() {
+  if (has_unused_kernel.exchange(false)) wait_ms(number_in("FAKE_KERNEL_MS"));
+  return 0;
 }
 
 int answer(int* into, int value) {
@@ -193,11 +211,13 @@ int cuDevicePrimaryCtxReset(unsigned device) {
 
 // It also makes the context current, which spares the tests a call.
 int cuDevicePrimaryCtxRetain(void** context, int device) {
-  return traced("cuDevicePrimaryCtxRetain", {context}, [device] {
-    current_gpu = device;
-    if (!has_primary_context.at(static_cast<size_t>(device)).exchange(true)) wait_ms(10);
-    return 0;
-  });
+  return traced("cuDevicePrimaryCtxRetain", {context, reinterpret_cast<void*>(intptr_t{device})},
+                [device] {
+                  current_gpu = device;
+                  if (!has_primary_context.at(static_cast<size_t>(device)).exchange(true))
+                    wait_ms(10);
+                  return 0;
+                });
 }
 
 int cuModuleLoadData(void** module, const char* image) {
@@ -210,6 +230,28 @@ int cuModuleLoad(void** module, const char* path) {
     std::getline(std::ifstream(path), image, '\0');
     return load(module, image);
   });
+}
+
+// The next module gets the same handle.
+int cuModuleUnload(void* module) {
+  return traced("cuModuleUnload", {module}, [] {
+    --modules;
+    return 0;
+  });
+}
+
+int cuFuncSetAttribute(void* function, int /*attribute*/, int /*value*/) {
+  return traced("cuFuncSetAttribute", {function}, use_kernel);
+}
+
+// As the old runtimes load a module: by no documented call. The PTX must not be compressed.
+int fake_private_load(void** module, const char* const* wrapper) {
+  const char* const volatile container = wrapper[1];
+  uint64_t size = 0;
+  std::memcpy(&size, container + 8, sizeof size);
+  const std::string_view entries(container + 16, size);
+  const int result = load(module, entries.substr(entries.find(".version")).data());
+  return container == nullptr ? 1 : result;
 }
 
 int cuCtxSetCurrent(void* /*context*/) { return 0; }
@@ -244,7 +286,7 @@ int cuLaunchKernel(void* function, unsigned a, unsigned b, unsigned c, unsigned 
                    unsigned f, unsigned g, uintptr_t h, uintptr_t i, uintptr_t j) {
   const bool intact = std::array<uintptr_t, 10>{a, b, c, d, e, f, g, h, i, j} ==
                       std::array<uintptr_t, 10>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
-  return traced("cuLaunchKernel", {function}, [=] { return intact ? 0 : 1; });
+  return traced("cuLaunchKernel", {function}, [=] { return intact ? use_kernel() : 1; });
 }
 
 int cuGetProcAddress_v2(const char* name, void** function, int /*version*/, uint64_t /*flags*/,

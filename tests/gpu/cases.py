@@ -18,17 +18,35 @@ class Case:
     flags: tuple = ()
     may_find: tuple = ()  # Ids that are true or not depending on the machine.
 
-    def check(self, report):
+    hidden_from_cupti: tuple = ()  # Ids whose cause only the loader source sees.
+    keeps_cupti_out: bool = False  # If so, CUPTI alone must give no verdict.
+    toolkit: str = ""  # The old toolkit whose libraries it needs.
+
+    def check(self, report, source):
         blamed = {" ".join(pair) for pair in report.blamed if pair[0] not in self.may_find}
-        assert {re.sub(r"\.so\.[0-9.]+$", "", name) for name in blamed} == self.blamed
-        assert self.evidence in " ".join(finding["evidence"] for finding in report["findings"])
+        hidden = self.hidden_from_cupti if source == "cupti" else ()
+        expected = {name for name in self.blamed if name.split()[0] not in hidden}
+        assert {re.sub(r"\.so\.[0-9.]+$", "", name) for name in blamed} == expected
+        assert hidden or self.evidence in " ".join(f["evidence"] for f in report["findings"])
+        sources = {"both": ["loader", "cupti"]}.get(source, [source])
+        assert report["sources"] == [
+            s for s in sources if s == "loader" or not self.keeps_cupti_out
+        ]
+        assert not any("disagree" in note or "cannot see" in note for note in report["notes"])
         total = sum(row["seconds"] for row in report["ledger"])
         assert abs(total - report["total_seconds"]) < 1e-6
         assert min(row["seconds"] for row in report["ledger"]) >= 0
         assert report["avoidable_seconds"] <= report["total_seconds"]
         assert report["complete"] == (self.status != 124)
         if not self.blamed:
-            assert report["jit"] == "none"
+            assert report["jit"] == ("none" if report["sources"] else "unknown")
+
+
+SOURCES = ["loader", "cupti", "both"]
+
+
+def trace_name(name, source):
+    return name if source == "loader" else f"{name}-{source}"
 
 
 COLD = "cache-cold cache"
@@ -42,7 +60,6 @@ CASES = {
     "example": Case("./slow_start", {"jit slow_start", COLD}, evidence="compiled 3 kernels"),
     "cold": Case(PTX_APP, {"jit ptx_app", COLD}, evidence="only PTX for compute_75"),
     "warm": Case(PTX_APP, {"jit ptx_app"}, evidence="from its cache", runs=2),
-    "cold-without-loader": Case(f"env -u LD_AUDIT {PTX_APP}", {"jit ptx_app", COLD}),
     "in-graph-capture": Case("./ptx_app graph", {"jit ptx_app", COLD}),
     "relocatable": Case("./relocatable_ptx_app launch", {"jit relocatable_ptx_app", COLD}),
     "linked-library": Case("./mixed_app launch linked", {"jit libptx.so", COLD}),
@@ -85,6 +102,7 @@ CASES = {
         f"python3 locked_cache.py {PTX_APP}",
         {"jit ptx_app", "cache-slow cache"},
         evidence="gave up 2 times",
+        hidden_from_cupti=("cache-slow",),
     ),
     "contexts": Case("./native_app reset reset reset launch", {"extra-contexts native_app"}),
     "misspelt": Case(
@@ -122,16 +140,26 @@ CASES = {
         "./driver_app cuLibraryLoadFromFile bad.ptx own_kernel", {"invalid-ptx bad.ptx"}, status=3
     ),
     "driver-failed": Case(
-        "./native_app launch", {"driver-failed libcuda"}, {"CUDA_VISIBLE_DEVICES": ""}, "100", 3
+        "./native_app launch",
+        {"driver-failed libcuda"},
+        {"CUDA_VISIBLE_DEVICES": ""},
+        "100",
+        3,
+        hidden_from_cupti=("driver-failed",),
+        keeps_cupti_out=True,
     ),
     "slow-driver-init": Case(
         "./native_app launch",
         {"slow-driver-init libcuda"},
         {"CUDA_INJECTION64_PATH": "./libslow_injection.so"},
         "libslow_injection.so",
+        hidden_from_cupti=("slow-driver-init",),
+        keeps_cupti_out=True,
     ),
     "slow-library": Case(
-        "./native_app dlopen ./libslow_loaded.so launch", {"slow-library-load libslow_loaded.so"}
+        "./native_app dlopen ./libslow_loaded.so launch",
+        {"slow-library-load libslow_loaded.so"},
+        hidden_from_cupti=("slow-library-load",),
     ),
     "timeout": Case(
         "./long_ptx_app launch",
@@ -143,7 +171,7 @@ CASES = {
     "driver-api-cubin": Case("./driver_app cuModuleLoadData kernels.cubin own_kernel", set()),
     "cusolver": Case("./cusolver_app", set(), runs=2),
     "cusolver-eager": Case("./cusolver_app", {"eager-loading libcublasLt"}, EAGER),
-    "torch": Case(TORCH, set(), runs=2),
+    "torch": Case(TORCH, set(), runs=2, keeps_cupti_out=True),
 }
 
 for call, image, owner in [
@@ -157,3 +185,27 @@ for call, image, owner in [
     ("cuLinkAddFile", "kernels.ptx", "kernels.ptx"),
 ]:
     CASES[call] = Case(f"./driver_app {call} {image} own_kernel", {f"jit {owner}", COLD})
+
+for use in ("attribute", "occupancy", "graph"):
+    CASES[f"first-used-by-{use}"] = Case(
+        f"./driver_app {use} heavy.ptx own_kernel", {"jit heavy.ptx", COLD}
+    )
+
+for name, toolkit, runtime, steps, owner in [
+    ("cudart-10.2", "10.2", "10.2", "launch", "old_runtime_app"),
+    ("cudart-11.8", "11.8", "11.0", "dlopen ./libold_kernels.so", "libold_kernels.so"),
+    ("npp-10.2", "10.2", "10.2", "npp libnppitc.so.10", "libnppitc"),
+    ("npp-11.2", "11.2", "11.0", "npp libnppitc.so.11", "libnppitc"),
+]:
+    for state, variables, also, runs in [
+        ("cold", {}, {COLD}, 1),
+        ("warm", {}, set(), 2),
+        ("uncached", {"CUDA_CACHE_DISABLE": "1"}, {"cache-disabled CUDA_CACHE_DISABLE"}, 1),
+    ]:
+        CASES[f"{name}-{state}"] = Case(
+            f"./old_runtime_{'app' if steps == 'launch' else 'host'} libcudart.so.{runtime} {steps}",
+            {f"jit {owner}", *also},
+            {"LD_LIBRARY_PATH": f"old/{toolkit}/lib", **variables},
+            runs=runs,
+            toolkit=toolkit,
+        )

@@ -1,3 +1,4 @@
+import os
 import shlex
 import shutil
 import tempfile
@@ -18,6 +19,9 @@ def programs():
         scripts = (ROOT / "tests/gpu/programs").glob("*_cache.*")
         for path in [BUILD / "examples/slow_start", *scripts, *TARGETS.glob("libslow_*.so")]:
             shutil.copy(path, folder)
+        (folder / "old").symlink_to(
+            os.environ.get("JITPROBE_OLD_TOOLKITS", ROOT / ".toolchain/old")
+        )
         ptx = (folder / "kernels.ptx").read_text()
         (folder / "new.ptx").write_text(ptx.replace(".version ", ".version 99.0 // "))
         (folder / "bad.ptx").write_text(ptx.replace("ret;", "nonsense;"))

@@ -1,5 +1,6 @@
 """`compare`, debuggers and `diff` on the real driver."""
 
+import json
 import os
 import shutil
 
@@ -93,10 +94,13 @@ def test_jit_is_timed_under_a_debugger(start, tool):
 def test_a_launch_that_cuda_gdb_owns_is_recorded(programs, tmp_path):
     require("cuda-gdb")
     trace = tmp_path / "trace"
-    exports = jitprobe("env", "-o", trace).stdout.splitlines()
-    settings = [f"--eval-command=set environment {line.split()[1]}" for line in exports]
+    # As Nsight does, which gives `environment` to the debugger itself.
+    configuration = json.loads(jitprobe("env", "-o", trace, "--format", "launch.json").stdout)
+    variables = {each["name"]: each["value"] for each in configuration["environment"]}
+    settings = [f"--eval-command={command}" for command in configuration["initCommands"]]
     command = ["cuda-gdb", "-batch", *settings, "-ex", "run", "--args", "./ptx_app", "launch"]
-    execute(*command, cwd=programs, env=environment(CUDA_CACHE_PATH=tmp_path / "cache"))
+    env = environment(CUDA_CACHE_PATH=tmp_path / "cache", **variables)
+    assert execute(*command, cwd=programs, env=env).returncode == 0
     assert report_of(trace).blamed == {
         ("debugger", "cuda-gdb"),
         ("jit", "ptx_app"),

@@ -1,8 +1,12 @@
 """The real driver. With JITPROBE_RECORD=FOLDER, what CI replays is kept there."""
 
+import json
+import shutil
+import subprocess
+
 import pytest
-from cases import CASES
-from harness import PROGRAMS, ROOT, execute, keep_as_fixture, with_fix
+from cases import CASES, SOURCES, trace_name
+from harness import JITPROBE, PROGRAMS, ROOT, environment, execute, keep_as_fixture, with_fix
 
 pytestmark = pytest.mark.gpu
 
@@ -12,19 +16,22 @@ def require_torch():
         pytest.skip("needs PyTorch")
 
 
+@pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("name", CASES)
-def test_the_planted_cause_is_found_and_no_other(start, name):
+def test_the_planted_cause_is_found_and_no_other(start, programs, name, source):
     case = CASES[name]
+    if case.toolkit and not (programs / "old" / case.toolkit).exists():
+        pytest.skip(f"needs the libraries of CUDA {case.toolkit}")
     if name == "torch":
         require_torch()
     if name.startswith("cusolver") and not (PROGRAMS / "cusolver_app").exists():
         pytest.skip("needs cuSOLVER")
     for _ in range(case.runs):
-        result = start(case.command, case.flags, **case.variables)
+        result = start(case.command, [*case.flags, "--source", source], **case.variables)
     print(result.stderr)
-    keep_as_fixture(f"traces/{name}.jitprobe", result.trace.read_text())
+    keep_as_fixture(f"traces/{trace_name(name, source)}.jitprobe", result.trace.read_text())
     assert result.status == case.status
-    case.check(result.report)
+    case.check(result.report, source)
 
 
 def test_rebuilding_with_the_printed_flag_removes_jit(start, tmp_path):
@@ -62,11 +69,38 @@ def test_planted_delays_land_in_their_rows(start):
     assert result.report.seconds("program") == pytest.approx(0.3, rel=0.05)
 
 
-@pytest.mark.parametrize("prefix", ["", "env -u LD_AUDIT"], ids=["loader", "cupti"])
-def test_jit_time_is_what_the_program_measures(start, prefix):
-    result = start(f"{prefix} ./long_ptx_app launch")
+@pytest.mark.parametrize("source", SOURCES)
+def test_jit_time_is_what_the_program_measures(start, source):
+    result = start("./long_ptx_app launch", ["--source", source])
     charged = sum(
         result.report.seconds(row) for row in ("jit-compile", "cache-read", "cache-write")
     )
     print("charged", charged, "measured", result.printed("launch"))
     assert charged == pytest.approx(result.printed("launch"), rel=0.02)
+
+
+def test_the_hooks_are_tried_and_hold_on_this_driver(start, tmp_path):
+    run = start("./native_app launch", XDG_CACHE_HOME=tmp_path / "memos")
+    records = [json.loads(line) for line in run.trace.read_text().splitlines()]
+    (trial,) = [record for record in records if record["type"] == "hook-trial"]
+    assert (trial.get("compiles"), trial.get("cache"), run.report["notes"]) == (True, True, [])
+
+
+def test_a_program_that_is_recorded_by_default_survives_attaching_cuda_gdb(programs):
+    if shutil.which("cuda-gdb") is None:
+        pytest.skip("needs cuda-gdb")
+    target = ["sh", "-c", "echo $$; exec ./native_app launch wait launch"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(
+        [JITPROBE, "--", *target], cwd=programs, env=environment(), **pipes
+    ) as run:
+        pid = int(run.stdout.readline())
+        while run.stdout.readline() not in ("waiting\n", ""):
+            pass
+        debugger = execute(
+            "cuda-gdb", "-batch", "-p", pid, "-ex", "info cuda devices", "-ex", "detach"
+        )
+        print(debugger.stdout, debugger.stderr)
+        rest = run.communicate("\n", timeout=60)[0]
+    assert "sm_" in debugger.stdout
+    assert (run.returncode, rest.split()[0]) == (0, "launch")

@@ -1,7 +1,7 @@
 """The traces that a GPU recorded give the findings that were planted."""
 
 import pytest
-from cases import CASES
+from cases import CASES, SOURCES, trace_name
 from harness import recorded_trace, report_of
 from stacks import STACKS
 
@@ -11,9 +11,10 @@ def replay(tmp_path):
     return lambda *names: report_of(*(recorded_trace(name, tmp_path) for name in names))
 
 
+@pytest.mark.parametrize("source", SOURCES)
 @pytest.mark.parametrize("name", CASES)
-def test_the_planted_cause_is_found_and_no_other(replay, name):
-    CASES[name].check(replay(name))
+def test_the_planted_cause_is_found_and_no_other(replay, name, source):
+    CASES[name].check(replay(trace_name(name, source)), source)
 
 
 def test_jit_at_a_late_first_launch_is_start_up(replay):
@@ -30,10 +31,10 @@ def test_jit_after_ten_quiet_seconds_is_a_later_stall(replay):
 
 def test_either_source_splits_jit(replay):
     assert replay("cold")["processes"][0]["sources"] == ["loader"]
-    assert replay("cold-without-loader").seconds("cache-write") > 0
+    assert replay("cold-cupti").seconds("cache-write") > 0
     assert replay("cold").seconds("cache-write") > 0
     assert replay("warm").seconds("cache-read") > 0
-    assert replay("cold-without-loader").seconds("context") > 0.05
+    assert replay("cold-cupti").seconds("context") > 0.05
 
 
 def test_pytorch_keeps_cupti_and_is_still_seen(replay):

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import pytest
+from cases import SOURCES
 from harness import (
     JITPROBE,
     ROOT,
@@ -48,6 +49,7 @@ driver.cuDevicePrimaryCtxRetain(ctypes.byref(handle), 0)
 driver.cuCtxSetCurrent(handle)
 assert driver.cuModuleLoad(ctypes.byref(handle), b"heavy.ptx") == 0
 """
+USE_GPU = "import torch; torch.zeros(1, device='cuda').item()"
 SMALL_JAX = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 
 
@@ -97,15 +99,23 @@ def test_what_a_warm_start_saves_in_compilers_is_in_their_row(start, tmp_path, n
 
 @pytest.mark.parametrize(
     ("module", "program"),
-    [("torch", TORCH_PROFILE), ("torch", LOAD_PTX + TORCH_PROFILE), ("jax", JAX_PROFILE)],
-    ids=["pytorch", "pytorch-after-jit", "jax"],
+    [
+        ("torch", TORCH_PROFILE),
+        ("torch", USE_GPU + TORCH_PROFILE),
+        ("torch", LOAD_PTX + TORCH_PROFILE),
+        ("jax", JAX_PROFILE),
+    ],
+    ids=["pytorch", "pytorch-after-a-kernel", "pytorch-imported-after-jit", "jax"],
 )
 def test_a_profiler_sees_the_same_gpu_events(start, programs, module, program):
     require(module)
     bare = execute("python3", "-c", program, cwd=programs, env=environment(**SMALL_JAX))
     print(bare.stdout, bare.stderr)
     assert bare.stdout.strip()
-    assert start(["python3", "-c", program], **SMALL_JAX).stdout == bare.stdout
+    for source in SOURCES:
+        run = start(["python3", "-c", program], ["--source", source], **SMALL_JAX)
+        print(run.stderr)
+        assert run.stdout == bare.stdout, source
 
 
 def test_a_jit_is_charged_to_the_nvtx_ranges_around_it(start):

@@ -37,6 +37,22 @@ std::string describe_jit(const Timeline& timeline, const LoadGroup& group) {
   return join(parts, ", and ");
 }
 
+// Where the image is unknown, the files that it may be in are still worth knowing.
+void name_candidates(const Timeline& timeline, const Load& load, Finding& finding) {
+  std::vector<std::string> files;
+  for (const auto* found : timeline.trace->all<trace::FoundImage>()) {
+    if (found->pid == timeline.processes[load.process].pid && found->cache_entry.empty())
+      files.emplace_back(found->file);
+  }
+  if (files.empty()) return;
+  finding.evidence += format(" Of the files that it loaded, {} would need JIT.", listed(files));
+  files.insert(files.begin(), {"jitprobe", "inspect"});
+  finding.fix = {
+      "record it again with the cache on and the loader source, which name the file. "
+      "This gives the fix for each of them:",
+      {shell_command(files)}};
+}
+
 Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   const Load& load = *group.front();
   Finding finding{.id = "jit",
@@ -49,6 +65,7 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
         format("It {}. Why is unknown: {}.", describe_jit(timeline, group),
                load.entries.empty() ? "the image could not be read"
                                     : "the image holds " + image::describe_entries(load.entries));
+    if (load.owner.empty()) name_candidates(timeline, load, finding);
   } else {
     finding.title =
         format("{} has no machine code for {}", subject_of(load), gpu_names(load.gpus_lacking));
@@ -59,7 +76,8 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
     if (each->jit == Jit::unseen) finding.works.push_back(each->work);
   }
   finding.observed = std::ranges::any_of(group, [&](const Load* each) {
-    return each->jit != Jit::unseen && !is_compiling(timeline, *each);
+    return each->jit != Jit::unseen && !is_compiling(timeline, *each) &&
+           !timeline.works[each->work].has_guessed_image;
   });
   return finding;
 }

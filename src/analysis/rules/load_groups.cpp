@@ -37,7 +37,10 @@ std::string describe_code(const Timeline& timeline, const LoadGroup& group) {
   const Load& any = *group.front();
   std::set<uint64_t> addresses;
   for (const Load* load : group) addresses.insert(timeline.works[load->work].span->address);
-  const size_t modules = any.in_file ? addresses.size() : group.size();
+  // Of a guessed image, sometimes only the file is known.
+  const bool has_addresses =
+      any.in_file && !(timeline.works[any.work].has_guessed_image && addresses.contains(0));
+  const size_t modules = has_addresses ? addresses.size() : group.size();
 
   const trace::ImageContent* example = nullptr;
   uint64_t kernels = 0;

@@ -2,7 +2,10 @@
 
 #include <atomic>
 
+#include "probe/common/gpu_use.h"
+#include "probe/common/image_in_use.h"
 #include "probe/common/image_summary.h"
+#include "probe/common/objects.h"
 #include "probe/common/process_view.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
@@ -15,49 +18,6 @@ using namespace std::chrono_literals;
 using trace::Activity;
 using Input = WatchedCall::Input;
 
-constexpr auto watched_calls = std::to_array<WatchedCall>({
-    {"cuInit", Activity::driver_init},
-    {"cuCtxCreate", Activity::context},
-    {"cuDevicePrimaryCtxRetain", Activity::context},
-    {"cuGreenCtxCreate", Activity::context},
-    {"cuModuleLoad", Activity::module_load, Input::path, 1, true},
-    {"cuModuleLoadData", Activity::module_load, Input::image, 1, true},
-    {"cuModuleLoadDataEx", Activity::module_load, Input::image, 1, true},
-    {"cuModuleLoadFatBinary", Activity::module_load, Input::image, 1, true},
-    {"cuLibraryLoadData", Activity::module_load, Input::image, 1, true},
-    {"cuLibraryLoadFromFile", Activity::module_load, Input::path, 1, true},
-    {"cuLinkAddData", Activity::module_load, Input::image, 2},
-    {"cuLinkAddFile", Activity::module_load, Input::path, 2},
-    {"cuLinkComplete", Activity::module_load},
-    {"cuModuleGetFunction", Activity::module_use, Input::handle, 1, true},
-    {"cuModuleGetGlobal", Activity::module_use, Input::handle, 2},
-    {"cuModuleEnumerateFunctions", Activity::module_use, Input::handle, 2},
-    {"cuLibraryGetKernel", Activity::module_use, Input::handle, 1, true},
-    {"cuLibraryGetKernelCount", Activity::module_use, Input::handle, 1},
-    {"cuLibraryEnumerateKernels", Activity::module_use, Input::handle, 2},
-    {"cuLibraryGetModule", Activity::module_use, Input::handle, 1, true},
-    {"cuLibraryGetGlobal", Activity::module_use, Input::handle, 2},
-    {"cuLibraryGetManaged", Activity::module_use, Input::handle, 2},
-    {"cuKernelGetFunction", Activity::module_use, Input::handle, 1, true},
-    {"cuFuncLoad", Activity::module_use, Input::handle, 0},
-    {"cuLaunchKernel", Activity::launch, Input::handle, 0},
-    {"cuLaunchKernelEx", Activity::launch, Input::handle, 1},
-    {"cuLaunchCooperativeKernel", Activity::launch, Input::handle, 0},
-    {"cuGraphLaunch", Activity::launch, Input::handle, 0},
-    // Undocumented: how the driver enters libnvidia-ptxjitcompiler.
-    {"__cuda_CallJitEntryPoint", Activity::compiler_call},
-    {"nvrtcCreateProgram", Activity::runtime_compile, Input::name, 2},
-    {"nvrtcCompileProgram", Activity::runtime_compile},
-    {"nvJitLinkCreate", Activity::runtime_compile},
-    {"nvJitLinkAddData", Activity::runtime_compile, Input::name, 4},
-    {"nvJitLinkAddFile", Activity::runtime_compile, Input::name, 2},
-    {"nvJitLinkComplete", Activity::runtime_compile},
-    {"nvvmCreateProgram", Activity::runtime_compile},
-    {"nvvmAddModuleToProgram", Activity::runtime_compile, Input::name, 3},
-    {"nvvmVerifyProgram", Activity::runtime_compile},
-    {"nvvmCompileProgram", Activity::runtime_compile},
-});
-
 // Calls other than loads and compiles may sit in a program's hot loop. The first few of each, and
 // the first use of each module, are recorded as they start; the rest only if they turn out slow, or
 // fail to load code.
@@ -65,18 +25,60 @@ constexpr int calls_always_recorded = 32;
 constexpr int failures_recorded = 1024;
 constexpr Nanos slow_call = 1ms;
 
-std::array<std::atomic<int>, watched_calls.size()> times_recorded{};
+std::array<std::atomic<int>, max_watched_calls> times_recorded{};
 std::atomic<int> failures{0};
 HandleTable module_of_handle;
 HandleTable used_modules;
+
+// Eager loading gives the driver thousands of images in a row, most of them for under a
+// millisecond. Each load of such a burst gets one record, at its end, and shares the burst's
+// callers. A compile within it still shows at its start, by its own record.
+class LoadBurst {
+ public:
+  // Whether this load goes on with a burst. `frame` tells the thread and the depth of its stack.
+  bool takes(const CallInFlight& flight, uintptr_t frame) {
+    if (flight.call->input != Input::image || is_taken_.exchange(true)) return false;
+    const bool goes_on =
+        frame == frame_ && flight.caller == caller_ && flight.start - last_end_ < 1ms;
+    length_ = goes_on ? length_ + 1 : 0;
+    frame_ = frame;
+    caller_ = flight.caller;
+    return true;
+  }
+
+  bool is_long(const CallInFlight& flight) const {
+    return length_ > calls_always_recorded && readable_bytes_at(flight.input) != 0;
+  }
+
+  // For the end of each load that it took.
+  void release(Nanos recording_time) {
+    last_end_ = now();
+    uncharged = recording_time;
+    is_taken_ = false;
+  }
+
+  Callers callers;
+  Nanos uncharged{};  // What the previous load's record took, after its own end.
+
+ private:
+  std::atomic<bool> is_taken_{false};
+  uintptr_t frame_ = 0;
+  uintptr_t caller_ = 0;
+  Nanos last_end_{};
+  size_t length_ = 0;
+};
+LoadBurst burst;
 
 bool take_one(std::atomic<int>& taken, int limit) {
   return taken.load(std::memory_order_relaxed) < limit && ++taken <= limit;
 }
 
-bool is_recorded_at_start(const WatchedCall& call, uintptr_t module) {
-  // Eager loading makes tens of thousands of these, none of them a compile.
-  if (call.activity == Activity::compiler_call) return false;
+bool is_recorded_at_start(const CallInFlight& flight, uintptr_t module) {
+  const WatchedCall& call = *flight.call;
+  // Eager loading makes tens of thousands of these, with other operations.
+  constexpr int compile_operation = 1;
+  if (call.activity == Activity::compiler_call)
+    return static_cast<int>(flight.first_argument) == compile_operation;
   if (call.activity == Activity::module_load || call.activity == Activity::runtime_compile) {
     return true;
   }
@@ -84,42 +86,41 @@ bool is_recorded_at_start(const WatchedCall& call, uintptr_t module) {
     used_modules.put(module, 1);
     return true;
   }
-  return take_one(times_recorded[static_cast<size_t>(&call - watched_calls.data())],
-                  calls_always_recorded);
-}
-
-uintptr_t input_of(const CallInFlight& flight) {
-  return flight.arguments[flight.call->input_argument];
-}
-
-bool creates_program(const WatchedCall& call) {
-  return call.activity == Activity::runtime_compile && contains(call.name, "Create");
+  return take_one(times_recorded[index_of(call)], calls_always_recorded);
 }
 
 uintptr_t module_used_by(const CallInFlight& flight) {
   // Every compiler's call takes its program first, and the one that creates it a pointer to that.
   if (flight.call->activity == Activity::runtime_compile)
-    return creates_program(*flight.call) ? 0 : flight.arguments[0];
+    return flight.call->makes_handle ? 0 : flight.first_argument;
 
-  return flight.call->input == Input::handle ? module_of_handle.get(input_of(flight)) : 0;
+  return flight.call->input == Input::handle ? module_of_handle.get(flight.input) : 0;
 }
 
-void emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
+// Returns how long the image's headers took to read. That is mostly page faults, from a disk on a
+// cold start, which the driver would otherwise take. So it is no cost of the probe's.
+Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
+  refresh_objects();
+  const Nanos start = now();
   ImageSummary image;
-  if (flight.call->input == Input::image) summarise_image_in_memory(input_of(flight), image);
-  if (flight.call->input == Input::path) summarise_image_in_file(input_of(flight), image);
+  if (flight.call->input == Input::image) summarise_image_in_memory(flight.input, image);
+  if (flight.call->input == Input::path) summarise_image_in_file(flight.input, image);
+  const Nanos reading = now() - start;
+  const bool is_compile = flight.call->activity == Activity::compiler_call;
+  if (is_compile) summarise_image_in_memory(find_image_in_use(), image);
   Buffer name;
-  if (flight.call->input == Input::name) read_text_in_memory(input_of(flight), name);
-  const Callers callers =
-      flight.call->activity == Activity::compiler_call ? Callers{} : find_callers(flight.caller);
+  if (flight.call->input == Input::name) read_text_in_memory(flight.input, name);
+  const Callers callers = flight.is_in_long_burst ? burst.callers : find_callers(flight.caller);
+  if (flight.holds_burst) burst.callers = callers;
   Buffer caller;
   locate(callers.nearest, caller);
-  emit(trace::Span{.time = flight.start,
+  emit(trace::Span{.time = flight.start - outcome.overhead,
                    .thread = thread_id(),
                    .id = flight.id,
                    .activity = flight.call->activity,
                    .call = flight.call->name,
-                   .file = image.file.view(),
+                   .file = is_compile ? "" : image.file.view(),
+                   .image = is_compile ? image.file.view() : "",
                    .address = image.address,
                    .caller = caller.view() == image.file.view() ? "" : caller.view(),
                    .entries = image.entries.view(),
@@ -130,55 +131,75 @@ void emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
                    .asker = callers.asker,
                    .correlation = flight.correlation,
                    .outcome = outcome});
+  return reading;
+}
+
+// Returns the module or program that the call worked on.
+uintptr_t note_new_handle(const CallInFlight& flight, uintptr_t module) {
+  const uintptr_t handle = *reinterpret_cast<const uintptr_t*>(flight.first_argument);
+  switch (flight.call->activity) {
+    case Activity::runtime_compile:
+      return handle;
+    case Activity::graph_setup:
+      forget_launches_of(handle);
+      break;
+    case Activity::module_load:
+      module = handle;
+      used_modules.put(handle, 0);
+      break;
+    default:
+      break;
+  }
+  module_of_handle.put(handle, module);
+  return module;
 }
 
 }  // namespace
 
-const WatchedCall* find_watched_call(std::string_view symbol) {
-  if (symbol.starts_with("__nvJitLink")) symbol.remove_prefix(2);
-  if (!symbol.starts_with("__")) symbol = next_field(symbol, '_');
-  for (const WatchedCall& call : watched_calls) {
-    if (call.name == symbol) return &call;
-  }
-  return nullptr;
-}
-
 void enter_call(CallInFlight& flight) {
+  if (flight.call->activity == Activity::context)
+    flight.makes_context = will_make_context(*flight.call, flight.device);
   flight.start = now();
+  flight.holds_burst = burst.takes(flight, reinterpret_cast<uintptr_t>(__builtin_frame_address(0)));
+  flight.is_in_long_burst = flight.holds_burst && burst.is_long(flight);
+  if (flight.is_in_long_burst) {
+    flight.overhead = burst.uncharged;
+    return;
+  }
   const uintptr_t module = module_used_by(flight);
-  if (!is_recorded_at_start(*flight.call, module)) return;
+  if (!is_recorded_at_start(flight, module)) return;
   flight.id = next_span_id();
-  emit_span(flight, {.module = module});
-  flight.overhead = now() - flight.start;
+  const Nanos reading = emit_span(flight, {.module = module});
+  flight.overhead = now() - flight.start - reading;
 }
 
-Nanos leave_call(const CallInFlight& flight, int result, int gpu) {
+Nanos leave_call(const CallInFlight& flight, int result) {
   const WatchedCall& call = *flight.call;
   trace::Outcome outcome{.end = now(),
                          .result = result,
                          .module = module_used_by(flight),
-                         .overhead = flight.overhead,
-                         .gpu = gpu};
-  if (result == 0 && creates_program(call))
-    outcome.module = *reinterpret_cast<const uintptr_t*>(flight.arguments[0]);
-  if (result == 0 && call.makes_handle) {
-    const uintptr_t handle = *reinterpret_cast<const uintptr_t*>(flight.arguments[0]);
-    if (call.activity == Activity::module_load) {
-      outcome.module = handle;
-      used_modules.put(handle, 0);
-    }
-    module_of_handle.put(handle, outcome.module);
+                         .overhead = flight.overhead};
+  if (result == 0) {
+    if (call.makes_handle) outcome.module = note_new_handle(flight, outcome.module);
+    if (flight.makes_context) outcome.gpu = note_new_context(call, flight.device);
+    if (call.activity == Activity::launch) outcome.gpu = note_launch(flight.input);
   }
-  if (result == 0 && call.activity == Activity::launch) launched_kernels.put(input_of(flight), 1);
-
   const Nanos duration = outcome.end - flight.start;
   if (flight.id != 0) {
     emit(trace::SpanEnd{.id = flight.id, .outcome = outcome});
-  } else if (duration >= slow_call || gpu != 0 ||
+  } else if (flight.is_in_long_burst || duration >= slow_call || outcome.gpu != 0 ||
              (driver_error::is_load_error(result) && take_one(failures, failures_recorded))) {
     emit_span(flight, outcome);
   }
+  if (flight.holds_burst) burst.release(now() - outcome.end);
   return duration;
+}
+
+bool is_from_known_load(uintptr_t handle) { return module_of_handle.get(handle) != 0; }
+
+void note_unknown_version(const WatchedCall& call) {
+  static std::array<std::atomic<bool>, max_watched_calls> noted{};
+  if (!noted[index_of(call)].exchange(true)) emit(trace::UnknownCall{.call = call.name});
 }
 
 }  // namespace jitprobe::probe

@@ -1,44 +1,37 @@
-// The calls that the probe watches, and how one is recorded. Both sources use this one table.
+// How one watched call is recorded. Both sources use this.
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
-#include "probe/common/handle_table.h"
-#include "trace/records.h"
+#include "probe/common/watched_calls.h"
 
 namespace jitprobe::probe {
-
-struct WatchedCall {
-  enum class Input : uint8_t { none, image, path, handle, name };
-
-  std::string_view name;
-  trace::Activity activity;
-  Input input = Input::none;
-  uint8_t input_argument = 0;
-  bool makes_handle = false;  // Through its first argument.
-};
-
-// Looks a symbol up without its version and stream suffixes; null if it is not watched.
-const WatchedCall* find_watched_call(std::string_view symbol);
 
 // One call, from entry to return.
 struct CallInFlight {
   const WatchedCall* call;
-  const uintptr_t* arguments;  // Those that the table names are all as wide as a pointer.
+  uintptr_t first_argument;
+  uintptr_t input;
+  int device;  // The argument of cuDevicePrimaryCtxRetain.
   uintptr_t caller;
   uint64_t correlation;
+  bool makes_context;
+  bool holds_burst;
+  bool is_in_long_burst;
   Nanos start;
   Nanos overhead;
   uint64_t id;  // Zero if its start was not recorded.
 };
 
-// The kernels that have been launched. Launching one again is the hot path, and is not timed.
-inline HandleTable launched_kernels;
-
 void enter_call(CallInFlight& flight);
 
-// `gpu` is for trace::Outcome, and makes sure of a record. Returns how long the call took.
-Nanos leave_call(const CallInFlight& flight, int result, int gpu = 0);
+// Returns how long the call took.
+Nanos leave_call(const CallInFlight& flight, int result);
+
+// Whether a module or kernel comes from a load that was seen.
+bool is_from_known_load(uintptr_t handle);
+
+// Says, once for each call, that the driver has a version of it that the probe leaves alone.
+void note_unknown_version(const WatchedCall& call);
 
 }  // namespace jitprobe::probe

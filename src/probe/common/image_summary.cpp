@@ -4,9 +4,10 @@
 #include <sys/stat.h>
 
 #include <climits>
+#include <optional>
 
 #include "image/layout.h"
-#include "probe/common/process_view.h"
+#include "probe/common/objects.h"
 #include "probe/common/system.h"
 
 namespace jitprobe::probe {
@@ -16,8 +17,33 @@ constexpr int max_entries = 256;
 constexpr int max_link_inputs = 4096;
 constexpr size_t max_ptx_preamble = size_t{64} * 1024;
 
+// The target's memory. What lies in a loaded file is read in place. The rest is read through /proc,
+// where a bad address is only an error.
+class Memory {
+ public:
+  size_t read_at(uint64_t address, void* into, size_t size) const {
+    if (!known_.holds(address)) known_ = {address, address + readable_bytes_at(address)};
+    if (size <= known_.end - address) {
+      std::memcpy(into, reinterpret_cast<const void*>(address), size);
+      return size;
+    }
+    if (!file_) file_.emplace("/proc/self/mem", O_RDONLY);
+    return file_->read_at(address, into, size);
+  }
+
+  template <class Value>
+  bool read_at(uint64_t address, Value& value) const {
+    return read_at(address, &value, sizeof value) == sizeof value;
+  }
+
+ private:
+  mutable AddressRange known_;
+  mutable std::optional<File> file_;
+};
+
 // Appends all entries or none: half a list would lead to a wrong diagnosis.
-bool append_container(const File& bytes, uint64_t at, Buffer& out) {
+template <class Bytes>
+bool append_container(const Bytes& bytes, uint64_t at, Buffer& out) {
   image::ContainerHeader container{};
   if (!bytes.read_at(at, container) ||
       container.signature != image::ContainerHeader::expected_signature) {
@@ -40,7 +66,7 @@ bool append_container(const File& bytes, uint64_t at, Buffer& out) {
   return true;
 }
 
-void append_link_inputs(const File& memory, uint64_t list, Buffer& out) {
+void append_link_inputs(const Memory& memory, uint64_t list, Buffer& out) {
   for (int count = 0; count < max_link_inputs; ++count, list += sizeof list) {
     uint64_t container = 0;
     if (!memory.read_at(list, container) || container == 0) return;
@@ -49,11 +75,13 @@ void append_link_inputs(const File& memory, uint64_t list, Buffer& out) {
   }
 }
 
-void read_text(const File& bytes, uint64_t at, size_t limit, Buffer& out) {
+template <class Bytes>
+void read_text(const Bytes& bytes, uint64_t at, size_t limit, Buffer& out) {
   if (char* room = out.reserve(limit)) out.resize(strnlen(room, bytes.read_at(at, room, limit)));
 }
 
-void append_image(const File& bytes, uint64_t at, Buffer& out) {
+template <class Bytes>
+void append_image(const Bytes& bytes, uint64_t at, Buffer& out) {
   if (append_container(bytes, at, out)) return;
   Elf64_Ehdr elf{};
   auto entry = bytes.read_at(at, elf) ? image::entry_of_cubin(elf) : std::nullopt;
@@ -68,7 +96,8 @@ void append_image(const File& bytes, uint64_t at, Buffer& out) {
 }  // namespace
 
 void summarise_image_in_memory(uintptr_t image, ImageSummary& summary) {
-  const File memory("/proc/self/mem", O_RDONLY);
+  if (image == 0) return;
+  const Memory memory;
   image::WrapperHeader wrapper{};
   if (memory.read_at(image, wrapper) && wrapper.magic == image::WrapperHeader::expected_magic) {
     image = wrapper.container;
@@ -81,7 +110,7 @@ void summarise_image_in_memory(uintptr_t image, ImageSummary& summary) {
 }
 
 void read_text_in_memory(uintptr_t address, Buffer& out) {
-  read_text(File("/proc/self/mem", O_RDONLY), address, PATH_MAX, out);
+  read_text(Memory(), address, PATH_MAX, out);
 }
 
 void summarise_image_in_file(uintptr_t path, ImageSummary& summary) {

@@ -14,7 +14,7 @@ struct ImageSummary {
   Buffer link_inputs;
 };
 
-// Safe for any pointer: memory is read through /proc, where a bad address is only an error.
+// Safe for any pointer.
 void summarise_image_in_memory(uintptr_t image, ImageSummary& summary);
 
 void summarise_image_in_file(uintptr_t path, ImageSummary& summary);

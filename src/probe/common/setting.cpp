@@ -5,28 +5,41 @@
 #include <atomic>
 
 #include "cache/obstacle.h"
-#include "probe/common/process_view.h"
+#include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
+#include "support/secrets.h"
 #include "support/variables.h"
 
 namespace jitprobe::probe {
 namespace {
 
-trace::TextList variables_where(bool (*is_wanted)(std::string_view name), Buffer& storage) {
-  char** environment = target_environment();
-  size_t total = 0;
-  while (environment != nullptr && environment[total] != nullptr) ++total;
-  auto* list = reinterpret_cast<trace::Text*>(storage.reserve(total * sizeof(trace::Text)));
-  size_t count = 0;
-  for (size_t i = 0; list != nullptr && i < total; ++i) {
-    std::string_view rest = environment[i];
-    if (is_wanted(next_field(rest, '=')) && base_name(rest) != JITPROBE_CUPTI_PROBE) {
-      list[count++] = environment[i];
+// Some of the target's variables, with credentials masked.
+class Variables {
+ public:
+  explicit Variables(bool (*is_wanted)(std::string_view name)) {
+    size_t count = 0;
+    for (char** slot = target_environment(); slot != nullptr && *slot != nullptr; ++slot) {
+      std::string_view value = *slot;
+      if (!is_wanted(next_field(value, '=')) || base_name(value) == JITPROBE_CUPTI_PROBE) continue;
+      append_masked(text_, *slot);
+      text_.append({"", 1});
+      ++count;
     }
+    auto* list = reinterpret_cast<trace::Text*>(storage_.reserve(count * sizeof(trace::Text)));
+    if (list == nullptr || text_.failed()) return;
+    std::string_view rest = text_.view();
+    std::generate_n(list, count, [&rest] { return next_field(rest, '\0'); });
+    list_ = {list, count};
   }
-  return {list, count};
-}
+
+  trace::TextList list() const { return list_; }
+
+ private:
+  Buffer text_;
+  Buffer storage_;
+  trace::TextList list_;
+};
 
 void append_cache_folder(Buffer& out, char** environment) {
   const bool chosen = find_variable(environment, variable::cache_path) != nullptr;
@@ -54,7 +67,7 @@ void append_tracer(Buffer& out) {
 
 void emit_setting(std::string_view importing) {
   char** environment = target_environment();
-  Buffer variables;
+  const Variables variables(variable::belongs_in_trace);
   Buffer driver;
   Buffer cache;
   Buffer obstacle;
@@ -65,7 +78,7 @@ void emit_setting(std::string_view importing) {
   const int error = cache.view().empty() ? 0 : cache::find_obstacle(cache.view(), obstacle);
   emit(trace::Setting{.time = now(),
                       .driver = driver.view(),
-                      .variables = variables_where(variable::belongs_in_trace, variables),
+                      .variables = variables.list(),
                       .cache = cache.view(),
                       .cache_errno = error,
                       .cache_obstacle = error == 0 ? "" : obstacle.view(),
@@ -77,11 +90,10 @@ void emit_setting(std::string_view importing) {
 }
 
 void emit_compiler_setting() {
-  Buffer variables;
   const auto places_a_cache = [](std::string_view name) {
     return std::ranges::count(variable::framework_caches, name) != 0;
   };
-  emit(trace::CompilerSetting{.variables = variables_where(places_a_cache, variables)});
+  emit(trace::CompilerSetting{.variables = Variables(places_a_cache).list()});
 }
 
 void emit_devices() {

@@ -9,63 +9,126 @@
 #include <atomic>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 
 #include "probe/common/system.h"
 #include "support/variables.h"
 #include "trace/loss_flag.h"
+#include "trace/process_key.h"
+#include "trace/spool_size.h"
 
 namespace jitprobe::probe {
 namespace {
 
 using Path = std::array<char, PATH_MAX>;
 
-Path trace_path{};
+struct TraceFile {
+  Path path;
+  std::atomic<bool> is_in_use;
+  std::atomic<bool> stays_full;
+};
+
+std::array<TraceFile, variable::trace_files.size()> traces{};
 Path executable{};
 trace::Source own_source{};
+uint64_t home_namespace = 0;
+std::atomic<int> announcing_pid{0};
 std::atomic<int> announced_pid{0};
+std::atomic<int> own_key{0};
 std::atomic<uint64_t> last_span_id{0};
-std::atomic<bool> trace_removed{false};
 
 void store(Path& path, std::string_view text) {
   std::copy_n(text.begin(), std::min(text.size(), path.size() - 1), path.begin());
 }
 
-// Writing past RLIMIT_FSIZE raises SIGXFSZ, which would kill the target.
-bool within_size_limit(const File& file, size_t size) {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return true;
-  constexpr rlim_t room_for_other_writers = 1 << 20;
-  const auto end = static_cast<rlim_t>(syscall(SYS_lseek, file.descriptor(), 0, SEEK_END));
-  return end + size + room_for_other_writers <= limit.rlim_cur;
+bool write_whole(const File& file, std::string_view line) {
+  return syscall(SYS_write, file.descriptor(), line.data(), line.size()) ==
+         static_cast<long>(line.size());
 }
 
-void announce(int pid, int parent, bool forked) {
+// Another writer may fill the file to RLIMIT_FSIZE at any moment, and the SIGXFSZ that this write
+// then raises would kill the target.
+bool write_without_signal(const File& file, std::string_view line) {
+  constexpr uint64_t size_signal = uint64_t{1} << (SIGXFSZ - 1U);
+  uint64_t mask = 0;
+  uint64_t pending = 0;
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &size_signal, &mask, sizeof mask);
+  syscall(SYS_rt_sigpending, &pending, sizeof pending);
+  errno = 0;
+  const bool written = write_whole(file, line);
+  if (errno == EFBIG && (pending & size_signal) == 0) {
+    const timespec no_wait{};
+    syscall(SYS_rt_sigtimedwait, &size_signal, nullptr, &no_wait, sizeof size_signal);
+  }
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+  return written;
+}
+
+// Returns false if the line is lost.
+bool append(TraceFile& trace, std::string_view line, rlim_t size_limit) {
+  constexpr timespec pause{0, 1'000'000};
+  for (int pauses_left = 500;; --pauses_left) {
+    const File file(trace.path.data(), O_WRONLY | O_APPEND);
+    if (!file.is_open() && errno == ENOENT) trace.is_in_use = false;
+    if (!file.is_open()) return !trace.is_in_use;
+    if (size_limit == RLIM_INFINITY) return write_whole(file, line);
+
+    const auto size = static_cast<rlim_t>(syscall(SYS_lseek, file.descriptor(), 0, SEEK_END));
+    // The margin is for other writers, since a line that reaches the limit is cut.
+    const rlim_t margin = std::min<rlim_t>(size_limit / 4, trace::spool_rotation_size);
+    if (size + line.size() + margin <= size_limit) return write_without_signal(file, line);
+    // jitprobe is about to put an empty file in its place, unless this is a trace of `jitprobe
+    // env`.
+    if (pauses_left == 0) trace.stays_full = true;
+    if (size < trace::spool_rotation_size || trace.stays_full) return false;
+    syscall(SYS_nanosleep, &pause, nullptr);
+  }
+}
+
+// `forked_from` is 0 after an exec.
+void announce(int pid, int forked_from) {
+  const uint64_t space = trace::pid_namespace_of();
+  const int key = own_key = trace::process_key(pid, space, home_namespace);
+  const int parent =
+      forked_from != 0 ? forked_from : trace::process_key(getppid(), space, home_namespace);
   Buffer line;
-  trace::encode(line, trace::Process{now(), pid, own_source, parent, forked, executable_path(),
-                                     read_clock(CLOCK_REALTIME)});
+  trace::encode(line, trace::Process{now(), key, own_source, parent, forked_from != 0,
+                                     executable_path(), read_clock(CLOCK_REALTIME),
+                                     key == pid ? 0 : pid, key == pid ? 0 : space});
   append_to_trace(line);
+  announced_pid = pid;
+}
+
+bool is_recording() {
+  return std::ranges::any_of(traces, [](const TraceFile& trace) { return trace.is_in_use.load(); });
 }
 
 }  // namespace
 
 bool start_recording(trace::Source source, char** environment) {
-  const std::string_view path = value_of(environment, variable::trace_file);
-  if (path.empty()) return false;
-  store(trace_path, path);
+  for (size_t index = 0; index < traces.size(); ++index) {
+    const std::string_view path = value_of(environment, variable::trace_files[index]);
+    store(traces[index].path, path);
+    traces[index].is_in_use = !path.empty();
+  }
+  home_namespace =
+      parse_number<uint64_t>(value_of(environment, variable::pid_namespace)).value_or(0);
   Buffer own_path;
   append_link_target(own_path, "/proc/self/exe");
   store(executable, own_path.view());
   own_source = source;
-  announced_pid = getpid();
-  announce(announced_pid, getppid(), false);
-  return !trace_removed;
+  announce(getpid(), 0);
+  return is_recording();
 }
 
 int recording_pid() {
   const int pid = getpid();
-  const int previous = announced_pid.exchange(pid);
-  if (previous != pid) announce(pid, previous, true);
-  return pid;
+  if (announced_pid == pid) return own_key;
+  // After a fork. One thread announces it; any other that comes here meanwhile needs the key too.
+  if (announcing_pid.exchange(pid) == pid)
+    return trace::process_key(pid, trace::pid_namespace_of(), home_namespace);
+  announce(pid, own_key);
+  return own_key;
 }
 
 std::string_view executable_path() { return executable.data(); }
@@ -75,24 +138,20 @@ trace::Source recording_source() { return own_source; }
 uint64_t next_span_id() { return ++last_span_id; }
 
 void append_to_trace(const Buffer& line) {
-  if (trace_removed) return;
-  const File file(trace_path.data(), O_WRONLY | O_APPEND);
-  if (!file.is_open() && errno == ENOENT) {
-    trace_removed = true;
-    return;
+  if (!is_recording()) return;
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  for (TraceFile& trace : traces) {
+    if (trace.is_in_use && (line.failed() || !append(trace, line.view(), limit.rlim_cur)))
+      trace::raise_loss_flag(trace.path.data());
   }
-  const size_t size = line.view().size();
-  if (file.is_open() && !line.failed() && within_size_limit(file, size) &&
-      syscall(SYS_write, file.descriptor(), line.c_str(), size) == static_cast<long>(size)) {
-    return;
-  }
-  trace::raise_loss_flag(trace_path.data());
 }
 
-void emit_own_work(Nanos start) {
+void emit_own_work(Nanos start, std::string_view what) {
   emit(trace::Span{.time = start,
                    .thread = thread_id(),
                    .activity = trace::Activity::probe,
+                   .call = what,
                    .outcome = {.end = now()}});
 }
 

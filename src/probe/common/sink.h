@@ -13,7 +13,8 @@ namespace jitprobe::probe {
 // Announces the process. False if there is no trace to record to.
 bool start_recording(trace::Source source, char** environment);
 
-// Announces the process again if it is a fork of the one that recorded last.
+// What stands for this process in records. Announces it again if it is a fork of the one that
+// recorded last.
 int recording_pid();
 
 std::string_view executable_path();
@@ -34,6 +35,6 @@ void emit(Record record) {
 }
 
 // Records the probe's own work since `start`, so that it is not charged to the target.
-void emit_own_work(Nanos start);
+void emit_own_work(Nanos start, std::string_view what = {});
 
 }  // namespace jitprobe::probe

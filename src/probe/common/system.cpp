@@ -1,6 +1,7 @@
 #include "probe/common/system.h"
 
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,6 +34,16 @@ void File::read_all(Buffer& out) const {
 }
 
 int thread_id() { return static_cast<int>(syscall(SYS_gettid)); }
+
+uintptr_t page_of(uintptr_t address) { return address & -getauxval(AT_PAGESZ); }
+
+bool write_read_only(uintptr_t* place, uintptr_t value, int access) {
+  const uintptr_t page = page_of(reinterpret_cast<uintptr_t>(place));
+  if (syscall(SYS_mprotect, page, 1, access | PROT_WRITE) != 0) return false;
+  *place = value;
+  syscall(SYS_mprotect, page, 1, access);
+  return true;
+}
 
 void append_link_target(Buffer& out, const char* link) {
   const size_t start = out.view().size();

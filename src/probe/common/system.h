@@ -1,5 +1,5 @@
-// The probe's access to files. It uses raw system calls: the libc functions are cancellation
-// points, and a target may interpose them.
+// The probe's access to files and pages. It uses raw system calls: the libc functions are
+// cancellation points, and a target may interpose them.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +32,11 @@ class File {
 };
 
 int thread_id();
+
+uintptr_t page_of(uintptr_t address);
+
+// Writes to a page that is not writable, and leaves it with `access`. False if that is refused.
+bool write_read_only(uintptr_t* place, uintptr_t value, int access);
 
 void append_link_target(Buffer& out, const char* link);
 

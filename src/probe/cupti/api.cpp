@@ -25,6 +25,7 @@ bool load_cupti(const char* path, Buffer& problem) {
       bind(api.get_callback_name, "cuptiGetCallbackName") &&
       bind(api.get_result_string, "cuptiGetResultString") &&
       bind(api.enable_activity, "cuptiActivityEnable") &&
+      bind(api.disable_activity, "cuptiActivityDisable") &&
       bind(api.register_buffers, "cuptiActivityRegisterCallbacks") &&
       bind(api.register_clock, "cuptiActivityRegisterTimestampCallback") &&
       bind(api.next_record, "cuptiActivityGetNextRecord") &&

@@ -14,6 +14,7 @@ struct CuptiApi {
   decltype(&cuptiGetCallbackName) get_callback_name;
   decltype(&cuptiGetResultString) get_result_string;
   decltype(&cuptiActivityEnable) enable_activity;
+  decltype(&cuptiActivityDisable) disable_activity;
   decltype(&cuptiActivityRegisterCallbacks) register_buffers;
   decltype(&cuptiActivityRegisterTimestampCallback) register_clock;
   decltype(&cuptiActivityGetNextRecord) next_record;

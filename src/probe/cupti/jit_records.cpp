@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/cupti/api.h"
 
@@ -12,7 +13,16 @@ namespace {
 
 using trace::Activity;
 
-int owner_pid = 0;
+std::atomic<int> owner_pid{0};
+std::atomic<clockid_t> cupti_clock{CLOCK_MONOTONIC};
+
+// JIT that no call explains is traced back to one of these files after the run.
+void announce_loaded_files() {
+  for (LoadedObject* object = newest_object(); object != nullptr; object = object->older) {
+    if (object->loaded && !object->is_announced.exchange(true))
+      emit(trace::LoadedFile{.file = object->path});
+  }
+}
 
 void emit_jit(const CUpti_ActivityJit& record) {
   Activity activity = Activity::jit_compile;
@@ -21,6 +31,7 @@ void emit_jit(const CUpti_ActivityJit& record) {
   } else if (record.jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_CACHE_STORE) {
     activity = Activity::cache_store;
   }
+  announce_loaded_files();
   emit(trace::Span{.time = Nanos(record.start),
                    .activity = activity,
                    .file = record.cachePath == nullptr ? "" : record.cachePath,
@@ -60,7 +71,9 @@ void CUPTIAPI drain_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* 
   std::free(buffer);
 }
 
-uint64_t CUPTIAPI read_trace_clock() { return static_cast<uint64_t>(now().count()); }
+uint64_t CUPTIAPI read_trace_clock() {
+  return static_cast<uint64_t>(read_clock(cupti_clock).count());
+}
 
 }  // namespace
 
@@ -78,7 +91,18 @@ bool start_jit_records(Buffer& problem) {
 
 void flush_jit_records() {
   // In a forked child, CUPTI would wait for a thread that is not there.
-  if (getpid() == owner_pid) cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  if (getpid() != owner_pid) return;
+  refresh_objects();
+  cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+void stop_jit_records() {
+  cupti().disable_activity(CUPTI_ACTIVITY_KIND_JIT);
+  cupti().disable_activity(CUPTI_ACTIVITY_KIND_OVERHEAD);
+  flush_jit_records();
+  owner_pid = 0;
+  // A clock cannot be taken back, so it becomes the one that CUPTI has by default.
+  cupti_clock = CLOCK_REALTIME;
 }
 
 }  // namespace jitprobe::probe

@@ -10,4 +10,7 @@ bool start_jit_records(Buffer& problem);
 // Moves buffered records to the trace, where _exit or a crash cannot lose them.
 void flush_jit_records();
 
+// Flushes, and leaves CUPTI as a program expects to find it.
+void stop_jit_records();
+
 }  // namespace jitprobe::probe

@@ -1,34 +1,58 @@
 #include "probe/common/process_view.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
-#include "probe/common/sink.h"
-#include "probe/common/system.h"
-#include "probe/cupti/loaded_files.h"
+#include <cerrno>
+
+#include "probe/common/objects.h"
+#include "support/views.h"
 
 namespace jitprobe::probe {
+namespace {
 
-uint64_t locate(uintptr_t address, Buffer& path) {
-  const auto file = find_file_holding(address);
-  if (!file) return 0;
-  if (file->name[0] == '\0') {
-    path.append(executable_path());
-  } else {
-    append_full_path(path, file->name, File(file->name, O_PATH));
+// The number of loads and unloads when the list was last made.
+uint64_t known_changes = 0;
+
+int note_object(dl_phdr_info* info, size_t /*size*/, void* /*data*/) {
+  if (info->dlpi_addr == getauxval(AT_SYSINFO_EHDR)) return 0;
+  const std::span segments(info->dlpi_phdr, info->dlpi_phnum);
+  const auto dynamic = std::ranges::find(segments, PT_DYNAMIC, &ElfW(Phdr)::p_type);
+  if (dynamic == segments.end()) return 0;
+  LoadedObject* object = newest_object();
+  while (object != nullptr &&
+         !(object->loaded && object->base == info->dlpi_addr &&
+           reinterpret_cast<uintptr_t>(object->dynamic) == object->base + dynamic->p_vaddr &&
+           object->name_hash == hash_of(info->dlpi_name))) {
+    object = object->older;
   }
-  return address - file->base;
+  if (object == nullptr) object = add_object(info->dlpi_name, info->dlpi_addr, segments);
+  if (object == nullptr) return 0;
+  object->name_hash = hash_of(info->dlpi_name);
+  object->last_seen = known_changes;
+  return 0;
 }
 
-Callers find_callers(uintptr_t /*return_address*/) { return {find_caller_of_driver()}; }
+}  // namespace
+
+void refresh_objects() {
+  // All of it happens within the outer call, whose lock keeps other threads and the loader out.
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t /*size*/, void* /*data*/) {
+        if (info->dlpi_adds + info->dlpi_subs == known_changes) return 1;
+        known_changes = info->dlpi_adds + info->dlpi_subs;
+        dl_iterate_phdr(note_object, nullptr);
+        for (LoadedObject* object = newest_object(); object != nullptr; object = object->older) {
+          if (object->last_seen != known_changes) object->loaded = false;
+        }
+        return 1;
+      },
+      nullptr);
+}
 
 char** target_environment() { return environ; }
 
-void* driver_symbol(const char* name) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  return driver == nullptr ? nullptr : dlsym(driver, name);
-}
+int* target_errno() { return &errno; }
 
 }  // namespace jitprobe::probe

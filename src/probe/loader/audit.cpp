@@ -2,16 +2,24 @@
 //
 // This library has a libc of its own, which the target's threads were not set up for. It uses only
 // that libc's system-call wrappers and string functions: no malloc, stdio or locale.
+#include <fcntl.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
+#include <utility>
+
+#include "probe/common/objects.h"
 #include "probe/common/sink.h"
+#include "probe/common/symbols.h"
+#include "probe/common/system.h"
 #include "probe/loader/binding.h"
 #include "probe/loader/compiler_process.h"
-#include "probe/loader/cupti_standby.h"
+#include "probe/loader/early_calloc.h"
 #include "probe/loader/library_timing.h"
-#include "probe/loader/objects.h"
 #include "probe/loader/static_tls.h"
+#include "probe/loader/static_tls_request.h"
+#include "support/variables.h"
 
 using namespace jitprobe;
 using namespace jitprobe::probe;
@@ -30,6 +38,40 @@ LoadedObject* object_of(uintptr_t cookie) {
   return reinterpret_cast<LoadedObject*>(cookie & ~own_cookie_bit);
 }
 
+// When this library and its libc began to load, if the other auditor noted it; else now.
+Nanos find_load_start() {
+  const std::string_view digits = value_of(environ, variable::load_start);
+  uint64_t time = 0;
+  for (size_t index = digits.size(); index-- > 0;)
+    time = time * 10 + static_cast<uint64_t>(digits[index] - '0');
+  const bool is_noted =
+      time != 0 && contains(value_of(environ, variable::audit), JITPROBE_TLS_MARGIN);
+  return is_noted ? std::min(Nanos(time), process_start) : process_start;
+}
+
+// The link map does not show an object's segments, so they are read from its file.
+std::span<const ElfW(Phdr)> read_segments(const char* path, Buffer& storage) {
+  const File file(path, O_RDONLY);
+  ElfW(Ehdr) header{};
+  if (!file.read_at(0, header)) return {};
+  const size_t size = header.e_phnum * sizeof(ElfW(Phdr));
+  char* room = storage.reserve(size);
+  if (room == nullptr || file.read_at(header.e_phoff, room, size) != size) return {};
+  return {reinterpret_cast<const ElfW(Phdr)*>(room), header.e_phnum};
+}
+
+// Null for the vDSO, which is no file.
+LoadedObject* add_mapped_object(const link_map& map, bool is_executable) {
+  if (is_executable) {
+    return add_object(
+        "", map.l_addr,
+        {reinterpret_cast<const ElfW(Phdr)*>(getauxval(AT_PHDR)), getauxval(AT_PHNUM)});
+  }
+  if (map.l_addr == getauxval(AT_SYSINFO_EHDR)) return nullptr;
+  Buffer storage;
+  return add_object(map.l_name, map.l_addr, read_segments(map.l_name, storage));
+}
+
 }  // namespace
 
 #pragma GCC visibility push(default)
@@ -41,6 +83,7 @@ unsigned la_version(unsigned version) {
   // Even with nothing to record to, as in a daemon that outlived jitprobe, the auditor stays:
   // glibc has already sized static TLS for it, and that must be put right.
   start_recording(trace::Source::loader, environ);
+  emit_own_work(find_load_start());
   return std::min<unsigned>(version, LAV_CURRENT);
 }
 
@@ -50,22 +93,31 @@ char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned flag) {
 }
 
 unsigned la_objopen(link_map* map, Lmid_t space, uintptr_t* cookie) {
-  LoadedObject* object = add_object(map, space == LM_ID_BASE && map->l_prev == nullptr);
+  const Nanos told = now();
+  LoadedObject* object = add_mapped_object(*map, space == LM_ID_BASE && map->l_prev == nullptr);
   if (object == nullptr) return 0;
   *cookie = reinterpret_cast<uintptr_t>(object) | own_cookie_bit;
-  note_object_for_cupti(*object);
-  note_mapped(*object, !loading_before_main);
+  object->is_python = find_definition(*object, "PyImport_ImportModuleLevelObject") != nullptr;
+  note_mapped(*object, !loading_before_main, told);
   if (loading_before_main && space == LM_ID_BASE) make_room_for_static_tls();
   return LA_FLG_BINDFROM | (defines_watched_calls(*object) ? LA_FLG_BINDTO : 0);
 }
 
 void la_activity(uintptr_t* cookie, unsigned flag) {
-  if (flag != LA_ACT_CONSISTENT || object_of(*cookie) == nullptr) return;
-  loading_before_main = false;
+  const LoadedObject* first_of_namespace = object_of(*cookie);
+  if (flag != LA_ACT_CONSISTENT || first_of_namespace == nullptr) return;
+  // An auditor that is named after this one has a namespace of its own, which is finished earlier.
+  if (first_of_namespace->role == Role::executable && std::exchange(loading_before_main, false)) {
+    end_early_calloc();
+    restore_relocations();
+  }
   note_batch_mapped();
 }
 
-void la_preinit(uintptr_t* /*cookie*/) { begin_if_compiler(process_start); }
+void la_preinit(uintptr_t* /*cookie*/) {
+  rebind_direct_calls();
+  begin_if_compiler(process_start);
+}
 
 unsigned la_objclose(uintptr_t* cookie) {
   if (LoadedObject* object = object_of(*cookie)) {
@@ -77,7 +129,10 @@ unsigned la_objclose(uintptr_t* cookie) {
 }
 
 uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, uintptr_t* user_cookie,
-                       uintptr_t* definer_cookie, unsigned* /*flags*/, const char* name) {
+                       uintptr_t* definer_cookie, unsigned* flags, const char* name) {
+  // Before the target's code has run, only the loader looks a symbol up by name.
+  if (loading_before_main && (*flags & LA_SYMB_DLSYM) != 0 && std::string_view(name) == "calloc")
+    return wrap_loaders_calloc(symbol->st_value);
   const LoadedObject* definer = object_of(*definer_cookie);
   return definer == nullptr ? symbol->st_value
                             : bind(object_of(*user_cookie), *definer, name, symbol->st_value);

@@ -1,13 +1,15 @@
 #include "probe/loader/binding.h"
 
-#include <sys/auxv.h>
-#include <sys/mman.h>
+#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
+#include "probe/common/symbols.h"
+#include "probe/common/watched_calls.h"
 #include "probe/loader/cache_access.h"
+#include "probe/loader/libc_function.h"
 #include "probe/loader/python_imports.h"
 #include "probe/loader/wrappers.h"
 
@@ -22,28 +24,30 @@ constexpr std::array<uint32_t, 2> address_relocations{R_X86_64_GLOB_DAT, R_X86_6
 constexpr std::array<uint32_t, 2> address_relocations{R_AARCH64_GLOB_DAT, R_AARCH64_ABS64};
 #endif
 
+LibcFunction<int(uintptr_t, Dl_info*)> libc_dladdr;
+LibcFunction<int(uintptr_t, Dl_info*, void**, int)> libc_dladdr1;
+
+// Programs find a library's folder from the address of one of its functions.
+int dladdr_wrapper(uintptr_t address, Dl_info* info) {
+  return libc_dladdr.real()(unwrap(address), info);
+}
+
+int dladdr1_wrapper(uintptr_t address, Dl_info* info, void** extra, int flags) {
+  return libc_dladdr1.real()(unwrap(address), info, extra, flags);
+}
+
 // It spares a search through the relocations of every other library.
 bool may_make_watched_calls(const LoadedObject& object, const char* strings) {
   if (object.role == Role::driver || object.is_python) return true;
-  for (const ElfW(Dyn)* entry = object.map->l_ld; entry->d_tag != DT_NULL; ++entry) {
-    if (entry->d_tag != DT_NEEDED) continue;
-    const std::string_view needed = strings + entry->d_un.d_val;
-    if (needed.starts_with("libcuda.so") || needed.starts_with("libnv")) return true;
-  }
-  return false;
-}
-
-void overwrite(const LoadedObject& object, uintptr_t* slot, uintptr_t value) {
-  const uintptr_t page_size = getauxval(AT_PAGESZ);
-  const uintptr_t page = reinterpret_cast<uintptr_t>(slot) & -page_size;
-  const bool is_read_only =
-      page >= (object.relro_begin & -page_size) && page < (object.relro_end & -page_size);
-  const auto protect = [&](int access) {
-    return !is_read_only || mprotect(reinterpret_cast<void*>(page), page_size, access) == 0;
-  };
-  if (!protect(PROT_READ | PROT_WRITE)) return;
-  *slot = value;
-  protect(PROT_READ);
+  return std::ranges::any_of(imported_symbols(object), [strings](const ElfW(Sym) & symbol) {
+    const char* name = strings + symbol.st_name;
+    const auto begins = [name](std::string_view prefix) {
+      return std::strncmp(name, prefix.data(), prefix.size()) == 0;
+    };
+    return symbol.st_shndx == SHN_UNDEF &&
+           (begins("dladdr") || ((begins("cu") || begins("nv") || begins("__nv")) &&
+                                 find_watched_call(name).call != nullptr));
+  });
 }
 
 void rebind(const LoadedObject& object) {
@@ -57,11 +61,11 @@ void rebind(const LoadedObject& object) {
     if (std::ranges::count(address_relocations, ELF64_R_TYPE(relocation.r_info)) == 0 ||
         relocation.r_addend != 0 || symbol.st_shndx != SHN_UNDEF)
       continue;
-    auto* slot = reinterpret_cast<uintptr_t*>(object.map->l_addr + relocation.r_offset);
+    auto* slot = reinterpret_cast<uintptr_t*>(object.base + relocation.r_offset);
     const LoadedObject* definer = object_holding(*slot);
     if (definer == nullptr) continue;
     const uintptr_t bound = bind(&object, *definer, strings + symbol.st_name, *slot);
-    if (bound != *slot) overwrite(object, slot, bound);
+    if (bound != *slot) write_relocated(object, slot, bound);
   }
 }
 
@@ -79,6 +83,8 @@ uintptr_t bind(const LoadedObject* user, const LoadedObject& definer, std::strin
     return user != nullptr && user->role == Role::cupti ? function
                                                         : wrap_if_watched(symbol, function);
   }
+  if (symbol == "dladdr") return libc_dladdr.wrap(function, dladdr_wrapper);
+  if (symbol == "dladdr1") return libc_dladdr1.wrap(function, dladdr1_wrapper);
   if (user != nullptr && user->role == Role::driver) return wrap_cache_access(symbol, function);
   if (user != nullptr && user->is_python) return wrap_python_open(*user, symbol, function);
   return function;

@@ -1,7 +1,7 @@
 // Decides which of the target's calls go through the probe.
 #pragma once
 
-#include "probe/loader/objects.h"
+#include "probe/common/objects.h"
 
 namespace jitprobe::probe {
 

@@ -8,6 +8,9 @@
 #include <cstdarg>
 #include <utility>
 
+#include "probe/common/image_in_use.h"
+#include "probe/common/image_summary.h"
+#include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
 #include "probe/loader/libc_function.h"
@@ -58,11 +61,20 @@ void begin_use(void* index, Nanos start) {
 }
 
 void emit_since_start(CacheUse& use, Activity activity, int result) {
+  ImageSummary image;
+  summarise_image_in_memory(find_image_in_use(), image);
+  const Callers callers = find_callers(0);
   const Nanos end = now();
   emit(trace::Span{.time = std::exchange(use.start, end),
                    .thread = use.thread,
                    .activity = activity,
                    .file = use.entry.data(),
+                   .image = image.file.view(),
+                   .address = image.address,
+                   .entries = image.entries.view(),
+                   .api = callers.api,
+                   .api_file = callers.api_file,
+                   .asker = callers.asker,
                    .outcome = {.end = end, .result = result}});
 }
 
@@ -112,9 +124,9 @@ int fclose_wrapper(void* file) {
 }  // namespace
 
 uintptr_t wrap_cache_access(std::string_view symbol, uintptr_t function) {
-  if (symbol == "fopen") return libc_fopen.wrap(function, fopen_wrapper);
+  if (symbol == "fopen" || symbol == "fopen64") return libc_fopen.wrap(function, fopen_wrapper);
   if (symbol == "fclose") return libc_fclose.wrap(function, fclose_wrapper);
-  if (symbol == "fcntl") return libc_fcntl.wrap(function, fcntl_wrapper);
+  if (symbol == "fcntl" || symbol == "fcntl64") return libc_fcntl.wrap(function, fcntl_wrapper);
   return function;
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "probe/common/sink.h"
+#include "probe/common/symbols.h"
 #include "probe/common/system.h"
 #include "probe/loader/binding.h"
 
@@ -39,7 +40,9 @@ trace::Outcome between(const Checkpoint& start, const Checkpoint& end) {
 }
 
 void emit_phase(Activity activity, const LoadedObject& object, const Checkpoint& start,
-                const Checkpoint& end) {
+                const Checkpoint& end, Nanos overhead = {}) {
+  trace::Outcome outcome = between(start, end);
+  outcome.overhead = overhead;
   emit(trace::Span{.time = start.time,
                    .thread = end.thread,
                    .activity = activity,
@@ -47,7 +50,7 @@ void emit_phase(Activity activity, const LoadedObject& object, const Checkpoint&
                    .api = object.requested_by.api,
                    .api_file = object.requested_by.api_file,
                    .asker = object.requested_by.asker,
-                   .outcome = between(start, end)});
+                   .outcome = outcome});
 }
 
 Checkpoint search_start;
@@ -125,7 +128,7 @@ void bracket_constructors(LoadedObject& object) {
     object.init_list = static_cast<uintptr_t*>(list);
     object.init_list_capacity = count;
   }
-  const uintptr_t base = object.map->l_addr;
+  const uintptr_t base = object.base;
   *slot = {&object, reinterpret_cast<const uintptr_t*>(base + array->d_un.d_ptr), own_count, 0, {}};
 
   const auto nothing = reinterpret_cast<uintptr_t>(&do_nothing);
@@ -150,7 +153,7 @@ void note_search(std::string_view name) {
                    .outcome = {.end = search_start.time}});
 }
 
-void note_mapped(LoadedObject& object, bool by_dlopen) {
+void note_mapped(LoadedObject& object, bool by_dlopen, Nanos told) {
   static Callers batch_callers;
   if (!std::exchange(batch_is_open, true)) {
     batch_root = &object;
@@ -161,7 +164,8 @@ void note_mapped(LoadedObject& object, bool by_dlopen) {
   last_mapped = checkpoint();
   // The kernel maps the executable and the loader, so no search precedes them.
   if (search_start.thread == 0) return;
-  emit_phase(Activity::library_map, object, std::exchange(search_start, {}), last_mapped);
+  emit_phase(Activity::library_map, object, std::exchange(search_start, {}), last_mapped,
+             last_mapped.time - told);
   bracket_constructors(object);
 }
 

@@ -2,15 +2,16 @@
 // The loader's lock serialises all of these calls.
 #pragma once
 
-#include "probe/loader/objects.h"
+#include "probe/common/objects.h"
+#include "support/clock.h"
 
 namespace jitprobe::probe {
 
 // The loader starts to look for a library.
 void note_search(std::string_view name);
 
-// The loader has mapped `object`, but not relocated it.
-void note_mapped(LoadedObject& object, bool by_dlopen);
+// The loader has mapped `object`, but not relocated it. The probe has worked since `told`.
+void note_mapped(LoadedObject& object, bool by_dlopen, Nanos told);
 
 // The loader has mapped all that one dlopen, or the executable, needs.
 void note_batch_mapped();

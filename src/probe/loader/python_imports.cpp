@@ -6,9 +6,10 @@
 #include <cstdarg>
 
 #include "probe/common/sink.h"
+#include "probe/common/stack.h"
+#include "probe/common/symbols.h"
 #include "probe/common/system.h"
 #include "probe/loader/libc_function.h"
-#include "probe/loader/stack.h"
 #include "support/python_package.h"
 
 namespace jitprobe::probe {
@@ -57,7 +58,7 @@ Nanos last_event{};
 CodeRange range_of(const LoadedObject& object, std::string_view name) {
   const ElfW(Sym)* symbol = find_definition(object, name);
   return symbol == nullptr ? CodeRange{}
-                           : CodeRange{object.map->l_addr + symbol->st_value, symbol->st_size};
+                           : CodeRange{object.base + symbol->st_value, symbol->st_size};
 }
 
 // Where on the stack the innermost module that is being imported runs its body.

@@ -5,7 +5,7 @@
 // after its last import cannot be told from the program's own code.
 #pragma once
 
-#include "probe/loader/objects.h"
+#include "probe/common/objects.h"
 
 namespace jitprobe::probe {
 

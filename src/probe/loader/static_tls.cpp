@@ -1,9 +1,11 @@
 #include "probe/loader/static_tls.h"
 
+#include "probe/common/objects.h"
 #include "probe/common/sink.h"
+#include "probe/common/symbols.h"
 #include "probe/common/system.h"
-#include "probe/loader/objects.h"
 #include "probe/loader/restart.h"
+#include "probe/loader/static_tls_request.h"
 #include "support/variables.h"
 
 namespace jitprobe::probe {
@@ -13,9 +15,11 @@ using Role = LoadedObject::Role;
 
 #if defined(__x86_64__)
 constexpr uint32_t static_tls_relocation = R_X86_64_TPOFF64;
+constexpr uint32_t descriptor_relocation = R_X86_64_TLSDESC;
 constexpr size_t guaranteed_alignment = 64;
 #elif defined(__aarch64__)
 constexpr uint32_t static_tls_relocation = R_AARCH64_TLS_TPREL;
+constexpr uint32_t descriptor_relocation = R_AARCH64_TLSDESC;
 constexpr size_t guaranteed_alignment = 32;
 #else
 #error "The probe knows the TLS layout of x86-64 and AArch64 only"
@@ -23,7 +27,9 @@ constexpr size_t guaranteed_alignment = 32;
 
 constexpr std::string_view reserve_tunable = "glibc.rtld.optional_static_tls=";
 constexpr size_t default_reserve = 512;
-constexpr size_t max_restarts = 16;
+constexpr size_t max_restarts = 64;
+// What the second auditor leaves (tls_margin.cpp), less what rounding may have given a bare run.
+constexpr size_t margin = 288 - 128;
 
 char** start_environment = nullptr;
 Nanos start_time{};
@@ -51,11 +57,7 @@ bool uses_statically(const LoadedObject& user, const LoadedObject& library) {
   return false;
 }
 
-bool needs_static_tls(const LoadedObject& library) {
-  // glibc has counted these two.
-  if (library.tls_size == 0 || library.role == Role::executable || library.role == Role::libc) {
-    return false;
-  }
+bool is_reached_statically(const LoadedObject& library) {
   for (const LoadedObject* user = newest_object(); user != nullptr; user = user->older) {
     // Linkers flag a library that has such relocations, but not an executable.
     if ((user->role == Role::executable || is_flagged(*user)) && uses_statically(*user, library)) {
@@ -63,6 +65,29 @@ bool needs_static_tls(const LoadedObject& library) {
     }
   }
   return false;
+}
+
+// Dynamic TLS will not do for a library whose variables a later one may reach statically, nor for
+// an allocator, since the loader calls malloc to make such TLS.
+bool must_not_be_dynamic(const LoadedObject& library) {
+  return find_definition(library, "malloc") != nullptr ||
+         std::ranges::any_of(symbols_of(library), [](const ElfW(Sym) & symbol) {
+           return ELF64_ST_TYPE(symbol.st_info) == STT_TLS && symbol.st_shndx != SHN_UNDEF;
+         });
+}
+
+// The loader gives such a library static TLS while there is any, which others then lack.
+bool uses_descriptors(const LoadedObject& library) {
+  const auto is_descriptor = [](const ElfW(Rela) & relocation) {
+    return ELF64_R_TYPE(relocation.r_info) == descriptor_relocation;
+  };
+  return std::ranges::any_of(plt_relocations(library), is_descriptor) ||
+         std::ranges::any_of(symbol_relocations(library), is_descriptor);
+}
+
+// glibc has counted those of the executable and of libc.
+bool has_uncounted_tls(const LoadedObject& object) {
+  return object.tls_size != 0 && object.role != Role::executable && object.role != Role::libc;
 }
 
 size_t reserve_chosen_by_user(std::string_view tunables) {
@@ -74,6 +99,10 @@ size_t reserve_chosen_by_user(std::string_view tunables) {
     std::from_chars(tunable.data(), tunable.data() + tunable.size(), reserve, base);
   }
   return reserve;
+}
+
+bool has_margin() {
+  return contains(value_of(start_environment, variable::audit), JITPROBE_TLS_MARGIN);
 }
 
 void restart_with_reserve(size_t needed) {
@@ -108,9 +137,17 @@ void restart_without_auditor(const LoadedObject& culprit) {
   auditors.append("=");
   for (std::string_view rest = value_of(start_environment, variable::audit); !rest.empty();) {
     const std::string_view auditor = next_field(rest, ':');
-    if (base_name(auditor) == JITPROBE_LOADER_PROBE) continue;
+    if (variable::is_own_auditor(auditor)) continue;
     if (!auditors.view().ends_with('=')) auditors.append(":");
     auditors.append(auditor);
+  }
+  const std::string_view stand_in = value_of(start_environment, variable::stand_in);
+  if (!stand_in.empty() && value_of(start_environment, variable::injection).empty()) {
+    Buffer injection;
+    injection.append(variable::injection);
+    injection.append("=");
+    injection.append(stand_in);
+    restart_target(start_environment, {auditors.c_str(), injection.c_str()});
   }
   restart_target(start_environment, {auditors.c_str()});
 }
@@ -134,20 +171,29 @@ void resume_after_restart(char** environment) {
 }
 
 void make_room_for_static_tls() {
-  const LoadedObject& added = *newest_object();
+  LoadedObject& added = *newest_object();
   if (added.tls_size == 0 && !is_flagged(added)) return;
 
   size_t alignment = guaranteed_alignment;
   for (const LoadedObject* object = &added; object != nullptr; object = object->older) {
     if (object->role == Role::executable) alignment = std::max(alignment, object->tls_alignment);
   }
+  if (has_uncounted_tls(added)) {
+    const bool is_required = must_not_be_dynamic(added);
+    added.takes_static_tls =
+        is_required || (added.tls_alignment <= alignment && uses_descriptors(added));
+    if (is_required && !request_static_tls(added, static_tls_relocation))
+      restart_without_auditor(added);
+  }
   size_t needed = 0;
-  for (const LoadedObject* library = &added; library != nullptr; library = library->older) {
-    if (!needs_static_tls(*library)) continue;
+  for (LoadedObject* library = &added; library != nullptr; library = library->older) {
+    if (!has_uncounted_tls(*library)) continue;
+    library->takes_static_tls = library->takes_static_tls || is_reached_statically(*library);
+    if (!library->takes_static_tls) continue;
     if (library->tls_alignment > alignment) restart_without_auditor(*library);
     needed += library->tls_size + library->tls_alignment;
   }
-  if (needed <= granted) return;
+  if (needed <= granted + (has_margin() ? margin : 0)) return;
   emit_own_work(start_time);
   if (restarts < max_restarts) restart_with_reserve(needed);
   restart_without_auditor(added);

@@ -1,10 +1,14 @@
 // Keeps a target's thread-local storage working under rtld-audit.
 //
-// With an auditor, glibc sizes static TLS before it has seen the target's libraries, so their
-// initial-exec TLS must fit into the small reserve that is meant for later dlopen calls. Before
-// any of the target's code has run, the probe therefore execs it again with the reserve raised by
-// just what those libraries take; more would come off every thread's stack. Where no reserve
-// helps, it execs the target without the auditor.
+// With an auditor, glibc sizes static TLS before it has seen the target's libraries. Bare, all of
+// their TLS is static. Here it is dynamic, or comes out of the small reserve that is meant for
+// later dlopen calls. So the probe makes it static where the difference can matter, and keeps the
+// reserve at least as large as it is bare.
+//
+// A second auditor (tls_margin.cpp) leaves room for small needs. For larger ones the probe execs
+// the target again, before any of its code has run, with the reserve raised by just what its
+// libraries take; more would come off every thread's stack. Where no reserve helps, it execs the
+// target without the auditor.
 #pragma once
 
 namespace jitprobe::probe {

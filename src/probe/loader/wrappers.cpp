@@ -1,129 +1,219 @@
-// One name has several signatures over the driver's versions, and cuGetProcAddress hands out any
-// of them. All take integers and pointers only, eleven at most, so one wrapper that forwards
-// eleven words serves them all. Each distinct function gets its own copy.
+// All watched calls take integers and pointers only, so a wrapper passes each argument on as a
+// word. The first six travel in registers, where a word too many does no harm. The rest lie in the
+// caller's frame, beside its locals, so a wrapper takes exactly as many as its call has.
+//
+// cuGetProcAddress hands out several functions for one name, so each function gets its own wrapper.
 #include "probe/loader/wrappers.h"
 
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdarg>
 #include <tuple>
 #include <utility>
 
 #include "probe/common/calls.h"
+#include "probe/common/gpu_use.h"
 #include "probe/common/setting.h"
-#include "probe/loader/cupti_standby.h"
-#include "probe/loader/gpu_use.h"
+#include "probe/common/symbols.h"
 #include "probe/loader/python_imports.h"
+#include "support/views.h"
 
 namespace jitprobe::probe {
 namespace {
 
+using trace::Activity;
 using Word = uintptr_t;
-using Function = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
-using Arguments = std::array<Word, 11>;
+
+constexpr size_t register_words = 6;
 
 struct Slot {
   std::atomic<Word> function;
   std::atomic<const WatchedCall*> call;
 };
-constexpr size_t slot_count = 192;
-std::array<Slot, slot_count> slots{};
 
-// Not recorded: it is wrapped so that what it hands out can be.
-constexpr WatchedCall get_proc_address{"cuGetProcAddress", {}};
+// A call that has come in, and how to pass it on.
+struct Invocation {
+  const Slot& slot;
+  const Word* arguments;
+  Word caller;
+  Word (*forward)(Word function, const Word* arguments);
 
-Word forward(const Slot& slot, const Arguments& arguments) {
-  return std::apply(reinterpret_cast<Function>(slot.function.load(std::memory_order_relaxed)),
-                    arguments);
-}
+  Word run() const { return forward(slot.function.load(std::memory_order_relaxed), arguments); }
+};
 
 bool is_first_in_process(std::atomic<int>& last_pid) {
   const int pid = getpid();
   return last_pid.exchange(pid) != pid;
 }
 
-[[gnu::noinline]] Word record_and_forward(const Slot& slot, const Arguments& arguments,
-                                          Word caller) {
-  const WatchedCall& call = *slot.call;
-  if (&call == &get_proc_address) {
-    const Word result = forward(slot, arguments);
-    auto* found = reinterpret_cast<Word*>(arguments[1]);
-    if (static_cast<int>(result) == 0 && found != nullptr && *found != 0) {
-      *found = wrap_if_watched(reinterpret_cast<const char*>(arguments[0]), *found);
-    }
-    return result;
+// cuGetProcAddress takes a name without its version. Where the driver has a version that the probe
+// does not know, only the name under which it exports the function tells which one that is.
+Word wrap_by_plain_name(std::string_view name, Word function) {
+  const WatchedCall* call = find_watched_call(name).call;
+  if (call == nullptr) return function;
+  Buffer newer;
+  newer.append(call->name);
+  newer.append("_v");
+  append_number(newer, call->newest_version + 1);
+  if (driver_symbol(newer.view()) == nullptr) return wrap_if_watched(name, function);
+  const LoadedObject* driver = object_holding(function);
+  const std::string_view symbol = driver == nullptr ? "" : function_holding(*driver, function);
+  return wrap_if_watched(symbol.empty() ? newer.view() : symbol, function);
+}
+
+Word look_up_address(const Invocation& invocation) {
+  const Word result = invocation.run();
+  auto* found = reinterpret_cast<Word*>(invocation.arguments[1]);
+  if (static_cast<int>(result) == 0 && found != nullptr && *found != 0 && unwrap(*found) == *found)
+    *found = wrap_by_plain_name(reinterpret_cast<const char*>(invocation.arguments[0]), *found);
+  return result;
+}
+
+[[gnu::noinline]] Word record_and_forward(const Invocation& invocation) {
+  const WatchedCall& call = *invocation.slot.call;
+  if (call.activity == Activity::address_lookup) return look_up_address(invocation);
+  if (call.activity == Activity::module_unload) {
+    forget_launches();
+    return invocation.run();
   }
 
   static std::atomic<int> pid_with_setting{0};
   static std::atomic<int> pid_with_devices{0};
   static std::atomic<int> pid_with_compiler_setting{0};
-  const bool is_init = call.activity == trace::Activity::driver_init;
-  if (is_init && is_first_in_process(pid_with_setting)) {
-    emit_setting(module_being_imported());
-    note_wrapped_init();
-  }
-  if (call.activity == trace::Activity::runtime_compile &&
-      is_first_in_process(pid_with_compiler_setting))
+  const bool is_init = call.activity == Activity::driver_init;
+  if (is_init && is_first_in_process(pid_with_setting)) emit_setting(module_being_imported());
+  if (call.activity == Activity::runtime_compile && is_first_in_process(pid_with_compiler_setting))
     emit_compiler_setting();
-  const bool makes_context =
-      call.activity == trace::Activity::context && will_make_context(call, arguments.data());
-  CallInFlight flight{.call = &call, .arguments = arguments.data(), .caller = caller};
+  CallInFlight flight{.call = &call,
+                      .first_argument = invocation.arguments[0],
+                      .input = invocation.arguments[call.input_argument],
+                      .device = static_cast<int>(invocation.arguments[1]),
+                      .caller = invocation.caller};
   enter_call(flight);
-  const Word result = forward(slot, arguments);
-  int gpu = 0;
-  if (static_cast<int>(result) == 0 && makes_context)
-    gpu = note_new_context(call, arguments.data());
-  if (static_cast<int>(result) == 0 && call.activity == trace::Activity::launch)
-    gpu = note_launch();
-  leave_call(flight, static_cast<int>(result), gpu);
-  if (is_init && static_cast<int>(result) == 0 && is_first_in_process(pid_with_devices)) {
+  const Word result = invocation.run();
+  leave_call(flight, static_cast<int>(result));
+  if (is_init && static_cast<int>(result) == 0 && is_first_in_process(pid_with_devices))
     emit_devices();
-  }
   return result;
 }
 
-template <size_t index>
-[[gnu::noinline]] Word recording_wrapper(Word a, Word b, Word c, Word d, Word e, Word f, Word g,
-                                         Word h, Word i, Word j, Word k) {
-  return record_and_forward(slots[index], {a, b, c, d, e, f, g, h, i, j, k},
-                            reinterpret_cast<Word>(__builtin_return_address(0)));
+template <size_t>
+using WordAt = Word;
+
+template <class Positions>
+struct FixedArguments;
+
+// Wrappers for calls with one word at each of `position`.
+template <size_t... position>
+struct FixedArguments<std::index_sequence<position...>> {
+  using Function = Word (*)(WordAt<position>...);
+  static constexpr size_t count = sizeof...(position);
+  static inline std::array<Slot, count == register_words ? 256 : 16> slots{};
+
+  static Word forward(Word function, const Word* arguments) {
+    return reinterpret_cast<Function>(function)(arguments[position]...);
+  }
+
+  template <size_t index>
+  [[gnu::noinline]] static Word record(WordAt<position>... words) {
+    const std::array arguments{words...};
+    return record_and_forward({slots[index], arguments.data(),
+                               reinterpret_cast<Word>(__builtin_return_address(0)), forward});
+  }
+
+  // Apart from `record`, so that a repeated launch costs a look-up and a jump.
+  template <size_t index>
+  static Word wrapper(WordAt<position>... words) {
+    const Slot& slot = slots[index];
+    const WatchedCall& call = *slot.call.load(std::memory_order_relaxed);
+    const std::tuple arguments(words...);
+    const bool repeated =
+        call.activity == Activity::launch &&
+        was_launched(call.input_argument == 0 ? std::get<0>(arguments) : std::get<1>(arguments));
+    const Function next =
+        repeated ? reinterpret_cast<Function>(slot.function.load(std::memory_order_relaxed))
+                 : record<index>;
+    return next(words...);
+  }
+};
+
+template <size_t count>
+using Fixed = FixedArguments<std::make_index_sequence<count>>;
+
+// Wrappers for the entry point of the JIT library, which is variadic. Nothing says how many
+// arguments a call has, so more words than any needs are copied. The caller's are only read.
+struct Variadic {
+  using Words = std::array<Word, 12>;
+  static inline std::array<Slot, 8> slots{};
+
+  static Word forward(Word function, const Word* arguments) {
+    return std::apply(reinterpret_cast<Word (*)(Word, ...)>(function),
+                      *reinterpret_cast<const Words*>(arguments));
+  }
+
+  template <size_t index>
+  static Word wrapper(Word first_word, ...) {
+    Words arguments{first_word};
+    va_list rest;
+    va_start(rest, first_word);
+    for (Word& word : std::span(arguments).subspan(1)) word = va_arg(rest, Word);
+    va_end(rest);
+    return record_and_forward({slots[index], arguments.data(),
+                               reinterpret_cast<Word>(__builtin_return_address(0)), forward});
+  }
+};
+
+template <class Family>
+constexpr auto wrappers_of = []<size_t... index>(std::index_sequence<index...>) {
+  return std::array{&Family::template wrapper<index>...};
+}
+(std::make_index_sequence<Family::slots.size()>());
+
+template <class Family>
+Word take_wrapper(const WatchedCall& call, Word function) {
+  for (size_t index = 0; index < Family::slots.size(); ++index) {
+    Slot& slot = Family::slots[index];
+    const auto wrapper = reinterpret_cast<Word>(wrappers_of<Family>[index]);
+    if (function == wrapper) return function;
+    if (Word unused = 0; slot.function.compare_exchange_strong(unused, function)) slot.call = &call;
+    // An address may come back as another function after its library was unloaded.
+    if (slot.function == function && slot.call == &call) return wrapper;
+  }
+  return function;
 }
 
-// Apart from the above, so that a repeated launch costs a look-up and a jump, and copies nothing.
-template <size_t index>
-Word wrapper(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j,
-             Word k) {
-  const Slot& slot = slots[index];
-  const WatchedCall& call = *slot.call.load(std::memory_order_relaxed);
-  const bool repeated = call.activity == trace::Activity::launch &&
-                        launched_kernels.get(call.input_argument == 0 ? a : b) != 0 &&
-                        !an_extra_context_is_unused.load(std::memory_order_relaxed);
-  const Function next =
-      repeated ? reinterpret_cast<Function>(slot.function.load(std::memory_order_relaxed))
-               : recording_wrapper<index>;
-  return next(a, b, c, d, e, f, g, h, i, j, k);
+template <class... Families>
+Word unwrap_among(Word address) {
+  const auto look_in = [&address](const auto& wrappers, const auto& slots) {
+    for (size_t index = 0; index < slots.size() && slots[index].function != 0; ++index) {
+      if (address == reinterpret_cast<Word>(wrappers[index])) address = slots[index].function;
+    }
+  };
+  (look_in(wrappers_of<Families>, Families::slots), ...);
+  return address;
 }
-
-constexpr auto wrappers = []<size_t... index>(std::index_sequence<index...>) {
-  return std::array<Function, slot_count>{&wrapper<index>...};
-}
-(std::make_index_sequence<slot_count>());
 
 }  // namespace
 
 uintptr_t wrap_if_watched(std::string_view symbol, uintptr_t function) {
-  const WatchedCall* call =
-      symbol.starts_with(get_proc_address.name) ? &get_proc_address : find_watched_call(symbol);
-  if (call == nullptr) return function;
-  for (size_t index = 0; index < slot_count; ++index) {
-    const auto wrapped = reinterpret_cast<Word>(wrappers[index]);
-    if (function == wrapped) return function;
-    Word taken_by = 0;
-    if (slots[index].function.compare_exchange_strong(taken_by, function)) slots[index].call = call;
-    // An address may come back as another function after its library was unloaded.
-    if (slots[index].function == function && slots[index].call == call) return wrapped;
+  const CallVersion found = find_watched_call(symbol);
+  if (found.call == nullptr) return function;
+  const WatchedCall& call = *found.call;
+  if (found.is_known()) {
+    if (call.activity == Activity::compiler_call) return take_wrapper<Variadic>(call, function);
+    if (call.argument_count <= register_words) return take_wrapper<Fixed<6>>(call, function);
+    if (call.argument_count == 7) return take_wrapper<Fixed<7>>(call, function);
+    if (call.argument_count == 8) return take_wrapper<Fixed<8>>(call, function);
+    if (call.argument_count == 10) return take_wrapper<Fixed<10>>(call, function);
+    if (call.argument_count == 11) return take_wrapper<Fixed<11>>(call, function);
   }
+  note_unknown_version(call);
   return function;
+}
+
+uintptr_t unwrap(uintptr_t address) {
+  return unwrap_among<Fixed<6>, Fixed<7>, Fixed<8>, Fixed<10>, Fixed<11>, Variadic>(address);
 }
 
 }  // namespace jitprobe::probe

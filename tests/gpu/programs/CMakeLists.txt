@@ -43,6 +43,20 @@ add_nvcc_output(heavy.ptx SOURCES kernels.cu FLAGS -ptx -arch=compute_75 -DNAME=
 add_nvcc_output(kernels.fatbin SOURCES kernels.cu FLAGS -fatbin ${ptx} -DNAME=own)
 add_nvcc_output(kernels.cubin SOURCES kernels.cu FLAGS -cubin ${native} -DNAME=own)
 
+# The old runtimes cannot read today's compression.
+add_executable(old_runtime_app old_runtime_app.cpp)
+add_library(old_kernels MODULE old_runtime_app.cpp)
+foreach(name old_runtime_app old_kernels)
+  add_nvcc_output(${name}.fatbin SOURCES kernels.cu
+                  FLAGS -fatbin --no-compress ${ptx} -DNAME=${name} -DHEAVY_KERNELS=1)
+  add_dependencies(${name} nvcc_${name}_fatbin)
+  target_compile_definitions(${name} PRIVATE FATBIN="${here}/${name}.fatbin" KERNEL="${name}_kernel")
+endforeach()
+add_executable(old_runtime_host old_runtime_app.cpp)
+add_nvcc_output(native.fatbin SOURCES kernels.cu FLAGS -fatbin --no-compress ${native} -DNAME=own)
+add_dependencies(old_runtime_host nvcc_native_fatbin)
+target_compile_definitions(old_runtime_host PRIVATE FATBIN="${here}/native.fatbin" KERNEL="own_kernel")
+
 find_library(JITPROBE_DRIVER_STUB cuda HINTS "${toolkit}" REQUIRED
              PATH_SUFFIXES lib64/stubs lib/stubs "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/lib/stubs" stubs)
 add_executable(driver_app driver_app.cpp)
@@ -56,3 +70,15 @@ if(JITPROBE_CUSOLVER)
   add_nvcc_output(cusolver_app SOURCES cusolver_app.cu
                   FLAGS ${native} -lcusolver -Xlinker "-rpath,${cusolver_folder}")
 endif()
+
+# The first needs no library, and is there so that the linter has a command for the file.
+add_library(library_app OBJECT library_app.cpp)
+target_include_directories(library_app SYSTEM PRIVATE "${JITPROBE_CUDA_INCLUDE}")
+foreach(library cublas cublasLt cufft cusparse curand cudnn nccl)
+  find_library(JITPROBE_LIBRARY_${library} ${library} HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
+  if(JITPROBE_LIBRARY_${library})
+    get_filename_component(folder "${JITPROBE_LIBRARY_${library}}" DIRECTORY)
+    add_nvcc_output(${library}_app SOURCES library_app.cpp
+                    FLAGS -DUSE_${library} -l${library} -Xlinker "-rpath,${folder}")
+  endif()
+endforeach()

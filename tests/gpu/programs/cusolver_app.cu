@@ -25,4 +25,5 @@ int main() {
     return 3;
   }
   std::printf("%g %g %g\n", matrix[0], matrix[1], matrix[3]);
+  std::fflush(stdout);
 }

@@ -1,4 +1,6 @@
 // A driver-API program: driver_app CALL FILE KERNEL loads FILE through CALL and launches KERNEL.
+// With "attribute", "occupancy" or "graph" for CALL, it loads a library before there is a context,
+// and that is the first use of the kernel.
 #include <cuda.h>
 
 #include <cstdio>
@@ -65,15 +67,49 @@ CUfunction load(const std::string& call, const char* path, const char* name) {
   return function;
 }
 
+void use_first(const std::string& use, CUkernel kernel) {
+  auto* const function = reinterpret_cast<CUfunction>(kernel);
+  if (use == "attribute") {
+    check(cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 1024, kernel, 0),
+          "use");
+  } else if (use == "occupancy") {
+    int grid = 0;
+    int block = 0;
+    check(cuOccupancyMaxPotentialBlockSizeWithFlags(&grid, &block, function, nullptr, 0, 0, 0),
+          "use");
+  } else {
+    float* values = nullptr;
+    void* arguments[] = {&values};
+    const CUDA_KERNEL_NODE_PARAMS parameters{nullptr, 1, 1,         1,       1,      1,
+                                             1,       0, arguments, nullptr, kernel, nullptr};
+    CUgraph graph = nullptr;
+    CUgraphNode node = nullptr;
+    CUgraphExec runnable = nullptr;
+    check(cuGraphCreate(&graph, 0), "use");
+    check(cuGraphAddKernelNode(&node, graph, nullptr, 0, &parameters), "use");
+    check(cuGraphInstantiate(&runnable, graph, 0), "use");
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
   CUcontext context = nullptr;
   check(cuInit(0), "init");
+  const bool is_lazy = argv[1][0] != 'c';
+  CUlibrary library = nullptr;
+  CUkernel kernel = nullptr;
+  if (is_lazy) {
+    check(cuLibraryLoadFromFile(&library, argv[2], nullptr, nullptr, 0, nullptr, nullptr, 0),
+          "load");
+    check(cuLibraryGetKernel(&kernel, library, argv[3]), "load");
+  }
   check(cuDevicePrimaryCtxRetain(&context, 0), "context");
   check(cuCtxSetCurrent(context), "context");
-  CUfunction function = load(argv[1], argv[2], argv[3]);
+  if (is_lazy) use_first(argv[1], kernel);
+  CUfunction function =
+      is_lazy ? reinterpret_cast<CUfunction>(kernel) : load(argv[1], argv[2], argv[3]);
   float* values = nullptr;
   void* arguments[] = {&values};
   check(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr), "launch");

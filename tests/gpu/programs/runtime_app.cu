@@ -8,6 +8,7 @@
 //   dlopen LIBRARY    load a library and run its kernel, if it has one
 //   threads A B       the same for two libraries at once
 //   reset             destroy the context, and make a new one
+//   wait              say "waiting", and wait for a line of input
 //   sleep MS          wait
 //   _exit             end without running exit handlers
 #include <dlfcn.h>
@@ -78,6 +79,10 @@ int main(int argc, char** argv) {
       });
     } else if (step == "reset") {
       timed(step, [] { return cudaDeviceReset() | cudaFree(nullptr); });
+    } else if (step == "wait") {
+      std::puts("waiting");
+      std::fflush(stdout);
+      std::getchar();
     } else if (step == "sleep") {
       std::this_thread::sleep_for(std::chrono::milliseconds(std::atoi(argv[++i])));
     } else if (step == "_exit") {

@@ -1,0 +1,37 @@
+// Finds who asked: the stack is followed out through NVIDIA's libraries, and no further.
+#include "probe/common/objects.h"
+#include "probe/common/stack.h"
+#include "probe/common/symbols.h"
+#include "support/views.h"
+
+namespace jitprobe::probe {
+
+Callers find_callers(uintptr_t return_address) {
+  using Role = LoadedObject::Role;
+  Callers callers;
+  walk_stack([&callers](const Frame& frame) {
+    // The loader source is in no object. The loader and libc stand between a library and its
+    // dlopen.
+    const LoadedObject* object = object_holding(frame.address);
+    if (object == nullptr || object->role == Role::loader || object->role == Role::libc ||
+        object->role == Role::probe || object->role == Role::cupti)
+      return true;
+    if (callers.nearest == 0 && object->role != Role::driver &&
+        !base_name(object->path).starts_with("libcudart")) {
+      callers.nearest = frame.address;
+    }
+    if (!object->is_vendor_library) {
+      if (!callers.api_file.empty()) callers.asker = object->path;
+      return false;
+    }
+    // A function that ends by jumping to another leaves no frame, and then has no name here.
+    const std::string_view function = function_holding(*object, frame.address);
+    if (!function.empty() || callers.api_file != object->path) callers.api = function;
+    callers.api_file = object->path;
+    return true;
+  });
+  if (callers.nearest == 0) callers.nearest = return_address;
+  return callers;
+}
+
+}  // namespace jitprobe::probe

@@ -1,0 +1,103 @@
+// The probe's own list of the target's executable and libraries. The loader's list is guarded by a
+// lock that a constructor may hold for minutes; this one can be read at any time.
+#pragma once
+
+#include <link.h>
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "probe/common/buffer.h"
+#include "probe/common/process_view.h"
+
+namespace jitprobe::probe {
+
+// Who is behind the call in progress.
+struct Callers {
+  uintptr_t nearest = 0;  // An address in the first code outside the driver and the CUDA runtime.
+  std::string_view api;   // This and the rest are as in trace::Span.
+  std::string_view api_file;
+  std::string_view asker;
+};
+
+struct AddressRange {
+  uintptr_t begin = 0;
+  uintptr_t end = 0;
+
+  bool holds(uintptr_t address) const { return address >= begin && address < end; }
+};
+
+struct LoadedObject {
+  enum class Role : uint8_t { other, executable, loader, libc, driver, compiler, cupti, probe };
+
+  uintptr_t base;  // What is added to the addresses in its file.
+  ElfW(Dyn) * dynamic;
+  std::string_view path;
+  Role role;
+  AddressRange extent;
+  std::array<AddressRange, 6> readable;  // Its first segments. There may be gaps between them.
+  AddressRange relro;                    // What the loader makes read-only after relocation.
+  size_t tls_size;
+  size_t tls_alignment;
+  bool dynamic_section_is_writable;
+  bool is_vendor_library;
+  mutable std::atomic<uint32_t> symbol_count;  // 0 until it is needed.
+  std::atomic<bool> loaded;
+  LoadedObject* older;
+
+  // For the loader source. The list outlives an unload, so that loading again needs no new memory.
+  bool is_python;
+  bool awaits_rebinding;
+  bool takes_static_tls;
+  uintptr_t* init_list;
+  size_t init_list_capacity;
+  Callers requested_by;
+
+  // For the CUPTI source.
+  uint32_t name_hash;
+  uint64_t last_seen;
+  std::atomic<bool> is_announced;
+};
+
+// `name` is the loader's for it, and empty for the executable. Null when memory has run out.
+// Like `allocate_forever`, it relies on the caller holding a lock of the loader's.
+LoadedObject* add_object(const char* name, uintptr_t base, std::span<const ElfW(Phdr)> segments);
+
+LoadedObject* newest_object();
+
+const LoadedObject* object_holding(uintptr_t address);
+
+// Appends the path of the executable or library that holds `address`, and returns the address as
+// that file knows it. Appends nothing for an address in no file.
+uint64_t locate(uintptr_t address, Buffer& path);
+
+// How many bytes from `address` on belong to a file's readable segment.
+size_t readable_bytes_at(uintptr_t address);
+
+// Writes to the data of an object that the loader has relocated, and may have made read-only.
+bool write_relocated(const LoadedObject& object, uintptr_t* place, uintptr_t value);
+
+// The definition in the oldest object with this role; null if there is none.
+void* find_symbol(LoadedObject::Role role, std::string_view name);
+
+// A function of the libcuda in use, unwrapped.
+inline void* driver_symbol(std::string_view name) {
+  return find_symbol(LoadedObject::Role::driver, name);
+}
+
+// Whether the driver has the function, and it succeeded.
+template <class... Arguments>
+bool ask_driver(const char* name, Arguments... arguments) {
+  const KeptErrno kept_errno;
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(driver_symbol(name));
+  return function != nullptr && function(arguments...) == 0;
+}
+
+// `return_address` is that of the call, or 0.
+Callers find_callers(uintptr_t return_address);
+
+void* allocate_forever(size_t size);
+
+}  // namespace jitprobe::probe

@@ -1,0 +1,28 @@
+// What every_call.cpp and the echoing driver share.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+using Words = std::array<uintptr_t, 12>;
+
+// The caller says how a call is to end, and the driver what reached it. One for each thread.
+struct Echo {
+  int result;
+  int errno_to_set;
+  int sleep_ms;
+  const char* name;
+  Words arguments;
+  int errno_found;
+};
+
+extern "C" Echo* echo_of_thread();
+
+// The address of the driver's own function, which no auditor has seen.
+extern "C" void* unwrapped_function(const char* name);
+
+// The entry point of the JIT library is variadic, and gets as many words as the probe passes on.
+constexpr size_t words_of(const char* name, size_t count) {
+  return name[0] == '_' ? Words().size() : count;
+}
