@@ -1,8 +1,9 @@
 """What jitprobe adds to a healthy start, to one with eager loading, and to launches. Needs a GPU.
 
-usage: overhead.py BUILD_FOLDER
+usage: overhead.py BUILD_FOLDER [start] [eager] [loop]
 """
 
+import functools
 import json
 import os
 import random
@@ -15,8 +16,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-START_ROUNDS = 61
-EAGER_ROUNDS = 9
+START_ROUNDS = 101
+EAGER_ROUNDS = 21
+CUPTI_START_ROUNDS = 21  # Its cost stands far above the noise.
 LOOP_ROUNDS = 7
 LAUNCHES = 200_000
 BATCH = 2_000
@@ -85,7 +87,7 @@ def measure_starts(
     order = random.Random(1)
     seconds: dict[str, list[float]] = {name: [] for name in prefixes}
     charged: dict[str, list[float]] = {name: [] for name in prefixes}
-    time_start(prefixes["loader"])  # It brings the files into memory.
+    time_start(list(prefixes.values())[-1])  # It brings the files into memory.
     own_row()
     for _ in range(rounds):
         for name in order.sample(list(prefixes), len(prefixes)):
@@ -134,12 +136,22 @@ def main() -> None:
     for source in ("loader", "cupti", "both"):
         flags = ["--quiet", "--json", str(REPORT), "--source", source]
         prefixes[source] = [str(build / "jitprobe"), *flags, "--"]
-    measure_starts("start", START_ROUNDS, lambda words: time_small_start(words, programs), prefixes)
-    some = {name: words for name, words in prefixes.items() if name != "cupti"}
-    measure_starts("eager", EAGER_ROUNDS, lambda words: time_eager_start(words, programs), some)
-    measure_loops(
-        {name: [*words, str(programs / "native_app")] for name, words in prefixes.items()}
-    )
+    parts = sys.argv[2:] or ["start", "eager", "loop"]
+
+    def only(*names: str) -> dict[str, list[str]]:
+        return {name: prefixes[name] for name in ("bare", *names)}
+
+    if "start" in parts:
+        time_start = functools.partial(time_small_start, programs=programs)
+        measure_starts("start", START_ROUNDS, time_start, only("bare again", "loader"))
+        measure_starts("start", CUPTI_START_ROUNDS, time_start, only("cupti", "both"))
+    if "eager" in parts:
+        time_start = functools.partial(time_eager_start, programs=programs)
+        measure_starts("eager", EAGER_ROUNDS, time_start, only("bare again", "loader"))
+    if "loop" in parts:
+        measure_loops(
+            {name: [*words, str(programs / "native_app")] for name, words in prefixes.items()}
+        )
     shutil.rmtree(REPORT.parent)
 
 

@@ -36,6 +36,13 @@ def test_each_file_is_named_on_a_cold_start_and_on_a_warm_one(start, source):
             assert finding["basis"] == "observed" and phrase in finding["evidence"]
 
 
+def test_the_text_of_a_warm_start_has_the_file_and_the_fix(start):
+    start(APP)
+    text = start(APP).stderr
+    assert f"File: {APP[0]}" in text and "-gencode arch=compute_90,code=sm_90" in text
+    assert "Minor" not in text
+
+
 @each_source
 def test_the_file_is_named_with_the_cache_off(start, source):
     report = start(APP, source, CUDA_CACHE_DISABLE=1).report

@@ -74,6 +74,12 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   }
   for (const Load* each : group) {
     if (each->jit == Jit::unseen) finding.works.push_back(each->work);
+    finding.is_eased_by_cache |= each->jit != Jit::compiled;
+  }
+  if (finding.is_eased_by_cache) {
+    finding.evidence +=
+        " With an empty cache, as in a new container, it is compiled again; jitprobe compare "
+        "measures that start.";
   }
   finding.observed = std::ranges::any_of(group, [&](const Load* each) {
     return each->jit != Jit::unseen && !is_compiling(timeline, *each) &&

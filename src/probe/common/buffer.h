@@ -2,7 +2,9 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstring>
 #include <string_view>
@@ -29,9 +31,8 @@ class Buffer {
   char* reserve(size_t count) {
     if (failed_) return nullptr;
     if (size_ + count < capacity_) return data_ + size_;
-    const size_t capacity = (size_ + count) * 2 + 4096;
-    void* pages =
-        mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const size_t capacity = std::max((size_ + count) * 2, block_size);
+    void* pages = take_pages(capacity);
     failed_ = pages == MAP_FAILED;
     if (failed_) return nullptr;
     std::memcpy(pages, data_, size_ + 1);
@@ -52,8 +53,24 @@ class Buffer {
   bool failed() const { return failed_; }
 
  private:
+  // Mapping and unmapping cost more than all the rest of a record, so a few blocks are kept.
+  static constexpr size_t block_size = size_t{16} * 1024;
+  static inline std::array<std::atomic<char*>, 4> spare_blocks{};
+
+  static void* take_pages(size_t size) {
+    for (auto& spare : spare_blocks) {
+      if (char* block = size == block_size ? spare.exchange(nullptr) : nullptr) return block;
+    }
+    return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  }
+
   void release() {
-    if (data_ != small_.data()) munmap(data_, capacity_);
+    if (data_ == small_.data()) return;
+    for (auto& spare : spare_blocks) {
+      char* none = nullptr;
+      if (capacity_ == block_size && spare.compare_exchange_strong(none, data_)) return;
+    }
+    munmap(data_, capacity_);
   }
 
   alignas(std::max_align_t) std::array<char, 400> small_{};

@@ -32,7 +32,8 @@ HandleTable used_modules;
 
 // Eager loading gives the driver thousands of images in a row, most of them for under a
 // millisecond. Each load of such a burst gets one record, at its end, and shares the burst's
-// callers. A compile within it still shows at its start, by its own record.
+// callers. A compile within it still shows at its start, by its own record. The records of loads
+// that were quick, succeeded and did no JIT are written many at once.
 class LoadBurst {
  public:
   // Whether this load goes on with a burst. `frame` tells the thread and the depth of its stack.
@@ -43,8 +44,12 @@ class LoadBurst {
     length_ = goes_on ? length_ + 1 : 0;
     frame_ = frame;
     caller_ = flight.caller;
+    writes_at_start_ = count_of_writes();
     return true;
   }
+
+  // Whether nothing was recorded during the current load.
+  bool was_uneventful() const { return count_of_writes() == writes_at_start_; }
 
   bool is_long(const CallInFlight& flight) const {
     return length_ > calls_always_recorded && readable_bytes_at(flight.input) != 0;
@@ -66,6 +71,7 @@ class LoadBurst {
   uintptr_t caller_ = 0;
   Nanos last_end_{};
   size_t length_ = 0;
+  uint64_t writes_at_start_ = 0;
 };
 LoadBurst burst;
 
@@ -114,7 +120,7 @@ Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
   if (flight.holds_burst) burst.callers = callers;
   Buffer caller;
   locate(callers.nearest, caller);
-  emit(trace::Span{.time = flight.start - outcome.overhead,
+  const trace::Span span{.time = flight.start - outcome.overhead,
                    .thread = thread_id(),
                    .id = flight.id,
                    .activity = flight.call->activity,
@@ -130,7 +136,13 @@ Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
                    .api_file = callers.api_file,
                    .asker = callers.asker,
                    .correlation = flight.correlation,
-                   .outcome = outcome});
+                   .outcome = outcome};
+  if (flight.is_in_long_burst && outcome.result == 0 && outcome.end - flight.start < slow_call &&
+      burst.was_uneventful()) {
+    emit_later(span);
+  } else {
+    emit(span);
+  }
   return reading;
 }
 

@@ -18,12 +18,14 @@ namespace {
 class Variables {
  public:
   explicit Variables(bool (*is_wanted)(std::string_view name)) {
+    using namespace std::string_view_literals;
+    constexpr auto terminator = "\0"sv;
     size_t count = 0;
     for (char** slot = target_environment(); slot != nullptr && *slot != nullptr; ++slot) {
       std::string_view value = *slot;
       if (!is_wanted(next_field(value, '=')) || base_name(value) == JITPROBE_CUPTI_PROBE) continue;
       append_masked(text_, *slot);
-      text_.append({"", 1});
+      text_.append(terminator);
       ++count;
     }
     auto* list = reinterpret_cast<trace::Text*>(storage_.reserve(count * sizeof(trace::Text)));

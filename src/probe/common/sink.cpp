@@ -36,6 +36,14 @@ std::atomic<int> announcing_pid{0};
 std::atomic<int> announced_pid{0};
 std::atomic<int> own_key{0};
 std::atomic<uint64_t> last_span_id{0};
+std::atomic<uint64_t> writes{0};
+
+// A thread that finds these lines taken does not wait for them.
+struct {
+  std::atomic<bool> is_taken;
+  std::atomic<size_t> size;
+  std::array<char, 16384> lines;
+} waiting{};
 
 void store(Path& path, std::string_view text) {
   std::copy_n(text.begin(), std::min(text.size(), path.size() - 1), path.begin());
@@ -87,6 +95,8 @@ bool append(TraceFile& trace, std::string_view line, rlim_t size_limit) {
 
 // `forked_from` is 0 after an exec.
 void announce(int pid, int forked_from) {
+  waiting.size = 0;  // They are the parent's to write.
+  waiting.is_taken = false;
   const uint64_t space = trace::pid_namespace_of();
   const int key = own_key = trace::process_key(pid, space, home_namespace);
   const int parent =
@@ -101,6 +111,18 @@ void announce(int pid, int forked_from) {
 
 bool is_recording() {
   return std::ranges::any_of(traces, [](const TraceFile& trace) { return trace.is_in_use.load(); });
+}
+
+// Empty `lines` stand for a record that could not be made.
+void write_lines(std::string_view lines) {
+  if (!is_recording()) return;
+  ++writes;
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  for (TraceFile& trace : traces) {
+    if (trace.is_in_use && (lines.empty() || !append(trace, lines, limit.rlim_cur)))
+      trace::raise_loss_flag(trace.path.data());
+  }
 }
 
 }  // namespace
@@ -137,15 +159,31 @@ trace::Source recording_source() { return own_source; }
 
 uint64_t next_span_id() { return ++last_span_id; }
 
-void append_to_trace(const Buffer& line) {
-  if (!is_recording()) return;
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_FSIZE, &limit);
-  for (TraceFile& trace : traces) {
-    if (trace.is_in_use && (line.failed() || !append(trace, line.view(), limit.rlim_cur)))
-      trace::raise_loss_flag(trace.path.data());
-  }
+void write_waiting_records() {
+  if (waiting.size == 0 || announced_pid != getpid() || waiting.is_taken.exchange(true)) return;
+  if (const size_t size = waiting.size.exchange(0)) write_lines({waiting.lines.data(), size});
+  waiting.is_taken = false;
 }
+
+void append_to_trace(const Buffer& line) {
+  write_waiting_records();
+  write_lines(line.failed() ? "" : line.view());
+}
+
+void append_to_trace_later(const Buffer& line) {
+  if (!line.failed() && !waiting.is_taken.exchange(true)) {
+    const bool fits = waiting.size + line.view().size() <= waiting.lines.size();
+    if (fits) {
+      std::ranges::copy(line.view(), waiting.lines.begin() + waiting.size);
+      waiting.size += line.view().size();
+    }
+    waiting.is_taken = false;
+    if (fits) return;
+  }
+  append_to_trace(line);
+}
+
+uint64_t count_of_writes() { return writes; }
 
 void emit_own_work(Nanos start, std::string_view what) {
   emit(trace::Span{.time = start,

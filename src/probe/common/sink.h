@@ -2,7 +2,7 @@
 //
 // The file is opened for each record and gets it in one write. So the target never finds a
 // descriptor of ours, may close all of its own, and loses nothing to a crash; and processes need
-// no lock. Recording ends when the file is removed.
+// no lock. Recording ends when the file is removed. Only `emit_later` holds a record back.
 #pragma once
 
 #include "probe/common/buffer.h"
@@ -25,14 +25,27 @@ trace::Source recording_source();
 
 uint64_t next_span_id();
 
+void append_to_trace_later(const Buffer& line);
+
+// How many times this process has written to the trace.
+uint64_t count_of_writes();
+
 template <class Record>
-void emit(Record record) {
+void emit(Record record, void (*append)(const Buffer&) = append_to_trace) {
   record.pid = recording_pid();
   if constexpr (requires { record.source; }) record.source = recording_source();
   Buffer line;
   trace::encode(line, record);
-  append_to_trace(line);
+  append(line);
 }
+
+// Writes the record with the next one, or once a few dozen are waiting. A kill loses it.
+template <class Record>
+void emit_later(const Record& record) {
+  emit(record, append_to_trace_later);
+}
+
+void write_waiting_records();
 
 // Records the probe's own work since `start`, so that it is not charged to the target.
 void emit_own_work(Nanos start, std::string_view what = {});

@@ -122,6 +122,7 @@ void la_preinit(uintptr_t* /*cookie*/) {
 unsigned la_objclose(uintptr_t* cookie) {
   if (LoadedObject* object = object_of(*cookie)) {
     if (object->role == Role::executable) end_if_compiler();
+    write_waiting_records();
     note_unloaded(*object);
     object->loaded = false;
   }

@@ -15,6 +15,7 @@
 #include "probe/common/calls.h"
 #include "probe/common/gpu_use.h"
 #include "probe/common/setting.h"
+#include "probe/common/sink.h"
 #include "probe/common/symbols.h"
 #include "probe/loader/python_imports.h"
 #include "support/views.h"
@@ -82,7 +83,11 @@ Word look_up_address(const Invocation& invocation) {
   static std::atomic<int> pid_with_devices{0};
   static std::atomic<int> pid_with_compiler_setting{0};
   const bool is_init = call.activity == Activity::driver_init;
-  if (is_init && is_first_in_process(pid_with_setting)) emit_setting(module_being_imported());
+  if (is_init && is_first_in_process(pid_with_setting)) {
+    const Nanos start = now();
+    emit_setting(module_being_imported());
+    emit_own_work(start);
+  }
   if (call.activity == Activity::runtime_compile && is_first_in_process(pid_with_compiler_setting))
     emit_compiler_setting();
   CallInFlight flight{.call = &call,
@@ -93,8 +98,11 @@ Word look_up_address(const Invocation& invocation) {
   enter_call(flight);
   const Word result = invocation.run();
   leave_call(flight, static_cast<int>(result));
-  if (is_init && static_cast<int>(result) == 0 && is_first_in_process(pid_with_devices))
+  if (is_init && static_cast<int>(result) == 0 && is_first_in_process(pid_with_devices)) {
+    const Nanos start = now();
     emit_devices();
+    emit_own_work(start);
+  }
   return result;
 }
 
