@@ -25,8 +25,9 @@ void print(std::string_view text) {
 
 void refuse_to_overwrite(std::string_view flag, const std::string& path,
                          const std::vector<std::string>& protected_paths) {
+  if (path.empty() || path == "-") return;
   for (const std::string& other : protected_paths) {
-    if (path != "-" && is_regular_file(other) && is_same_file(other, path))
+    if (is_regular_file(other) && is_same_file(other, path))
       throw Error(format("{} would overwrite {}, which this command also names", flag, path));
   }
 }

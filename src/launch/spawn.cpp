@@ -1,8 +1,11 @@
 #include "launch/spawn.h"
 
+#include <sched.h>
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <cstdlib>
+#include <memory>
 
 #include "jitprobe/contract.h"
 #include "support/descriptor.h"
@@ -29,6 +32,21 @@ void send(const Descriptor& to, const Value& value) {
   write_all(to.get(), {reinterpret_cast<const char*>(&value), sizeof value});
 }
 
+// Starts a child as posix_spawn does, which is quicker than a fork. This thread waits until `body`
+// has called exec or returned.
+int start_sharing_memory(size_t argument_count, std::function<void()> body) {
+  // For a script without a #! line, execvp copies the list of arguments to the stack.
+  const size_t words = size_t{32} * 1024 + argument_count;
+  const std::unique_ptr<uintptr_t, decltype(&std::free)> stack(
+      static_cast<uintptr_t*>(std::malloc(words * sizeof(uintptr_t))), std::free);
+  if (!stack) return -1;
+  const auto enter = [](void* function) -> int {
+    (*static_cast<std::function<void()>*>(function))();
+    _exit(exit_code::not_found);
+  };
+  return clone(enter, stack.get() + words / 2 * 2, CLONE_VM | CLONE_VFORK | SIGCHLD, &body);
+}
+
 }  // namespace
 
 Spawned spawn(const std::vector<std::string>& command, const Environment& environment,
@@ -36,16 +54,17 @@ Spawned spawn(const std::vector<std::string>& command, const Environment& enviro
   const std::vector<char*> arguments = as_c_list(command);
   std::vector<char*> variables = as_c_list(environment.entries());
   Pipe news = make_pipe();
-  Spawned child{fork(), now()};
-  if (child.pid < 0) throw Error("cannot start a process: " + describe_errno(errno));
-  if (child.pid == 0) {
+  char** const own_environment = environ;
+  const int pid = start_sharing_memory(command.size(), [&] {
     prepare();
     environ = variables.data();
     send(news.write_end, now());
     execvp(arguments[0], arguments.data());
     send(news.write_end, int{errno});
-    _exit(exit_code::not_found);
-  }
+  });
+  environ = own_environment;
+  if (pid < 0) throw Error("cannot start a process: " + describe_errno(errno));
+  Spawned child{pid, now()};
   news.write_end.reset();
   int error = 0;
   if (!receive(news.read_end, child.exec_time) || !receive(news.read_end, error)) return child;

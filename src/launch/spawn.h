@@ -25,7 +25,8 @@ struct Spawned {
   Nanos exec_time;
 };
 
-// Finds and runs the command as a shell would. `prepare` runs in the child, before exec.
+// Finds and runs the command as a shell would. `prepare` runs in the child, before exec, and
+// shares this process's memory.
 Spawned spawn(const std::vector<std::string>& command, const Environment& environment,
               const std::function<void()>& prepare);
 
