@@ -141,7 +141,7 @@ Chart chart_of(const trace::Trace& trace, std::string_view name) {
   add_works(timeline, events);
   add_ranges(timeline, events);
   add_imports(timeline, events);
-  Chart chart{find_startup_end(timeline).time - timeline.start};
+  Chart chart{judge_start(timeline).end.time - timeline.start};
   for (auto& [key, list] : events.lanes()) {
     const Process& process = timeline.processes[key.process];
     const Text rank = process.setting == nullptr ? "" : process.setting->rank;

@@ -25,6 +25,15 @@ size_t client_of(const Timeline& timeline, size_t compiler) {
 
 void fold_compiler_processes(Timeline& timeline) {
   std::vector<Process>& processes = timeline.processes;
+  // The probe goes by the name, which a user's solver-gcc has too. No compiler makes a context.
+  std::vector<bool> has_context(processes.size());
+  for (const Work& work : timeline.works) {
+    if (is_driver_call(work.activity) && work.activity != Activity::driver_init)
+      has_context[work.process] = true;
+  }
+  std::erase_if(timeline.works, [&](const Work& work) {
+    return work.activity == Activity::compiler_process && has_context[work.process];
+  });
   for (const Work& work : timeline.works) {
     if (work.activity == Activity::compiler_process)
       processes[work.process].compiler_ancestor = work.process;

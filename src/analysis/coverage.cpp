@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/gaps.h"
 #include "support/text.h"
 #include "support/views.h"
 
@@ -155,17 +156,46 @@ JitStatus find_jit_status(const Timeline& timeline) {
       })) {
     return JitStatus::seen;
   }
-  if (!describe_damage(timeline).empty()) return JitStatus::unknown;
-  const auto has_unknown_call = [](const Process& process) {
-    return !process.unknown_calls.empty();
+  if (!find_gaps(timeline).empty()) return JitStatus::unknown;
+  return std::ranges::any_of(processes, &Process::uses_cuda) ? JitStatus::none : JitStatus::no_cuda;
+}
+
+std::vector<Gap> find_gaps(const Timeline& timeline) {
+  std::vector<Gap> gaps;
+  for (std::string& damage : describe_damage(timeline)) {
+    gaps.push_back({std::move(damage),
+                    "record it again, with TMPDIR on a disk that has room, and let jitprobe end"});
+  }
+  const auto names = [](const std::set<std::string>& set) {
+    return listed({set.begin(), set.end()});
   };
-  if (std::ranges::any_of(processes, has_unknown_call)) return JitStatus::unknown;
-  if (std::ranges::none_of(processes, &Process::uses_cuda))
-    return would_have_seen_cuda(timeline) ? JitStatus::no_cuda : JitStatus::unknown;
-  const bool all_watched = std::ranges::all_of(processes, [&timeline](const Process& process) {
-    return !process.uses_cuda() || is_watched(timeline, process);
-  });
-  return all_watched ? JitStatus::none : JitStatus::unknown;
+  if (const auto unrecorded = find_unrecorded(timeline); !unrecorded.empty()) {
+    gaps.push_back({format("{} loaded the driver and recorded nothing, as happens after env -i or "
+                           "with a private /tmp.",
+                           names(unrecorded)),
+                    "put jitprobe directly before that program, behind whatever launches it"});
+  }
+  if (const auto left = find_left_running(timeline); !left.empty()) {
+    gaps.push_back({format("The command ended and left {} running, which was not followed further.",
+                           names(left)),
+                    "keep that program in the foreground, or put jitprobe directly before it"});
+  }
+  std::set<std::string> unwatched;
+  for (const Process& process : timeline.processes) {
+    if (!process.unknown_calls.empty() || (process.uses_cuda() && !is_watched(timeline, process)))
+      unwatched.emplace(base_name(process.executable));
+  }
+  constexpr const char* add_cupti =
+      "record it with --source both and no debugger; the notes say what stood in the way";
+  if (!unwatched.empty()) {
+    gaps.push_back(
+        {format("Not all that the driver did for {} was seen.", names(unwatched)), add_cupti});
+  }
+  if (gaps.empty() && std::ranges::none_of(timeline.processes, &Process::uses_cuda) &&
+      !would_have_seen_cuda(timeline)) {
+    gaps.push_back({"No CUDA call was seen, but the probe was not in every process.", add_cupti});
+  }
+  return gaps;
 }
 
 std::vector<std::string> sources_of(const Process& process) {

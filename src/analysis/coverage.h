@@ -12,6 +12,13 @@ enum class JitStatus : uint8_t { no_cuda, none, seen, unknown };
 
 JitStatus find_jit_status(const Timeline& timeline);
 
+// A part of the start that was missed, and that could have changed the verdict.
+struct Gap {
+  std::string what;
+  std::string remedy;
+};
+std::vector<Gap> find_gaps(const Timeline& timeline);
+
 // "loader" and "cupti", as far as each could see.
 std::vector<std::string> sources_of(const Process& process);
 std::vector<std::string> sources_of(const Timeline& timeline);

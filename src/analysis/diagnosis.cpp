@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/gaps.h"
 #include "analysis/rules/rules.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -152,31 +153,36 @@ std::vector<std::string> finding_ids(std::vector<std::string> others) {
 
 Diagnosis diagnose(const trace::Trace& trace) {
   const Timeline timeline = build_timeline(trace);
-  const StartupEnd end = find_startup_end(timeline);
+  const auto [outcome, end] = judge_start(timeline);
   Ledger ledger = build_ledger(timeline, end.time);
 
-  Diagnosis diagnosis{.command = {trace.header.command.begin(), trace.header.command.end()},
-                      .end_reason = end.reason,
-                      .total = end.time - timeline.start,
-                      .jit = find_jit_status(timeline),
-                      .findings = apply_rules(timeline),
-                      .own_time = split_own_time(timeline, ledger),
-                      .phases = find_phases(timeline),
-                      .requests = find_requests(timeline, ledger),
-                      .runtime_compiles = find_runtime_compiles(timeline),
-                      .later_stalls = find_later_stalls(timeline, end.time),
-                      .notes = describe_damage(timeline),
-                      .target = find_target_end(timeline),
-                      .host = std::string(trace.header.host),
-                      .rank = std::string(trace.header.rank),
-                      .compiled = list_compiled(timeline)};
-  diagnosis.complete = diagnosis.notes.empty() && end.reason != StartupEnd::Reason::cut_short;
+  Diagnosis diagnosis{
+      .command = {trace.header.command.begin(), trace.header.command.end()},
+      .outcome = outcome,
+      .end_reason = end.reason,
+      .missed_until = !trace.header.until.empty() && end.reason != StartupEnd::Reason::until,
+      .total = end.time - timeline.start,
+      .jit = find_jit_status(timeline),
+      .findings = apply_rules(timeline),
+      .own_time = split_own_time(timeline, ledger),
+      .phases = find_phases(timeline),
+      .requests = find_requests(timeline, ledger),
+      .runtime_compiles = find_runtime_compiles(timeline),
+      .later_stalls = find_later_stalls(timeline, end.time),
+      .notes = describe_damage(timeline),
+      .target = find_target_end(timeline),
+      .host = std::string(trace.header.host),
+      .rank = std::string(trace.header.rank),
+      .compiled = list_compiled(timeline)};
+  diagnosis.complete = diagnosis.notes.empty() && end.reason != StartupEnd::Reason::cut_short &&
+                       find_unrecorded(timeline).empty() && find_left_running(timeline).empty();
   diagnosis.sources = sources_of(timeline);
   diagnosis.avoidable = avoidable_time(diagnosis.findings, ledger);
   add_facts_to_compare(timeline, ledger, diagnosis);
   diagnosis.ledger = std::move(ledger.rows);
   std::ranges::move(describe_blind_spots(timeline), std::back_inserter(diagnosis.notes));
-  if (!trace.header.until.empty() && end.reason != StartupEnd::Reason::until) {
+  std::ranges::move(describe_handled_errors(timeline), std::back_inserter(diagnosis.notes));
+  if (diagnosis.missed_until) {
     diagnosis.notes.push_back(format("--until {} was never reached.", trace.header.until));
     if (trace.header.output_is_buffered &&
         (diagnosis.target.timed_out || diagnosis.target.signal)) {

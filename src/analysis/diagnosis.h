@@ -8,6 +8,7 @@
 #include "analysis/duplicates.h"
 #include "analysis/finding.h"
 #include "analysis/ledger.h"
+#include "analysis/outcome.h"
 #include "analysis/own_time.h"
 #include "analysis/phases.h"
 #include "analysis/requests.h"
@@ -58,6 +59,7 @@ struct Rank {
   Nanos total{};
   bool complete = false;
   bool failed = false;
+  StartOutcome outcome{};
   std::vector<Nanos> ledger;  // By category.
 };
 
@@ -75,7 +77,9 @@ struct Diagnosis {
   std::vector<std::string> command;
   std::vector<Gpu> gpus;
   bool complete = false;
+  StartOutcome outcome{};
   StartupEnd::Reason end_reason{};
+  bool missed_until = false;  // The user named an end of start-up, and it never came.
   Nanos total{};
   Nanos avoidable{};
   JitStatus jit{};

@@ -138,7 +138,8 @@ void add_changing_input(Difference& difference) {
 }  // namespace
 
 bool has_failed(const Diagnosis& diagnosis) {
-  return !diagnosis.complete || has_failure(diagnosis.findings) ||
+  return !diagnosis.complete || diagnosis.outcome == StartOutcome::failed ||
+         has_failure(diagnosis.findings) ||
          (diagnosis.end_reason != StartupEnd::Reason::until &&
           (diagnosis.target.signal || diagnosis.target.status.value_or(0) != 0));
 }

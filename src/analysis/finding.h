@@ -29,9 +29,9 @@ struct Finding {
   std::string title;
   std::string evidence;
   Fix fix;
-  bool observed = true;       // If not, it is inferred.
-  std::vector<size_t> works;  // Where its time went.
-  Nanos time{};               // Of those works, unshared.
+  bool observed = true;            // If not, it is inferred.
+  std::vector<size_t> works;       // Where its time went.
+  Nanos time{};                    // Of those works, unshared.
   bool is_eased_by_cache = false;  // Its time is only what a warm cache leaves of it.
   std::vector<size_t> ranks;  // In a report on many traces: those that have it, by their index.
 };

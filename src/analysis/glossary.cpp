@@ -74,6 +74,10 @@ constexpr auto findings = std::to_array<Term>({
     {"driver-failed",
      "cuInit failed: there is no GPU or driver, or libcuda does not match the kernel module.",
      "jitprobe doctor names the libcuda in use, and any that it hides."},
+    {"incomplete",
+     "A part of the start was not seen, so the report may lack a cause: records were lost, or a "
+     "process used the driver out of the probe's reach.",
+     "The finding says what was missed and how to see it. Add it to --fail-on in a gate."},
     {"runtime-compiler",
      "The program compiles code as it runs, with NVRTC, NVVM or nvJitLink, or with ptxas, nvcc or "
      "a host compiler as a child.",

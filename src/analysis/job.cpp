@@ -40,8 +40,10 @@ JitStatus combined(JitStatus a, JitStatus b) {
 }  // namespace
 
 void JobMerger::add(const std::string& trace_name, Diagnosis rank) {
-  const bool failed = has_failure(rank.findings) || rank.target.status.value_or(0) != 0;
-  Rank summary{trace_name, rank.host, rank.rank, rank.total, rank.complete, failed};
+  const bool failed = has_failure(rank.findings) || rank.target.status.value_or(0) != 0 ||
+                      rank.outcome == StartOutcome::failed;
+  missed_until_ |= rank.missed_until;
+  Rank summary{trace_name, rank.host, rank.rank, rank.total, rank.complete, failed, rank.outcome};
   for (const LedgerRow& row : rank.ledger) summary.ledger.push_back(row.time);
   job_.ranks.push_back(std::move(summary));
   jit_ = combined(jit_, rank.jit);
@@ -77,6 +79,8 @@ Diagnosis JobMerger::finish() && {
   Diagnosis diagnosis = std::move(slowest_);
   add_spread(job_);
   diagnosis.complete = std::ranges::all_of(job_.ranks, &Rank::complete);
+  diagnosis.outcome = std::ranges::max_element(job_.ranks, {}, &Rank::outcome)->outcome;
+  diagnosis.missed_until = missed_until_;
   diagnosis.jit = jit_;
   diagnosis.gpus = std::move(gpus_);
   diagnosis.findings = duplicates_.findings();

@@ -22,6 +22,7 @@ class JobMerger {
   Job job_;
   Diagnosis slowest_;
   JitStatus jit_ = JitStatus::no_cuda;
+  bool missed_until_ = false;
   std::vector<Gpu> gpus_;
   std::map<std::tuple<std::string_view, std::string, std::string>, Finding> findings_;
   std::map<std::string, size_t> notes_;

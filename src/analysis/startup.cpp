@@ -71,17 +71,18 @@ StartupEnd find_startup_end(const Timeline& timeline) {
     return {std::max(mark->time, timeline.start), Reason::until};
   }
   StartupEnd end{timeline.start};
-  bool kernel_has_run = false;
   for (const Work* event : startup_events(timeline)) {
-    if (kernel_has_run && event->start - end.time > threshold::quiet_period) break;
-    kernel_has_run |= ran_kernel(*event);
+    if (end.kernel_has_run && event->start - end.time > threshold::quiet_period) break;
+    end.kernel_has_run |= ran_kernel(*event);
     end.time = std::max(end.time, event->end);
     if (event->unfinished) end.reason = Reason::cut_short;
   }
-  if (!kernel_has_run && ended_abruptly(timeline)) {
+  end.last_event = end.time;
+  if (!end.kernel_has_run && ended_abruptly(timeline)) {
     const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout);
     const Nanos exit = timeline.target_exit == nullptr ? timeline.end : timeline.target_exit->time;
-    end = {std::max(end.time, timeout == nullptr ? exit : timeout->time), Reason::cut_short};
+    end.time = std::max(end.time, timeout == nullptr ? exit : timeout->time);
+    end.reason = Reason::cut_short;
   }
   return end;
 }

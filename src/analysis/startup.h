@@ -13,6 +13,8 @@ struct StartupEnd {
 
   Nanos time{};
   Reason reason = Reason::last_event;
+  Nanos last_event{};
+  bool kernel_has_run = false;
 };
 
 StartupEnd find_startup_end(const Timeline& timeline);

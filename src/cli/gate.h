@@ -19,6 +19,7 @@ class Gate {
   bool trips(Nanos startup) const;
 
   std::set<std::string_view> ids() const { return {fail_on_.begin(), fail_on_.end()}; }
+  bool has_budget() const { return budget_.has_value(); }
   bool is_set() const { return !fail_on_.empty() || budget_; }
 
  private:

@@ -35,7 +35,10 @@ Findings judge_start(const Checkup& checkup, Variables variables) {
                           static_cast<int>(without_persistence)}};
   for (size_t ordinal = 0; ordinal < start.gpus.size(); ++ordinal)
     trace.records.emplace_back(trace::Device{.pid = 1, .ordinal = static_cast<int>(ordinal)});
-  return analysis::diagnose(trace).findings;
+  Findings findings = analysis::diagnose(trace).findings;
+  // These records were never a whole run.
+  std::erase_if(findings, [](const auto& finding) { return finding.id == "incomplete"; });
+  return findings;
 }
 
 void add_driver_ailments(const Checkup& checkup, Findings& findings) {

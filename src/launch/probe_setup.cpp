@@ -15,7 +15,8 @@ namespace {
 // Beside the executable in a build folder, or below the same prefix once installed.
 std::string find_probe(std::string_view name) {
   static const std::string own_folder = folder_of(real_path("/proc/self/exe"));
-  static const std::string installed = real_path(format("{}/{}", own_folder, JITPROBE_BIN_TO_PRIVATE));
+  static const std::string installed =
+      real_path(format("{}/{}", own_folder, JITPROBE_BIN_TO_PRIVATE));
   for (const std::string& folder : {own_folder, installed}) {
     std::string path = format("{}/{}", folder, name);
     if (is_regular_file(path)) return path;

@@ -1,6 +1,7 @@
 #include "launch/record_watch.h"
 
 #include "launch/process_tree.h"
+#include "support/views.h"
 
 namespace jitprobe::launch {
 
@@ -8,6 +9,9 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
   for (; records_seen_ < trace.records.size(); ++records_seen_) {
     const trace::Record& record = trace.records[records_seen_];
     if (const auto* span = std::get_if<trace::Span>(&record)) {
+      if (span->activity == trace::Activity::driver_init ||
+          base_name(span->file).starts_with("libcuda.so"))
+        driver_users_.insert(outer_pid(span->pid));
       if (span->id == 0) {
         note_end(span->activity, span->outcome);
       } else {

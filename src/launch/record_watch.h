@@ -30,6 +30,9 @@ class RecordWatch {
   // The processes that are inside a span. If one dies, only jitprobe can record when.
   std::set<int> busy_processes() const;
 
+  // The processes whose records show that they loaded the driver, by outer pid.
+  const std::set<int>& driver_users() const { return driver_users_; }
+
  private:
   void note_end(trace::Activity activity, const trace::Outcome& outcome);
   void note_range(const trace::Range& range);
@@ -40,6 +43,7 @@ class RecordWatch {
   std::set<std::pair<int, uint64_t>> open_awaited_ranges_;
   std::optional<Nanos> awaited_range_end_;
   std::set<int> new_processes_;
+  std::set<int> driver_users_;
   std::map<int, int> outer_pids_;  // For those in pid namespaces of their own.
   size_t records_seen_ = 0;
   std::map<std::tuple<int, trace::Source, uint64_t>, trace::Activity> open_spans_;

@@ -8,6 +8,7 @@
 
 #include "jitprobe/contract.h"
 #include "launch/debugger.h"
+#include "launch/listening.h"
 #include "launch/place.h"
 #include "launch/process_tree.h"
 #include "launch/spawn.h"
@@ -83,6 +84,8 @@ void Supervisor::start() {
                                plan_.until.text, base_name(plan_.debugger), false, host_name(),
                                own_rank(), probe.sources, relay_ && !relay_->is_on_terminal()});
   meter_.add_processes({pid_});
+  // A debugger loads the driver for itself.
+  if (plan_.debugger.empty() && probe.sources != "cupti") driver_watch_.emplace();
   for (const auto& [source, reason] : probe.left_out)
     recording_.add(trace::Blind{0, source, reason});
 }
@@ -115,6 +118,7 @@ trace::Close Supervisor::stop_recording() {
   if (target_has_ended_ && relay_) relay_->drain();
   take_records();
   if (!target_has_ended_) recording_.add(meter_.sample());
+  add_unrecorded_processes();
   const trace::Close close{now(), spool_ && spool_->has_lost_records()};
   spool_.reset();
   recording_is_open_ = false;
@@ -137,6 +141,10 @@ void Supervisor::step() {
   measure_usage();
   reap();
   take_records();
+  if (recording_is_open_ && !target_has_ended_) {
+    if (driver_watch_) driver_watch_->look_if_due(pid_, watch_.driver_users());
+    if (now() >= next_look_for_servers_) look_for_servers();
+  }
   if (!target_has_ended_ && plan_.timeout && now() - start_ >= *plan_.timeout) {
     ending_.timed_out = true;
     mark(now(), trace::Cause::timeout, human_time(*plan_.timeout));
@@ -211,7 +219,39 @@ void Supervisor::end_process_tree(Nanos time_to_clean_up) {
 }
 
 void Supervisor::mark(Nanos time, trace::Cause cause, std::string_view detail) {
-  if (recording_is_open_) recording_.add(trace::Mark{time, cause, detail});
+  if (!recording_is_open_) return;
+  recording_.add(trace::Mark{time, cause, detail});
+  if (cause == trace::Cause::until) return;
+  // Ctrl-C has reached the target by now, so for a signal the previous look counts.
+  if (cause == trace::Cause::timeout) look_for_servers();
+  for (const int pid : servers_)
+    recording_.add(trace::ProcessState{.pid = pid, .is_serving = true});
+}
+
+void Supervisor::look_for_servers() {
+  const Nanos start = now();
+  // Any other process may be a helper that listens from the start, such as a launcher's store.
+  servers_ = watch_.driver_users();
+  servers_.insert(pid_);
+  std::erase_if(servers_, std::not_fn(is_waiting_for_clients));
+  next_look_for_servers_ = start + pause_between_looks(now() - start);
+}
+
+void Supervisor::add_unrecorded_processes() {
+  if (driver_watch_) {
+    for (const auto& [pid, executable] : driver_watch_->found()) {
+      if (watch_.driver_users().contains(pid)) continue;
+      recording_.add(trace::ProcessState{
+          .pid = pid, .executable = executable, .has_driver = true, .is_unrecorded = true});
+    }
+  }
+  if (!target_has_ended_ || ending_.stopped || ending_.timed_out || marker_.empty()) return;
+  for (const int pid : find_process_tree({}, marker_)) {
+    recording_.add(trace::ProcessState{.pid = pid,
+                                       .executable = executable_of(pid),
+                                       .has_driver = has_driver_loaded(pid),
+                                       .outlives_target = true});
+  }
 }
 
 }  // namespace jitprobe::launch

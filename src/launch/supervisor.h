@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "launch/driver_watch.h"
 #include "launch/environment.h"
 #include "launch/output_relay.h"
 #include "launch/probe_setup.h"
@@ -68,6 +69,8 @@ class Supervisor {
   void take_records();
   void measure_usage();
   void reap();
+  void look_for_servers();
+  void add_unrecorded_processes();
   std::optional<Nanos> until_time();
   void end_process_tree(Nanos time_to_clean_up);
   void mark(Nanos time, trace::Cause cause, std::string_view detail);
@@ -80,6 +83,9 @@ class Supervisor {
   std::optional<OutputRelay> relay_;
   RecordWatch watch_;
   UsageMeter meter_;
+  std::optional<DriverWatch> driver_watch_;  // Only the loader source records a driver's load.
+  std::set<int> servers_;
+  Nanos next_look_for_servers_{};
   std::string marker_;
   int pid_ = 0;
   int key_ = 0;  // What stands for it in the trace.

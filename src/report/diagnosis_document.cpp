@@ -13,6 +13,22 @@ namespace {
 using namespace analysis;
 using namespace std::chrono_literals;
 
+// The blanks are for the program and the time.
+std::string_view outcome_phrase(const Diagnosis& diagnosis) {
+  const bool met_error = has_failure(diagnosis.findings);
+  switch (diagnosis.outcome) {
+    case StartOutcome::failed:
+      if (met_error) return "{} failed: it met a CUDA error in its first {}";
+      return diagnosis.job ? "{} failed in a rank; its slowest ran for {}" : "{} failed after {}";
+    case StartOutcome::still_starting:
+      return "{} was still starting after {}";
+    case StartOutcome::unknown:
+      return "It is unknown whether {} became ready. Its start was followed for {}";
+    default:
+      return met_error ? "{} met a CUDA error, and was ready after {}" : "{} took {} to start";
+  }
+}
+
 std::string summarise(const Diagnosis& diagnosis) {
   std::string program = diagnosis.command.empty() ? "The program" : diagnosis.command.front();
   if (diagnosis.job) program += format(" ({} ranks)", diagnosis.job->ranks.size());
@@ -21,11 +37,8 @@ std::string summarise(const Diagnosis& diagnosis) {
   for (const Gpu& gpu : diagnosis.gpus)
     gpus.push_back(format("{} ({})", gpu.name, image::sm_name(gpu.arch)));
 
-  std::string_view phrase = has_failure(diagnosis.findings) ? "{} met a CUDA error in its first {}"
-                                                            : "{} took {} to start";
-  if (diagnosis.end_reason == StartupEnd::Reason::cut_short)
-    phrase = "{} was still starting after {}";
-  std::string text = format(fmt::runtime(phrase), program, human_time(diagnosis.total));
+  std::string text =
+      format(fmt::runtime(outcome_phrase(diagnosis)), program, human_time(diagnosis.total));
   if (!gpus.empty()) text += " on " + listed(gpus);
   if (diagnosis.avoidable >= threshold::worth_acting_on)
     text += format("; {} of it is avoidable", human_time(diagnosis.avoidable));
@@ -105,7 +118,11 @@ std::string interruption_text(const Diagnosis& diagnosis) {
   const TargetEnd& target = diagnosis.target;
   const bool abrupt =
       target.timed_out || (target.signal && diagnosis.end_reason != StartupEnd::Reason::until);
-  if (diagnosis.still_running.empty() && !abrupt) return "";
+  if (diagnosis.still_running.empty() && !abrupt) {
+    if (target.status.value_or(0) == 0) return "";
+    return format("It {}exited with status {}.",
+                  diagnosis.outcome == StartOutcome::ready ? "later " : "", *target.status);
+  }
   std::string event = target.status ? "It exited" : "The trace ends";
   if (target.signal)
     event = format("It was ended by signal {} ({})", *target.signal, strsignal(*target.signal));
@@ -147,6 +164,7 @@ std::string verdict(const Diagnosis& diagnosis) {
   if (diagnosis.jit == JitStatus::unknown) return "Whether the driver compiled any PTX is unknown.";
   if (diagnosis.jit == JitStatus::no_cuda) return "No CUDA call was seen.";
   if (diagnosis.jit == JitStatus::seen || has_failure(diagnosis.findings)) return "";
+  if (diagnosis.outcome != StartOutcome::ready) return "No JIT so far.";
   if (diagnosis.complete && !diagnosis.findings.empty())
     return diagnosis.runtime_compiles.empty() ? "No JIT." : "No JIT by the driver.";
   return diagnosis.complete ? "No JIT, nothing to fix." : "No JIT so far.";
@@ -156,6 +174,9 @@ std::string verdict(const Diagnosis& diagnosis) {
 
 Document to_document(const Diagnosis& diagnosis) {
   using Role = Section::Role;
+  std::vector<std::string> notes = diagnosis.notes;
+  for (const Finding& finding : diagnosis.findings)
+    std::erase_if(notes, [&](const std::string& note) { return contains(finding.evidence, note); });
   return {{"",
            {headline(summarise(diagnosis)), Paragraph{join(describe_spread(diagnosis), " ")},
             Paragraph{interruption_text(diagnosis)}},
@@ -173,7 +194,7 @@ Document to_document(const Diagnosis& diagnosis) {
            {Paragraph{diagnosis.complete ? "" : "This report is incomplete.",
                       Paragraph::Tone::warning}},
            Role::summary},
-          notes_section(diagnosis.notes),
+          notes_section(notes),
           {"", {Paragraph{describe_sources(diagnosis.sources)}}}};
 }
 

@@ -7,6 +7,11 @@ namespace {
 
 using namespace analysis;
 
+const char* name_of(StartOutcome outcome) {
+  constexpr std::array names{"ready", "unknown", "still-starting", "failed"};
+  return names.at(static_cast<size_t>(outcome));
+}
+
 Json row_json(const LedgerRow& row) {
   return {{"category", names_of(row.category).id},
           {"seconds", to_seconds(row.time)},
@@ -111,6 +116,7 @@ Json job_json(const Job& job) {
                 {"total_seconds", to_seconds(rank.total)},
                 {"complete", rank.complete},
                 {"failed", rank.failed},
+                {"outcome", name_of(rank.outcome)},
                 {"ledger", ledger_json(rank.ledger)}};
   };
   return {{"ranks", json_list(job.ranks, rank_json)},
@@ -127,6 +133,7 @@ std::string to_json(const Diagnosis& diagnosis) {
   constexpr std::array end_names{"last-event", "until", "cut-short"};
   constexpr std::array jit_names{"no-cuda", "none", "seen", "unknown"};
   Json document = json_document("run");
+  document["outcome"] = name_of(diagnosis.outcome);
   document["complete"] = diagnosis.complete;
   document["command"] = diagnosis.command;
   document["gpus"] = json_list(diagnosis.gpus, [](const Gpu& gpu) {

@@ -57,8 +57,8 @@ Section notes_section(const std::vector<std::string>& notes) {
 }
 
 bool is_minor(const Finding& finding) {
-  return has_time(finding) && finding.kind != Finding::Kind::failure && !finding.is_eased_by_cache &&
-         finding.time < threshold::worth_acting_on;
+  return has_time(finding) && finding.kind != Finding::Kind::failure &&
+         !finding.is_eased_by_cache && finding.time < threshold::worth_acting_on;
 }
 
 std::string shown_time(const Finding& finding) {

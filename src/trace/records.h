@@ -493,6 +493,27 @@ struct Installation {
   }
 };
 
+// What jitprobe saw of a process from outside: it has the driver but wrote no record of that, it
+// outlived the target, or it was waiting for clients when the run was stopped.
+struct ProcessState {
+  static constexpr Text type = "process-state";
+  int pid = 0;  // As jitprobe sees it.
+  Text executable;
+  bool has_driver = false;
+  bool is_unrecorded = false;
+  bool outlives_target = false;
+  bool is_serving = false;
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("executable", self.executable);
+    field("driver", self.has_driver);
+    field("unrecorded", self.is_unrecorded);
+    field("outlives", self.outlives_target);
+    field("serving", self.is_serving);
+  }
+};
+
 // The end of start-up that the user asked for, a time-out, or a signal to jitprobe.
 struct Mark {
   static constexpr Text type = "mark";

@@ -12,7 +12,7 @@ namespace jitprobe::trace {
 
 using Record = std::variant<Process, Blind, UnknownCall, LoadedFile, Span, SpanEnd, Setting,
                             CompilerSetting, Import, Range, Usage, Device, ImageContent, FoundImage,
-                            HookTrial, CacheState, Installation, Mark, Exit, Close>;
+                            HookTrial, CacheState, Installation, ProcessState, Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {

@@ -73,3 +73,10 @@ def test_a_version_of_a_call_that_the_probe_does_not_know_is_left_alone(tmp_path
     probed = run(tmp_path, ["python3", "-c", program, FAKE / "echoing/libcuda.so.1"])
     assert (probed.stdout, probed.report["jit"]) == ("0\n", "unknown")
     assert "a newer cuLinkComplete than jitprobe knows" in probed.report["notes"][0] + probed.stderr
+
+
+@pytest.mark.parametrize("ending", [[], ["run", "PTX", "_exit"]], ids=["exit", "compile"])
+def test_every_load_of_a_long_burst_is_recorded_once(fake, ending):
+    ending = [fake.ptx() if step == "PTX" else step for step in ending]
+    run = fake.run("init", "load-often", 500, FAKE / "libembedded_ptx.so", *ending)
+    assert run.trace.read_text().count('"call":"cuModuleLoadData"') == 500

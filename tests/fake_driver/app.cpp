@@ -175,6 +175,16 @@ int main(int /*argc*/, char** argv) {
        [&] {
          run_image(static_cast<const char*>(dlsym(dlopen(next(), RTLD_NOW), "embedded_ptx")));
        }},
+      {"load-often",
+       [&] {
+         const int count = std::stoi(next());
+         void* module = nullptr;
+         // The first bytes of a loaded library are no PTX, so they pass for machine code.
+         Dl_info library{};
+         dladdr(dlsym(dlopen(next(), RTLD_NOW), "embedded_ptx"), &library);
+         for (int i = 0; i < count; ++i)
+           check(DRIVER(cuModuleLoadData)(&module, static_cast<const char*>(library.dli_fbase)));
+       }},
       {"run-both",
        [&] {
          const std::jthread other(run_file, next());

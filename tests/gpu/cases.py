@@ -26,6 +26,8 @@ class Case:
         blamed = {" ".join(pair) for pair in report.blamed if pair[0] not in self.may_find}
         hidden = self.hidden_from_cupti if source == "cupti" else ()
         expected = {name for name in self.blamed if name.split()[0] not in hidden}
+        if source == "cupti" and self.keeps_cupti_out:
+            expected.add("incomplete unknown")
         assert {re.sub(r"\.so\.[0-9.]+$", "", name) for name in blamed} == expected
         assert hidden or self.evidence in " ".join(f["evidence"] for f in report["findings"])
         sources = {"both": ["loader", "cupti"]}.get(source, [source])
@@ -38,8 +40,18 @@ class Case:
         assert min(row["seconds"] for row in report["ledger"]) >= 0
         assert report["avoidable_seconds"] <= report["total_seconds"]
         assert report["complete"] == (self.status != 124)
+        if self.status != 0:
+            assert report["outcome"] == ("still-starting" if self.status == 124 else "failed")
         if not self.blamed:
             assert report["jit"] == ("none" if report["sources"] else "unknown")
+
+
+HEALTHY_LIBRARIES = "cublas cublasLt cufft cusparse cusolver curand cudnn nccl".split()
+
+
+def check_healthy(report):
+    # cuFFT and cuDNN compile a little on every GPU.
+    assert report["outcome"] == "ready" and report.ids <= {"jit", "cache-cold", "runtime-compiler"}
 
 
 SOURCES = ["loader", "cupti", "both"]

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from cases import CASES, SOURCES, trace_name
+from cases import CASES, HEALTHY_LIBRARIES, SOURCES, check_healthy, trace_name
 from harness import JITPROBE, PROGRAMS, ROOT, environment, execute, keep_as_fixture, with_fix
 
 pytestmark = pytest.mark.gpu
@@ -32,6 +32,18 @@ def test_the_planted_cause_is_found_and_no_other(start, programs, name, source):
     keep_as_fixture(f"traces/{trace_name(name, source)}.jitprobe", result.trace.read_text())
     assert result.status == case.status
     case.check(result.report, source)
+
+
+@pytest.mark.parametrize("library", HEALTHY_LIBRARIES)
+def test_a_healthy_program_on_a_library_is_ready_and_prints_what_it_does_bare(start, library):
+    program = PROGRAMS / f"{library}_app"
+    if not program.exists() or "not found" in execute("ldd", program).stdout:
+        pytest.skip(f"needs {library}")
+    bare = execute(program)
+    result = start([program])
+    keep_as_fixture(f"traces/healthy-{library}.jitprobe", result.trace.read_text())
+    assert (result.status, result.stdout) == (0, bare.stdout) and bare.stdout
+    check_healthy(result.report)
 
 
 def test_rebuilding_with_the_printed_flag_removes_jit(start, tmp_path):

@@ -1,7 +1,7 @@
 """The traces that a GPU recorded give the findings that were planted."""
 
 import pytest
-from cases import CASES, SOURCES, trace_name
+from cases import CASES, HEALTHY_LIBRARIES, SOURCES, check_healthy, trace_name
 from harness import recorded_trace, report_of
 from stacks import STACKS
 
@@ -15,6 +15,11 @@ def replay(tmp_path):
 @pytest.mark.parametrize("name", CASES)
 def test_the_planted_cause_is_found_and_no_other(replay, name, source):
     CASES[name].check(replay(trace_name(name, source)), source)
+
+
+@pytest.mark.parametrize("library", HEALTHY_LIBRARIES)
+def test_a_healthy_program_on_a_library_is_ready(replay, library):
+    check_healthy(replay(f"healthy-{library}"))
 
 
 def test_jit_at_a_late_first_launch_is_start_up(replay):

@@ -1,8 +1,11 @@
+#include <set>
+
 #include "analysis/advice.h"
 #include "analysis/rules/load_groups.h"
 #include "analysis/rules/rules.h"
 #include "image/names.h"
 #include "image/releases.h"
+#include "image/vendor.h"
 #include "support/text.h"
 #include "trace/driver_errors.h"
 
@@ -112,13 +115,50 @@ constexpr auto load_errors = std::to_array<LoadError>({
     {driver_error::no_jit_compiler, "no-jit-compiler", explain_no_jit_compiler},
 });
 
+// NCCL asks for every kernel that it has, also those made for one family of other GPUs, and skips
+// the ones that the driver refuses.
+class HandledErrors {
+ public:
+  explicit HandledErrors(const Timeline& timeline) : timeline_(timeline) {
+    for (const Load& load : timeline.loads) {
+      if (load.used && !load.failure) working_.emplace(load.process, load.owner);
+    }
+  }
+
+  bool operator()(const Load& load) const {
+    if (!load.failure || load.entries.empty()) return false;
+    const Work& call = timeline_.works[*load.failure];
+    return call.outcome.result == driver_error::no_image && call.activity != Activity::launch &&
+           image::is_vendor_library(load.owner) && working_.contains({load.process, load.owner}) &&
+           !load.gpus_lacking.empty() &&
+           std::ranges::all_of(load.entries, [](const image::Entry& entry) {
+             return entry.arch.suffix != image::Arch::Suffix::none;
+           });
+  }
+
+ private:
+  const Timeline& timeline_;
+  std::set<std::pair<size_t, Text>> working_;
+};
+
 }  // namespace
+
+std::vector<std::string> describe_handled_errors(const Timeline& timeline) {
+  std::vector<std::string> notes;
+  for (const auto& [owner, group] : group_by_owner(timeline, HandledErrors(timeline))) {
+    notes.push_back(format("{} tried {} made for other GPUs, got error 209, and used its others.",
+                           base_name(owner), counted(group.size(), "module")));
+  }
+  return notes;
+}
 
 Findings find_load_errors(const Timeline& timeline) {
   Findings findings;
+  const HandledErrors was_handled(timeline);
   for (const LoadError& error : load_errors) {
     const auto failed = [&](const Load& load) {
-      return load.failure && timeline.works[*load.failure].outcome.result == error.code;
+      return load.failure && timeline.works[*load.failure].outcome.result == error.code &&
+             !was_handled(load);
     };
     for (const auto& [owner, group] : group_by_owner(timeline, failed)) {
       const Load& load = *group.front();

@@ -21,6 +21,10 @@ Findings find_slow_libraries(const Timeline& timeline);
 Findings find_slow_driver_init(const Timeline& timeline);
 Findings find_misspelt_variables(const Timeline& timeline);
 Findings find_debugger(const Timeline& timeline);
+Findings find_incomplete(const Timeline& timeline);
+
+// The load errors that a library expected and went on from. They are notes, not findings.
+std::vector<std::string> describe_handled_errors(const Timeline& timeline);
 
 struct Rule {
   Findings (*find)(const Timeline&);
@@ -42,6 +46,7 @@ inline constexpr auto rules = std::to_array<Rule>({
     {find_slow_driver_init, "slow-driver-init"},
     {find_debugger, "debugger"},
     {find_misspelt_variables, "misspelt-variable"},
+    {find_incomplete, "incomplete"},
 });
 
 }  // namespace jitprobe::analysis

@@ -121,22 +121,22 @@ Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
   Buffer caller;
   locate(callers.nearest, caller);
   const trace::Span span{.time = flight.start - outcome.overhead,
-                   .thread = thread_id(),
-                   .id = flight.id,
-                   .activity = flight.call->activity,
-                   .call = flight.call->name,
-                   .file = is_compile ? "" : image.file.view(),
-                   .image = is_compile ? image.file.view() : "",
-                   .address = image.address,
-                   .caller = caller.view() == image.file.view() ? "" : caller.view(),
-                   .entries = image.entries.view(),
-                   .link_inputs = image.link_inputs.view(),
-                   .name = name.view(),
-                   .api = callers.api,
-                   .api_file = callers.api_file,
-                   .asker = callers.asker,
-                   .correlation = flight.correlation,
-                   .outcome = outcome};
+                         .thread = thread_id(),
+                         .id = flight.id,
+                         .activity = flight.call->activity,
+                         .call = flight.call->name,
+                         .file = is_compile ? "" : image.file.view(),
+                         .image = is_compile ? image.file.view() : "",
+                         .address = image.address,
+                         .caller = caller.view() == image.file.view() ? "" : caller.view(),
+                         .entries = image.entries.view(),
+                         .link_inputs = image.link_inputs.view(),
+                         .name = name.view(),
+                         .api = callers.api,
+                         .api_file = callers.api_file,
+                         .asker = callers.asker,
+                         .correlation = flight.correlation,
+                         .outcome = outcome};
   if (flight.is_in_long_burst && outcome.result == 0 && outcome.end - flight.start < slow_call &&
       burst.was_uneventful()) {
     emit_later(span);

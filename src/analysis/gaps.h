@@ -1,0 +1,17 @@
+// The processes that jitprobe saw from outside, and that the probe could not follow.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "analysis/timeline.h"
+
+namespace jitprobe::analysis {
+
+// The names of those that had the driver and recorded nothing of it.
+std::set<std::string> find_unrecorded(const Timeline& timeline);
+
+// The names of those that outlived the target, and may be the CUDA program that it launched.
+std::set<std::string> find_left_running(const Timeline& timeline);
+
+}  // namespace jitprobe::analysis
