@@ -45,7 +45,7 @@ add_part(launch jitprobe_trace jitprobe_image)
 set_source_files_properties(launch/probe_setup.cpp PROPERTIES
   COMPILE_DEFINITIONS JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")
 add_part(collect jitprobe_trace jitprobe_cache jitprobe_driver)
-# Headers only: collect/wheel.cpp loads the library when it meets a wheel.
+# Headers only: collect/archives.cpp loads the library when it meets an archive.
 target_include_directories(jitprobe_collect SYSTEM PRIVATE "${JITPROBE_ARCHIVE_INCLUDE}")
 add_part(analysis jitprobe_trace jitprobe_image)
 add_part(warm jitprobe_analysis jitprobe_collect)

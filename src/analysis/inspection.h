@@ -49,6 +49,8 @@ struct Inspection {
   Findings findings;
   std::vector<std::pair<std::string, std::string>> errors;  // Path and message.
   std::vector<std::string> notes;
+  std::vector<std::string> gaps;  // What could not be read.
+  std::vector<std::string> with_ptx_strings;
   bool minimal = false;
   BuildFlags flags;
   BuildFlags flags_without_ptx;

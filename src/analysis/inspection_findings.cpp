@@ -1,3 +1,5 @@
+#include <set>
+
 #include "analysis/advice.h"
 #include "analysis/inspection.h"
 #include "analysis/rules/load_groups.h"
@@ -79,6 +81,18 @@ void add_ptx_findings(const InspectedFile& file, Inspection& inspection) {
           "then runs on no later architecture):",
           {inspection.flags_without_ptx.nvcc}}});
   }
+  const auto is_lto = [](const auto& sized) { return sized.first.kind == image::CodeKind::lto_ir; };
+  if (shipped.entries == 0 && shipped.debug_cubins == 0 && !file.is_vendor_library &&
+      std::ranges::any_of(file.bytes, is_lto)) {
+    inspection.findings.push_back(
+        {"ptx-shipped",
+         Finding::Kind::mistake,
+         file.path,
+         format("anyone can get PTX from {}", name),
+         "It holds LTO-IR, which nvJitLink turns into PTX.",
+         {"if that is unwanted, build without -dlto, and with only these:",
+          {inspection.flags_without_ptx.nvcc}}});
+  }
   if (file.without_ptx != 0) {
     inspection.findings.push_back(
         {"no-ptx",
@@ -109,6 +123,37 @@ void add_notes(const InspectedFile& file, Inspection& inspection) {
   }
 }
 
+void add_ptx_strings(Inspection& inspection) {
+  std::set<std::string> reported;
+  for (const Finding& finding : inspection.findings) {
+    if (finding.id == "ptx-shipped") reported.insert(finding.owner);
+  }
+  for (const std::string& path : inspection.with_ptx_strings) {
+    if (reported.contains(path)) continue;
+    inspection.findings.push_back(
+        {"ptx-shipped",
+         Finding::Kind::mistake,
+         path,
+         format("anyone can read PTX from {}", base_name(path)),
+         "It holds PTX as a string, outside any fat binary.",
+         {"if that is unwanted, compile that PTX with these, and embed the result instead:",
+          {"-fatbin " + inspection.flags_without_ptx.nvcc}}});
+  }
+}
+
+void add_gaps(Inspection& inspection) {
+  if (inspection.gaps.empty()) return;
+  std::ranges::copy(inspection.gaps, std::back_inserter(inspection.notes));
+  inspection.findings.push_back(
+      {"incomplete",
+       Finding::Kind::mistake,
+       std::string(unknown_owner),
+       "not every file could be read",
+       join(inspection.gaps, " "),
+       {"put a missing library on LD_LIBRARY_PATH, unpack a skipped archive, or pass its name to "
+        "--allow."}});
+}
+
 }  // namespace
 
 void conclude(Inspection& inspection) {
@@ -127,6 +172,8 @@ void conclude(Inspection& inspection) {
     }
     add_ptx_findings(file, inspection);
   }
+  add_ptx_strings(inspection);
+  add_gaps(inspection);
   std::ranges::stable_sort(inspection.findings, {}, &Finding::kind);
   if (std::ranges::any_of(fleet.gpus, image::is_tegra)) {
     inspection.notes.emplace_back(
@@ -136,7 +183,7 @@ void conclude(Inspection& inspection) {
 }
 
 std::vector<std::string> inspection_finding_ids() {
-  return {"jit", "no-image", "ptx-too-new", "jit-disabled", "ptx-shipped", "no-ptx"};
+  return {"jit", "no-image", "ptx-too-new", "jit-disabled", "ptx-shipped", "no-ptx", "incomplete"};
 }
 
 }  // namespace jitprobe::analysis

@@ -62,7 +62,8 @@ Start judge_start(const Timeline& timeline) {
             end};
   }
   const bool ended_badly = exit->status != 0 || exit->signal != 0;
-  if (!ended_badly && !find_left_running(timeline).empty()) return {StartOutcome::unknown, end};
+  if (!ended_badly && !(find_left_running(timeline).empty() && find_unrecorded(timeline).empty()))
+    return {StartOutcome::unknown, end};
   const bool is_settled = end.kernel_has_run && exit->time - end.time > threshold::quiet_period;
   if (timeline.trace->header.until.empty() && (!ended_badly || is_settled)) {
     return {end.reason == Reason::cut_short ? StartOutcome::unknown : StartOutcome::ready, end};

@@ -50,8 +50,9 @@ int cache_command(const Arguments& arguments) {
       .names_owners = !paths.empty()};
   check_readable(listing.place, !folder.empty());
   cache::PtxOwners owners;
-  const collect::Walk walk = collect::walk_binaries(
-      paths, true, [&owners](const collect::Binary& binary) { add_ptx(binary, owners); });
+  const collect::Walk walk =
+      collect::walk_binaries(paths, {.with_libraries = true},
+                             [&owners](const collect::Binary& binary) { add_ptx(binary, owners); });
   listing.entries = cache::read_entries(listing.place.folder, owners);
   if (listing.place.is_disabled)
     listing.notes.emplace_back("CUDA_CACHE_DISABLE is on here, so programs do not use this cache.");

@@ -90,15 +90,29 @@ analysis::Inspection inspect(const Request& request) {
     for (size_t i = 0; i < paths.size(); ++i)
       extracted.push_back(entries[i].extracted_to = paths[i]);
   };
-  const collect::Walk walk =
-      collect::walk_binaries(request.paths, !request.without_libraries, visit);
+  const collect::Walk walk = collect::walk_binaries(
+      request.paths, {.with_libraries = !request.without_libraries, .is_audit = true}, visit);
 
   inspection.files_read = walk.files_read;
   for (const auto& [path, message] : walk.errors) inspection.errors.emplace_back(path, message);
   for (const auto& [path, name] : walk.missing_libraries) {
-    inspection.notes.push_back(
-        format("{} needs {}, which was not found and so not inspected.", base_name(path), name));
+    // A build machine has no driver, and the driver holds none of the program's code.
+    const bool is_driver = name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
+    const bool counts = !is_driver && !is_allowed(request, {name});
+    (counts ? inspection.gaps : inspection.notes)
+        .push_back(format("{} needs {}, which was not found and so not inspected.", base_name(path),
+                          name));
   }
+  for (const auto& [path, reason] : walk.skipped) {
+    (is_allowed(request, {path}) ? inspection.notes : inspection.gaps)
+        .push_back(format("{} was skipped: {}.", path, reason));
+  }
+  std::ranges::copy_if(
+      walk.with_ptx_strings, std::back_inserter(inspection.with_ptx_strings),
+      [&](const std::string& path) {
+        const auto file = std::ranges::find(inspection.files, path, &analysis::InspectedFile::path);
+        return file == inspection.files.end() ? !is_allowed(request, {path}) : !file->is_allowed;
+      });
   if (extraction) {
     const auto obfuscated = static_cast<uint64_t>(std::ranges::count(extracted, ""));
     inspection.notes.push_back(
@@ -119,7 +133,7 @@ int inspect_command(const Arguments& arguments) {
   Outputs outputs(STDOUT_FILENO);
   Gate gate;
   Flags flags("jitprobe inspect [OPTIONS] PATH...",
-              "Predicts whether programs, libraries, wheels or folders run natively, JIT or fail "
+              "Predicts whether programs, libraries, archives or folders run natively, JIT or fail "
               "on a GPU.\n"
               "Needs no GPU and runs nothing. With --gpu and no path, it prints build flags.");
   add_flags(flags, request);
@@ -138,6 +152,12 @@ int inspect_command(const Arguments& arguments) {
   for (const auto& [path, message] : inspection.errors) tell(format("{}: {}", path, message));
   const bool tripped = gate.trips(inspection.findings);
   if (!inspection.errors.empty()) return exit_code::bad_input;
+  if (gate.is_set() && inspection.files_read == 0) {
+    tell("the gate fails, since no binary was found to judge");
+    return exit_code::gate_tripped;
+  }
+  if (gate.is_set() && !tripped && !inspection.gaps.empty())
+    tell("the gate passed on what was read, but not all could be read");
   return tripped ? exit_code::gate_tripped : exit_code::success;
 }
 

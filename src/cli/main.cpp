@@ -61,6 +61,9 @@ int execute(const Command& command, const Arguments& arguments) {
   } catch (const launch::SpawnError& error) {
     tell(error.what());
     return command.run == run_command ? error.exit_code() : command.exit_code_on_error;
+  } catch (const std::bad_alloc&) {
+    tell(format("{} ran out of memory; give it more, or fewer files at a time", command.name));
+    return command.exit_code_on_error;
   } catch (const std::exception& error) {
     tell(error.what());
     return command.exit_code_on_error;

@@ -1,13 +1,19 @@
 #include "collect/binaries.h"
 
+#include <sys/stat.h>
+
 #include <filesystem>
+#include <fstream>
 #include <set>
 
-#include "collect/wheel.h"
+#include "collect/archives.h"
 #include "image/dependencies.h"
+#include "image/ptx_text.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/mapped_file.h"
+#include "support/text.h"
+#include "support/views.h"
 
 namespace jitprobe::collect {
 namespace {
@@ -15,14 +21,36 @@ namespace {
 namespace fs = std::filesystem;
 using image::FileKind;
 
+constexpr int max_nesting = 6;
+constexpr uint64_t max_archive_size = uint64_t{128} << 30U;
+
+std::string read_start(const std::string& path) {
+  std::string start(8192, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw Error(describe_errno(errno));
+  file.read(start.data(), static_cast<std::streamsize>(start.size()));
+  start.resize(static_cast<size_t>(file.gcount()));
+  return start;
+}
+
+bool claims_device_code(std::string_view name) {
+  return name.ends_with(".ptx") || name.ends_with(".cubin") || name.ends_with(".fatbin") ||
+         name.ends_with(".whl");
+}
+
+bool may_hold_device_code(std::string_view name, std::string_view start) {
+  return image::kind_of(image::Bytes(start)) != FileKind::unknown || is_packed(name, start);
+}
+
 class Walker {
  public:
-  explicit Walker(const std::function<void(const Binary&)>& visit) : visit_(visit) {}
+  Walker(WalkOptions options, const std::function<void(const Binary&)>& visit)
+      : options_(options), visit_(visit) {}
 
-  void take_named(const std::string& path, bool with_libraries) {
+  void take_named(const std::string& path) {
     guarded(path, [&] {
       if (std::error_code ignored; fs::is_directory(path, ignored)) return take_folder(path);
-      if (!take_file(path, true) || !with_libraries) return;
+      if (!take_file(path, true) || !options_.with_libraries) return;
       const image::Dependencies needed = image::find_dependencies(path);
       for (const std::string& library : needed.found)
         guarded(library, [&] { take_file(library, false); });
@@ -44,7 +72,13 @@ class Walker {
     }
   }
 
-  bool is_new(const std::string& path) { return seen_.insert(real_path(path)).second; }
+  bool is_new(const std::string& path) {
+    struct stat status {};
+    // Some network file systems give every file the inode 0.
+    const bool has_inode = stat(path.c_str(), &status) == 0 && status.st_ino != 0;
+    return seen_.insert(has_inode ? format("{} {}", status.st_dev, status.st_ino) : real_path(path))
+        .second;
+  }
 
   void take_folder(const std::string& path) {
     if (!is_new(path)) return;
@@ -63,39 +97,65 @@ class Walker {
 
   // Returns whether it is a program or library.
   bool take_file(const std::string& path, bool was_named) {
+    const bool is_expected = was_named || claims_device_code(path);
+    // A folder may hold a model's weights. PTX may open with a long comment.
+    if (!is_expected) {
+      const std::string start = read_start(path);
+      if (!may_hold_device_code(path, start) && !trimmed(start).starts_with('/')) return false;
+    }
     const MappedFile file(path);
     const image::Bytes bytes(file.content());
+    if (is_packed(path, file.content())) {
+      uint64_t room = max_archive_size;
+      if ((is_expected || options_.is_audit) && is_new(path))
+        take_archive(path, path, is_expected, room, 1);
+      return false;
+    }
     const FileKind kind = image::kind_of(bytes);
-    const bool claims_device_code = path.ends_with(".ptx") || path.ends_with(".cubin") ||
-                                    path.ends_with(".fatbin") || path.ends_with(".whl");
-    if (kind == FileKind::unknown && (was_named || (claims_device_code && bytes.size() != 0))) {
+    if (kind == FileKind::unknown && (was_named || (is_expected && bytes.size() != 0))) {
       bytes.fail(0, bytes.size() == 0
                         ? "the file is empty"
                         : "not a 64-bit executable, library, object, archive, fatbin, cubin, "
                           "wheel, or PTX that opens with .version and .target");
     }
-    if (kind == FileKind::unknown || (kind == FileKind::zip && !was_named && !claims_device_code))
-      return false;
-    if (is_new(path)) kind == FileKind::zip ? take_wheel(path) : take_bytes(path, bytes);
+    if (kind != FileKind::unknown && is_new(path)) take_bytes(path, bytes);
     return kind == FileKind::elf || kind == FileKind::pe;
   }
 
-  void take_wheel(const std::string& path) {
-    for_each_binary_in_wheel(path, [&](const std::string& member, image::Bytes bytes) {
-      const std::string name = path + "!" + member;
-      guarded(name, [&] { take_bytes(name, bytes); });
-    });
+  // An archive that nobody asked for may be broken on purpose, as a test's is, so it is no error.
+  void take_archive(const std::string& name, const std::string& path, bool is_expected,
+                    uint64_t& room, int depth) {
+    std::vector<FileProblem>& problems = is_expected ? walk_.errors : walk_.skipped;
+    const auto take_member = [&](const std::string& member, const std::string& unpacked) {
+      const std::string full_name = name + "!" + member;
+      try {
+        const MappedFile file(unpacked);
+        if (is_packed(member, file.content()))
+          return take_archive(full_name, unpacked, false, room, depth + 1);
+        take_bytes(full_name, image::Bytes(file.content()));
+      } catch (const Error& error) {
+        problems.push_back({full_name, error.what()});
+      }
+    };
+    try {
+      if (depth > max_nesting) throw Error(format("it lies within {} archives", max_nesting));
+      for_each_member(path, room, may_hold_device_code, take_member);
+    } catch (const Error& error) {
+      problems.push_back({name, error.what()});
+    }
   }
 
   void take_bytes(const std::string& path, image::Bytes bytes) {
     Binary binary{path, "", image::find_modules(bytes)};
     ++walk_.files_read;
-    if (binary.modules.empty()) return;
-    if (image::kind_of(bytes) == FileKind::elf)
+    if (!binary.modules.empty() && image::kind_of(bytes) == FileKind::elf)
       binary.soname = image::read_dynamic_section(bytes).soname;
-    visit_(binary);
+    if (options_.is_audit && !binary.is_vendor_library() && image::holds_ptx_string(bytes.text()))
+      walk_.with_ptx_strings.push_back(path);
+    if (!binary.modules.empty()) visit_(binary);
   }
 
+  WalkOptions options_;
   const std::function<void(const Binary&)>& visit_;
   std::set<std::string> seen_;
   Walk walk_;
@@ -103,10 +163,10 @@ class Walker {
 
 }  // namespace
 
-Walk walk_binaries(const std::vector<std::string>& paths, bool with_libraries,
+Walk walk_binaries(const std::vector<std::string>& paths, WalkOptions options,
                    const std::function<void(const Binary&)>& visit) {
-  Walker walker(visit);
-  for (const std::string& path : paths) walker.take_named(path, with_libraries);
+  Walker walker(options, visit);
+  for (const std::string& path : paths) walker.take_named(path);
   return std::move(walker).finish();
 }
 

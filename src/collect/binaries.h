@@ -1,4 +1,4 @@
-// Walks the files that `inspect` is given: folders, wheels, and the libraries that files need.
+// Walks the files that `inspect` is given: folders, archives, and the libraries that files need.
 #pragma once
 
 #include <functional>
@@ -11,7 +11,7 @@
 namespace jitprobe::collect {
 
 struct Binary {
-  std::string path;    // Of a wheel's member: "WHEEL!MEMBER".
+  std::string path;    // Of an archive's member: "ARCHIVE!MEMBER".
   std::string soname;  // If it has one.
   image::Modules modules;
 
@@ -29,11 +29,20 @@ struct Walk {
   size_t files_read = 0;
   std::vector<FileProblem> errors;
   std::vector<FileProblem> missing_libraries;  // The message is the library's name.
+  std::vector<FileProblem> skipped;  // Archives that were come across, and not read whole.
+  std::vector<std::string> with_ptx_strings;
+};
+
+struct WalkOptions {
+  bool with_libraries = false;
+  // For what ships rather than what runs: opens every archive in a folder, not only the wheels, and
+  // looks for PTX in strings.
+  bool is_audit = false;
 };
 
 // Calls `visit` once for each file with device code, whose bytes are valid for that call only.
 // An Error from reading a file, or from `visit`, is recorded, and the walk goes on.
-Walk walk_binaries(const std::vector<std::string>& paths, bool with_libraries,
+Walk walk_binaries(const std::vector<std::string>& paths, WalkOptions options,
                    const std::function<void(const Binary&)>& visit);
 
 }  // namespace jitprobe::collect

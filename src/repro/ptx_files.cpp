@@ -87,17 +87,16 @@ void extract_from_trace(const std::string& path, std::optional<image::Arch> gpu,
 
 void extract_from_binary(const std::string& path, std::optional<image::Arch> gpu,
                          Reproduction& reproduction) {
-  const collect::Walk walk =
-      collect::walk_binaries({path}, false, [&](const collect::Binary& binary) {
-        const auto needing_jit =
-            gpu ? analysis::modules_needing_jit(binary.modules, binary.is_vendor_library(),
-                                                {{gpu->number}}, false)
-                : std::vector<size_t>();
-        for (size_t index = 0; index < binary.modules.size(); ++index) {
-          if (needing_jit.empty() || std::ranges::count(needing_jit, index) != 0)
-            write_ptx(binary, index, gpu, reproduction);
-        }
-      });
+  const collect::Walk walk = collect::walk_binaries({path}, {}, [&](const collect::Binary& binary) {
+    const auto needing_jit =
+        gpu ? analysis::modules_needing_jit(binary.modules, binary.is_vendor_library(),
+                                            {{gpu->number}}, false)
+            : std::vector<size_t>();
+    for (size_t index = 0; index < binary.modules.size(); ++index) {
+      if (needing_jit.empty() || std::ranges::count(needing_jit, index) != 0)
+        write_ptx(binary, index, gpu, reproduction);
+    }
+  });
   if (!walk.errors.empty())
     throw Error(format("{}: {}", walk.errors.front().path, walk.errors.front().message));
   if (reproduction.files.empty())

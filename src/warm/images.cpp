@@ -70,8 +70,8 @@ Selection select_images(const Sources& sources, const image::Host& host) {
     for (const auto& [path, message] : collect::walk_used_ptx(*sources.trace, host, add))
       selection.notes.push_back(format("Left out {}: {}.", path, message));
   }
-  const collect::Walk walk =
-      collect::walk_binaries(sources.paths, true, [&](const collect::Binary& binary) {
+  const collect::Walk walk = collect::walk_binaries(
+      sources.paths, {.with_libraries = true}, [&](const collect::Binary& binary) {
         add(binary, analysis::modules_needing_jit(binary.modules, binary.is_vendor_library(), host,
                                                   sources.all));
       });

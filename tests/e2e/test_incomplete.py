@@ -17,7 +17,7 @@ def test_a_child_without_the_probes_variables_is_named(fake):
     run = fake.run(*steps, prefix=prefix, flags=["--quiet", "--fail-on", "jit"])
     assert (run.status, run.report["jit"], run.report["complete"]) == (0, "unknown", False)
     assert "fake_app loaded the driver" in run.report.finding("incomplete")["evidence"]
-    assert "a part of the start was not seen" in run.stderr
+    assert "a part of the start was not seen" in run.stderr and run.report["outcome"] == "unknown"
     assert jitprobe("report", "--fail-on", "incomplete", run.trace).returncode == 1
 
 

@@ -17,11 +17,22 @@ FORMAT_1 = {
 }
 
 
-@pytest.mark.parametrize("name", FORMAT_1)
-def test_format_1(tmp_path, name):
+FORMAT_2 = {
+    "cold-both": {"jit", "cache-cold"},
+    "old-runtime-cupti": {"jit", "cache-cold"},
+    "unrecorded": {"incomplete"},
+}
+FORMATS = {1: FORMAT_1, 2: FORMAT_2}
+
+
+@pytest.mark.parametrize(
+    ("version", "name"), [(version, name) for version in FORMATS for name in FORMATS[version]]
+)
+def test_a_trace_opens_whole(tmp_path, version, name):
     trace = tmp_path / "trace"
-    trace.write_bytes(gzip.decompress((FIXTURES / f"format-1/{name}.jitprobe.gz").read_bytes()))
+    packed = FIXTURES / f"format-{version}/{name}.jitprobe.gz"
+    trace.write_bytes(gzip.decompress(packed.read_bytes()))
     report = report_of(trace)
-    assert report.ids >= FORMAT_1[name]
+    assert report.ids >= FORMATS[version][name]
     assert not any("could not be read" in note for note in report["notes"])
-    assert report["complete"] == (name != "timeout")
+    assert report["complete"] == (name not in ("timeout", "unrecorded"))
