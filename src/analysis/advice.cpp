@@ -50,13 +50,13 @@ std::string gencode_flags(const std::vector<image::Arch>& gpus) {
               " ");
 }
 
-Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& gpus) {
+Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& gpus,
+                        bool can_be_warmed) {
   const std::string targets = listed(names(gpus, image::sm_name));
   if (image::is_vendor_library(path)) {
-    return {
-        format("only NVIDIA can rebuild it: install a release of it that supports {}. Until then, "
-               "jitprobe warm compiles it ahead of time on all cores.",
-               targets)};
+    return {format(
+        "only NVIDIA can rebuild it: install a release of it that supports {}.{}", targets,
+        can_be_warmed ? " Until then, jitprobe warm compiles it ahead of time on all cores." : "")};
   }
   if (const Framework* framework = framework_of(path)) {
     const auto capabilities = names(gpus, [](image::Arch gpu) {

@@ -9,7 +9,8 @@ namespace jitprobe::analysis {
 std::string gencode_flags(const std::vector<image::Arch>& gpus);
 
 // How the file's user, who may not be its author, gets machine code for `gpus` into it.
-Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& gpus);
+Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& gpus,
+                        bool can_be_warmed);
 
 // Whether the file belongs to NVIDIA or a framework that users install rather than build.
 bool is_third_party(std::string_view path);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/gaps.h"
+#include "analysis/intervals.h"
 #include "analysis/rules/rules.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -12,13 +13,27 @@
 namespace jitprobe::analysis {
 namespace {
 
-Findings apply_rules(const Timeline& timeline) {
+// By the clock on the wall, so that threads that compile side by side count once.
+void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) {
+  std::vector<std::vector<Interval>> slices_of(timeline.works.size());
+  for (const Slice& slice : timeline.slices)
+    slices_of[slice.work].push_back({slice.start, slice.end});
+  for (Finding& finding : findings) {
+    std::vector<Interval> slices;
+    for (const size_t work : finding.works)
+      std::ranges::copy(slices_of[work], std::back_inserter(slices));
+    const IntervalSet busy(std::move(slices));
+    finding.time = std::min(finding.time + busy.within({timeline.start, startup_end}),
+                            startup_end - timeline.start);
+    finding.later_time = busy.within({startup_end, std::max(startup_end, timeline.end)});
+  }
+}
+
+Findings apply_rules(const Timeline& timeline, Nanos startup_end) {
   Findings findings;
   for (const Rule& rule : rules)
     std::ranges::move(rule.find(timeline), std::back_inserter(findings));
-  for (Finding& finding : findings) {
-    for (const size_t work : finding.works) finding.time += timeline.works[work].self;
-  }
+  add_times(timeline, startup_end, findings);
   sort_findings(findings);
   return findings;
 }
@@ -163,7 +178,7 @@ Diagnosis diagnose(const trace::Trace& trace) {
       .missed_until = !trace.header.until.empty() && end.reason != StartupEnd::Reason::until,
       .total = end.time - timeline.start,
       .jit = find_jit_status(timeline),
-      .findings = apply_rules(timeline),
+      .findings = apply_rules(timeline, end.time),
       .own_time = split_own_time(timeline, ledger),
       .phases = find_phases(timeline),
       .requests = find_requests(timeline, ledger),

@@ -54,12 +54,26 @@ bool has(const Diagnosis& diagnosis, std::string_view id) {
   return std::ranges::count(diagnosis.findings, id, &Finding::id) != 0;
 }
 
+// Whether the faster start took from its cache the very code that the slower one compiled.
+bool was_spared_by_cache(const Diagnosis& fast, const Diagnosis& slow) {
+  if (has(fast, "cache-cold") || has(fast, "cache-stale")) return false;
+  return std::ranges::any_of(slow.findings, [&](const Finding& finding) {
+    const auto hits = fast.cache_keys.find(finding.owner);
+    if (finding.id != "jit" || hits == fast.cache_keys.end()) return false;
+    // A process without a cache looks up no key.
+    const auto misses = slow.cache_keys.find(finding.owner);
+    return misses == slow.cache_keys.end() ||
+           std::ranges::find_first_of(misses->second, hits->second) != misses->second.end();
+  });
+}
+
 // The changed variables that the slower run's findings show to have mattered.
 std::vector<std::string> culprits(const std::vector<Change>& changes, const Diagnosis& slow,
-                                  bool slow_is_after) {
+                                  const Diagnosis& fast, bool slow_is_after) {
   const bool cache_moved = std::ranges::count(changes, "cache folder", &Change::what) != 0;
   const bool path_is_set = std::ranges::count(changes, variable::cache_path, &Change::what) != 0;
-  const bool cache_missed = has(slow, "cache-cold") || has(slow, "cache-unwritable");
+  const bool cache_missed =
+      (has(slow, "cache-cold") || has(slow, "cache-unwritable")) && was_spared_by_cache(fast, slow);
   std::vector<std::string> found;
   for (const Change& change : changes) {
     const std::string& name = change.what;
@@ -85,12 +99,13 @@ std::vector<std::string> explain(const Difference& difference) {
     return time_in(slow, rows) - time_in(fast, rows);
   };
   const Nanos compiling = extra({Category::jit_compile, Category::cache_write});
-  const std::vector<std::string> causes = culprits(difference.changes, slow, slow_is_after);
+  const std::vector<std::string> causes = culprits(difference.changes, slow, fast, slow_is_after);
 
   std::vector<std::string> lines;
   if (compiling >= threshold::worth_acting_on) {
     std::string why = "; no variable explains it";
-    if (has(slow, "cache-cold")) why = ", because its cache did not have the code";
+    if (has(slow, "cache-cold") && was_spared_by_cache(fast, slow))
+      why = ", because its cache did not have the code";
     if (has(slow, "cache-stale")) why = ", because its cache had the code only from another driver";
     if (!causes.empty()) why = ", because its process saw " + listed(causes);
     lines.push_back(

@@ -31,7 +31,8 @@ struct Finding {
   Fix fix;
   bool observed = true;            // If not, it is inferred.
   std::vector<size_t> works;       // Where its time went.
-  Nanos time{};                    // Of those works, unshared.
+  Nanos time{};                    // In which any of those works ran, within start-up
+  Nanos later_time{};              // and after it.
   bool is_eased_by_cache = false;  // Its time is only what a warm cache leaves of it.
   std::vector<size_t> ranks;  // In a report on many traces: those that have it, by their index.
 };
@@ -40,8 +41,9 @@ using Findings = std::vector<Finding>;
 
 // The most important first.
 inline void sort_findings(Findings& findings) {
-  std::ranges::stable_sort(
-      findings, {}, [](const Finding& finding) { return std::pair(finding.kind, -finding.time); });
+  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
+    return std::pair(finding.kind, -finding.time - finding.later_time);
+  });
 }
 
 inline bool has_failure(const Findings& findings) {

@@ -51,6 +51,7 @@ struct Inspection {
   std::vector<std::string> notes;
   std::vector<std::string> gaps;  // What could not be read.
   std::vector<std::string> with_ptx_strings;
+  std::vector<std::string> with_lto_ir;
   bool minimal = false;
   BuildFlags flags;
   BuildFlags flags_without_ptx;

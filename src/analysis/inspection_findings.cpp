@@ -39,7 +39,7 @@ std::optional<Finding> find_trouble(const InspectedFile& file, Verdict verdict,
       .owner = file.path,
       .title = format("{} needs PTX compiled on {}", name, gpu_names(gpus)),
       .evidence = describe(file, *trouble, gpus.front()),
-      .fix = advise_machine_code(file.path, gpus),
+      .fix = advise_machine_code(file.path, gpus, verdict == Verdict::jit),
       .observed = false};
   if (verdict == Verdict::no_image)
     finding.title = format("{} has code that {} cannot run", name, gpu_names(gpus));
@@ -81,18 +81,6 @@ void add_ptx_findings(const InspectedFile& file, Inspection& inspection) {
           "then runs on no later architecture):",
           {inspection.flags_without_ptx.nvcc}}});
   }
-  const auto is_lto = [](const auto& sized) { return sized.first.kind == image::CodeKind::lto_ir; };
-  if (shipped.entries == 0 && shipped.debug_cubins == 0 && !file.is_vendor_library &&
-      std::ranges::any_of(file.bytes, is_lto)) {
-    inspection.findings.push_back(
-        {"ptx-shipped",
-         Finding::Kind::mistake,
-         file.path,
-         format("anyone can get PTX from {}", name),
-         "It holds LTO-IR, which nvJitLink turns into PTX.",
-         {"if that is unwanted, build without -dlto, and with only these:",
-          {inspection.flags_without_ptx.nvcc}}});
-  }
   if (file.without_ptx != 0) {
     inspection.findings.push_back(
         {"no-ptx",
@@ -123,22 +111,46 @@ void add_notes(const InspectedFile& file, Inspection& inspection) {
   }
 }
 
-void add_ptx_strings(Inspection& inspection) {
+// For the files whose fat binaries hold no PTX that can be read.
+void add_other_ptx(Inspection& inspection) {
   std::set<std::string> reported;
   for (const Finding& finding : inspection.findings) {
     if (finding.id == "ptx-shipped") reported.insert(finding.owner);
   }
+  const auto add = [&](const std::string& path, const char* evidence, const Fix& fix) {
+    if (!reported.insert(path).second) return;
+    inspection.findings.push_back({"ptx-shipped", Finding::Kind::mistake, path,
+                                   format("anyone can get PTX from {}", base_name(path)), evidence,
+                                   fix});
+  };
+  const std::string& flags = inspection.flags_without_ptx.nvcc;
   for (const std::string& path : inspection.with_ptx_strings) {
-    if (reported.contains(path)) continue;
-    inspection.findings.push_back(
-        {"ptx-shipped",
-         Finding::Kind::mistake,
-         path,
-         format("anyone can read PTX from {}", base_name(path)),
-         "It holds PTX as a string, outside any fat binary.",
-         {"if that is unwanted, compile that PTX with these, and embed the result instead:",
-          {"-fatbin " + inspection.flags_without_ptx.nvcc}}});
+    add(path, "It holds PTX as a string, outside any fat binary.",
+        {"if that is unwanted, compile that PTX with these, and embed the result instead:",
+         {"-fatbin " + flags}});
   }
+  for (const std::string& path : inspection.with_lto_ir) {
+    add(path, "It holds LTO-IR, which nvJitLink turns into PTX.",
+        {"if that is unwanted, build without -dlto, and with only these:", {flags}});
+  }
+}
+
+// The flags have PTX for the newest target alone, which no older GPU can use.
+void warn_of_gpus_between(const std::vector<image::Arch>& targets, Inspection& inspection) {
+  std::vector<image::Arch> left_out;
+  for (const image::Arch gpu : image::current_gpus()) {
+    const auto runs = [gpu](image::Arch target) {
+      return image::fits({image::CodeKind::cubin, target}, gpu);
+    };
+    if (targets.front() < gpu && gpu < targets.back() && std::ranges::none_of(targets, runs))
+      left_out.push_back(gpu);
+  }
+  if (left_out.empty()) return;
+  const image::Arch below = *std::prev(std::ranges::lower_bound(targets, left_out.front()));
+  inspection.notes.push_back(
+      format("A build with these flags fails on {0}, which you did not list. To have it run there "
+             "by JIT, add -gencode arch=compute_{1},code=compute_{1}.",
+             gpu_names(left_out), below.number));
 }
 
 void add_gaps(Inspection& inspection) {
@@ -172,7 +184,8 @@ void conclude(Inspection& inspection) {
     }
     add_ptx_findings(file, inspection);
   }
-  add_ptx_strings(inspection);
+  add_other_ptx(inspection);
+  warn_of_gpus_between(targets, inspection);
   add_gaps(inspection);
   std::ranges::stable_sort(inspection.findings, {}, &Finding::kind);
   if (std::ranges::any_of(fleet.gpus, image::is_tegra)) {

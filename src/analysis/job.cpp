@@ -84,6 +84,8 @@ Diagnosis JobMerger::finish() && {
   diagnosis.jit = jit_;
   diagnosis.gpus = std::move(gpus_);
   diagnosis.findings = duplicates_.findings();
+  for (Finding& finding : diagnosis.findings)
+    finding.time = std::min(finding.time, diagnosis.total);
   for (auto& [key, finding] : findings_) {
     std::vector<std::string> names;
     constexpr size_t most_named = 3;

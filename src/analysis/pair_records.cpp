@@ -156,7 +156,9 @@ void pair_records(Timeline& timeline) {
     const Nanos process_end = timeline.processes[work.process].end.value_or(timeline.end);
     work.end = std::max(work.start, work.unfinished ? process_end : work.outcome.end);
   }
-  std::erase_if(timeline.ranges, [&](const Range& range) { return range.start < timeline.start; });
+  std::erase_if(timeline.ranges, [&](const Range& range) {
+    return range.start < timeline.start || timeline.processes[range.process].is_debuggers_helper();
+  });
   for (Range& range : timeline.ranges) {
     const Nanos process_end = timeline.processes[range.process].end.value_or(timeline.end);
     range.end = std::max(range.start, range.unfinished ? process_end : range.end);

@@ -75,12 +75,22 @@ bool is_allowed(const Request& request, const collect::Binary& binary) {
   });
 }
 
+bool holds_lto_ir(const collect::Binary& binary) {
+  return std::ranges::any_of(binary.modules, [](const image::Module& module) {
+    return std::ranges::any_of(module.container.entries, [](const image::StoredEntry& stored) {
+      return stored.entry.kind == image::CodeKind::lto_ir;
+    });
+  });
+}
+
 analysis::Inspection inspect(const Request& request) {
   analysis::Inspection inspection{.fleet = choose_fleet(request), .minimal = request.minimal};
   std::optional<collect::Extraction> extraction;
   if (!request.extract_to.empty()) extraction.emplace(request.extract_to);
   std::vector<std::string> extracted;
   const auto visit = [&](const collect::Binary& binary) {
+    if (holds_lto_ir(binary) && !binary.is_vendor_library() && !is_allowed(request, binary))
+      inspection.with_lto_ir.push_back(binary.path);
     auto file = analysis::inspect_file(binary.path, binary.is_vendor_library(), binary.modules,
                                        inspection.fleet, request.entries || extraction);
     if (!file) return;

@@ -1,11 +1,28 @@
 #include "launch/debugger.h"
 
 #include "support/error.h"
+#include "support/files.h"
+#include "support/mapped_file.h"
 #include "support/text.h"
 #include "support/variables.h"
 #include "support/views.h"
 
 namespace jitprobe::launch {
+namespace {
+
+// gdb runs nothing then, which would read as a start that took no time.
+void refuse_script(const std::string& debugger, const std::string& name) {
+  std::string path = name;
+  for (const std::string& folder : split(environment_value(variable::path), ':')) {
+    if (contains(path, "/")) break;
+    if (is_regular_file(format("{}/{}", folder, name))) path = format("{}/{}", folder, name);
+  }
+  if (!is_regular_file(path) || !MappedFile(path).content().starts_with("#!")) return;
+  throw Error(format("{} cannot run {}, which is a script; name its interpreter before it",
+                     base_name(debugger), name));
+}
+
+}  // namespace
 
 void check_debugger(const std::string& debugger) {
   const std::string_view name = base_name(debugger);
@@ -29,6 +46,7 @@ std::vector<std::string> under_debugger(const std::string& debugger,
     words.insert(words.end(), {"--target-processes", "all"});
     words.insert(words.end(), wrapper.begin(), wrapper.end());
   } else {
+    refuse_script(debugger, command.front());
     words.insert(words.end(),
                  {"-batch-silent", "-return-child-result", "-ex", "handle all nostop noprint pass",
                   "-ex", "set exec-wrapper " + shell_command(wrapper), "-ex", "run", "--args"});

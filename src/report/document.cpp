@@ -1,6 +1,7 @@
 #include "report/document.h"
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/ledger.h"
 #include "support/text.h"
@@ -22,6 +23,34 @@ struct IsEmpty {
 };
 
 bool has_time(const Finding& finding) { return !finding.works.empty() || finding.time > Nanos{}; }
+
+// Many small findings of one cause weigh what they do together, and share one fix.
+analysis::Findings group_small_ones(analysis::Findings findings) {
+  constexpr size_t fewest_grouped = 4;
+  const auto is_small = [](const Finding& finding) {
+    return has_time(finding) && finding.kind != Finding::Kind::failure &&
+           finding.time + finding.later_time < threshold::worth_acting_on;
+  };
+  std::map<std::string_view, size_t> counts;
+  for (const Finding& finding : findings) counts[finding.id] += is_small(finding) ? 1U : 0U;
+  analysis::Findings grouped;
+  std::map<std::string_view, size_t> places;
+  for (Finding& finding : findings) {
+    if (!is_small(finding) || counts[finding.id] < fewest_grouped) {
+      grouped.push_back(std::move(finding));
+    } else if (const auto [place, is_new] = places.try_emplace(finding.id, grouped.size());
+               is_new) {
+      finding.title += format(", and {} more like it", counts[finding.id] - 1);
+      finding.evidence += " The others need the same kind of fix; --json names each.";
+      grouped.push_back(std::move(finding));
+    } else {
+      grouped[place->second].time += finding.time;
+      grouped[place->second].later_time += finding.later_time;
+    }
+  }
+  if (!places.empty()) analysis::sort_findings(grouped);
+  return grouped;
+}
 
 }  // namespace
 
@@ -46,7 +75,9 @@ std::vector<Block> paragraphs(const std::vector<std::string>& texts) {
 }
 
 Section findings_section(analysis::Findings findings, std::string verdict) {
-  return {"Findings", {Paragraph{std::move(verdict)}, std::move(findings)}, Section::Role::summary};
+  return {"Findings",
+          {Paragraph{std::move(verdict)}, group_small_ones(std::move(findings))},
+          Section::Role::summary};
 }
 
 Section notes_section(const std::vector<std::string>& notes) {
@@ -58,13 +89,16 @@ Section notes_section(const std::vector<std::string>& notes) {
 
 bool is_minor(const Finding& finding) {
   return has_time(finding) && finding.kind != Finding::Kind::failure &&
-         !finding.is_eased_by_cache && finding.time < threshold::worth_acting_on;
+         !finding.is_eased_by_cache &&
+         finding.time + finding.later_time < threshold::worth_acting_on;
 }
 
 std::string shown_time(const Finding& finding) {
   const bool is_own =
       finding.kind == Finding::Kind::avoidable || finding.kind == Finding::Kind::cost;
-  return has_time(finding) && (is_own || is_minor(finding)) ? human_time(finding.time) : "";
+  if (!has_time(finding) || !(is_own || is_minor(finding))) return "";
+  if (finding.later_time < threshold::later_stall) return human_time(finding.time);
+  return format("{}, and {} later", human_time(finding.time), human_time(finding.later_time));
 }
 
 std::string tag_of(const Finding& finding) {

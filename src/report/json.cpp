@@ -20,6 +20,7 @@ Json findings_json(const analysis::Findings& findings) {
               {"basis", finding.observed ? "observed" : "inferred"},
               {"fix", fix},
               {"fix_commands", finding.fix.commands}};
+    if (finding.later_time > Nanos{}) json["later_seconds"] = to_seconds(finding.later_time);
     if (!finding.ranks.empty()) json["ranks"] = finding.ranks;
     return json;
   });

@@ -85,3 +85,21 @@ def test_diff_reports_changing_input(fake):
     first = fake.run("init", "run", fake.ptx(compile_ms=20)).trace.rename(fake.folder / "first")
     second = fake.run("init", "run", fake.ptx(compile_ms=21)).trace
     assert diff(first, second).blamed == {("changing-input", "kernel.ptx")}
+
+
+def test_a_script_is_refused_under_gdb(tmp_path):
+    script = tmp_path / "start.sh"
+    script.write_text("#!/bin/sh\n")
+    script.chmod(0o755)
+    result = jitprobe("--debugger", "gdb", "--", script)
+    assert result.returncode == 125 and "which is a script" in result.stderr
+
+
+@pytest.mark.parametrize("faster", ["as cold", "rebuilt"])
+def test_diff_blames_no_cache_that_spared_nothing(fake, faster):
+    ptx = fake.ptx(compile_ms=300)
+    slow = fake.run("init", "run", ptx, "sleep", 100, "run", fake.cubin()).trace
+    slow = slow.rename(fake.folder / "slow")
+    image = ptx if faster == "as cold" else fake.cubin()
+    fast = fake.run("init", "run", image, CUDA_CACHE_PATH=fake.folder / "other").trace
+    assert "cache" not in " ".join(diff(slow, fast)["explanation"]).lower()

@@ -178,3 +178,11 @@ def test_hostile_file_names_stay_text(fake):
     script = 'nvcc() { printf %s "${@: -1}"; }\n' + command
     assert execute("bash", "-c", script, cwd=fake.folder).stdout == str(fake.folder / name)
     assert not (fake.folder / "pwned").exists()
+
+
+def test_many_small_compiles_are_one_finding_in_the_text(fake):
+    files = [fake.ptx(f"k{number}.ptx", compile_ms=15) for number in range(12)]
+    run = fake.run("init", *(word for file in files for word in ("run", file)))
+    assert len([each for each in run.report["findings"] if each["id"] == "jit"]) == 12
+    assert run.stderr.count("[jit]") == 1 and "nvcc -fatbin" in run.stderr
+    assert "and 11 more like it" in " ".join(run.stderr.split())

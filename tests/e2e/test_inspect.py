@@ -222,3 +222,13 @@ def test_a_folder_with_loops_and_pipes_is_walked_once(built, tmp_path):
     assert [file["path"] for file in inspection["files"]] == [str(tmp_path / "libgood.so")]
     assert [error["path"] for error in inspection["errors"]] == [str(tmp_path / "loop")]
     assert "not a regular file" in inspect(tmp_path / "pipe").stderr
+
+
+def test_a_gpu_between_the_listed_ones_is_not_lost_in_silence(tmp_path):
+    report = inspect(gpu="T4,H100,RTX 5090")
+    (note,) = report["notes"]
+    assert "fails on sm_80, sm_86, sm_89, sm_100 and sm_103" in note
+    flags = f"{report['flags']['with_ptx']['nvcc']} {note.partition('add ')[2].rstrip('.')}"
+    nvcc(f"-shared -Xcompiler -fPIC -DNAME=k {flags} -o lib.so", KERNELS, cwd=tmp_path)
+    assert "no-image" not in inspect(tmp_path / "lib.so", gpu="80,100,120").ids
+    assert inspect(gpu="A100,H100")["notes"] == []

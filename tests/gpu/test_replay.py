@@ -2,7 +2,7 @@
 
 import pytest
 from cases import CASES, HEALTHY_LIBRARIES, SOURCES, check_healthy, trace_name
-from harness import recorded_trace, report_of
+from harness import FIXTURES, recorded_trace, report_of
 from stacks import STACKS
 
 
@@ -22,6 +22,12 @@ def test_a_healthy_program_on_a_library_is_ready(replay, library):
     check_healthy(replay(f"healthy-{library}"))
 
 
+@pytest.mark.parametrize("trace", sorted(FIXTURES.glob("traces/*")), ids=lambda path: path.name)
+def test_no_finding_exceeds_the_start(replay, trace):
+    report = replay(trace.name.partition(".jitprobe")[0])
+    assert all(each["seconds"] <= report["total_seconds"] for each in report["findings"])
+
+
 def test_jit_at_a_late_first_launch_is_start_up(replay):
     report = replay("late-launch")
     assert report.seconds("jit-compile", "libptx.so") > 0.5
@@ -31,6 +37,7 @@ def test_jit_at_a_late_first_launch_is_start_up(replay):
 def test_jit_after_ten_quiet_seconds_is_a_later_stall(replay):
     report = replay("later-stall")
     assert (report.seconds("jit-compile"), report["avoidable_seconds"]) == (0, 0)
+    assert report.finding("jit")["later_seconds"] > 0.5
     assert "compiling PTX from libptx.so" in [s["description"] for s in report["later_stalls"]]
 
 

@@ -70,7 +70,7 @@ Fix advise_rebuild(const Load& load) {
     return {"unknown, since what the image holds does not explain it or could not be read."};
   }
   if (load.in_file || is_third_party(load.owner))
-    return advise_machine_code(load.owner, load.gpus_lacking);
+    return advise_machine_code(load.owner, load.gpus_lacking, load.in_file && !load.failure);
   return {
       format("load machine code instead. With NVRTC, compile for {} and take the cubin; with nvcc, "
              "build the image with:",
