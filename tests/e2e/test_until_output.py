@@ -87,7 +87,8 @@ def test_a_line_is_judged_as_a_person_reads_it(tmp_path, pattern, pieces, is_rea
 
 
 def test_a_time_out_says_that_the_line_may_be_in_a_buffer(tmp_path):
-    program = "import signal, sys; signal.signal(15, lambda *_: sys.exit()); print('ready'); signal.pause()"
+    program = "import signal, sys; signal.signal(15, lambda *_: sys.exit());"
+    program += "print('ready'); signal.pause()"
     flags = ["--until", "output:ready", "--timeout", "1s"]
     env = environment(PYTHONUNBUFFERED=None)
     result = run(tmp_path, [sys.executable, "-c", program], flags, env=env)

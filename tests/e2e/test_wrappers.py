@@ -40,7 +40,8 @@ def declarations():
 
 
 def letter_of(argument):
-    narrow = r"\b(int|unsigned|uint32_t|CUdevice|\w+_attribute|CUfunc_cache|CUsharedconfig|\w+InputType)\b"
+    enums = r"\w+_attribute|CUfunc_cache|CUsharedconfig|\w+InputType"
+    narrow = rf"\b(int|unsigned|uint32_t|CUdevice|{enums})\b"
     is_narrow = re.search(narrow, argument) and not re.search(r"\*|long", argument)
     return "i" if is_narrow else "p"
 

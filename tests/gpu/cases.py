@@ -215,7 +215,8 @@ for name, toolkit, runtime, steps, owner in [
         ("uncached", {"CUDA_CACHE_DISABLE": "1"}, {"cache-disabled CUDA_CACHE_DISABLE"}, 1),
     ]:
         CASES[f"{name}-{state}"] = Case(
-            f"./old_runtime_{'app' if steps == 'launch' else 'host'} libcudart.so.{runtime} {steps}",
+            f"./old_runtime_{'app' if steps == 'launch' else 'host'} "
+            f"libcudart.so.{runtime} {steps}",
             {f"jit {owner}", *also},
             {"LD_LIBRARY_PATH": f"old/{toolkit}/lib", **variables},
             runs=runs,

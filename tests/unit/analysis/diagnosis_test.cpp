@@ -17,6 +17,7 @@ class Diagnose : public testing::Test {
     add(trace::Process{.pid = 1, .executable = "/app"});
     add(trace::Setting{.pid = 1, .driver = "/libcuda.so.1", .cache = "/cache"});
     add(trace::Device{.pid = 1, .capability = 90, .cuda_version = 13000});
+    span(Activity::driver_init, 0s, 0s);
   }
 
   void add(const trace::Record& record) { trace_.records.push_back(record); }
