@@ -58,13 +58,7 @@ def test_a_package_diagnoses_with_its_own_files_alone(packages, fake, place):
 
 def test_the_deb_needs_only_what_every_system_has(packages):
     depends = execute("dpkg-deb", "-f", *packages.glob("*.deb"), "Depends").stdout
-    assert {part.split()[0] for part in depends.split(",")} == {
-        "libc6",
-        "libgcc-s1",
-        "liblz4-1",
-        "libstdc++6",
-        "libzstd1",
-    }
+    assert {part.split()[0] for part in depends.split(",")} == {"libc6"}
 
 
 def test_the_man_page_has_the_options_and_no_faults(prefix):

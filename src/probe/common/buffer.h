@@ -11,6 +11,10 @@
 
 namespace jitprobe::probe {
 
+// Whether threads may hand buffers to each other. Only the loader source has a libc of its own. The
+// others call the target's memcpy, where ThreadSanitizer would see the copies but not our atomics.
+inline bool may_share_buffers = false;
+
 // Text that grows without malloc, which may not be usable yet, and without much stack, of which a
 // target's thread may have little. Once memory runs out, it stays as it is and `failed` is true.
 class Buffer {
@@ -66,9 +70,10 @@ class Buffer {
 
   void release() {
     if (data_ == small_.data()) return;
+    const bool is_kept = may_share_buffers && capacity_ == block_size;
     for (auto& spare : spare_blocks) {
       char* none = nullptr;
-      if (capacity_ == block_size && spare.compare_exchange_strong(none, data_)) return;
+      if (is_kept && spare.compare_exchange_strong(none, data_)) return;
     }
     munmap(data_, capacity_);
   }

@@ -139,6 +139,7 @@ bool start_recording(trace::Source source, char** environment) {
   append_link_target(own_path, "/proc/self/exe");
   store(executable, own_path.view());
   own_source = source;
+  may_share_buffers = source == trace::Source::loader;
   announce(getpid(), 0);
   return is_recording();
 }
@@ -171,7 +172,7 @@ void append_to_trace(const Buffer& line) {
 }
 
 void append_to_trace_later(const Buffer& line) {
-  if (!line.failed() && !waiting.is_taken.exchange(true)) {
+  if (may_share_buffers && !line.failed() && !waiting.is_taken.exchange(true)) {
     const bool fits = waiting.size + line.view().size() <= waiting.lines.size();
     if (fits) {
       std::ranges::copy(line.view(), waiting.lines.begin() + waiting.size);
