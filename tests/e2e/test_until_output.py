@@ -17,7 +17,8 @@ def main(screen):
     screen.addstr("press")
     keys = [screen.getch(), screen.getch()]
     screen.addstr(1, 0, "resize")
-    while screen.getch() != curses.KEY_RESIZE or screen.getmaxyx() != (40, 120): pass
+    screen.timeout(50)  # A blocking getch misses a signal that comes just before its read.
+    while screen.getmaxyx() != (40, 120): screen.getch()
     return keys
 print("keys", *curses.wrapper(main))
 print("hello", input("name? "))
