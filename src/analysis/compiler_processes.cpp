@@ -7,7 +7,7 @@ namespace {
 
 // From then on, a compiler that is gone may have been killed.
 Nanos first_interruption(const Timeline& timeline) {
-  Nanos time = timeline.target_exit == nullptr ? timeline.end : timeline.target_exit->time;
+  Nanos time = timeline.target_end();
   for (const trace::Mark* mark : timeline.trace->all<trace::Mark>())
     time = std::min(time, mark->time);
   return time;

@@ -190,7 +190,7 @@ Diagnosis diagnose(const trace::Trace& trace) {
       .rank = std::string(trace.header.rank),
       .compiled = list_compiled(timeline)};
   diagnosis.complete = diagnosis.notes.empty() && end.reason != StartupEnd::Reason::cut_short &&
-                       find_unrecorded(timeline).empty() && find_left_running(timeline).empty();
+                       !has_unfollowed_process(timeline);
   diagnosis.sources = sources_of(timeline);
   diagnosis.avoidable = avoidable_time(diagnosis.findings, ledger);
   add_facts_to_compare(timeline, ledger, diagnosis);

@@ -14,4 +14,8 @@ std::set<std::string> find_unrecorded(const Timeline& timeline);
 // The names of those that outlived the target, and may be the CUDA program that it launched.
 std::set<std::string> find_left_running(const Timeline& timeline);
 
+inline bool has_unfollowed_process(const Timeline& timeline) {
+  return !find_unrecorded(timeline).empty() || !find_left_running(timeline).empty();
+}
+
 }  // namespace jitprobe::analysis

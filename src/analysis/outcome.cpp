@@ -15,9 +15,9 @@ using Reason = StartupEnd::Reason;
 // When the run was cut off. A signal that the program long outlived, as one to reload, is no stop.
 std::optional<Nanos> find_stop(const Timeline& timeline) {
   if (const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout)) return timeout->time;
-  const Nanos exit = timeline.target_exit == nullptr ? timeline.end : timeline.target_exit->time;
   for (const trace::Mark* mark : timeline.trace->all<trace::Mark>()) {
-    if (mark->cause == trace::Cause::signal && exit - mark->time < threshold::quiet_period)
+    if (mark->cause == trace::Cause::signal &&
+        timeline.target_end() - mark->time < threshold::quiet_period)
       return mark->time;
   }
   return std::nullopt;
@@ -62,8 +62,7 @@ Start judge_start(const Timeline& timeline) {
             end};
   }
   const bool ended_badly = exit->status != 0 || exit->signal != 0;
-  if (!ended_badly && !(find_left_running(timeline).empty() && find_unrecorded(timeline).empty()))
-    return {StartOutcome::unknown, end};
+  if (!ended_badly && has_unfollowed_process(timeline)) return {StartOutcome::unknown, end};
   const bool is_settled = end.kernel_has_run && exit->time - end.time > threshold::quiet_period;
   if (timeline.trace->header.until.empty() && (!ended_badly || is_settled)) {
     return {end.reason == Reason::cut_short ? StartOutcome::unknown : StartOutcome::ready, end};

@@ -80,8 +80,7 @@ StartupEnd find_startup_end(const Timeline& timeline) {
   end.last_event = end.time;
   if (!end.kernel_has_run && ended_abruptly(timeline)) {
     const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout);
-    const Nanos exit = timeline.target_exit == nullptr ? timeline.end : timeline.target_exit->time;
-    end.time = std::max(end.time, timeout == nullptr ? exit : timeout->time);
+    end.time = std::max(end.time, timeout == nullptr ? timeline.target_end() : timeout->time);
     end.reason = Reason::cut_short;
   }
   return end;

@@ -116,6 +116,9 @@ struct Timeline {
   std::vector<const trace::HookTrial*> hook_trials;
   const trace::Exit* target_exit = nullptr;
   const trace::Close* close = nullptr;
+
+  // The end of the trace, if the target was not seen to exit.
+  Nanos target_end() const { return target_exit == nullptr ? end : target_exit->time; }
 };
 
 // `present` is the time now, for a trace that is still being written. The trace must outlive it.

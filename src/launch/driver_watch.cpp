@@ -1,25 +1,13 @@
 #include "launch/driver_watch.h"
 
+#include "launch/process_tree.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "support/views.h"
 
 namespace jitprobe::launch {
-namespace {
 
 using namespace std::chrono_literals;
-
-// A fork has its parent's libraries without having loaded them.
-bool is_fork_without_exec(int pid) {
-  constexpr size_t flags_field = 6;        // After the name (man proc_pid_stat).
-  constexpr uint64_t no_exec_flag = 0x40;  // PF_FORKNOEXEC.
-  const std::string status = read_small_file(format("/proc/{}/stat", pid));
-  const auto fields = split(after(after(status, status.rfind(')')), 2), ' ');
-  return fields.size() <= flags_field ||
-         (parse_number<uint64_t>(fields[flags_field]).value_or(0) & no_exec_flag) != 0;
-}
-
-}  // namespace
 
 void DriverWatch::look_if_due(int root, const std::set<int>& recorded) {
   const Nanos start = now();

@@ -9,10 +9,16 @@
 namespace jitprobe::launch {
 namespace {
 
-std::optional<int> parent_if_running(int pid) {
+// The fields of /proc/PID/stat from the state on (man proc_pid_stat).
+std::string stat_after_name(int pid) {
   const std::string status = read_small_file("/proc/" + std::to_string(pid) + "/stat");
   // The name, in brackets, may itself hold spaces and brackets.
-  std::string_view rest = after(after(status, status.rfind(')')), 2);
+  return std::string(after(after(status, status.rfind(')')), 2));
+}
+
+std::optional<int> parent_if_running(int pid) {
+  const std::string fields = stat_after_name(pid);
+  std::string_view rest = fields;
   const std::string_view state = next_field(rest, ' ');
   return state == "Z" || state == "X" ? std::nullopt : consume_number<int>(rest);
 }
@@ -20,6 +26,14 @@ std::optional<int> parent_if_running(int pid) {
 }  // namespace
 
 bool is_running(int pid) { return parent_if_running(pid).has_value(); }
+
+bool is_fork_without_exec(int pid) {
+  constexpr size_t flags_field = 6;
+  constexpr uint64_t no_exec_flag = 0x40;  // PF_FORKNOEXEC.
+  const auto fields = split(stat_after_name(pid), ' ');
+  return fields.size() <= flags_field ||
+         (parse_number<uint64_t>(fields[flags_field]).value_or(0) & no_exec_flag) != 0;
+}
 
 int find_outer_pid(int local_pid, uint64_t pid_namespace) {
   for (const std::string& folder : expand_pattern("/proc/[0-9]*")) {

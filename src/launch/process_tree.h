@@ -9,6 +9,9 @@ namespace jitprobe::launch {
 // Zombies are not running.
 bool is_running(int pid);
 
+// Such a process has its parent's libraries without having loaded them. True if it is gone.
+bool is_fork_without_exec(int pid);
+
 // The pid by which jitprobe knows a process of another pid namespace; 0 if it is gone.
 int find_outer_pid(int local_pid, uint64_t pid_namespace);
 

@@ -24,13 +24,14 @@ struct IsEmpty {
 
 bool has_time(const Finding& finding) { return !finding.works.empty() || finding.time > Nanos{}; }
 
+bool is_small(const Finding& finding) {
+  return has_time(finding) && finding.kind != Finding::Kind::failure &&
+         finding.time + finding.later_time < threshold::worth_acting_on;
+}
+
 // Many small findings of one cause weigh what they do together, and share one fix.
 analysis::Findings group_small_ones(analysis::Findings findings) {
   constexpr size_t fewest_grouped = 4;
-  const auto is_small = [](const Finding& finding) {
-    return has_time(finding) && finding.kind != Finding::Kind::failure &&
-           finding.time + finding.later_time < threshold::worth_acting_on;
-  };
   std::map<std::string_view, size_t> counts;
   for (const Finding& finding : findings) counts[finding.id] += is_small(finding) ? 1U : 0U;
   analysis::Findings grouped;
@@ -87,11 +88,7 @@ Section notes_section(const std::vector<std::string>& notes) {
   return section;
 }
 
-bool is_minor(const Finding& finding) {
-  return has_time(finding) && finding.kind != Finding::Kind::failure &&
-         !finding.is_eased_by_cache &&
-         finding.time + finding.later_time < threshold::worth_acting_on;
-}
+bool is_minor(const Finding& finding) { return is_small(finding) && !finding.is_eased_by_cache; }
 
 std::string shown_time(const Finding& finding) {
   const bool is_own =
