@@ -1,4 +1,4 @@
-"""What `report` takes for many ranks and for many module loads, and for ten times fewer.
+"""What `report` takes for many ranks, module loads and processes, and for ten times fewer.
 
 usage: report_scale.py BUILD_FOLDER
 
@@ -54,6 +54,21 @@ def write_loads(path: Path, count: int) -> Path:
     return path
 
 
+def write_processes(path: Path, count: int) -> Path:
+    """A cold start in each, a microsecond apart, so that all overlap."""
+    header, *records, close = map(json.loads, recorded("cold").splitlines())
+    own = [record for record in records if "pid" in record and record["type"] != "exit"]
+    with path.open("w") as trace:
+        print(json.dumps(header), file=trace)
+        for index in range(1, count):
+            for record in own:
+                times = {key: record[key] + index * 1000 for key in ("t", "end") if key in record}
+                print(json.dumps({**record, **times, "pid": 10**6 + index}), file=trace)
+        for record in (*records, close):
+            print(json.dumps(record), file=trace)
+    return path
+
+
 def measure(jitprobe: Path, label: str, traces: list[Path]) -> None:
     seconds, memory = [], 0
     for _ in range(ROUNDS):
@@ -80,6 +95,8 @@ def main() -> None:
                 measure(jitprobe, f"{count} ranks of {name}", ranks[:count])
         for count in (10_000, 100_000):
             measure(jitprobe, f"{count} module loads", [write_loads(folder / "loads", count)])
+        for count in (1000, 10_000):
+            measure(jitprobe, f"{count} processes", [write_processes(folder / "processes", count)])
 
 
 if __name__ == "__main__":

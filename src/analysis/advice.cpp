@@ -1,90 +1,27 @@
 #include "analysis/advice.h"
 
 #include "image/names.h"
-#include "image/vendor.h"
+#include "image/releases.h"
 #include "support/driver_settings.h"
-#include "support/python_package.h"
 #include "support/text.h"
 #include "support/variables.h"
 
 namespace jitprobe::analysis {
-namespace {
 
-struct Framework {
-  std::string_view file_prefix;
-  std::string_view name;
-  std::string_view setting;  // {} is the list of capabilities.
-  std::string_view separator;
-};
-
-constexpr auto frameworks = std::to_array<Framework>({
-    {"libtorch", "PyTorch", "export TORCH_CUDA_ARCH_LIST={}", ";"},
-    {"libc10", "PyTorch", "export TORCH_CUDA_ARCH_LIST={}", ";"},
-    {"libopencv_", "OpenCV", "-DCUDA_ARCH_BIN={}", ";"},
-    {"cv2.", "OpenCV", "-DCUDA_ARCH_BIN={}", ";"},
-    {"libtensorflow", "TensorFlow", "export HERMETIC_CUDA_COMPUTE_CAPABILITIES={}", ","},
-    {"_pywrap_tensorflow", "TensorFlow", "export HERMETIC_CUDA_COMPUTE_CAPABILITIES={}", ","},
-});
-
-const Framework* framework_of(std::string_view path) {
-  for (const Framework& framework : frameworks) {
-    if (base_name(path).starts_with(framework.file_prefix)) return &framework;
-  }
-  return nullptr;
-}
-
-template <class Name>
-std::vector<std::string> names(const std::vector<image::Arch>& gpus, Name name) {
-  std::vector<std::string> out(gpus.size());
-  std::ranges::transform(gpus, out.begin(), name);
-  return out;
-}
-
-}  // namespace
-
-std::string gencode_flags(const std::vector<image::Arch>& gpus) {
-  return join(names(gpus,
-                    [](image::Arch gpu) {
-                      return format("-gencode arch=compute_{0},code=sm_{0}", image::to_string(gpu));
-                    }),
-              " ");
-}
-
-Fix advise_machine_code(std::string_view path, const std::vector<image::Arch>& gpus,
-                        bool can_be_warmed) {
-  const std::string targets = listed(names(gpus, image::sm_name));
-  if (image::is_vendor_library(path)) {
-    return {format(
-        "only NVIDIA can rebuild it: install a release of it that supports {}.{}", targets,
-        can_be_warmed ? " Until then, jitprobe warm compiles it ahead of time on all cores." : "")};
-  }
-  if (const Framework* framework = framework_of(path)) {
-    const auto capabilities = names(gpus, [](image::Arch gpu) {
-      return format("{}.{}", gpu.major_version(), gpu.minor_version());
-    });
-    return {format("install a build of {} that supports {}, or build it with:", framework->name,
-                   targets),
-            {format(fmt::runtime(framework->setting),
-                    shell_word(join(capabilities, framework->separator)))}};
-  }
-  if (path.ends_with(".ptx")) {
-    const std::string fatbin = std::string(first(path, path.size() - 4)) + ".fatbin";
-    return {"compile it ahead of time, and load the result in its place:",
-            {format("nvcc -fatbin {} -o {} {}", gencode_flags(gpus), shell_word(fatbin),
-                    shell_word(path))}};
-  }
-  const auto real = names(gpus, [](image::Arch gpu) { return image::to_string(gpu) + "-real"; });
-  return {format("rebuild it with this nvcc flag (CMake: add {} to CMAKE_CUDA_ARCHITECTURES):",
-                 join(real, ";")),
-          {gencode_flags(gpus)}};
-}
-
-bool is_third_party(std::string_view path) {
-  constexpr auto packages =
-      std::to_array<std::string_view>({"torch", "triton", "tensorflow", "jaxlib", "jax_plugins",
-                                       "cupy", "cupy_backends", "llvmlite", "nvidia"});
-  return image::is_vendor_library(path) || framework_of(path) != nullptr ||
-         std::ranges::count(packages, python_package_of(path)) != 0;
+Finding old_driver_finding(std::string_view file, int toolkit, int drivers_cuda_version) {
+  const int major_version = toolkit / 1000;
+  const auto needed = image::release_of_cuda_version(major_version * 1000);
+  const std::string driver =
+      needed ? format("driver {} or later", needed->driver_branch) : "a newer driver";
+  return {.id = "driver-too-old",
+          .kind = Finding::Kind::failure,
+          .owner = std::string(file.empty() ? unknown_owner : file),
+          .title = format("{} needs {}", base_name(file), driver),
+          .evidence = format("It is from CUDA {}, and the driver supports up to CUDA {}.",
+                             major_version, image::cuda_version_name(drivers_cuda_version)),
+          .fix = {format("install {}, or use a build for CUDA {}. On a data-centre GPU, NVIDIA's "
+                         "cuda-compat package also does it.",
+                         driver, drivers_cuda_version / 1000)}};
 }
 
 Fix advise_other_cache() {

@@ -1,7 +1,8 @@
 #include "analysis/build_flags.h"
 
-#include "analysis/advice.h"
+#include "analysis/rebuild_advice.h"
 #include "image/gpus.h"
+#include "image/names.h"
 #include "image/selection.h"
 #include "support/text.h"
 
@@ -14,10 +15,12 @@ BuildFlags build_flags(const std::vector<image::Arch>& gpus, bool with_ptx) {
   std::string nvcc = gencode_flags(gpus);
   for (const image::Arch gpu : gpus) {
     const bool has_ptx = with_ptx && gpu == gpus.back();
-    cmake.push_back(format("{}{}", gpu.number, has_ptx ? "" : "-real"));
-    torch.push_back(
-        format("{}.{}{}", gpu.major_version(), gpu.minor_version(), has_ptx ? "+PTX" : ""));
-    visual_studio.push_back(format("compute_{0},sm_{0}", gpu.number));
+    const std::string name = image::to_string(gpu);
+    cmake.push_back(format("{}{}", name, has_ptx ? "" : "-real"));
+    torch.push_back(format("{}.{}{}", gpu.major_version(),
+                           after(name, std::to_string(gpu.major_version()).size()),
+                           has_ptx ? "+PTX" : ""));
+    visual_studio.push_back(format("compute_{0},sm_{0}", name));
     if (!has_ptx) continue;
     visual_studio.push_back(format("compute_{0},compute_{0}", gpu.number));
     nvcc += format(" -gencode arch=compute_{0},code=compute_{0}", gpu.number);

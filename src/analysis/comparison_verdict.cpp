@@ -38,6 +38,7 @@ std::string judge_jit(Comparison& comparison) {
        {name::as_is, name::cold, name::warm, name::cache_disabled, name::jit_disabled}) {
     const VariantResult* result = comparison.find(each);
     owners.merge(owners_of(result, "jit"));
+    owners.merge(owners_of(result, "jit-by-design"));
     seen_without |= worked(result) && result->typical_run().jit == JitStatus::none;
   }
   comparison.jit_owners.assign(owners.begin(), owners.end());
@@ -136,8 +137,7 @@ void add_findings(Comparison& comparison) {
     const VariantResult* result = comparison.find(each);
     if (result == nullptr) continue;
     for (const Finding& finding : result->typical_run().findings) {
-      const bool is_planted =
-          each != name::as_is && finding.id != "jit" && finding.id != "debugger";
+      const bool is_planted = each != name::as_is && !is_jit(finding) && finding.id != "debugger";
       const bool is_about_the_copy = finding.id == "cache-cold";
       const bool is_known =
           std::ranges::any_of(comparison.findings, [&finding](const Finding& other) {

@@ -8,8 +8,7 @@ namespace {
 // From then on, a compiler that is gone may have been killed.
 Nanos first_interruption(const Timeline& timeline) {
   Nanos time = timeline.target_end();
-  for (const trace::Mark* mark : timeline.trace->all<trace::Mark>())
-    time = std::min(time, mark->time);
+  for (const trace::Mark* mark : timeline.marks) time = std::min(time, mark->time);
   return time;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/gaps.h"
+#include "analysis/rules/rules.h"
 #include "support/text.h"
 #include "support/views.h"
 
@@ -125,6 +126,8 @@ void add_gaps_in_calls(const Timeline& timeline, const Process& process, bool ha
 }
 
 std::optional<std::string> describe_absent_cuda(const Timeline& timeline) {
+  if (!find_stub_driver(timeline).empty() || !find_old_driver(timeline).empty())
+    return std::nullopt;
   if (const Work* driver = find_driver_load(timeline)) {
     return format(
         "{} was loaded, but no call to cuInit was seen. The CUDA runtime gives up before "

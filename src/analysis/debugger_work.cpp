@@ -74,6 +74,19 @@ void add_stops(const Timeline& timeline, std::vector<Work>& added) {
   }
 }
 
+// A pause within a load or a driver call is the debugger's own work, and counts there.
+void add_pauses(const Timeline& timeline, std::vector<Work>& added) {
+  for (const auto& seen : timeline.pauses) {
+    const trace::Pause& pause = *seen.record;
+    const Nanos middle = pause.time + (pause.end - pause.time) / 2;
+    const auto covers = [&](const Work& work) {
+      return work.process == seen.process && work.start <= middle && middle < work.end;
+    };
+    if (std::ranges::none_of(timeline.works, covers) && std::ranges::none_of(added, covers))
+      added.push_back(stretch(Activity::debugger_pause, seen.process, pause.time, pause.end));
+  }
+}
+
 }  // namespace
 
 void find_debugger_work(Timeline& timeline) {
@@ -91,6 +104,7 @@ void find_debugger_work(Timeline& timeline) {
     added.push_back(stretch(Activity::debugger_start, 0, timeline.start,
                             timeline.processes.front().exec_time.value_or(timeline.start)));
   }
+  add_pauses(timeline, added);
   timeline.works.insert(timeline.works.end(), added.begin(), added.end());
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/endings.h"
 #include "analysis/gaps.h"
 #include "analysis/intervals.h"
 #include "analysis/rules/rules.h"
@@ -29,10 +30,23 @@ void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) 
   }
 }
 
+// What a slow cache cost is not also the cost of the JIT that used it.
+void leave_waits_to_slow_cache(Findings& findings) {
+  std::set<size_t> waits;
+  for (const Finding& finding : findings) {
+    if (finding.id == "cache-slow") waits.insert(finding.works.begin(), finding.works.end());
+  }
+  for (Finding& finding : findings) {
+    if (finding.id != "cache-slow")
+      std::erase_if(finding.works, [&](size_t work) { return waits.contains(work); });
+  }
+}
+
 Findings apply_rules(const Timeline& timeline, Nanos startup_end) {
   Findings findings;
   for (const Rule& rule : rules)
     std::ranges::move(rule.find(timeline), std::back_inserter(findings));
+  leave_waits_to_slow_cache(findings);
   add_times(timeline, startup_end, findings);
   sort_findings(findings);
   return findings;
@@ -95,6 +109,8 @@ void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagno
   for (size_t index = 0; index < timeline.works.size(); ++index) {
     const Work& work = timeline.works[index];
     if (work.activity == Activity::debugger_stop) diagnosis.debugger_stops += ledger.charged[index];
+    if (work.activity == Activity::debugger_pause)
+      diagnosis.debugger_pauses += ledger.charged[index];
     if (work.activity == Activity::library_map && timeline.processes[work.process].uses_cuda())
       diagnosis.libraries.emplace(work.owner);
     if (work.load && is_cache_work(work.activity) && !work.span->file.empty()) {
@@ -102,6 +118,8 @@ void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagno
     }
   }
   for (const Load& load : timeline.loads) {
+    if (load.in_file && !load.entries.empty())
+      diagnosis.images[std::string(load.owner)].insert(load.entries);
     // Machine code on the heap may have been generated for whatever GPU is there.
     if (load.used && load.in_file && load.lacks_portable_ptx)
       diagnosis.without_portable_ptx.emplace(load.owner);
@@ -141,6 +159,8 @@ std::string describe(const Work& work) {
     case Activity::debugger_start:
     case Activity::debugger_stop:
       return "waiting for the debugger";
+    case Activity::debugger_pause:
+      return "paused in the debugger";
     case Activity::probe:
       return "recording";
     default:
@@ -186,6 +206,7 @@ Diagnosis diagnose(const trace::Trace& trace) {
       .later_stalls = find_later_stalls(timeline, end.time),
       .notes = describe_damage(timeline),
       .target = find_target_end(timeline),
+      .failed_children = describe_failed_children(timeline),
       .host = std::string(trace.header.host),
       .rank = std::string(trace.header.rank),
       .compiled = list_compiled(timeline)};

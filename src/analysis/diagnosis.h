@@ -95,6 +95,7 @@ struct Diagnosis {
   std::vector<std::string> notes;
   std::vector<CudaProcess> processes;
   TargetEnd target;
+  std::vector<std::string> failed_children;  // A sentence for each.
   std::string host;
   std::string rank;
   std::optional<Job>
@@ -103,6 +104,9 @@ struct Diagnosis {
   // For comparing one start with another.
   std::string debugger;
   Nanos debugger_stops{};
+  Nanos debugger_pauses{};
+  std::map<std::string, std::set<image::Entries>>
+      images;  // By file: what those hold that it loaded.
   std::set<std::string> libraries;
   std::set<std::string> without_portable_ptx;  // The files of such images that were used.
   std::map<std::string, std::set<std::string>> cache_keys;  // By owner.

@@ -1,6 +1,7 @@
 #include "analysis/difference.h"
 
 #include "image/names.h"
+#include "image/vendor.h"
 #include "support/text.h"
 #include "support/variables.h"
 #include "trace/thresholds.h"
@@ -59,7 +60,7 @@ bool was_spared_by_cache(const Diagnosis& fast, const Diagnosis& slow) {
   if (has(fast, "cache-cold") || has(fast, "cache-stale")) return false;
   return std::ranges::any_of(slow.findings, [&](const Finding& finding) {
     const auto hits = fast.cache_keys.find(finding.owner);
-    if (finding.id != "jit" || hits == fast.cache_keys.end()) return false;
+    if (!is_jit(finding) || hits == fast.cache_keys.end()) return false;
     // A process without a cache looks up no key.
     const auto misses = slow.cache_keys.find(finding.owner);
     return misses == slow.cache_keys.end() ||
@@ -91,6 +92,30 @@ std::vector<std::string> culprits(const std::vector<Change>& changes, const Diag
   return found;
 }
 
+bool has_changed(const Difference& difference, std::string_view file) {
+  return std::ranges::count(difference.changes, base_name(file), &Change::what) != 0;
+}
+
+// Two runs of one file may load different images of it, so it has changed only if none are alike.
+void add_changed_files(Difference& difference) {
+  const auto describe = [](const std::set<image::Entries>& images) {
+    std::set<image::Entry> entries;
+    for (const image::Entries& image : images) entries.insert(image.begin(), image.end());
+    return image::describe_entries({entries.begin(), entries.end()});
+  };
+  std::map<std::string_view, const std::set<image::Entries>*> before;
+  for (const auto& [file, images] : difference.before.images) before[base_name(file)] = &images;
+  for (const auto& [file, images] : difference.after.images) {
+    const auto old = before.find(base_name(file));
+    if (old == before.end() || image::is_vendor_library(file) ||
+        std::ranges::find_first_of(*old->second, images) != old->second->end() ||
+        describe(*old->second) == describe(images))
+      continue;
+    difference.changes.push_back(
+        {std::string(old->first), describe(*old->second), describe(images)});
+  }
+}
+
 std::vector<std::string> explain(const Difference& difference) {
   const bool slow_is_after = difference.after.total >= difference.before.total;
   const Diagnosis& slow = slow_is_after ? difference.after : difference.before;
@@ -104,6 +129,11 @@ std::vector<std::string> explain(const Difference& difference) {
   std::vector<std::string> lines;
   if (compiling >= threshold::worth_acting_on) {
     std::string why = "; no variable explains it";
+    for (const Finding& finding : slow.findings) {
+      if (finding.id == "jit" && has_changed(difference, finding.owner))
+        why = format(", because its {} is another build, without machine code for this GPU",
+                     base_name(finding.owner));
+    }
     if (has(slow, "cache-cold") && was_spared_by_cache(fast, slow))
       why = ", because its cache did not have the code";
     if (has(slow, "cache-stale")) why = ", because its cache had the code only from another driver";
@@ -116,14 +146,25 @@ std::vector<std::string> explain(const Difference& difference) {
   if (!slow.debugger.empty() && fast.debugger.empty()) {
     const Nanos calls =
         std::max(Nanos{}, extra({Category::driver_init, Category::context, Category::module_load}));
-    const Nanos own = extra({Category::debugger});
+    const Nanos own = extra({Category::debugger}) - slow.debugger_pauses;
+    const Nanos program = extra({Category::program});
+    const Nanos other = std::max(
+        {time_in(slow, {Category::jit_compile}), compiling, program, slow.debugger_pauses});
     lines.push_back(
         format("{} {}: {} for its own start, {} for its stops at library loads, and {} in slower "
                "driver calls.",
                slow.debugger,
-               own + calls > compiling ? "itself is the main cost" : "itself costs less than that",
+               own + calls > other ? "itself is the main cost" : "itself is not the main cost",
                human_time(std::max(Nanos{}, own - slow.debugger_stops)),
                human_time(slow.debugger_stops), human_time(calls)));
+    if (slow.debugger_pauses > Nanos{}) {
+      lines.push_back(format("It kept the program paused for {}, as at a breakpoint.",
+                             human_time(slow.debugger_pauses)));
+    } else if (program > own + calls) {
+      lines.push_back(
+          format("The program's own time grew by {}, which may be a pause at a breakpoint.",
+                 human_time(program)));
+    }
   }
   return lines;
 }
@@ -140,7 +181,7 @@ void add_changing_input(Difference& difference) {
     if (finding.id != "jit" || before == difference.before.cache_keys.end() ||
         after == difference.after.cache_keys.end() ||
         before->second.size() != after->second.size() || before->second == after->second ||
-        !has(difference.after, "cache-cold")) {
+        !has(difference.after, "cache-cold") || has_changed(difference, finding.owner)) {
       continue;
     }
     difference.findings.push_back(
@@ -177,6 +218,7 @@ Difference find_difference(Diagnosis before, Diagnosis after) {
   const Diagnosis& a = difference.before;
   const Diagnosis& b = difference.after;
   difference.changes = changes_between(facts_of(a), facts_of(b));
+  add_changed_files(difference);
   std::ranges::set_difference(a.libraries, b.libraries,
                               std::back_inserter(difference.libraries_removed));
   std::ranges::set_difference(b.libraries, a.libraries,

@@ -6,8 +6,8 @@
 namespace jitprobe::analysis {
 
 struct Change {
-  std::string
-      what;  // A variable's name, or "cache folder", "driver", "GPU", "debugger", "command".
+  // A variable's or a file's name, or "cache folder", "driver", "GPU", "debugger" or "command".
+  std::string what;
   std::optional<std::string> before;
   std::optional<std::string> after;
 };

@@ -29,12 +29,13 @@ struct Finding {
   std::string title;
   std::string evidence;
   Fix fix;
-  bool observed = true;            // If not, it is inferred.
-  std::vector<size_t> works;       // Where its time went.
-  Nanos time{};                    // In which any of those works ran, within start-up
-  Nanos later_time{};              // and after it.
-  bool is_eased_by_cache = false;  // Its time is only what a warm cache leaves of it.
-  std::vector<size_t> ranks;  // In a report on many traces: those that have it, by their index.
+  bool observed = true;         // If not, it is inferred.
+  std::vector<size_t> works;    // Where its time went.
+  Nanos time{};                 // In which any of those works ran, within start-up
+  Nanos later_time{};           // and after it.
+  bool is_never_minor = false;  // Small as its time is: a warm cache hides it, or a gate names it.
+  bool is_implied = false;      // By a more exact finding. Only JSON and gates have it.
+  std::vector<size_t> ranks;    // In a report on many traces: those that have it, by their index.
 };
 
 using Findings = std::vector<Finding>;
@@ -44,6 +45,10 @@ inline void sort_findings(Findings& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     return std::pair(finding.kind, -finding.time - finding.later_time);
   });
+}
+
+inline bool is_jit(const Finding& finding) {
+  return finding.id == "jit" || finding.id == "jit-by-design";
 }
 
 inline bool has_failure(const Findings& findings) {

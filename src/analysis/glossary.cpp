@@ -14,6 +14,11 @@ constexpr auto findings = std::to_array<Term>({
      "from its cache.",
      "Rebuild it with -gencode for this GPU. If you cannot, jitprobe warm compiles it ahead of "
      "time on all cores."},
+    {"jit-by-design",
+     "One of NVIDIA's libraries, such as cuFFT, ships some kernels only as PTX, so the driver "
+     "compiles "
+     "them on every GPU. No build or release avoids that.",
+     "Keep the cache between starts. jitprobe warm --from TRACE fills it ahead of time."},
     {"forced-jit",
      "CUDA_FORCE_PTX_JIT or CUDA_FORCE_JIT makes the driver ignore machine code and its cache, and "
      "compile on every start.",
@@ -74,6 +79,22 @@ constexpr auto findings = std::to_array<Term>({
     {"driver-failed",
      "cuInit failed: there is no GPU or driver, or libcuda does not match the kernel module.",
      "jitprobe doctor names the libcuda in use, and any that it hides."},
+    {"stub-driver",
+     "Error 34: the libcuda that was loaded is the toolkit's stub, which is only there to link "
+     "against.",
+     "Take the stubs folder out of LD_LIBRARY_PATH and the program's run path."},
+    {"driver-too-old",
+     "Error 35: a file was built with a newer major version of CUDA than the driver supports.",
+     "Update the driver, or use a build for the driver's major version of CUDA."},
+    {"forked-after-init",
+     "Error 3: a process started CUDA and then forked, and such a child cannot use the GPU.",
+     "Fork before the first CUDA call, or start the child with exec, as Python's spawn does."},
+    {"out-of-memory",
+     "Error 2: the GPU had too little free memory for an allocation, and the program then failed.",
+     "The finding says who holds the memory. End those programs, or ask for less."},
+    {"nvrtc-builtins-missing",
+     "NVRTC could not load libnvrtc-builtins, which it needs for every compile.",
+     "Put the one of the same release beside libnvrtc, and that folder on LD_LIBRARY_PATH."},
     {"incomplete",
      "A part of the start was not seen, so the report may lack a cause: records were lost, or a "
      "process used the driver out of the probe's reach.",

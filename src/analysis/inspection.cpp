@@ -1,5 +1,6 @@
 #include "analysis/inspection.h"
 
+#include "image/toolkits.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
@@ -41,10 +42,18 @@ std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendo
   for (size_t index = 0; index < modules.size(); ++index) {
     for (const image::StoredEntry& stored : modules[index].container.entries) {
       file.bytes[{stored.entry.kind, stored.entry.arch}] += stored.stored_size;
-      file.newest_ptx = std::max(file.newest_ptx, stored.entry.ptx_version);
     }
     if (list_entries) list_module(modules[index], index, predictor, fleet, file.entries);
   }
+  const auto is_cubin = [](const auto& sized) {
+    return sized.first.kind == image::CodeKind::cubin;
+  };
+  if ((fleet.driver || !file.is_vendor_library) &&
+      (std::ranges::any_of(file.bytes, is_cubin) ||
+       std::ranges::any_of(modules, &image::Module::registered)))
+    file.toolkit = image::newest_toolkit_of(modules);
+  file.needs_newer_driver =
+      fleet.driver && image::needs_newer_driver(file.toolkit, fleet.driver->cuda_version);
   if (!file.is_vendor_library) {
     file.shipped = predictor.find_shipped_ptx();
     file.without_ptx =

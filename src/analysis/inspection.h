@@ -36,7 +36,9 @@ struct InspectedFile {
   size_t containers = 0;
   std::vector<Prediction> predictions;  // One for each GPU.
   std::map<image::Entry, uint64_t> bytes;
-  image::PtxVersion newest_ptx;
+  int toolkit =
+      0;  // The newest behind its code; 0 for a file of PTX alone, which needs no runtime.
+  bool needs_newer_driver = false;
   ShippedPtx shipped;      // Not looked for in a vendor library.
   size_t without_ptx = 0;  // Containers that no future GPU can run; nor are these.
   std::vector<ListedEntry> entries;
@@ -55,6 +57,7 @@ struct Inspection {
   bool minimal = false;
   BuildFlags flags;
   BuildFlags flags_without_ptx;
+  std::optional<std::string> toolkits;  // That can build with the flags.
 };
 
 // Nothing for a file whose containers are all empty, unless its entries are to be listed.

@@ -2,9 +2,11 @@
 
 #include "analysis/advice.h"
 #include "analysis/inspection.h"
+#include "analysis/rebuild_advice.h"
 #include "analysis/rules/load_groups.h"
 #include "image/gpus.h"
 #include "image/names.h"
+#include "image/toolkits.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
@@ -39,7 +41,8 @@ std::optional<Finding> find_trouble(const InspectedFile& file, Verdict verdict,
       .owner = file.path,
       .title = format("{} needs PTX compiled on {}", name, gpu_names(gpus)),
       .evidence = describe(file, *trouble, gpus.front()),
-      .fix = advise_machine_code(file.path, gpus, verdict == Verdict::jit),
+      .fix = advise_machine_code({file.path, trouble->example_entries, file.toolkit}, gpus,
+                                 verdict == Verdict::jit),
       .observed = false};
   if (verdict == Verdict::no_image)
     finding.title = format("{} has code that {} cannot run", name, gpu_names(gpus));
@@ -64,32 +67,48 @@ std::optional<Finding> find_trouble(const InspectedFile& file, Verdict verdict,
   return finding;
 }
 
-void add_ptx_findings(const InspectedFile& file, Inspection& inspection) {
+// The fleet's flags, with the file's own suffixes and the toolkit that they need.
+Fix advise_flags(const InspectedFile& file, std::vector<image::Arch> targets, bool with_ptx,
+                 std::string advice) {
+  for (image::Arch& target : targets) {
+    for (const auto& [entry, bytes] : file.bytes) {
+      if (entry.arch.number == target.number)
+        target.suffix = std::max(target.suffix, entry.arch.suffix);
+    }
+  }
+  const auto builds = [&file](image::Arch target) {
+    return image::best_target(file.toolkit, target) == target;
+  };
+  if (const auto toolkits = toolkits_for(targets);
+      toolkits && !std::ranges::all_of(targets, builds))
+    advice += format(". They need {}", *toolkits);
+  return {advice + ":", {build_flags(targets, with_ptx).nvcc}};
+}
+
+void add_ptx_findings(const InspectedFile& file, const std::vector<image::Arch>& targets,
+                      Inspection& inspection) {
   const std::string_view name = base_name(file.path);
   const ShippedPtx& shipped = file.shipped;
   if (shipped.entries != 0 || shipped.debug_cubins != 0) {
     inspection.findings.push_back(
-        {"ptx-shipped",
-         Finding::Kind::mistake,
-         file.path,
+        {"ptx-shipped", Finding::Kind::mistake, file.path,
          format("anyone can read PTX from {}", name),
          shipped.entries != 0 ? format("It holds {} of PTX in {}.", human_size(shipped.bytes),
                                        counted(shipped.entries, "entry", "entries"))
                               : format("-G or -lineinfo left PTX text inside {}.",
                                        counted(shipped.debug_cubins, "cubin")),
-         {"if that is unwanted, build without -G, -lineinfo and -dlto, and with only these (it "
-          "then runs on no later architecture):",
-          {inspection.flags_without_ptx.nvcc}}});
+         advise_flags(
+             file, targets, false,
+             "if that is unwanted, build without -G, -lineinfo and -dlto, and with only these (it "
+             "then runs on no later architecture)")});
   }
   if (file.without_ptx != 0) {
     inspection.findings.push_back(
-        {"no-ptx",
-         Finding::Kind::mistake,
-         file.path,
-         format("{} cannot run on a future GPU", name),
+        {"no-ptx", Finding::Kind::mistake, file.path, format("{} cannot run on a future GPU", name),
          format("There is no portable PTX in {} of {}.", file.without_ptx,
                 counted(file.containers, "container")),
-         {"if it should, add PTX (which anyone can then read):", {inspection.flags.nvcc}}});
+         advise_flags(file, targets, true,
+                      "if it should, build with these, which add PTX that anyone can then read")});
   }
 }
 
@@ -98,16 +117,6 @@ void add_notes(const InspectedFile& file, Inspection& inspection) {
   if (!file.bytes.empty() && std::ranges::all_of(file.bytes, is_lto)) {
     inspection.notes.push_back(
         format("{} holds only LTO-IR, so its link decides where it runs.", base_name(file.path)));
-  }
-  const auto built_with = image::release_of_ptx(file.newest_ptx);
-  const auto& driver = inspection.fleet.driver;
-  if (driver && built_with && built_with->cuda_version / 1000 > driver->cuda_version / 1000) {
-    const int major_version = built_with->cuda_version / 1000;
-    inspection.notes.push_back(
-        format("{} was built with CUDA {}, whose runtime and machine code need driver {} or later, "
-               "whatever the table says.",
-               base_name(file.path), major_version,
-               image::release_of_cuda_version(major_version * 1000)->driver_branch));
   }
 }
 
@@ -173,16 +182,22 @@ void conclude(Inspection& inspection) {
   const std::vector<image::Arch> targets =
       inspection.minimal ? minimal_targets(fleet.gpus) : fleet.gpus;
   inspection.flags = build_flags(targets, true);
+  inspection.toolkits = toolkits_for(targets);
   inspection.flags_without_ptx = build_flags(targets, false);
   for (const InspectedFile& file : inspection.files) {
     add_notes(file, inspection);
     if (file.is_allowed) continue;
+    if (file.needs_newer_driver) {
+      inspection.findings.push_back(
+          old_driver_finding(file.path, file.toolkit, fleet.driver->cuda_version));
+      inspection.findings.back().observed = false;
+    }
     for (const Verdict verdict :
          {Verdict::no_image, Verdict::ptx_too_new, Verdict::jit_disabled, Verdict::jit}) {
       if (auto finding = find_trouble(file, verdict, fleet))
         inspection.findings.push_back(std::move(*finding));
     }
-    add_ptx_findings(file, inspection);
+    add_ptx_findings(file, targets, inspection);
   }
   add_other_ptx(inspection);
   warn_of_gpus_between(targets, inspection);
@@ -196,7 +211,8 @@ void conclude(Inspection& inspection) {
 }
 
 std::vector<std::string> inspection_finding_ids() {
-  return {"jit", "no-image", "ptx-too-new", "jit-disabled", "ptx-shipped", "no-ptx", "incomplete"};
+  return {"jit",         "no-image", "ptx-too-new",    "jit-disabled",
+          "ptx-shipped", "no-ptx",   "driver-too-old", "incomplete"};
 }
 
 }  // namespace jitprobe::analysis

@@ -1,6 +1,7 @@
 #include "analysis/job.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/statistics.h"
 #include "support/text.h"
@@ -55,6 +56,7 @@ void JobMerger::add(const std::string& trace_name, Diagnosis rank) {
     if (finding.id != "duplicate-jit") merge(std::move(finding));
   }
   for (const std::string& note : rank.notes) ++notes_[note];
+  for (const std::string& sentence : std::exchange(rank.failed_children, {})) ++notes_[sentence];
   duplicates_.add(rank.compiled);
   if (job_.ranks.size() > 1 && rank.total <= slowest_.total) return;
   job_.slowest = job_.ranks.size() - 1;

@@ -59,6 +59,7 @@ Category category_of(const Timeline& timeline, const Work& work) {
     case Activity::module_use:
     case Activity::module_unload:
     case Activity::address_lookup:
+    case Activity::checked_call:
     case Activity::graph_setup:
     case Activity::compiler_call:
       return Category::module_load;
@@ -74,6 +75,7 @@ Category category_of(const Timeline& timeline, const Work& work) {
     case Activity::compiler_process:
       return Category::runtime_compile;
     case Activity::debugger_start:
+    case Activity::debugger_pause:
     case Activity::debugger_stop:
       return Category::debugger;
     case Activity::probe:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/endings.h"
 #include "analysis/gaps.h"
 #include "analysis/rules/rules.h"
 #include "trace/thresholds.h"
@@ -15,7 +16,7 @@ using Reason = StartupEnd::Reason;
 // When the run was cut off. A signal that the program long outlived, as one to reload, is no stop.
 std::optional<Nanos> find_stop(const Timeline& timeline) {
   if (const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout)) return timeout->time;
-  for (const trace::Mark* mark : timeline.trace->all<trace::Mark>()) {
+  for (const trace::Mark* mark : timeline.marks) {
     if (mark->cause == trace::Cause::signal &&
         timeline.target_end() - mark->time < threshold::quiet_period)
       return mark->time;
@@ -52,6 +53,17 @@ Start judge_start(const Timeline& timeline) {
   if (end.reason == Reason::until) return {StartOutcome::ready, end};
   if (has_failure(find_driver_failure(timeline)) || has_failure(find_load_errors(timeline)))
     return {StartOutcome::failed, end};
+  if (!end.kernel_has_run &&
+      (has_failure(find_stub_driver(timeline)) || has_failure(find_old_driver(timeline))))
+    return {StartOutcome::failed, end};
+  const auto is_settled_at = [&end](Nanos time) {
+    return end.kernel_has_run && time - end.time > threshold::quiet_period;
+  };
+  if (const Process* child = find_failure_behind_launcher(timeline);
+      child != nullptr && !is_settled_at(child->bad_end->time)) {
+    end.time = std::max(end.time, child->bad_end->time);
+    return {StartOutcome::failed, end};
+  }
   if (const auto stop = find_stop(timeline)) return judge_stopped(timeline, end, *stop);
 
   const trace::Exit* exit = timeline.target_exit;
@@ -63,8 +75,7 @@ Start judge_start(const Timeline& timeline) {
   }
   const bool ended_badly = exit->status != 0 || exit->signal != 0;
   if (!ended_badly && has_unfollowed_process(timeline)) return {StartOutcome::unknown, end};
-  const bool is_settled = end.kernel_has_run && exit->time - end.time > threshold::quiet_period;
-  if (timeline.trace->header.until.empty() && (!ended_badly || is_settled)) {
+  if (timeline.trace->header.until.empty() && (!ended_badly || is_settled_at(exit->time))) {
     return {end.reason == Reason::cut_short ? StartOutcome::unknown : StartOutcome::ready, end};
   }
   end.time = std::max(end.time, exit->time);

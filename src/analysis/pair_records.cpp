@@ -30,6 +30,12 @@ class Pairer {
       process_of_pid_.erase(record.pid);
       process(record.pid).executable = record.executable;
       process(record.pid).parent = parent;
+      process(record.pid).begin = record.time;
+      process(record.pid).is_fork = record.forked;
+      if (record.local_pid != 0) {
+        namespace_of_[record.pid] = record.pid_namespace;
+        pid_in_namespace_[{record.pid_namespace, record.local_pid}] = record.pid;
+      }
       if (record.local_pid != 0) process(record.pid).local_pid = record.local_pid;
       if (record.source == trace::Source::loader && !record.forked)
         process(record.pid).exec_time = std::max(record.time, timeline_.start);
@@ -111,7 +117,42 @@ class Pairer {
 
   void operator()(const trace::HookTrial& record) { timeline_.hook_trials.push_back(&record); }
 
-  void operator()(const trace::Mark& record) { note_time(record.time); }
+  void operator()(const trace::FailedCall& record) {
+    timeline_.failed_calls.push_back({&record, index_of(record.pid)});
+  }
+
+  void operator()(const trace::VersionCheck& record) {
+    timeline_.version_checks.push_back({&record, index_of(record.pid)});
+  }
+
+  void operator()(const trace::Pause& record) {
+    timeline_.pauses.push_back({&record, index_of(record.pid)});
+  }
+
+  void operator()(const trace::ChildEnd& record) {
+    const auto space = namespace_of_.find(record.pid);
+    const int pid = space == namespace_of_.end() ? record.child
+                                                 : pid_in_namespace_[{space->second, record.child}];
+    if (!process_of_pid_.contains(pid)) return;
+    // Many children record nothing, and their pid may have been another's before.
+    auto above = process(pid).parent;
+    while (above && timeline_.processes[*above].pid == pid)
+      above = timeline_.processes[*above].parent;
+    if (above && timeline_.processes[*above].pid == record.pid) process(pid).bad_end = &record;
+  }
+
+  void operator()(const trace::ImageContent& record) {
+    timeline_.contents[{record.file, record.address}] = &record;
+  }
+
+  void operator()(const trace::CacheState& record) {
+    timeline_.cache_states[record.path] = &record;
+  }
+
+  void operator()(const trace::Mark& record) {
+    note_time(record.time);
+    timeline_.marks.push_back(&record);
+  }
 
   void operator()(const trace::Close& record) {
     note_time(record.time);
@@ -142,6 +183,8 @@ class Pairer {
 
   Timeline& timeline_;
   std::unordered_map<int, size_t> process_of_pid_;
+  std::map<int, uint64_t> namespace_of_;  // These two are for processes in a pid namespace.
+  std::map<std::pair<uint64_t, int>, int> pid_in_namespace_;
   std::map<std::tuple<size_t, trace::Source, uint64_t>, size_t> open_;
 };
 
@@ -150,6 +193,10 @@ class Pairer {
 void pair_records(Timeline& timeline) {
   Pairer pairer(timeline);
   for (const trace::Record& record : timeline.trace->records) std::visit(pairer, record);
+  // Recording goes on after a report that --until asked for, and ends with a second closing record.
+  if (timeline.close != nullptr &&
+      !std::holds_alternative<trace::Close>(timeline.trace->records.back()))
+    timeline.close = nullptr;
   // CUPTI gives both times as zero for a record that it could not time.
   std::erase_if(timeline.works, [&](const Work& work) { return work.start < timeline.start; });
   for (Work& work : timeline.works) {

@@ -1,6 +1,7 @@
 #include "analysis/startup.h"
 
 #include <algorithm>
+#include <set>
 
 #include "trace/driver_errors.h"
 #include "trace/thresholds.h"
@@ -59,7 +60,7 @@ bool ended_abruptly(const Timeline& timeline) {
 }  // namespace
 
 const trace::Mark* find_mark(const Timeline& timeline, trace::Cause cause) {
-  for (const trace::Mark* mark : timeline.trace->all<trace::Mark>()) {
+  for (const trace::Mark* mark : timeline.marks) {
     if (mark->cause == cause) return mark;
   }
   return nullptr;
@@ -96,14 +97,14 @@ std::vector<Nanos> find_ready_times(const Timeline& timeline, Nanos startup_end)
 }
 
 std::vector<size_t> works_running_at(const Timeline& timeline, Nanos time) {
-  std::vector<size_t> running;
+  std::set<size_t> running;
   for (size_t index = 0; index < timeline.works.size(); ++index) {
     const Work& work = timeline.works[index];
     if (work.start > time || (!work.unfinished && work.end <= time)) continue;
-    if (work.parent) std::erase(running, *work.parent);
-    running.push_back(index);
+    if (work.parent) running.erase(*work.parent);
+    running.insert(index);
   }
-  return running;
+  return {running.begin(), running.end()};
 }
 
 }  // namespace jitprobe::analysis

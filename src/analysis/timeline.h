@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -36,6 +37,9 @@ struct Process {
   const trace::Setting* setting = nullptr;  // Null if it never called cuInit.
   DriverSettings settings;
   std::vector<const trace::Device*> devices;
+  Nanos begin{};         // When its first record was written.
+  bool is_fork = false;  // Without an exec since.
+  const trace::ChildEnd* bad_end = nullptr;
   std::optional<Nanos> exec_time;  // If the loader source saw it.
   std::optional<Nanos> end;
   Text debugger;
@@ -103,6 +107,13 @@ struct Range {
   bool unfinished;
 };
 
+// A record, and the process that it is about.
+template <class Record>
+struct Seen {
+  const Record* record;
+  size_t process;
+};
+
 struct Timeline {
   const trace::Trace* trace = nullptr;
   Nanos start{};
@@ -114,6 +125,12 @@ struct Timeline {
   std::vector<Range> ranges;
   std::deque<trace::Span> made_up_spans;  // For the loads that no call shows.
   std::vector<const trace::HookTrial*> hook_trials;
+  std::vector<Seen<trace::FailedCall>> failed_calls;
+  std::vector<Seen<trace::VersionCheck>> version_checks;
+  std::vector<Seen<trace::Pause>> pauses;
+  std::vector<const trace::Mark*> marks;
+  std::map<Text, const trace::CacheState*> cache_states;  // The last of each folder.
+  std::map<std::pair<Text, uint64_t>, const trace::ImageContent*> contents;  // By file and address.
   const trace::Exit* target_exit = nullptr;
   const trace::Close* close = nullptr;
 

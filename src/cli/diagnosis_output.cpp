@@ -37,7 +37,9 @@ bool DiagnosisOutput::present(const trace::Trace& trace) {
                  [&trace] { return std::vector{analysis::chart_of(trace)}; });
 }
 
-bool DiagnosisOutput::present(const analysis::Diagnosis& diagnosis, const ChartMaker& charts) {
+bool DiagnosisOutput::present(analysis::Diagnosis diagnosis, const ChartMaker& charts) {
+  for (analysis::Finding& finding : diagnosis.findings)
+    finding.is_never_minor |= gate.ids().contains(finding.id);
   outputs.write({.document = report::to_document(diagnosis),
                  .json = [&] { return report::to_json(diagnosis); },
                  .charts = charts});

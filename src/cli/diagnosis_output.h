@@ -12,7 +12,7 @@ struct DiagnosisOutput {
 
   // Returns whether a gate tripped.
   bool present(const trace::Trace& trace);
-  bool present(const analysis::Diagnosis& diagnosis, const ChartMaker& charts);
+  bool present(analysis::Diagnosis diagnosis, const ChartMaker& charts);
 
   Outputs outputs;
   Gate gate;

@@ -63,7 +63,7 @@ class Laboratory {
     supervisor.record([&] {
       if (!is_valid() || supervisor.ending().interrupted_by != 0) supervisor.kill_tree();
     });
-    const trace::Close close = supervisor.stop_recording();
+    const trace::Close close = supervisor.close_trace();
     supervisor.kill_tree();
     interruption_ = supervisor.ending().interrupted_by;
     if (interruption() != 0) return;

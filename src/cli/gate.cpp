@@ -30,7 +30,10 @@ void Gate::add_budget(Flags& flags) {
 bool Gate::trips(const analysis::Findings& findings) const {
   bool tripped = false;
   for (const analysis::Finding& finding : findings) {
-    if (!fail_on_.contains(finding.id)) continue;
+    // A gate on code that does not load is no use if it passes a file that the driver cannot run.
+    const bool fails_to_load = finding.id == "driver-too-old" &&
+                               (fail_on_.contains("no-image") || fail_on_.contains("ptx-too-new"));
+    if (!fail_on_.contains(finding.id) && !fails_to_load) continue;
     tell(format("--fail-on {}: {}", finding.id, finding.title));
     tripped = true;
   }

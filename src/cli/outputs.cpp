@@ -67,13 +67,15 @@ void Outputs::open(const std::vector<std::string>& protected_paths) {
   }
 }
 
-void Outputs::write(const Formats& formats) {
+int Outputs::write_text(const report::Document& document) {
   const bool is_replaced = text_descriptor_ == STDOUT_FILENO &&
                            std::ranges::count(destinations(), "-", &Destination::path) != 0;
-  const int error =
-      quiet_ || is_replaced
-          ? 0
-          : write_all(text_descriptor_, report::to_text(formats.document, wants_color()));
+  if (quiet_ || is_replaced) return 0;
+  return write_all(text_descriptor_, report::to_text(document, wants_color()));
+}
+
+void Outputs::write(const Formats& formats) {
+  const int error = write_text(formats.document);
   if (json_.file) json_.file->write(formats.json());
   if (markdown_.file) markdown_.file->write(report::to_markdown(formats.document));
   const auto charts = formats.charts && (html_.file || perfetto_.file)

@@ -50,6 +50,9 @@ class Outputs {
   // Writes all that it can, and then throws Error for any that failed.
   void write(const Formats& formats);
 
+  // Returns an errno, or 0.
+  int write_text(const report::Document& document);
+
   bool is_quiet() const { return quiet_; }
 
  private:

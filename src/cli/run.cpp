@@ -9,6 +9,7 @@
 #include "launch/named_files.h"
 #include "launch/place.h"
 #include "launch/supervisor.h"
+#include "report/diagnosis_report.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -19,6 +20,19 @@ struct Result {
   launch::Ending ending;
   int own_code = exit_code::success;  // Counts only if the target succeeds.
 };
+
+// The saved trace stays as it was reported, unless the program stalled afterwards.
+void report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recording,
+                         Outputs& outputs) {
+  const trace::Close close = supervisor.close_trace();
+  collect::add_image_contents(recording);
+  collect::add_cache_states(recording);
+  recording.add(close);
+  const analysis::Diagnosis diagnosis = analysis::diagnose(recording.trace());
+  if (diagnosis.later_stalls.empty()) return;
+  recording.write_held_back();
+  outputs.write_text(report::later_stalls_document(diagnosis));
+}
 
 Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
                       DiagnosisOutput& output) {
@@ -32,11 +46,16 @@ Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
     supervisor.record([&] {
       if (!output.outputs.is_quiet()) progress.tick(recording.trace());
     });
-    const trace::Close close = supervisor.stop_recording();
+    const trace::Close close = supervisor.close_trace();
     collect::add_all(recording);
     launch::add_hook_trials(recording, !supervisor.has_ended());
     recording.add(close);
     if (output.present(recording.trace())) result.own_code = exit_code::gate_tripped;
+    if (!supervisor.has_ended()) {
+      recording.hold_back();
+      supervisor.wait();
+      report_later_stalls(supervisor, recording, output.outputs);
+    }
     if (trace_file != nullptr) trace_file->check();
   } catch (const std::exception& error) {
     tell(error.what());

@@ -18,11 +18,19 @@ void add_cache_states(trace::Recording& recording);
 // The driver's installation, if cuInit failed or was slow.
 void add_installation(trace::Recording& recording);
 
+// The toolkit of each file whose CUDA runtime gave up before cuInit.
+void add_runtime_toolkits(trace::Recording& recording);
+
+// Who holds the memory of a GPU on which an allocation failed.
+void add_memory_holders(trace::Recording& recording);
+
 inline void add_all(trace::Recording& recording) {
   add_found_images(recording);
   add_image_contents(recording);
   add_cache_states(recording);
   add_installation(recording);
+  add_runtime_toolkits(recording);
+  add_memory_holders(recording);
 }
 
 }  // namespace jitprobe::collect

@@ -13,8 +13,9 @@
 namespace jitprobe::collect {
 namespace {
 
-// Unpacking costs time after the target has ended, and a report names one kernel of a file.
-constexpr size_t max_images_per_file = 64;
+// Unpacking costs time after the target has ended, and a report names one kernel of a file. Of the
+// other images, and of NVIDIA's, only the size is noted.
+constexpr size_t most_unpacked_per_file = 64;
 
 using ImagesByAddress = std::map<uint64_t, trace::Span>;
 
@@ -32,10 +33,13 @@ std::map<std::string, ImagesByAddress> suspect_loads(const trace::Trace& trace) 
       return image::select_entry(entries, {.gpu = {capability}, .force_jit = forced}).verdict ==
              image::Verdict::native;
     };
-    if (std::ranges::all_of(capabilities, is_native) || image::is_vendor_library(span.file))
+    // A library of NVIDIA's loads thousands of images that are meant for other GPUs.
+    const bool has_ptx =
+        std::ranges::count(entries, image::CodeKind::ptx, &image::Entry::kind) != 0;
+    if (std::ranges::all_of(capabilities, is_native) ||
+        (!has_ptx && image::is_vendor_library(span.file)))
       continue;
-    ImagesByAddress& images = suspects[std::string(span.file)];
-    if (images.size() < max_images_per_file) images.emplace(span.address, span);
+    suspects[std::string(span.file)].emplace(span.address, span);
   }
   return suspects;
 }
@@ -47,18 +51,28 @@ std::optional<image::Container> container_at(image::Bytes file, uint64_t address
                 : std::nullopt;
 }
 
-void add_content(trace::Recording& recording, image::Bytes file, const trace::Span& load) {
+void add_content(trace::Recording& recording, image::Bytes file, const trace::Span& load,
+                 bool unpacks) {
   const auto container = container_at(file, load.address);
   // The file may have been rebuilt while the target ran.
   if (!container || container->entries.empty() ||
       image::entries_of(*container) != image::parse_entries(load.entries)) {
     return;
   }
+  trace::ImageContent record{load.file, load.address};
+  for (const image::StoredEntry& stored : container->entries) {
+    if (stored.entry.kind == image::CodeKind::ptx) record.ptx_bytes = stored.unpacked_size;
+  }
   const image::StoredEntry& entry = container->entries.back();
-  const image::Content content = image::read_content(entry);
-  if (content.kernels.empty()) return;
-  recording.add(trace::ImageContent{load.file, load.address, content.kernels.size(),
-                                    content.kernels.front(), entry.source_name});
+  const image::Content content = unpacks ? image::read_content(entry) : image::Content();
+  if (!content.kernels.empty()) {
+    record.kernel_count = content.kernels.size();
+    record.first_kernel = content.kernels.front();
+    record.source_name = entry.source_name;
+    record.is_debug = content.is_debug;
+    record.toolkit = content.toolkit;
+  }
+  if (record.kernel_count != 0 || record.ptx_bytes != 0) recording.add(record);
 }
 
 }  // namespace
@@ -67,8 +81,11 @@ void add_image_contents(trace::Recording& recording) {
   for (const auto& [path, images] : suspect_loads(recording.trace())) {
     try {
       const MappedFile file(path);
-      for (const auto& [address, load] : images)
-        add_content(recording, image::Bytes(file.content()), load);
+      size_t count = 0;
+      for (const auto& [address, load] : images) {
+        add_content(recording, image::Bytes(file.content()), load,
+                    !image::is_vendor_library(path) && ++count <= most_unpacked_per_file);
+      }
     } catch (const Error&) {
       // The diagnosis rests on what the probe read in memory; this would only have added names.
       continue;

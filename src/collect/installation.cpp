@@ -3,6 +3,7 @@
 
 #include "collect/collect.h"
 #include "driver/machine.h"
+#include "support/files.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::collect {
@@ -27,7 +28,12 @@ void add_installation(trace::Recording& recording) {
   }
   if (!failed && !slow) return;
 
-  const std::vector<std::string> paths = driver::installed_drivers();
+  std::vector<std::string> paths = driver::installed_drivers();
+  // A process knows its driver by the name of a link.
+  for (const auto* setting : recording.trace().all<trace::Setting>()) {
+    const std::string loaded(setting->driver);
+    std::ranges::replace(paths, real_path(loaded), loaded);
+  }
   const std::vector<trace::Text> drivers(paths.begin(), paths.end());
   const std::string kernel_module = driver::kernel_module_version();
   const std::vector<driver::Gpu> gpus = driver::query_machine().gpus;

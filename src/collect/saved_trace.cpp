@@ -83,6 +83,7 @@ trace::Trace complete_last_launch(const trace::Trace& saved, const std::string& 
   if (!is_still_running(launch)) recording.add(trace::Close{.records_lost = lost});
 
   trace::Trace completed = std::move(recording).finish();
+  completed.path = saved.path;
   completed.damaged_lines = saved.damaged_lines;
   completed.first_damaged_line = saved.first_damaged_line;
   return completed;

@@ -140,9 +140,10 @@ Findings find_ailments(const Checkup& checkup) {
 }
 
 std::vector<std::string> finding_ids() {
-  return {"driver-failed",   "slow-driver-init", "no-jit-compiler", "forced-jit",
-          "jit-disabled",    "eager-loading",    "cache-disabled",  "cache-unwritable",
-          "cache-too-small", "cache-slow",       "cache-ephemeral", "misspelt-variable"};
+  return {"driver-failed",    "stub-driver",     "slow-driver-init", "no-jit-compiler",
+          "forced-jit",       "jit-disabled",    "eager-loading",    "cache-disabled",
+          "cache-unwritable", "cache-too-small", "cache-slow",       "cache-ephemeral",
+          "misspelt-variable"};
 }
 
 }  // namespace jitprobe::doctor

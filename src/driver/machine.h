@@ -22,6 +22,16 @@ struct Machine {
 // Asks NVML.
 Machine query_machine();
 
+struct MemoryUse {
+  int pid = 0;
+  std::string name;
+  uint64_t bytes = 0;
+};
+
+// Asks NVML about the GPU at this PCI address. The first, with pid 0, is the sum; the processes
+// that NVML can name follow, the largest first. Empty if it cannot tell.
+std::vector<MemoryUse> query_memory_use(const std::string& bus);
+
 // The version of the kernel module, such as "580.65.06"; empty if none is loaded.
 std::string kernel_module_version();
 

@@ -4,10 +4,28 @@
 #include "image/layout.h"
 
 namespace jitprobe::image {
+namespace {
+
+// A cubin gives its toolkit as 128 for 12.8: in its ELF version, and from ABI 8 on in a note.
+int toolkit_of(const Elf& elf) {
+  constexpr uint64_t place_in_note = 28;
+  uint32_t version = elf.header.e_version;
+  for (const ElfSection& section : elf.sections) {
+    if (section.name != ".note.nv.cuinfo") continue;
+    const Bytes note = content_of(elf, section);
+    if (note.holds(place_in_note, 2)) version = note.read<uint16_t>(place_in_note, "");
+  }
+  return version < 50 || version > 999 ? 0
+                                       : static_cast<int>(version / 10 * 1000 + version % 10 * 10);
+}
+
+}  // namespace
 
 Content read_ptx(std::string_view text) {
   constexpr std::string_view delimiters = " \t\r\n(){};,/";
   Content content;
+  const std::string_view target = after(text, text.find("\n.target"));
+  content.is_debug = contains(first(target, target.find('\n', 1)), "debug");
   bool names_kernel = false;
   while (!(text = skip_blanks_and_comments(text)).empty()) {
     const std::string_view token = first(text, std::max<size_t>(text.find_first_of(delimiters), 1));
@@ -22,7 +40,7 @@ Content read_ptx(std::string_view text) {
 Content read_cubin(Bytes bytes) {
   constexpr uint8_t kernel_flag = 0x10;  // In st_other; device functions lack it.
   const Elf elf = parse_elf(bytes);
-  Content content;
+  Content content{.toolkit = toolkit_of(elf)};
   for (const ElfSection& section : elf.sections) {
     for (const char* prefix : {".text.", ".nv.global", ".nv.constant"})
       content.has_code |= section.name.starts_with(prefix);

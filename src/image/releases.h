@@ -23,4 +23,9 @@ std::optional<Release> release_of_ptx(PtxVersion version);
 // Nothing for a driver outside the table, whose limit is unknown.
 std::optional<Release> release_of_cuda_version(int cuda_version);
 
+// A runtime and its machine code work on any driver of their major version, or a later one.
+constexpr bool needs_newer_driver(int toolkit, int drivers_cuda_version) {
+  return drivers_cuda_version != 0 && toolkit / 1000 > drivers_cuda_version / 1000;
+}
+
 }  // namespace jitprobe::image

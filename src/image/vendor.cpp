@@ -6,13 +6,15 @@ namespace jitprobe::image {
 
 bool is_vendor_library(std::string_view path) {
   constexpr auto whole_names = std::to_array<std::string_view>(
-      {"cuda",        "cudart",     "cudadevrt", "cublas",  "cublasLt",  "cufft",      "cufftw",
-       "cufftMp",     "cufile",     "cupti",     "curand",  "cusolver",  "cusolverMg", "cusolverMp",
-       "cusparse",    "cusparseLt", "cudss",     "cudnn",   "cutensor",  "cutensorMg", "custatevec",
-       "cutensornet", "nccl",       "nvblas",    "nvinfer", "nvJitLink", "nvjpeg",     "nvjpeg2k",
-       "nvcomp",      "nvrtc",      "nvshmem",   "nvidia",  "nvvm",      "nppc",       "nppial",
-       "nppicc",      "nppidei",    "nppif",     "nppig",   "nppim",     "nppist",     "nppisu",
-       "nppitc",      "npps"});
+      {"cuda",         "cudart",      "cudadevrt", "cublas",     "cublasLt",   "cublasmp",
+       "cudensitymat", "cupauliprop", "cudla",     "nvfatbin",   "nvtiff",     "nvimgcodec",
+       "nvonnxparser", "nvoptix",     "cufft",     "cufftw",     "cufftMp",    "cufile",
+       "cupti",        "curand",      "cusolver",  "cusolverMg", "cusolverMp", "cusparse",
+       "cusparseLt",   "cudss",       "cudnn",     "cutensor",   "cutensorMg", "custatevec",
+       "cutensornet",  "nccl",        "nvblas",    "nvinfer",    "nvJitLink",  "nvjpeg",
+       "nvjpeg2k",     "nvcomp",      "nvrtc",     "nvshmem",    "nvidia",     "nvvm",
+       "nppc",         "nppial",      "nppicc",    "nppidei",    "nppif",      "nppig",
+       "nppim",        "nppist",      "nppisu",    "nppitc",     "npps"});
   // Only these come in parts, as in libcudnn_ops.so. Others' libcuda_utils.so is not NVIDIA's.
   constexpr auto families = std::to_array<std::string_view>({"cudnn", "nvinfer", "nvshmem"});
 

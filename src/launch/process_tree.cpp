@@ -27,6 +27,8 @@ std::optional<int> parent_if_running(int pid) {
 
 bool is_running(int pid) { return parent_if_running(pid).has_value(); }
 
+bool is_stopped_by_tracer(int pid) { return stat_after_name(pid).starts_with('t'); }
+
 bool is_fork_without_exec(int pid) {
   constexpr size_t flags_field = 6;
   constexpr uint64_t no_exec_flag = 0x40;  // PF_FORKNOEXEC.

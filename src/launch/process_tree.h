@@ -9,6 +9,8 @@ namespace jitprobe::launch {
 // Zombies are not running.
 bool is_running(int pid);
 
+bool is_stopped_by_tracer(int pid);
+
 // Such a process has its parent's libraries without having loaded them. True if it is gone.
 bool is_fork_without_exec(int pid);
 

@@ -28,6 +28,9 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
       if (process->local_pid != 0)
         outer_pids_[process->pid] = find_outer_pid(process->local_pid, process->pid_namespace);
       if (const int pid = outer_pid(process->pid)) new_processes_.insert(pid);
+      keys_.insert(process->pid);
+    } else if (const auto* setting = std::get_if<trace::Setting>(&record)) {
+      if (!setting->tracer.empty()) debugged_keys_.insert(setting->pid);
     } else if (const auto* exit = std::get_if<trace::Exit>(&record)) {
       forget(exit->pid);
     }
@@ -37,6 +40,12 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
 int RecordWatch::outer_pid(int key) const {
   const auto known = outer_pids_.find(key);
   return known == outer_pids_.end() ? key : known->second;
+}
+
+std::map<int, int> RecordWatch::debugged_processes(bool takes_all) const {
+  std::map<int, int> pids;
+  for (const int key : takes_all ? keys_ : debugged_keys_) pids[key] = outer_pid(key);
+  return pids;
 }
 
 std::set<int> RecordWatch::busy_processes() const {

@@ -27,6 +27,10 @@ class RecordWatch {
   // The pid by which jitprobe knows the process that has `key` in the trace; 0 if it is gone.
   int outer_pid(int key) const;
 
+  // What stands for each process in the trace, with its outer pid: those that were under a debugger
+  // when they started the driver, or all.
+  std::map<int, int> debugged_processes(bool takes_all) const;
+
   // The processes that are inside a span. If one dies, only jitprobe can record when.
   std::set<int> busy_processes() const;
 
@@ -44,6 +48,8 @@ class RecordWatch {
   std::optional<Nanos> awaited_range_end_;
   std::set<int> new_processes_;
   std::set<int> driver_users_;
+  std::set<int> keys_;
+  std::set<int> debugged_keys_;
   std::map<int, int> outer_pids_;  // For those in pid namespaces of their own.
   size_t records_seen_ = 0;
   std::map<std::tuple<int, trace::Source, uint64_t>, trace::Activity> open_spans_;

@@ -114,14 +114,15 @@ void Supervisor::record(const std::function<void()>& on_tick) {
   }
 }
 
-trace::Close Supervisor::stop_recording() {
+trace::Close Supervisor::close_trace() {
   if (target_has_ended_ && relay_) relay_->drain();
   take_records();
   if (!target_has_ended_) recording_.add(meter_.sample());
-  add_unrecorded_processes();
+  add_pauses({});
+  if (is_starting_) add_unrecorded_processes();
   const trace::Close close{now(), spool_ && spool_->has_lost_records()};
-  spool_.reset();
-  recording_is_open_ = false;
+  if (target_has_ended_) spool_.reset();
+  is_starting_ = false;
   return close;
 }
 
@@ -141,7 +142,8 @@ void Supervisor::step() {
   measure_usage();
   reap();
   take_records();
-  if (recording_is_open_ && !target_has_ended_) {
+  if (is_starting_ && !target_has_ended_) {
+    add_pauses(watch_.debugged_processes(!plan_.debugger.empty()));
     if (driver_watch_) driver_watch_->look_if_due(pid_, watch_.driver_users());
     if (now() >= next_look_for_servers_) look_for_servers();
   }
@@ -172,11 +174,15 @@ void Supervisor::take_records() {
 }
 
 void Supervisor::measure_usage() {
-  if (!recording_is_open_) return;
+  if (!is_starting_) return;
   meter_.add_processes(watch_.take_new_processes());
   // Once the target has been waited for, its counters are gone.
   const auto usage = is_running(pid_) ? meter_.sample_if_due(start_) : meter_.sample();
   if (usage) recording_.add(*usage);
+}
+
+void Supervisor::add_pauses(const std::map<int, int>& pids) {
+  for (const trace::Pause& pause : pauses_.look(pids)) recording_.add(pause);
 }
 
 void Supervisor::reap() {
@@ -187,8 +193,7 @@ void Supervisor::reap() {
   ending_.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   ending_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   take_records();
-  if (recording_is_open_)
-    recording_.add(trace::Exit{time, key_, true, ending_.status, ending_.signal});
+  recording_.add(trace::Exit{time, key_, true, ending_.status, ending_.signal});
 }
 
 std::optional<Nanos> Supervisor::until_time() {
@@ -219,9 +224,8 @@ void Supervisor::end_process_tree(Nanos time_to_clean_up) {
 }
 
 void Supervisor::mark(Nanos time, trace::Cause cause, std::string_view detail) {
-  if (!recording_is_open_) return;
   recording_.add(trace::Mark{time, cause, detail});
-  if (cause == trace::Cause::until) return;
+  if (cause == trace::Cause::until || !is_starting_) return;
   // Ctrl-C has reached the target by now, so for a signal the previous look counts.
   if (cause == trace::Cause::timeout) look_for_servers();
   for (const int pid : servers_)

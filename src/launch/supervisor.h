@@ -8,6 +8,7 @@
 #include "launch/driver_watch.h"
 #include "launch/environment.h"
 #include "launch/output_relay.h"
+#include "launch/pause_watch.h"
 #include "launch/probe_setup.h"
 #include "launch/record_watch.h"
 #include "launch/signals.h"
@@ -50,8 +51,9 @@ class Supervisor {
   // Calls `on_tick` many times a second.
   void record(const std::function<void()>& on_tick);
 
-  // Ends the probes' recording, and returns the record that the trace must end with.
-  trace::Close stop_recording();
+  // Returns the record that the trace so far must end with. While the target runs on, so does the
+  // recording, and this can be called again.
+  trace::Close close_trace();
 
   Ending wait();
 
@@ -68,6 +70,7 @@ class Supervisor {
   void pass_signals_on();
   void take_records();
   void measure_usage();
+  void add_pauses(const std::map<int, int>& pids);
   void reap();
   void look_for_servers();
   void add_unrecorded_processes();
@@ -83,6 +86,7 @@ class Supervisor {
   std::optional<OutputRelay> relay_;
   RecordWatch watch_;
   UsageMeter meter_;
+  PauseWatch pauses_;
   std::optional<DriverWatch> driver_watch_;  // Only the loader source records a driver's load.
   std::set<int> servers_;
   Nanos next_look_for_servers_{};
@@ -90,7 +94,7 @@ class Supervisor {
   int pid_ = 0;
   int key_ = 0;  // What stands for it in the trace.
   Nanos start_{};
-  bool recording_is_open_ = true;
+  bool is_starting_ = true;  // Afterwards, nothing is polled but the probes' records.
   bool target_has_ended_ = false;
   Ending ending_;
 };

@@ -110,7 +110,8 @@ std::string to_json(const repro::Reproduction& reproduction) {
   const auto compile_json = [&](const repro::Compile& compile) {
     constexpr std::array statuses{"not-run", "done", "failed", "timed-out", "out-of-memory"};
     return Json{{"file", reproduction.files[compile.file].name},
-                {"kernel", text_or_null(compile.kernel)},
+                {"kernel", text_or_null(compile.is_function ? "" : compile.part)},
+                {"function", text_or_null(compile.is_function ? compile.part : "")},
                 {"status", statuses.at(static_cast<size_t>(compile.status))},
                 {"cpu_seconds", to_seconds(compile.cpu)},
                 {"wall_seconds", to_seconds(compile.wall)},
@@ -128,9 +129,12 @@ std::string to_json(const repro::Reproduction& reproduction) {
     return Json{{"name", file.name}, {"origin", file.origin}, {"bytes", file.bytes}};
   });
   document["kernels"] = Json::array();
+  document["functions"] = Json::array();
   document["whole_files"] = Json::array();
-  for (const repro::Compile& compile : reproduction.compiles)
-    document[compile.kernel.empty() ? "whole_files" : "kernels"].push_back(compile_json(compile));
+  for (const repro::Compile& compile : reproduction.compiles) {
+    const char* parts = compile.is_function ? "functions" : "kernels";
+    document[compile.part.empty() ? "whole_files" : parts].push_back(compile_json(compile));
+  }
   document["notes"] = reproduction.notes;
   return dump(document);
 }

@@ -162,40 +162,49 @@ std::string describe_sources(std::vector<std::string> sources) {
 
 std::string verdict(const Diagnosis& diagnosis) {
   if (diagnosis.jit == JitStatus::unknown) return "Whether the driver compiled any PTX is unknown.";
-  if (diagnosis.jit == JitStatus::no_cuda) return "No CUDA call was seen.";
   if (diagnosis.jit == JitStatus::seen || has_failure(diagnosis.findings)) return "";
+  if (diagnosis.jit == JitStatus::no_cuda) return "No CUDA call was seen.";
   if (diagnosis.outcome != StartOutcome::ready) return "No JIT so far.";
-  if (diagnosis.complete && !diagnosis.findings.empty())
+  if (diagnosis.complete && (!diagnosis.findings.empty() || !diagnosis.failed_children.empty()))
     return diagnosis.runtime_compiles.empty() ? "No JIT." : "No JIT by the driver.";
   return diagnosis.complete ? "No JIT, nothing to fix." : "No JIT so far.";
 }
 
 }  // namespace
 
+Document later_stalls_document(const Diagnosis& diagnosis) {
+  Findings findings = diagnosis.findings;
+  std::erase_if(findings, [](const Finding& finding) { return finding.later_time == Nanos{}; });
+  return {{"", {headline("The program stalled after its start-up had been reported.")}},
+          stalls_section(diagnosis.later_stalls),
+          findings_section(findings)};
+}
+
 Document to_document(const Diagnosis& diagnosis) {
   using Role = Section::Role;
   std::vector<std::string> notes = diagnosis.notes;
   for (const Finding& finding : diagnosis.findings)
     std::erase_if(notes, [&](const std::string& note) { return contains(finding.evidence, note); });
-  return {{"",
-           {headline(summarise(diagnosis)), Paragraph{join(describe_spread(diagnosis), " ")},
-            Paragraph{interruption_text(diagnosis)}},
-           Role::summary},
-          {"Where the time went", {ledger_bars(diagnosis)}},
-          {"The program's own time", {Paragraph{join(describe_own_time(diagnosis), " ")}}},
-          {"Phases", {phases_table(diagnosis)}},
-          {"Who asked", {requests_table(diagnosis)}},
-          {"By owner", {owners_table(diagnosis)}, Role::detail},
-          ranks_section(diagnosis),
-          findings_section(diagnosis.findings, verdict(diagnosis)),
-          stalls_section(diagnosis.later_stalls),
-          {"Processes that used CUDA", {processes_table(diagnosis)}, Role::detail},
-          {"",
-           {Paragraph{diagnosis.complete ? "" : "This report is incomplete.",
-                      Paragraph::Tone::warning}},
-           Role::summary},
-          notes_section(notes),
-          {"", {Paragraph{describe_sources(diagnosis.sources)}}}};
+  return {
+      {"",
+       {headline(summarise(diagnosis)), Paragraph{join(describe_spread(diagnosis), " ")},
+        Paragraph{interruption_text(diagnosis)}, Paragraph{join(diagnosis.failed_children, " ")}},
+       Role::summary},
+      {"Where the time went", {ledger_bars(diagnosis)}},
+      {"The program's own time", {Paragraph{join(describe_own_time(diagnosis), " ")}}},
+      {"Phases", {phases_table(diagnosis)}},
+      {"Who asked", {requests_table(diagnosis)}},
+      {"By owner", {owners_table(diagnosis)}, Role::detail},
+      ranks_section(diagnosis),
+      findings_section(diagnosis.findings, verdict(diagnosis)),
+      stalls_section(diagnosis.later_stalls),
+      {"Processes that used CUDA", {processes_table(diagnosis)}, Role::detail},
+      {"",
+       {Paragraph{diagnosis.complete ? "" : "This report is incomplete.",
+                  Paragraph::Tone::warning}},
+       Role::summary},
+      notes_section(notes),
+      {"", {Paragraph{describe_sources(diagnosis.sources)}}}};
 }
 
 }  // namespace jitprobe::report

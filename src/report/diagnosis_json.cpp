@@ -156,6 +156,8 @@ std::string to_json(const Diagnosis& diagnosis) {
   document["later_stalls"] = json_list(diagnosis.later_stalls, episode_json);
   document["still_running"] = json_list(diagnosis.still_running, episode_json);
   document["notes"] = diagnosis.notes;
+  for (const std::string& sentence : diagnosis.failed_children)
+    document["notes"].push_back(sentence);
   document["processes"] = json_list(diagnosis.processes, process_json);
   document["target"] = {{"exit_status", or_null(diagnosis.target.status)},
                         {"signal", or_null(diagnosis.target.signal)},

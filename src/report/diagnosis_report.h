@@ -8,6 +8,9 @@ namespace jitprobe::report {
 
 Document to_document(const analysis::Diagnosis& diagnosis);
 
+// For a program that ran on after its report.
+Document later_stalls_document(const analysis::Diagnosis& diagnosis);
+
 std::string to_json(const analysis::Diagnosis& diagnosis);
 
 }  // namespace jitprobe::report

@@ -76,6 +76,7 @@ std::vector<Block> paragraphs(const std::vector<std::string>& texts) {
 }
 
 Section findings_section(analysis::Findings findings, std::string verdict) {
+  std::erase_if(findings, [](const Finding& finding) { return finding.is_implied; });
   return {"Findings",
           {Paragraph{std::move(verdict)}, group_small_ones(std::move(findings))},
           Section::Role::summary};
@@ -88,7 +89,7 @@ Section notes_section(const std::vector<std::string>& notes) {
   return section;
 }
 
-bool is_minor(const Finding& finding) { return is_small(finding) && !finding.is_eased_by_cache; }
+bool is_minor(const Finding& finding) { return is_small(finding) && !finding.is_never_minor; }
 
 std::string shown_time(const Finding& finding) {
   const bool is_own =

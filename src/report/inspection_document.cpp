@@ -12,7 +12,9 @@ std::string summarise(const Inspection& inspection) {
   const auto count_files = [&](auto is_bad) {
     return static_cast<uint64_t>(
         std::ranges::count_if(inspection.files, [&](const InspectedFile& file) {
-          return std::ranges::any_of(file.predictions, is_bad, &Prediction::verdict);
+          return file.needs_newer_driver
+                     ? is_bad(Verdict::no_image)
+                     : std::ranges::any_of(file.predictions, is_bad, &Prediction::verdict);
         }));
   };
   const uint64_t failing = count_files([](Verdict verdict) { return verdict > Verdict::jit; });
@@ -61,7 +63,10 @@ Section verdict_section(const Inspection& inspection) {
         uses_of_name[base_name(file.path)] == 1 ? base_name(file.path) : file.path;
     auto& row = rows.emplace_back(1, format("{}{}", name, file.is_allowed ? " (allowed)" : ""));
     for (const Prediction& prediction : file.predictions)
-      has_star |= row.emplace_back(cell(prediction)).ends_with('*');
+      has_star |= row.emplace_back(file.needs_newer_driver && prediction.verdict() <= Verdict::jit
+                                       ? "FAILS: driver-too-old"
+                                       : cell(prediction))
+                      .ends_with('*');
     row.push_back(ptx_cell(file));
   }
   return {"Files and GPUs",
@@ -109,6 +114,9 @@ Section flags_section(const Inspection& inspection) {
           {Paragraph{"Machine code for these GPUs, and PTX for later ones:"},
            flag_lines(inspection.flags), Paragraph{"The same without PTX:"},
            flag_lines(inspection.flags_without_ptx),
+           Paragraph{inspection.toolkits ? format("They need {}.", *inspection.toolkits)
+                                         : "No one toolkit builds for all of these GPUs: build for "
+                                           "the older ones with an older toolkit."},
            Paragraph{inspection.minimal
                          ? "This smallest set changes __CUDA_ARCH__: a GPU runs the code that was "
                            "built for the oldest of its generation, without its newer features."

@@ -12,8 +12,10 @@ using Status = Compile::Status;
 
 std::string subject_of(const Reproduction& reproduction, const Compile& compile) {
   const std::string& file = reproduction.files[compile.file].name;
-  return compile.kernel.empty() ? "all of " + file
-                                : format("{} in {}", demangled(compile.kernel), file);
+  return compile.part.empty()
+             ? "all of " + file
+             : format("{}{} in {}", compile.is_function ? "the device function " : "",
+                      demangled(compile.part), file);
 }
 
 std::string summarise(const Reproduction& reproduction) {

@@ -1,5 +1,5 @@
 // ptxas reads all of a file even for one kernel, and with --compile-only it compiles all of it. To
-// measure a kernel alone, the others are emptied.
+// measure a kernel or function alone, the others are emptied.
 #pragma once
 
 #include <string>
@@ -8,17 +8,18 @@
 
 namespace jitprobe::repro {
 
-struct KernelBody {
+struct Body {
   std::string name;
-  size_t begin = 0;  // Just inside its braces.
+  bool is_kernel = false;  // Or else a device function.
+  size_t begin = 0;        // Just inside its braces.
   size_t end = 0;
 };
 
-std::vector<KernelBody> find_kernel_bodies(std::string_view ptx);
+// Device functions count only in relocatable code: elsewhere, they are compiled with their callers.
+std::vector<Body> find_bodies(std::string_view ptx, bool is_relocatable);
 
-// The others stay as kernels that do nothing, since code may refer to them. PTX with debug data
-// stays as it is, because that refers to places in every body.
-std::string with_only_kernel(std::string_view ptx, const std::vector<KernelBody>& bodies,
-                             std::string_view name);
+// A kernel keeps the functions that it calls. The others stay, but do nothing, since code may refer
+// to them. PTX with debug data stays as it is, because that refers to places in every body.
+std::string with_only(std::string_view ptx, const std::vector<Body>& bodies, std::string_view name);
 
 }  // namespace jitprobe::repro

@@ -62,7 +62,8 @@ void write_ptx(const collect::Binary& binary, size_t index, std::optional<image:
   const image::Arch own = stored->entry.arch;
   reproduction.files.push_back({name, binary.path, text.size(),
                                 gpu && own.suffix != image::Arch::Suffix::specific ? *gpu : own,
-                                binary.modules[index].is_link_input(), find_kernel_bodies(text)});
+                                binary.modules[index].is_link_input(),
+                                find_bodies(text, binary.modules[index].is_link_input())});
 }
 
 void extract_from_trace(const std::string& path, std::optional<image::Arch> gpu,

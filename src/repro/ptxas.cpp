@@ -77,19 +77,20 @@ Ptxas::Ptxas(const std::string& program, const std::vector<std::string>& argumen
 
 std::vector<Compile> Ptxas::plan(const std::vector<PtxFile>& files) const {
   std::vector<Compile> compiles;
-  const auto add = [&](size_t index, const std::string& kernel) {
+  const auto add = [&](size_t index, const Body& body) {
     std::vector<std::string> command{program_};
     if (!arch_) command.push_back("-arch=" + image::sm_name(files[index].arch));
     if (files[index].is_relocatable) command.emplace_back("--compile-only");
     command.insert(command.end(), flags_.begin(), flags_.end());
-    if (!kernel.empty()) command.push_back("--entry=" + kernel);
+    if (body.is_kernel) command.push_back("--entry=" + body.name);
     command.push_back(files[index].name);
-    compiles.push_back({index, kernel, std::move(command)});
+    compiles.push_back(
+        {index, body.name, !body.name.empty() && !body.is_kernel, std::move(command)});
   };
   for (size_t index = 0; index < files.size(); ++index) {
-    if (chooses_kernels_ || files[index].kernels.size() != 1) add(index, "");
+    if (chooses_kernels_ || files[index].bodies.size() != 1) add(index, {});
     if (chooses_kernels_) continue;
-    for (const KernelBody& kernel : files[index].kernels) add(index, kernel.name);
+    for (const Body& body : files[index].bodies) add(index, body);
   }
   return compiles;
 }

@@ -16,7 +16,7 @@ class Ptxas {
   std::optional<image::Arch> chosen_arch() const { return arch_; }
   const std::string& version() const { return version_; }
 
-  // Each file whole, and each of its kernels alone.
+  // Each file whole, and each of its bodies alone.
   std::vector<Compile> plan(const std::vector<PtxFile>& files) const;
 
  private:

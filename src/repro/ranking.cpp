@@ -69,12 +69,12 @@ class Ranker {
     return format("{}/{}.{}", scratch_.path(), compile, kind);
   }
 
-  std::string write_kernel_alone(size_t index) const {
+  std::string write_part_alone(size_t index) const {
     const Compile& compile = reproduction_.compiles[index];
     const PtxFile& file = reproduction_.files[compile.file];
     const MappedFile whole(format("{}/{}", reproduction_.folder, file.name));
     std::string path = scratch_file(index, "ptx");
-    write_new_file(path, with_only_kernel(whole.content(), file.kernels, compile.kernel));
+    write_new_file(path, with_only(whole.content(), file.bodies, compile.part));
     return path;
   }
 
@@ -83,7 +83,7 @@ class Ranker {
     const size_t index = queue.front();
     queue.pop_front();
     std::vector<std::string> command = reproduction_.compiles[index].command;
-    if (!reproduction_.compiles[index].kernel.empty()) command.back() = write_kernel_alone(index);
+    if (!reproduction_.compiles[index].part.empty()) command.back() = write_part_alone(index);
     command.insert(command.end(), {"-o", scratch_file(index, "cubin")});
     const launch::Spawned child = launch::spawn(command, launch::Environment::inherited(), [&] {
       signals_.restore_inherited();
@@ -127,7 +127,7 @@ class Ranker {
       unlink(scratch_file(run.compile, kind).c_str());
     if (run.makes_way && status != 0) {
       // A kernel tells more than its whole file.
-      put_off_.insert(compile.kernel.empty() ? put_off_.end() : put_off_.begin(), run.compile);
+      put_off_.insert(compile.part.empty() ? put_off_.end() : put_off_.begin(), run.compile);
     } else {
       ++done_;
     }
@@ -140,7 +140,7 @@ class Ranker {
     const size_t fault = std::min(log.find("error"), log.find("fatal"));
     std::string_view rest = after(log, fault == std::string::npos ? 0 : log.rfind('\n', fault) + 1);
     // The place is in a scratch file, unless the whole file was compiled.
-    if (!reproduction_.compiles[compile].kernel.empty() && fault != std::string::npos)
+    if (!reproduction_.compiles[compile].part.empty() && fault != std::string::npos)
       rest = after(log, fault);
     return std::string(first(next_field(rest, '\n'), 300));
   }

@@ -8,11 +8,17 @@ namespace jitprobe::repro {
 
 const Compile& Reproduction::culprit() const {
   const Compile& slowest = compiles.front();
-  const auto kernel = std::find_if(compiles.begin(), compiles.end(),
-                                   [](const Compile& compile) { return !compile.kernel.empty(); });
-  const bool shows_it = kernel != compiles.end() && (kernel->status == slowest.status ||
-                                                     kernel->status >= Compile::Status::timed_out);
-  return shows_it ? *kernel : slowest;
+  const auto part =
+      std::ranges::find_if(compiles, [](const Compile& compile) { return !compile.part.empty(); });
+  if (part == compiles.end() ||
+      (part->status != slowest.status && part->status < Compile::Status::timed_out))
+    return slowest;
+  // A kernel is measured with the functions that it calls, and may owe most of its time to one.
+  const auto function = std::ranges::find_if(compiles, [&](const Compile& compile) {
+    return compile.is_function && compile.file == part->file && compile.status == part->status &&
+           compile.cpu * 10 >= part->cpu * 7;
+  });
+  return function == compiles.end() ? *part : *function;
 }
 
 std::string command_line(const Compile& compile) {

@@ -16,14 +16,15 @@ struct PtxFile {
   uint64_t bytes = 0;
   image::Arch arch;  // To compile for.
   bool is_relocatable = false;
-  std::vector<KernelBody> kernels;
+  std::vector<Body> bodies;
 };
 
 struct Compile {
   enum class Status : uint8_t { not_run, done, failed, timed_out, out_of_memory };
 
   size_t file = 0;
-  std::string kernel;                // Empty for the whole file.
+  std::string part;  // The name of a kernel or function. Empty for the whole file.
+  bool is_function = false;
   std::vector<std::string> command;  // To run in the folder, without its output.
   Status status = Status::not_run;
   Nanos cpu{};
@@ -47,7 +48,8 @@ struct Reproduction {
   std::vector<std::string> notes;
   bool interrupted = false;
 
-  // What a bug report is about: the slowest kernel, unless only a whole file shows the trouble.
+  // What a bug report is about: the slowest kernel or function, unless only a whole file shows the
+  // trouble.
   const Compile& culprit() const;
 };
 

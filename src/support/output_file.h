@@ -20,6 +20,8 @@ class OutputFile {
   void write(std::string_view text);
   void check() const;
 
+  const std::string& path() const { return path_; }
+
  private:
   std::string path_;
   Descriptor file_;

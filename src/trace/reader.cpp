@@ -124,7 +124,9 @@ Trace read_trace_file(const std::string& path) {
     if (count < 0) throw unreadable();
     reader.feed(first(chunk, static_cast<size_t>(count)));
   }
-  return std::move(reader).finish();
+  Trace trace = std::move(reader).finish();
+  if (S_ISREG(status.st_mode) && path != "-") trace.path = path;
+  return trace;
 }
 
 }  // namespace jitprobe::trace

@@ -21,6 +21,8 @@ class Reader {
   // Throws Error as soon as the input is known to be no trace that this release can read.
   void feed(std::string_view bytes);
 
+  void set_path(std::string path) { trace_.path = std::move(path); }
+
   const Trace& so_far() const { return trace_; }
 
   Trace finish() &&;

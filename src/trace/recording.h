@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "support/output_file.h"
@@ -12,11 +13,14 @@ namespace jitprobe::trace {
 // through the reader, so the report of a run is the one that its saved trace gives.
 class Recording {
  public:
-  explicit Recording(OutputFile* file) : file_(file) {}
+  explicit Recording(OutputFile* file) : file_(file) {
+    if (file != nullptr && file->path() != "-") reader_.set_path(file->path());
+  }
 
   void add_lines(std::string_view lines) {
     if (lines.empty()) return;
-    if (file_ != nullptr) file_->write(lines);
+    if (file_ != nullptr && held_back_) held_back_->append(lines);
+    if (file_ != nullptr && !held_back_) file_->write(lines);
     reader_.feed(lines);
   }
 
@@ -27,12 +31,21 @@ class Recording {
     add_lines(line);
   }
 
+  // From now on, lines reach the file only through `write_held_back`.
+  void hold_back() { held_back_.emplace(); }
+
+  void write_held_back() {
+    if (file_ != nullptr && held_back_) file_->write(*held_back_);
+    held_back_.reset();
+  }
+
   const Trace& trace() const { return reader_.so_far(); }
 
   Trace finish() && { return std::move(reader_).finish(); }
 
  private:
   OutputFile* file_;
+  std::optional<std::string> held_back_;
   Reader reader_{"the trace"};
 };
 

@@ -42,9 +42,11 @@ enum class Activity : uint8_t {
   compiler_process,
   graph_setup,  // Building or instantiating a graph, which loads the kernels in it.
   probe,
-  address_lookup,  // These two are watched, and never recorded.
+  address_lookup,  // These three are watched, and never recorded as spans.
+  checked_call,
   module_unload,
-  debugger_start,  // These two are never recorded; analysis finds them.
+  debugger_start,  // These three are never recorded as spans; analysis finds them.
+  debugger_pause,
   debugger_stop,
 };
 constexpr auto names_of(Activity /*unused*/) {
@@ -68,8 +70,10 @@ constexpr auto names_of(Activity /*unused*/) {
                               "graph-setup",
                               "probe",
                               "address-lookup",
+                              "checked-call",
                               "module-unload",
                               "debugger-start",
+                              "debugger-pause",
                               "debugger-stop"});
 }
 
@@ -272,6 +276,89 @@ struct SpanEnd {
   }
 };
 
+// The `call` of a FailedCall that stands for PyTorch's message about a forked child.
+inline constexpr Text pytorch_refusal = "torch.cuda";
+
+// A call that is not timed has failed. With result 0, an allocation has made up for a failed one.
+struct FailedCall {
+  static constexpr Text type = "failed-call";
+  Nanos time{};
+  int pid = 0;
+  Text call;
+  int result = 0;
+  Text driver;
+  Text caller;
+  uint64_t bytes = 0;  // This and the rest are of an allocation.
+  uint64_t free_bytes = 0;
+  uint64_t total_bytes = 0;
+  Text bus;  // The GPU's PCI address.
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("call", self.call);
+    field("result", self.result);
+    field("driver", self.driver);
+    field("caller", self.caller);
+    field("bytes", self.bytes);
+    field("free", self.free_bytes);
+    field("total", self.total_bytes);
+    field("bus", self.bus);
+  }
+};
+
+// A file asked the driver for its CUDA version, as each runtime does before cuInit.
+struct VersionCheck {
+  static constexpr Text type = "version-check";
+  Nanos time{};
+  int pid = 0;
+  Text driver;
+  int cuda_version = 0;
+  Text runtime;
+  int newest_asked = 0;  // The newest CUDA version that a function was looked up for before it.
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("driver", self.driver);
+    field("cuda_version", self.cuda_version);
+    field("runtime", self.runtime);
+    field("newest_asked", self.newest_asked);
+  }
+};
+
+// A process waited for a child, which had failed or been killed.
+struct ChildEnd {
+  static constexpr Text type = "child-end";
+  Nanos time{};
+  int pid = 0;
+  int child = 0;  // As its parent sees it.
+  int status = 0;
+  int signal = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("child", self.child);
+    field("status", self.status);
+    field("signal", self.signal);
+  }
+};
+
+// A debugger kept a process stopped.
+struct Pause {
+  static constexpr Text type = "pause";
+  Nanos time{};
+  int pid = 0;
+  Nanos end{};
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("end", self.end);
+  }
+};
+
 // What a process saw as it entered its first cuInit.
 struct Setting {
   static constexpr Text type = "setting";
@@ -396,6 +483,9 @@ struct ImageContent {
   uint64_t kernel_count = 0;
   Text first_kernel;
   Text source_name;
+  uint64_t ptx_bytes = 0;
+  bool is_debug = false;  // Built with -G.
+  int toolkit = 0;        // That built it: 12080 for CUDA 12.8.
 
   static void fields(auto& self, auto&& field) {
     field("file", self.file);
@@ -403,6 +493,37 @@ struct ImageContent {
     field("kernel_count", self.kernel_count);
     field("first_kernel", self.first_kernel);
     field("source_name", self.source_name);
+    field("ptx_bytes", self.ptx_bytes);
+    field("debug", self.is_debug);
+    field("toolkit", self.toolkit);
+  }
+};
+
+// The newest toolkit behind the device code of a file whose runtime never called cuInit.
+struct BuiltWith {
+  static constexpr Text type = "built-with";
+  Text file;
+  int toolkit = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("file", self.file);
+    field("toolkit", self.toolkit);
+  }
+};
+
+// Who held memory on a GPU after a run in which an allocation failed there.
+struct MemoryHolder {
+  static constexpr Text type = "memory-holder";
+  Text bus;
+  int holder = 0;  // Its pid; 0 stands for all processes together.
+  Text name;
+  uint64_t bytes = 0;
+
+  static void fields(auto& self, auto&& field) {
+    field("bus", self.bus);
+    field("holder", self.holder);
+    field("name", self.name);
+    field("bytes", self.bytes);
   }
 };
 

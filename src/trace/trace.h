@@ -10,9 +10,11 @@
 
 namespace jitprobe::trace {
 
-using Record = std::variant<Process, Blind, UnknownCall, LoadedFile, Span, SpanEnd, Setting,
-                            CompilerSetting, Import, Range, Usage, Device, ImageContent, FoundImage,
-                            HookTrial, CacheState, Installation, ProcessState, Mark, Exit, Close>;
+using Record =
+    std::variant<Process, Blind, UnknownCall, LoadedFile, Span, SpanEnd, Setting, CompilerSetting,
+                 Import, Range, Usage, Device, ImageContent, FoundImage, HookTrial, CacheState,
+                 Installation, ProcessState, FailedCall, VersionCheck, ChildEnd, Pause, BuiltWith,
+                 MemoryHolder, Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {
@@ -41,6 +43,7 @@ class TextPool {
 
 struct Trace {
   Header header;
+  std::string path;            // Where it is saved; empty if it is not.
   std::deque<Record> records;  // In file order. A deque, so that pointers to them stay valid.
   size_t damaged_lines = 0;
   size_t first_damaged_line = 0;

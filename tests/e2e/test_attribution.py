@@ -158,6 +158,7 @@ def test_a_locked_cache_is_slow(fake):
     report = fake.run("init", "run", fake.ptx(), prefix=locker).report
     assert report.ids == {"jit", "cache-slow"}
     assert report.finding("cache-slow")["seconds"] >= 0.4
+    assert sum(finding["seconds"] for finding in report["findings"]) <= report["total_seconds"]
 
 
 def test_a_cache_in_memory_is_ephemeral(fake):

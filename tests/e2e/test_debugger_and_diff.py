@@ -1,9 +1,10 @@
 """Real gdb over the fake driver; launches that an IDE owns; `diff`."""
 
 import json
+import shutil
 
 import pytest
-from harness import compare, diff, execute, jitprobe, report_of
+from harness import PROGRAMS, compare, diff, execute, jitprobe, report_of
 
 GDB = ["--debugger", "gdb"]
 
@@ -46,7 +47,7 @@ def test_diff_names_the_variable_that_the_debuggers_launch_carries(fake, record,
     record("cold", **shell)
     difference = diff(record("a", **shell), record("b", GDB, **{**shell, name: value}))
     assert f"because its process saw {name}={value}." in difference["explanation"][0]
-    assert "gdb itself costs less than that" in difference["explanation"][1]
+    assert "gdb itself is not the main cost" in difference["explanation"][1]
 
 
 def test_report_reads_the_last_launch_of_an_ide_and_names_its_debugger(fake):
@@ -103,3 +104,28 @@ def test_diff_blames_no_cache_that_spared_nothing(fake, faster):
     image = ptx if faster == "as cold" else fake.cubin()
     fast = fake.run("init", "run", image, CUDA_CACHE_PATH=fake.folder / "other").trace
     assert "cache" not in " ".join(diff(slow, fast)["explanation"]).lower()
+
+
+@pytest.mark.nvcc
+def test_diff_says_that_a_file_was_rebuilt_and_how(fake):
+    def record_with(name, library):
+        shutil.copy(PROGRAMS / library, fake.folder / "kernels")
+        run = fake.run("init", "run", fake.folder / "kernels")
+        return run.trace.rename(fake.folder / name)
+
+    before = record_with("before", "kernels.ptx")
+    (change,) = diff(before, record_with("after", "kernels.cubin"))["changes"]
+    assert change["what"] == "kernels"
+    assert "compute_75" in change["before"] and "sm_90" in change["after"]
+
+
+def test_a_pause_at_a_breakpoint_is_the_debuggers_and_not_its_start(fake):
+    (fake.folder / ".gdbinit").write_text(
+        "set breakpoint pending on\nbreak cuModuleLoad\ncommands\nshell sleep 2\ncontinue\nend\n"
+    )
+    steps = ["init", "run", fake.cubin()]
+    plain = fake.run(*steps).trace.rename(fake.folder / "plain")
+    paused = fake.run(*steps, flags=GDB, HOME=fake.folder)
+    assert paused.report.seconds("debugger") > 1.5 > paused.report.seconds("program")
+    assert "paused for" in paused.report.finding("debugger")["evidence"]
+    assert "as at a breakpoint" in " ".join(diff(plain, paused.trace)["explanation"])

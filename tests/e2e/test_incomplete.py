@@ -1,12 +1,14 @@
 """What was not seen is said to be missing, and gives no verdict."""
 
+import json
 import os
 import random
+import shlex
 import shutil
 import signal
 
 import pytest
-from harness import FAKE, FIXTURES, jitprobe, report_of
+from harness import FAKE, FIXTURES, JITPROBE, execute, jitprobe, report_of
 
 NAMES = sorted(path.name for path in (FIXTURES / "traces").glob("*.jitprobe"))
 
@@ -59,3 +61,38 @@ def test_a_trace_that_is_cut_anywhere_is_incomplete(tmp_path, name):
         (tmp_path / "cut").write_bytes(whole[:size])
         report = report_of(tmp_path / "cut")
         assert "incomplete" in report.ids and report["jit"] in ("seen", "unknown"), size
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_trace_that_lacks_a_user_of_the_driver_is_incomplete(tmp_path, name):
+    """As jitprobe writes it of a process in which it found the driver, but no probe."""
+    records = [json.loads(line) for line in (FIXTURES / "traces" / name).read_text().splitlines()]
+    users = [record["pid"] for record in records if record["type"] == "setting"]
+    if records[0].get("external") or not users:
+        pytest.skip("no process of jitprobe run used the driver")
+    lost = random.Random(name).choice(users)
+    kept = [record for record in records if record.get("pid") != lost or record["type"] == "exit"]
+    seen = {"type": "process-state", "pid": lost, "executable": "/app"}
+    kept.insert(-1, {**seen, "driver": True, "unrecorded": True})
+    (tmp_path / "lacking").write_text("".join(json.dumps(record) + "\n" for record in kept))
+    report = report_of(tmp_path / "lacking")
+    assert "incomplete" in report.ids and report["jit"] in ("seen", "unknown")
+
+
+@pytest.mark.parametrize("loss", ["another user", "a private tmp", "a full tmp"])
+def test_records_that_cannot_be_written_are_missed(fake, loss):
+    if execute("unshare", "--mount", "true").returncode != 0:
+        pytest.skip("needs root, and a mount namespace")
+    spools = fake.folder / "tmp"
+    spools.mkdir(mode=0o700)
+    mount = f"mount -t tmpfs -o size=64k none {spools}"
+    app = shlex.join(map(str, [fake.app, "init", "sleep", 700, "run", fake.ptx()]))
+    outer, inner = {
+        "another user": ("true", f"setpriv --reuid=65534 {app}"),
+        "a private tmp": ("true", f"unshare --mount sh -c '{mount}; {app}'"),
+        "a full tmp": (mount, f"cat /dev/zero >{spools}/filler; {app}"),
+    }[loss]
+    probe = [JITPROBE, "--json", "-", "--fail-on", "incomplete", "--", "sh", "-c", inner]
+    command = ["unshare", "--mount", "sh", "-c", f'{outer}; exec "$@" ', "sh", *probe]
+    result = execute(*command, env=fake.env(TMPDIR=spools))
+    assert "--fail-on incomplete" in result.stderr and "nothing to fix" not in result.stderr

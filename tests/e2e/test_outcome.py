@@ -99,3 +99,14 @@ def test_the_same_error_in_the_users_library_is_one(tmp_path):
     trace.write_text(trace.read_text().replace("libnccl.so.2", "libmine.so"))
     report = report_of(trace)
     assert report["outcome"] == "failed" and ("no-image", "libmine.so") in report.blamed
+
+
+def test_a_compile_after_the_report_is_told_at_the_end_and_saved(fake):
+    steps = ["init", "run", fake.cubin(), "sleep", 1000]
+    flags = ["--until", "first-kernel"]
+    assert "stalled" not in fake.run(*steps, flags=flags).stderr
+    run = fake.run(*steps, "run", fake.ptx(compile_ms=300), flags=flags)
+    assert "compiling PTX from kernel.ptx" in run.stderr.partition("stalled after")[2]
+    saved = report_of(run.trace)
+    assert saved["complete"] and saved["total_seconds"] == run.report["total_seconds"]
+    assert saved.finding("jit")["later_seconds"] >= 0.3

@@ -5,6 +5,7 @@ import signal
 import subprocess
 
 import pytest
+from builds import code, nvcc
 from harness import JITPROBE, PROGRAMS, Report, environment, execute, jitprobe, json_of, wait_until
 
 pytestmark = pytest.mark.nvcc
@@ -112,3 +113,25 @@ def test_bad_input_is_refused_and_nothing_is_written(tmp_path):
         result = jitprobe("repro", *arguments)
         assert (result.returncode, message in result.stderr) == (2, True), result.stderr
     assert list(tmp_path.iterdir()) == [source]
+
+
+def test_in_relocatable_code_the_slow_function_is_named_and_no_bystander(tmp_path):
+    (tmp_path / "k.cu").write_text(
+        """extern "C" {
+        __device__ __noinline__ float waves(float x) {
+          #pragma unroll
+          for (int step = 0; step < 60; ++step) x = sinf(x * step + 0.5f);
+          return x;
+        }
+        __global__ void bystander(float* values) { *values = 1; }
+        __global__ void caller(float* values) { *values = waves(*values); }
+        }"""
+    )
+    nvcc(f"-c -rdc=true {code('compute_80')} k.cu", cwd=tmp_path)
+    result = jitprobe("repro", tmp_path / "k.o", "--gpu", "sm_90", "-o", tmp_path / "out")
+    assert "the device function waves" in result.stdout.splitlines()[0]
+    report = Report(json.loads((tmp_path / "out/report.json").read_text()))
+    assert report["functions"][0]["function"] == "waves"
+    caller, bystander = report["kernels"]
+    assert caller["kernel"] == "caller" and bystander["status"] == "done"
+    assert bystander["cpu_seconds"] < caller["cpu_seconds"] / 3

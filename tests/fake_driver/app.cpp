@@ -26,6 +26,7 @@ int cuModuleLoad(void** module, const char* path);
 int cuModuleLoadData(void** module, const char* image);
 int cuModuleGetFunction(void** function, void* module, const char* name);
 int cuModuleUnload(void* module);
+int cuMemAlloc_v2(void** memory, uint64_t bytes);
 int cuFuncSetAttribute(void* function, int attribute, int value);
 int cuLaunchKernel(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    uintptr_t, uintptr_t, uintptr_t);
@@ -107,6 +108,11 @@ void set_attribute(const char* path) {
   check(DRIVER(cuFuncSetAttribute)(function, 8, 1));
 }
 
+int allocate(const char* mebibytes) {
+  void* memory = nullptr;
+  return DRIVER(cuMemAlloc_v2)(&memory, std::stoull(mebibytes) << 20U);
+}
+
 // As a profiler within the program does.
 void subscribe_to_cupti() {
   void* subscriber = nullptr;
@@ -140,6 +146,8 @@ int main(int /*argc*/, char** argv) {
          use_gpu(0);
        }},
       {"gpu", [&] { use_gpu(std::stoi(next())); }},
+      {"allocate", [&] { check(allocate(next())); }},
+      {"try-to-allocate", [&] { allocate(next()); }},
       {"reset", [] { check(DRIVER(cuDevicePrimaryCtxReset)(0)); }},
       {"launch-again", [] { launch_function(last_function); }},
       {"unload", [] { check(DRIVER(cuModuleUnload)(last_module)); }},

@@ -4,7 +4,8 @@
 // "fails_with=N" and "crash=1" there make that fail.
 // Any other is machine code. FAKE_INIT_MS and FAKE_INIT_ERROR steer cuInit, and FAKE_GPUS is the
 // number of GPUs. FAKE_HIDES names what a later driver might do in another way: "compiler", "cache"
-// or both. FAKE_KERNEL_MS is how long the first use of a kernel takes.
+// or both. FAKE_KERNEL_MS is how long the first use of a kernel takes. FAKE_CUDA_VERSION is the
+// newest CUDA that it supports. Its GPU has 1 GiB free of 4.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -30,6 +31,8 @@ thread_local uint32_t correlation = 0;
 std::atomic<uintptr_t> modules{0};
 std::atomic<bool> has_unused_kernel{false};
 std::atomic<int> current_gpu{0};
+std::atomic<int> pid_at_init{0};
+constexpr uint64_t free_bytes = uint64_t{1} << 30U;
 std::array<std::atomic<bool>, 8> has_primary_context{};
 
 long number_in(const char* variable, long otherwise = 0) {
@@ -158,6 +161,7 @@ int load(void** module, const std::string& image) {
 }
 
 int first_init() {
+  pid_at_init = getpid();
   if (const char* injection = std::getenv("CUDA_INJECTION64_PATH")) {
     if (void* library = dlopen(injection, RTLD_NOW))
       reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
@@ -187,7 +191,9 @@ int cuInit(unsigned /*flags*/) {
   static const int result = first_init();
   return result;
 }
-int cuDriverGetVersion(int* version) { return answer(version, 13000); }
+int cuDriverGetVersion(int* version) {
+  return answer(version, static_cast<int>(number_in("FAKE_CUDA_VERSION", 13000)));
+}
 int cuDeviceGetCount(int* count) {
   return answer(count, static_cast<int>(number_in("FAKE_GPUS", 1)));
 }
@@ -252,6 +258,16 @@ int fake_private_load(void** module, const char* const* wrapper) {
   const std::string_view entries(container + 16, size);
   const int result = load(module, entries.substr(entries.find(".version")).data());
   return container == nullptr ? 1 : result;
+}
+
+int cuMemAlloc_v2(void** /*memory*/, uint64_t bytes) {
+  if (pid_at_init != getpid()) return 3;
+  return bytes > free_bytes ? 2 : 0;
+}
+int cuMemGetInfo_v2(uint64_t* unused, uint64_t* total) {
+  *unused = free_bytes;
+  *total = 4 * free_bytes;
+  return 0;
 }
 
 int cuCtxSetCurrent(void* /*context*/) { return 0; }

@@ -28,7 +28,7 @@ class Case:
         expected = {name for name in self.blamed if name.split()[0] not in hidden}
         if source == "cupti" and self.keeps_cupti_out:
             expected.add("incomplete unknown")
-        assert {re.sub(r"\.so\.[0-9.]+$", "", name) for name in blamed} == expected
+        assert {re.sub(r"(\.so\.|(?<=python3)\.)[0-9.]+$", "", name) for name in blamed} == expected
         assert hidden or self.evidence in " ".join(f["evidence"] for f in report["findings"])
         sources = {"both": ["loader", "cupti"]}.get(source, [source])
         assert report["sources"] == [
@@ -46,12 +46,19 @@ class Case:
             assert report["jit"] == ("none" if report["sources"] else "unknown")
 
 
-HEALTHY_LIBRARIES = "cublas cublasLt cufft cusparse cusolver curand cudnn nccl".split()
+HEALTHY_LIBRARIES = "cublas cublasLt cufft cusparse cusolver curand cudnn nccl static_cufft".split()
 
 
 def check_healthy(report):
     # cuFFT and cuDNN compile a little on every GPU.
-    assert report["outcome"] == "ready" and report.ids <= {"jit", "cache-cold", "runtime-compiler"}
+    assert report["outcome"] == "ready"
+    assert report.ids <= {"jit-by-design", "cache-cold", "runtime-compiler", "slow-library-load"}
+
+
+def check_holder(report):
+    finding = report.finding("out-of-memory")
+    assert "other programs held 40." in finding["evidence"]
+    assert finding["fix"].startswith("end the other programs")
 
 
 SOURCES = ["loader", "cupti", "both"]
@@ -185,6 +192,32 @@ CASES = {
     "cusolver-eager": Case("./cusolver_app", {"eager-loading libcublasLt"}, EAGER),
     "torch": Case(TORCH, set(), runs=2, keeps_cupti_out=True),
 }
+
+# Only the loader source sees these.
+TORCH_FAILURE = "python3 torch_failures.py "
+FORKED = "forked-after-init"
+FAILURES = {
+    "forked": Case("./native_app launch fork launch", {f"{FORKED} native_app"}, {}, "error 3", 3),
+    "forked-to-exit": Case("./native_app launch fork", set(), runs=2),
+    "out-of-memory": Case(
+        "./native_app launch allocate 1024", {"out-of-memory native_app"}, {}, "1.0 TiB", 3
+    ),
+    "torch-out-of-memory": Case(
+        TORCH_FAILURE + "out_of_memory", {"out-of-memory libc10_cuda.so"}, {}, "1.0 TiB", 1
+    ),
+    "torch-smaller-batch": Case(TORCH_FAILURE + "smaller_batch", set()),
+    "torch-workers-use-cpu": Case(TORCH_FAILURE + "workers_use_cpu", set()),
+}
+for name, evidence in [
+    ("fork_after_use", "Cannot re-initialize"),
+    ("fork_after_check", "torch.cuda.is_available()"),
+    ("workers_use_gpu", "Cannot re-initialize"),
+]:
+    FAILURES["torch-" + name.replace("_", "-")] = Case(
+        TORCH_FAILURE + name, {f"{FORKED} python3"}, {}, evidence, 1
+    )
+for case in FAILURES.values():
+    case.may_find = ("slow-library-load",)
 
 for call, image, owner in [
     ("cuModuleLoad", "kernels.ptx", "kernels.ptx"),

@@ -16,7 +16,8 @@ def programs():
         folder = Path(name)
         shutil.copytree(PROGRAMS, folder, dirs_exist_ok=True)
         folder.chmod(0o755)
-        scripts = (ROOT / "tests/gpu/programs").glob("*_cache.*")
+        scripts = (ROOT / "tests/gpu/programs").iterdir()
+        scripts = [path for path in scripts if path.suffix in (".py", ".sh")]
         for path in [BUILD / "examples/slow_start", *scripts, *TARGETS.glob("libslow_*.so")]:
             shutil.copy(path, folder)
         (folder / "old").symlink_to(

@@ -1,7 +1,8 @@
 """Python stacks, and what the reports of a cold and a warm start must say of each."""
 
-import os
 from dataclasses import dataclass
+
+from cases import check_healthy
 
 
 @dataclass
@@ -21,9 +22,7 @@ class Stack:
         assert warm.seconds("runtime-compile") < cold.seconds("runtime-compile")
         for report in (cold, warm):
             assert report["complete"]
-            assert report.ids <= {"runtime-compiler", "jit", "cache-cold", "slow-library-load"}
-            owners = {os.path.basename(f["owner"]) for f in report["findings"] if f["id"] == "jit"}
-            assert all(owner.startswith("libcudnn") for owner in owners)
+            check_healthy(report)
             assert report.package(self.module)["import_seconds"] > 0.05
             assert all(process["sources"] == ["loader"] for process in report["processes"])
 

@@ -1,12 +1,22 @@
 """The real driver. With JITPROBE_RECORD=FOLDER, what CI replays is kept there."""
 
 import json
+import shlex
 import shutil
 import subprocess
 
 import pytest
 from cases import CASES, HEALTHY_LIBRARIES, SOURCES, check_healthy, trace_name
-from harness import JITPROBE, PROGRAMS, ROOT, environment, execute, keep_as_fixture, with_fix
+from harness import (
+    JITPROBE,
+    PROGRAMS,
+    ROOT,
+    environment,
+    execute,
+    jitprobe,
+    keep_as_fixture,
+    with_fix,
+)
 
 pytestmark = pytest.mark.gpu
 
@@ -44,6 +54,18 @@ def test_a_healthy_program_on_a_library_is_ready_and_prints_what_it_does_bare(st
     keep_as_fixture(f"traces/healthy-{library}.jitprobe", result.trace.read_text())
     assert (result.status, result.stdout) == (0, bare.stdout) and bare.stdout
     check_healthy(result.report)
+
+
+@pytest.mark.parametrize("library", ["cufft", "static_cufft"])
+def test_the_printed_warm_line_spares_what_cufft_compiles_by_design(start, tmp_path, library):
+    if not (PROGRAMS / f"{library}_app").exists():
+        pytest.skip(f"needs {library}")
+    command, fresh = [PROGRAMS / f"{library}_app"], {"CUDA_CACHE_PATH": tmp_path / "fresh"}
+    cold = start(command, ["--fail-on", "jit"])
+    assert cold.status == 0 and cold.report.seconds("jit-compile") > 0
+    (line,) = cold.report.finding("jit-by-design")["fix_commands"]
+    assert jitprobe(*shlex.split(line)[1:], env=environment(**fresh)).returncode == 0
+    assert start(command, **fresh).report.seconds("jit-compile") == 0
 
 
 def test_rebuilding_with_the_printed_flag_removes_jit(start, tmp_path):

@@ -1,7 +1,17 @@
 """The traces that a GPU recorded give the findings that were planted."""
 
+import re
+
 import pytest
-from cases import CASES, HEALTHY_LIBRARIES, SOURCES, check_healthy, trace_name
+from cases import (
+    CASES,
+    FAILURES,
+    HEALTHY_LIBRARIES,
+    SOURCES,
+    check_healthy,
+    check_holder,
+    trace_name,
+)
 from harness import FIXTURES, recorded_trace, report_of
 from stacks import STACKS
 
@@ -15,6 +25,15 @@ def replay(tmp_path):
 @pytest.mark.parametrize("name", CASES)
 def test_the_planted_cause_is_found_and_no_other(replay, name, source):
     CASES[name].check(replay(trace_name(name, source)), source)
+
+
+@pytest.mark.parametrize("name", FAILURES)
+def test_a_failure_is_named_and_its_healthy_twin_is_not(replay, name):
+    FAILURES[name].check(replay(name), "loader")
+
+
+def test_the_holder_of_the_memory_is_named(replay):
+    check_holder(replay("memory-held"))
 
 
 @pytest.mark.parametrize("library", HEALTHY_LIBRARIES)
@@ -93,3 +112,10 @@ def test_eager_loads_are_put_down_to_the_call_that_asked(replay):
 def test_four_ranks_on_one_cold_cache(replay):
     report = replay(*(f"rank-{rank}" for rank in range(4)))
     assert report.ids == {"jit", "cache-cold", "duplicate-jit"}
+
+
+def test_the_default_cache_is_named_where_it_really_is(tmp_path):
+    trace = recorded_trace("triton-cold", tmp_path)
+    moved = re.sub(r"TRITON_CACHE_DIR=[^\"]*", "TRITON_HOME=/scratch", trace.read_text())
+    trace.write_text(moved)
+    assert "/scratch/.triton/cache" in report_of(trace).finding("runtime-compiler")["fix"]

@@ -49,3 +49,5 @@ if(TARGET nvtx_headers)
   add_executable(phases phases.cpp)
   target_link_libraries(phases PRIVATE nvtx_headers)
 endif()
+
+add_executable(cancelled_wait cancelled_wait.cpp)

@@ -133,7 +133,7 @@ std::optional<Finding> find_cold(const Timeline& /*timeline*/, const CacheUse& u
 }
 
 std::vector<CacheUse> cache_uses(const Timeline& timeline) {
-  const auto states = timeline.trace->all<trace::CacheState>();
+  const auto& states = timeline.cache_states;
   std::map<std::tuple<Text, Text, uint64_t, int>, CacheUse> uses;
   for (const Load& load : timeline.loads) {
     const Process& process = timeline.processes[load.process];
@@ -142,13 +142,13 @@ std::vector<CacheUse> cache_uses(const Timeline& timeline) {
         !process.settings.force_jit.empty())
       continue;
     const Text folder = process.setting->cache;
-    const auto state = std::ranges::find(states, folder, &trace::CacheState::path);
+    const auto state = states.find(folder);
     const auto key = std::tuple(folder, process.settings.disable_cache,
                                 process.settings.cache_limit, process.setting->cache_errno);
     CacheUse& use = uses.try_emplace(key, CacheUse{&process, nullptr, {}}).first->second;
     use.loads.push_back(&load);
     // A compile that was cut off had nothing to store, so the disk says nothing about it.
-    if (state != states.end() && !timeline.works[load.work].unfinished) use.state = *state;
+    if (state != states.end() && !timeline.works[load.work].unfinished) use.state = state->second;
   }
   std::vector<CacheUse> list;
   list.reserve(uses.size());

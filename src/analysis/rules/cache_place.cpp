@@ -79,8 +79,8 @@ std::optional<Finding> find_ephemeral(const trace::CacheState& state, const Cach
 
 Findings find_bad_cache_place(const Timeline& timeline) {
   Findings findings;
-  for (const auto* state : timeline.trace->all<trace::CacheState>()) {
-    const CacheWork work = work_with(timeline, state->path);
+  for (const auto& [folder, state] : timeline.cache_states) {
+    const CacheWork work = work_with(timeline, folder);
     for (const auto find : {find_slow, find_ephemeral}) {
       if (auto finding = find(*state, work)) findings.push_back(std::move(*finding));
     }

@@ -1,3 +1,4 @@
+#include "analysis/ledger.h"
 #include "analysis/rules/rules.h"
 #include "support/text.h"
 
@@ -12,11 +13,13 @@ Findings find_debugger(const Timeline& timeline) {
                   .title = format("{} was attached", name)};
   Nanos start{};
   Nanos stops{};
+  Nanos pauses{};
   for (size_t index = 0; index < timeline.works.size(); ++index) {
     const Work& work = timeline.works[index];
-    if (work.activity != Activity::debugger_start && work.activity != Activity::debugger_stop)
-      continue;
-    (work.activity == Activity::debugger_start ? start : stops) += work.self;
+    if (category_of(timeline, work) != Category::debugger) continue;
+    if (work.activity == Activity::debugger_start) start += work.self;
+    if (work.activity == Activity::debugger_stop) stops += work.self;
+    if (work.activity == Activity::debugger_pause) pauses += work.self;
     finding.works.push_back(index);
   }
   finding.evidence = format(
@@ -26,6 +29,14 @@ Findings find_debugger(const Timeline& timeline) {
           ? "Its own start was before the trace; its libraries and helpers took"
           : "Its own start took",
       human_time(start), human_time(stops));
+  if (pauses > Nanos{}) {
+    finding.evidence +=
+        format(" It kept the program paused for {}, as at a breakpoint.", human_time(pauses));
+  } else if (timeline.target_exit == nullptr) {
+    finding.evidence +=
+        " A pause at a breakpoint cannot be seen in such a launch, and counts as the program's own "
+        "time.";
+  }
   finding.fix = name.ends_with("gdb") && stops >= start
                     ? Fix{"have it read the symbols of a library only when you ask (breakpoints in "
                           "the others then do not bind):",

@@ -3,8 +3,10 @@
 #include "analysis/advice.h"
 #include "analysis/rules/load_groups.h"
 #include "analysis/rules/rules.h"
+#include "support/files.h"
 #include "support/text.h"
 #include "support/variables.h"
+#include "trace/driver_errors.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
@@ -56,7 +58,9 @@ std::string describe_installation(const trace::Installation& installation, Text 
                          : format(" The kernel module is {}.", installation.kernel_module);
   std::vector<std::string> others;
   for (const Text driver : installation.drivers) {
-    if (driver != loaded) others.emplace_back(driver);
+    // The copies are listed without their links, and a folder has only one libcuda.so.1.
+    if (folder_of(std::string(driver)) != folder_of(std::string(loaded)))
+      others.emplace_back(driver);
   }
   if (!others.empty()) text += format(" It took the place of {}.", listed(others));
   return text;
@@ -77,6 +81,9 @@ Finding failure_finding(const Timeline& timeline, const Work& work) {
                   .evidence = format("It returned error {}. The libcuda in use was {}.", code,
                                      driver_of(process)),
                   .fix = {std::string(error.advice)}};
+  finding.is_implied =
+      code == driver_error::stub_library ||
+      (code == driver_error::not_initialised && !find_forks_after_init(timeline).empty());
   if (const auto* installation = installation_of(timeline))
     finding.evidence += describe_installation(*installation, finding.owner);
   if ((code == no_device || code == invalid_device) &&

@@ -1,4 +1,5 @@
 #include "analysis/advice.h"
+#include "analysis/rules/jit_by_design.h"
 #include "analysis/rules/load_groups.h"
 #include "analysis/rules/rules.h"
 #include "image/names.h"
@@ -13,28 +14,6 @@ bool has_machine_code(const Load& load) { return load.verdict && load.gpus_lacki
 
 bool is_forced(const Timeline& timeline, const Load& load) {
   return !timeline.processes[load.process].settings.force_jit.empty();
-}
-
-bool is_compiling(const Timeline& timeline, const Load& load) {
-  return timeline.works[load.work].unfinished;
-}
-
-// "compiled 3 kernels (a.cu), and read 1 module from its cache".
-std::string describe_jit(const Timeline& timeline, const LoadGroup& group) {
-  std::map<Text, LoadGroup> by_phrase;
-  for (const Load* load : group) {
-    Text phrase = "read {} from its cache";
-    if (load->jit == Jit::compiled)
-      phrase = is_compiling(timeline, *load) ? "was still compiling {}" : "compiled {}";
-    if (load->jit == Jit::unseen)
-      phrase = "needed JIT code for {}; no compile was seen, which points to its cache";
-    by_phrase[phrase].push_back(load);
-  }
-  std::vector<std::string> parts;
-  parts.reserve(by_phrase.size());
-  for (const auto& [phrase, loads] : by_phrase)
-    parts.push_back(format(fmt::runtime(phrase), describe_code(timeline, loads)));
-  return join(parts, ", and ");
 }
 
 // Where the image is unknown, the files that it may be in are still worth knowing.
@@ -53,11 +32,34 @@ void name_candidates(const Timeline& timeline, const Load& load, Finding& findin
       {shell_command(files)}};
 }
 
+uint64_t ptx_size_of(const std::vector<const trace::ImageContent*>& contents) {
+  uint64_t bytes = 0;
+  for (const trace::ImageContent* content : contents) bytes += content->ptx_bytes;
+  return bytes;
+}
+
+std::string describe_cold_start(const Timeline& timeline, const LoadGroup& group) {
+  // For each MiB of PTX; docs/benchmarks.md has the measurements.
+  constexpr Nanos fastest = std::chrono::milliseconds(300);
+  constexpr Nanos slowest = std::chrono::seconds(4);
+  const uint64_t bytes = ptx_size_of(contents_of(timeline, group));
+  const auto time_at = [bytes](Nanos rate) {
+    return human_time(
+        std::chrono::duration_cast<Nanos>(rate * (static_cast<double>(bytes) / (1U << 20U))));
+  };
+  return format(
+      " With an empty cache, as in a new container, it is compiled again{}; jitprobe "
+      "compare measures that start.",
+      bytes == 0 ? ""
+                 : format(", which for {} of PTX usually takes {} to {}", human_size(bytes),
+                          time_at(fastest), time_at(slowest)));
+}
+
 Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   const Load& load = *group.front();
   Finding finding{.id = "jit",
                   .owner = owner_or_unknown(load),
-                  .fix = advise_rebuild(load),
+                  .fix = advise_rebuild(timeline, load),
                   .works = jit_work_of(group)};
   if (load.gpus_lacking.empty()) {
     finding.title = format("the driver needed its JIT compiler for {}", subject_of(load));
@@ -74,12 +76,16 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   }
   for (const Load* each : group) {
     if (each->jit == Jit::unseen) finding.works.push_back(each->work);
-    finding.is_eased_by_cache |= each->jit != Jit::compiled;
+    finding.is_never_minor |= each->jit != Jit::compiled;
   }
-  if (finding.is_eased_by_cache) {
-    finding.evidence +=
-        " With an empty cache, as in a new container, it is compiled again; jitprobe compare "
-        "measures that start.";
+  if (finding.is_never_minor) finding.evidence += describe_cold_start(timeline, group);
+  const auto contents = contents_of(timeline, group);
+  if (std::ranges::any_of(contents, &trace::ImageContent::is_debug)) {
+    finding.evidence += format(
+        " It was built with -G, which leaves {} of unoptimised PTX with debug data. For code with "
+        "many "
+        "templates, that is many times what a release build has to compile.",
+        human_size(ptx_size_of(contents)));
   }
   finding.observed = std::ranges::any_of(group, [&](const Load* each) {
     return each->jit != Jit::unseen && !is_compiling(timeline, *each) &&
@@ -109,7 +115,9 @@ Finding forced_jit_finding(const Timeline& timeline, const LoadGroup& group) {
 }  // namespace
 
 Findings find_jit(const Timeline& timeline) {
+  const ShippedAsPtx is_by_design(timeline);
   const auto needs_jit = [&](const Load& load) {
+    if (is_by_design(load)) return false;
     // Under forced JIT, only an image known to lack machine code would be compiled anyway.
     return load.jit != Jit::none && (!is_forced(timeline, load) || !load.gpus_lacking.empty());
   };

@@ -23,7 +23,7 @@ std::string holdings(const Load& load) {
   return format("It holds {}.", image::describe_entries(load.entries));
 }
 
-Explanation explain_no_image(const Load& load, const Process& process) {
+Explanation explain_no_image(const Load& load, const Process& process, const Fix& rebuild) {
   const Text forced = process.settings.force_jit;
   if (!forced.empty() && load.verdict && load.gpus_lacking.empty()) {
     return {format("{} has no PTX, which {} demands", subject_of(load), forced),
@@ -33,12 +33,12 @@ Explanation explain_no_image(const Load& load, const Process& process) {
   }
   return {format("{} has no code that {} can run", subject_of(load),
                  load.gpus_lacking.empty() ? "this GPU" : gpu_names(load.gpus_lacking)),
-          holdings(load), advise_rebuild(load)};
+          holdings(load), rebuild};
 }
 
-Explanation explain_ptx_too_new(const Load& load, const Process& process) {
+Explanation explain_ptx_too_new(const Load& load, const Process& process, const Fix& rebuild) {
   Explanation explanation{format("the PTX of {} is newer than this driver", subject_of(load)),
-                          holdings(load), advise_rebuild(load)};
+                          holdings(load), rebuild};
   if (process.devices.empty()) return explanation;
   const trace::Device& device = *process.devices.front();
   const auto picked =
@@ -62,12 +62,12 @@ Explanation explain_ptx_too_new(const Load& load, const Process& process) {
   return explanation;
 }
 
-Explanation explain_jit_disabled(const Load& load, const Process& process) {
+Explanation explain_jit_disabled(const Load& load, const Process& process, const Fix& rebuild) {
   const std::string title =
       format("{} needs PTX compiled, and that is forbidden", subject_of(load));
   const Text variable = process.settings.disable_jit;
-  if (variable.empty()) return {title, holdings(load), advise_rebuild(load)};
-  Fix fix = advise_rebuild(load);
+  if (variable.empty()) return {title, holdings(load), rebuild};
+  Fix fix = rebuild;
   if (load.gpus_lacking.empty()) {
     fix = advise_unset(variable);
   } else {
@@ -78,7 +78,7 @@ Explanation explain_jit_disabled(const Load& load, const Process& process) {
           fix};
 }
 
-Explanation explain_invalid_ptx(const Load& load, const Process& process) {
+Explanation explain_invalid_ptx(const Load& load, const Process& process, const Fix& /*rebuild*/) {
   const std::string title = format("the driver could not compile the PTX of {}", subject_of(load));
   const std::string target =
       process.devices.empty() ? "native" : image::sm_name({process.devices.front()->capability});
@@ -90,8 +90,9 @@ Explanation explain_invalid_ptx(const Load& load, const Process& process) {
                    is_ptx_file ? shell_word(load.owner) : "FILE.ptx")}}};
 }
 
-Explanation explain_no_jit_compiler(const Load& load, const Process& /*process*/) {
-  Fix fix = advise_rebuild(load);
+Explanation explain_no_jit_compiler(const Load& load, const Process& /*process*/,
+                                    const Fix& rebuild) {
+  Fix fix = rebuild;
   fix.advice =
       "install the driver's own libnvidia-ptxjitcompiler.so.1 where the loader finds it "
       "before any other (in a container, mount it too), or " +
@@ -103,7 +104,7 @@ Explanation explain_no_jit_compiler(const Load& load, const Process& /*process*/
 struct LoadError {
   int code;
   Text id;
-  Explanation (*explain)(const Load&, const Process&);
+  Explanation (*explain)(const Load&, const Process&, const Fix&);
 };
 
 constexpr auto load_errors = std::to_array<LoadError>({
@@ -162,7 +163,8 @@ Findings find_load_errors(const Timeline& timeline) {
     };
     for (const auto& [owner, group] : group_by_owner(timeline, failed)) {
       const Load& load = *group.front();
-      Explanation explanation = error.explain(load, timeline.processes[load.process]);
+      Explanation explanation =
+          error.explain(load, timeline.processes[load.process], advise_rebuild(timeline, load));
       findings.push_back({.id = error.id,
                           .kind = Finding::Kind::failure,
                           .owner = owner_or_unknown(load),

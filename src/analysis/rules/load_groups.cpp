@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "analysis/advice.h"
+#include "analysis/rebuild_advice.h"
 #include "image/names.h"
 #include "support/text.h"
 
@@ -33,6 +33,19 @@ std::string gpu_names(const std::vector<image::Arch>& gpus) {
   return listed(names);
 }
 
+std::vector<const trace::ImageContent*> contents_of(const Timeline& timeline,
+                                                    const LoadGroup& group) {
+  std::set<std::pair<Text, uint64_t>> images;
+  for (const Load* load : group)
+    images.emplace(load->owner, timeline.works[load->work].span->address);
+  std::vector<const trace::ImageContent*> contents;
+  for (const auto& image : images) {
+    if (const auto found = timeline.contents.find(image); found != timeline.contents.end())
+      contents.push_back(found->second);
+  }
+  return contents;
+}
+
 std::string describe_code(const Timeline& timeline, const LoadGroup& group) {
   const Load& any = *group.front();
   std::set<uint64_t> addresses;
@@ -44,8 +57,9 @@ std::string describe_code(const Timeline& timeline, const LoadGroup& group) {
 
   const trace::ImageContent* example = nullptr;
   uint64_t kernels = 0;
-  for (const auto* content : timeline.trace->all<trace::ImageContent>()) {
-    if (content->file != any.owner || addresses.erase(content->address) == 0) continue;
+  for (const trace::ImageContent* content : contents_of(timeline, group)) {
+    if (content->kernel_count == 0) continue;
+    addresses.erase(content->address);
     kernels += content->kernel_count;
     if (example == nullptr) example = content;
   }
@@ -58,6 +72,27 @@ std::string describe_code(const Timeline& timeline, const LoadGroup& group) {
   return format("{} ({}{})", amount, name, names_all ? "" : ", ...");
 }
 
+bool is_compiling(const Timeline& timeline, const Load& load) {
+  return timeline.works[load.work].unfinished;
+}
+
+std::string describe_jit(const Timeline& timeline, const LoadGroup& group) {
+  std::map<Text, LoadGroup> by_phrase;
+  for (const Load* load : group) {
+    Text phrase = "read {} from its cache";
+    if (load->jit == Load::Jit::compiled)
+      phrase = is_compiling(timeline, *load) ? "was still compiling {}" : "compiled {}";
+    if (load->jit == Load::Jit::unseen)
+      phrase = "needed JIT code for {}; no compile was seen, which points to its cache";
+    by_phrase[phrase].push_back(load);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(by_phrase.size());
+  for (const auto& [phrase, loads] : by_phrase)
+    parts.push_back(format(fmt::runtime(phrase), describe_code(timeline, loads)));
+  return join(parts, ", and ");
+}
+
 std::vector<size_t> jit_work_of(const LoadGroup& group) {
   std::vector<size_t> works;
   for (const Load* load : group)
@@ -65,17 +100,20 @@ std::vector<size_t> jit_work_of(const LoadGroup& group) {
   return works;
 }
 
-Fix advise_rebuild(const Load& load) {
+Fix advise_rebuild(const Timeline& timeline, const Load& load) {
   if (load.gpus_lacking.empty()) {
     return {"unknown, since what the image holds does not explain it or could not be read."};
   }
+  const auto contents = contents_of(timeline, {&load});
+  const Build build{load.owner, load.entries, contents.empty() ? 0 : contents.front()->toolkit};
   if (load.in_file || is_third_party(load.owner))
-    return advise_machine_code(load.owner, load.gpus_lacking, load.in_file && !load.failure);
+    return advise_machine_code(build, load.gpus_lacking, load.in_file && !load.failure);
+  const std::vector<image::Arch> targets = with_suffixes_of(load.entries, load.gpus_lacking);
   return {
       format("load machine code instead. With NVRTC, compile for {} and take the cubin; with nvcc, "
              "build the image with:",
-             gpu_names(load.gpus_lacking)),
-      {"-fatbin " + gencode_flags(load.gpus_lacking)}};
+             gpu_names(targets)),
+      {"-fatbin " + gencode_flags(targets)}};
 }
 
 std::string assignment_seen(const Process& process, Text variable) {

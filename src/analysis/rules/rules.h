@@ -8,8 +8,14 @@
 namespace jitprobe::analysis {
 
 Findings find_driver_failure(const Timeline& timeline);
+Findings find_stub_driver(const Timeline& timeline);
+Findings find_old_driver(const Timeline& timeline);
+Findings find_forks_after_init(const Timeline& timeline);
+Findings find_out_of_memory(const Timeline& timeline);
+Findings find_missing_builtins(const Timeline& timeline);
 Findings find_load_errors(const Timeline& timeline);
 Findings find_jit(const Timeline& timeline);
+Findings find_jit_by_design(const Timeline& timeline);
 Findings find_forced_jit(const Timeline& timeline);
 Findings find_cache_trouble(const Timeline& timeline);
 Findings find_bad_cache_place(const Timeline& timeline);
@@ -33,8 +39,14 @@ struct Rule {
 
 inline constexpr auto rules = std::to_array<Rule>({
     {find_driver_failure, "driver-failed"},
+    {find_stub_driver, "stub-driver"},
+    {find_old_driver, "driver-too-old"},
+    {find_forks_after_init, "forked-after-init"},
+    {find_out_of_memory, "out-of-memory"},
+    {find_missing_builtins, "nvrtc-builtins-missing"},
     {find_load_errors, "no-image ptx-too-new jit-disabled invalid-ptx no-jit-compiler"},
     {find_jit, "jit"},
+    {find_jit_by_design, "jit-by-design"},
     {find_forced_jit, "forced-jit"},
     {find_cache_trouble, "cache-cold cache-stale cache-disabled cache-unwritable cache-too-small"},
     {find_bad_cache_place, "cache-slow cache-ephemeral"},

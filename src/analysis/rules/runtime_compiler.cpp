@@ -103,6 +103,22 @@ std::string describe(const Compiles& compiles) {
   return text + ".";
 }
 
+// Where the framework keeps its cache if its own variable is not set.
+std::string default_place_of(const Framework& framework, const Process& process) {
+  const auto value_of = [&](Text name) {
+    return find_value(process.compiler_variables, name).value_or("");
+  };
+  Text place = framework.default_place;
+  // torch.compile has put the folder into its variable, below TMPDIR if that is set.
+  if (&framework == &inductor && !value_of(inductor.variable).empty())
+    return std::string(value_of(inductor.variable));
+  if (&framework == &triton && !value_of(variable::triton_home).empty() && consume(place, "~"))
+    return format("{}{}", value_of(variable::triton_home), place);
+  if (!value_of(variable::user_caches).empty() && consume(place, "~/.cache"))
+    return format("{}{}", value_of(variable::user_caches), place);
+  return std::string(place);
+}
+
 Fix advise(const Framework* framework, const Process& process, bool is_process) {
   if (framework == nullptr) {
     return {is_process
@@ -121,7 +137,7 @@ Fix advise(const Framework* framework, const Process& process, bool is_process) 
                         framework->default_place.empty()
                             ? "by default it keeps nothing"
                             : format("the next start is spared this if {} is still there",
-                                     framework->default_place),
+                                     default_place_of(*framework, process)),
                         framework->also_needed);
     fix.commands = {format("export {}=\"/var/tmp/{}-cache-$(id -u)\"", framework->variable,
                            framework->short_name),

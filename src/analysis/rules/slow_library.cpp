@@ -1,6 +1,6 @@
 #include <map>
 
-#include "analysis/advice.h"
+#include "analysis/rebuild_advice.h"
 #include "analysis/rules/rules.h"
 #include "support/text.h"
 #include "support/views.h"

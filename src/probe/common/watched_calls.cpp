@@ -15,6 +15,14 @@ constexpr auto watched_calls = std::to_array<WatchedCall>({
     {"cuDevicePrimaryCtxRetain", context, "pi"},
     {"cuGreenCtxCreate", context, "ppii"},
 
+    {"cuDriverGetVersion", checked_call, "p"},
+    {"cuCtxGetCurrent", checked_call, "p"},
+    {"cuMemAlloc", checked_call, "pS", 2},
+    {"cuMemAllocPitch", checked_call, "ppSpi", 2},
+    {"cuMemAllocAsync", checked_call, "pSp"},
+    {"cuMemAllocFromPoolAsync", checked_call, "pSpp"},
+    {"cuMemCreate", checked_call, "pSpp"},
+
     {"cuModuleLoad", module_load, "OF"},
     {"cuModuleLoadData", module_load, "OI"},
     {"cuModuleLoadDataEx", module_load, "OIipp"},

@@ -11,7 +11,14 @@ namespace jitprobe::probe {
 
 struct WatchedCall {
   // The argument that says what the call works on.
-  enum class Input : char { none = 0, image = 'I', path = 'F', handle = 'H', name = 'N' };
+  enum class Input : char {
+    none = 0,
+    image = 'I',
+    path = 'F',
+    handle = 'H',
+    name = 'N',
+    size = 'S'
+  };
 
   // `signature` has a letter for each argument: `i` if it has 32 bits, and `p` if it is as wide as
   // a pointer. An Input's letter marks the input, and `O` the place where the call puts a new
@@ -28,7 +35,7 @@ struct WatchedCall {
       const char letter = signature[index];
       const size_t size = letter == 'i' ? 4 : 8;
       offset = (offset + size - 1) / size * size;
-      if (std::string_view("IFHN").find(letter) != std::string_view::npos) {
+      if (std::string_view("IFHNS").find(letter) != std::string_view::npos) {
         input = static_cast<Input>(letter);
         input_argument = index;
         input_offset = offset;

@@ -148,7 +148,9 @@ bool subscribe_to_calls(Buffer& problem) {
       continue;
     }
     const CallVersion found = find_watched_call(name);
-    if (found.call == nullptr || found.call->activity == Activity::address_lookup) continue;
+    if (found.call == nullptr || found.call->activity == Activity::address_lookup ||
+        found.call->activity == Activity::checked_call)
+      continue;
     if (!found.is_known()) {
       note_unknown_version(*found.call);
       continue;

@@ -9,7 +9,9 @@
 #include "probe/common/symbols.h"
 #include "probe/common/watched_calls.h"
 #include "probe/loader/cache_access.h"
+#include "probe/loader/child_endings.h"
 #include "probe/loader/libc_function.h"
+#include "probe/loader/python_errors.h"
 #include "probe/loader/python_imports.h"
 #include "probe/loader/wrappers.h"
 
@@ -86,7 +88,10 @@ uintptr_t bind(const LoadedObject* user, const LoadedObject& definer, std::strin
   if (symbol == "dladdr") return libc_dladdr.wrap(function, dladdr_wrapper);
   if (symbol == "dladdr1") return libc_dladdr1.wrap(function, dladdr1_wrapper);
   if (user != nullptr && user->role == Role::driver) return wrap_cache_access(symbol, function);
-  if (user != nullptr && user->is_python) return wrap_python_open(*user, symbol, function);
+  if (symbol.starts_with("wait")) return wrap_wait(symbol, function);
+  if (user != nullptr && user->is_python)
+    return symbol == "write" ? wrap_python_write(function)
+                             : wrap_python_open(*user, symbol, function);
   return function;
 }
 

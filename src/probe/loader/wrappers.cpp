@@ -17,6 +17,7 @@
 #include "probe/common/setting.h"
 #include "probe/common/sink.h"
 #include "probe/common/symbols.h"
+#include "probe/loader/failed_calls.h"
 #include "probe/loader/python_imports.h"
 #include "support/views.h"
 
@@ -65,6 +66,8 @@ Word wrap_by_plain_name(std::string_view name, Word function) {
 
 Word look_up_address(const Invocation& invocation) {
   const Word result = invocation.run();
+  check_lookup(static_cast<int>(invocation.arguments[2]), invocation.caller,
+               static_cast<int>(result));
   auto* found = reinterpret_cast<Word*>(invocation.arguments[1]);
   if (static_cast<int>(result) == 0 && found != nullptr && *found != 0 && unwrap(*found) == *found)
     *found = wrap_by_plain_name(reinterpret_cast<const char*>(invocation.arguments[0]), *found);
@@ -74,6 +77,11 @@ Word look_up_address(const Invocation& invocation) {
 [[gnu::noinline]] Word record_and_forward(const Invocation& invocation) {
   const WatchedCall& call = *invocation.slot.call;
   if (call.activity == Activity::address_lookup) return look_up_address(invocation);
+  if (call.activity == Activity::checked_call) {
+    const Word result = invocation.run();
+    check_call(call, invocation.arguments, invocation.caller, static_cast<int>(result));
+    return result;
+  }
   if (call.activity == Activity::module_unload) {
     forget_launches();
     return invocation.run();
@@ -100,6 +108,7 @@ Word look_up_address(const Invocation& invocation) {
   leave_call(flight, static_cast<int>(result));
   if (is_init && static_cast<int>(result) == 0 && is_first_in_process(pid_with_devices)) {
     const Nanos start = now();
+    note_driver_started();
     emit_devices();
     emit_own_work(start);
   }
@@ -216,7 +225,7 @@ uintptr_t wrap_if_watched(std::string_view symbol, uintptr_t function) {
     if (call.argument_count == 10) return take_wrapper<Fixed<10>>(call, function);
     if (call.argument_count == 11) return take_wrapper<Fixed<11>>(call, function);
   }
-  note_unknown_version(call);
+  if (call.activity != Activity::checked_call) note_unknown_version(call);
   return function;
 }
 

@@ -202,8 +202,59 @@ void install(const NvtxExportTableCallbacks& callbacks) {
   domains.set(NVTX_CBID_CORE2_DomainCreateW, make_handle<const wchar_t*>);
 }
 
+// How an extension of NVTX offers its functions (nvtxExtTypes.h, which older toolkits lack).
+struct Extension {
+  struct Segment {
+    size_t id;
+    size_t slot_count;
+    intptr_t* slots;
+  };
+
+  uint16_t nvtx_version;
+  uint16_t size;
+  uint16_t module;
+  uint16_t compatibility;
+  size_t segment_count;
+  Segment* segments;
+};
+
+// The name of a range that begins with a payload is inside that payload, in the program's own
+// layout.
+constexpr const char* payload_range_name = "(a range with a payload)";
+
+int push_with_payload(const char* domain) { return push(domain, payload_range_name); }
+nvtxRangeId_t start_with_payload(const char* domain) { return start(domain, payload_range_name); }
+
+// A range may begin in NVTX's core and end in its payload extension, as NCCL's do.
+bool install_payload_functions(const Extension& extension) {
+  // From nvToolsExtPayload.h. The functions take the payloads last, which are not read.
+  constexpr uint16_t payload_module = 2;
+  constexpr size_t push_slot = 3;
+  constexpr size_t pop_slot = 4;
+  constexpr size_t start_slot = 5;
+  constexpr size_t end_slot = 6;
+  if (extension.module != payload_module || extension.segment_count == 0 ||
+      extension.segments->slot_count <= end_slot)
+    return false;
+  intptr_t* slots = extension.segments->slots;
+  slots[push_slot] = reinterpret_cast<intptr_t>(push_with_payload);
+  slots[pop_slot] = reinterpret_cast<intptr_t>(pop);
+  slots[start_slot] = reinterpret_cast<intptr_t>(start_with_payload);
+  slots[end_slot] = reinterpret_cast<intptr_t>(end);
+  return true;
+}
+
 }  // namespace
 }  // namespace jitprobe::probe
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(const void* offer) {
+  using namespace jitprobe::probe;
+  return start_recording_ranges() &&
+                 install_payload_functions(*static_cast<const Extension*>(offer))
+             ? 1
+             : 0;
+}
 
 // NVTX calls this before its first function. Zero makes it go on without a tool.
 // NOLINTNEXTLINE(readability-identifier-naming)

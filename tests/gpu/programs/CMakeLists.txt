@@ -82,3 +82,11 @@ foreach(library cublas cublasLt cufft cusparse curand cudnn nccl)
                     FLAGS -DUSE_${library} -l${library} -Xlinker "-rpath,${folder}")
   endif()
 endforeach()
+
+# It is large and slow to link, so only scripts/gpu-test asks for it.
+option(JITPROBE_TEST_STATIC_CUFFT "Build a test program that links cuFFT statically" OFF)
+find_library(JITPROBE_STATIC_CUFFT cufft_static HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
+if(JITPROBE_TEST_STATIC_CUFFT AND JITPROBE_STATIC_CUFFT)
+  add_nvcc_output(static_cufft_app SOURCES library_app.cpp
+                  FLAGS ${native} -rdc=true -DUSE_cufft -lcufft_static -lculibos)
+endif()

@@ -8,10 +8,13 @@
 //   dlopen LIBRARY    load a library and run its kernel, if it has one
 //   threads A B       the same for two libraries at once
 //   reset             destroy the context, and make a new one
+//   allocate GIB      allocate that much on the GPU
+//   fork              leave the other steps to a child, and exit as it does
 //   wait              say "waiting", and wait for a line of input
 //   sleep MS          wait
 //   _exit             end without running exit handlers
 #include <dlfcn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -79,6 +82,12 @@ int main(int argc, char** argv) {
       });
     } else if (step == "reset") {
       timed(step, [] { return cudaDeviceReset() | cudaFree(nullptr); });
+    } else if (step == "allocate") {
+      void* memory = nullptr;
+      timed(step, [&] { return cudaMalloc(&memory, std::stoull(argv[++i]) << 30U); });
+    } else if (step == "fork") {
+      int status = 0;
+      if (fork() != 0 && wait(&status) > 0) return WEXITSTATUS(status);
     } else if (step == "wait") {
       std::puts("waiting");
       std::fflush(stdout);

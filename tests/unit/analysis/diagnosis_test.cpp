@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "analysis/advice.h"
+#include "analysis/rebuild_advice.h"
 #include "analysis/variable_mistakes.h"
 
 namespace jitprobe::analysis {
@@ -123,14 +123,14 @@ TEST_F(Diagnose, ASlowInitBlamesPersistenceOnlyIfItIsOff) {
 }
 
 TEST(Advice, SuitsTheOwner) {
-  EXPECT_TRUE(advise_machine_code("/libcublas.so.11", {{90}}, true).commands.empty());
-  EXPECT_NE(advise_machine_code("/libcublas.so.11", {{90}}, true).advice.find("warm"),
+  EXPECT_TRUE(advise_machine_code({"/libcublas.so.11"}, {{90}}, true).commands.empty());
+  EXPECT_NE(advise_machine_code({"/libcublas.so.11"}, {{90}}, true).advice.find("warm"),
             std::string::npos);
-  EXPECT_EQ(advise_machine_code("/libcublas.so.11", {{90}}, false).advice.find("warm"),
+  EXPECT_EQ(advise_machine_code({"/libcublas.so.11"}, {{90}}, false).advice.find("warm"),
             std::string::npos);
-  EXPECT_EQ(advise_machine_code("/libtorch_cuda.so", {{86}, {120}}, true).commands.at(0),
+  EXPECT_EQ(advise_machine_code({"/libtorch_cuda.so"}, {{86}, {120}}, true).commands.at(0),
             "export TORCH_CUDA_ARCH_LIST='8.6;12.0'");
-  EXPECT_EQ(advise_machine_code("/libopencv_core.so", {{90}}, true).commands.at(0),
+  EXPECT_EQ(advise_machine_code({"/libopencv_core.so"}, {{90}}, true).commands.at(0),
             "-DCUDA_ARCH_BIN=9.0");
 }
 

@@ -12,15 +12,29 @@ TEST(KernelBodies, OnlyOtherKernelsAreEmptiedWhateverCommentsAndTextsHold) {
   const std::string ptx =
       head +
       ".entry one(.param .u64 p) .pragma \"x\"; { /* } */ { mov; } // }\n}\n.entry two() {two;}";
-  const std::vector<KernelBody> bodies = find_kernel_bodies(ptx);
+  const std::vector<Body> bodies = find_bodies(ptx, false);
   ASSERT_EQ(bodies.size(), 2);
-  EXPECT_EQ(with_only_kernel(ptx, bodies, "two"),
+  EXPECT_EQ(with_only(ptx, bodies, "two"),
             head + ".entry one(.param .u64 p) .pragma \"x\"; { ret; }\n.entry two() {two;}");
+}
+
+TEST(KernelBodies, InRelocatableCodeAKernelKeepsWhatItCallsAndAFunctionStandsAlone) {
+  const auto code = [](const std::string& outer, const std::string& inner,
+                       const std::string& other) {
+    return ".func inner();\n.func (.param .b32 result) outer(.param .b32 x) {" + outer +
+           "}\n.func inner() {" + inner + "}\n.func inner2() {" + other + "}\n";
+  };
+  const std::string kernel = ".entry k() {call (r),outer,(x);}";
+  const std::string ptx = code("call inner;", "slow;", "slower;") + kernel;
+  const std::vector<Body> bodies = find_bodies(ptx, true);
+  EXPECT_EQ(with_only(ptx, bodies, "k"), code("call inner;", "slow;", " trap; ") + kernel);
+  EXPECT_EQ(with_only(ptx, bodies, "outer"),
+            code("call inner;", " trap; ", " trap; ") + ".entry k() { ret; }");
 }
 
 TEST(KernelBodies, DebugDataKeepsAllBodies) {
   const std::string ptx = ".entry one() {a;} .entry two() {b;} .section .debug_info { }";
-  EXPECT_EQ(with_only_kernel(ptx, find_kernel_bodies(ptx), "two"), ptx);
+  EXPECT_EQ(with_only(ptx, find_bodies(ptx, false), "two"), ptx);
 }
 
 }  // namespace

@@ -1,0 +1,98 @@
+#include "probe/loader/failed_calls.h"
+
+#include <unistd.h>
+
+#include <atomic>
+
+#include "probe/common/objects.h"
+#include "probe/common/sink.h"
+#include "trace/driver_errors.h"
+
+namespace jitprobe::probe {
+namespace {
+
+std::atomic<int> pid_that_started_driver{0};
+std::atomic<int> newest_version_asked{0};
+std::atomic<uint64_t> refused_bytes{0};  // Of the last allocation that failed.
+
+void emit_failure(trace::FailedCall failure, uintptr_t return_address) {
+  Buffer driver;
+  Buffer caller;
+  locate(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")), driver);
+  locate(find_callers(return_address).nearest, caller);
+  failure.time = now();
+  failure.driver = driver.view();
+  failure.caller = caller.view();
+  emit(failure);
+}
+
+// A program may repeat a failing call without end.
+void emit_failure_once(std::string_view call, int result, uintptr_t caller) {
+  static std::atomic<int> last_pid{0};
+  const int pid = getpid();
+  if (last_pid.exchange(pid) != pid) emit_failure({.call = call, .result = result}, caller);
+}
+
+void check_allocation(const WatchedCall& call, uint64_t bytes, uintptr_t caller, int result) {
+  constexpr int most_recorded = 256;
+  static std::atomic<int> recorded{0};
+  const uint64_t refused = refused_bytes.load(std::memory_order_relaxed);
+  // Allocators free their caches and try again, or ask for a little less.
+  if (result == 0 && refused != 0 && bytes >= refused / 2 && refused_bytes.exchange(0) != 0)
+    emit(trace::FailedCall{.time = now(), .call = call.name, .bytes = bytes});
+  if (result != driver_error::out_of_memory || recorded >= most_recorded) return;
+  ++recorded;
+  refused_bytes = bytes;
+  trace::FailedCall failure{.call = call.name, .result = result, .bytes = bytes};
+  ask_driver("cuMemGetInfo_v2", &failure.free_bytes, &failure.total_bytes);
+  int gpu = 0;
+  std::array<char, 32> bus{};
+  if (ask_driver("cuCtxGetDevice", &gpu))
+    ask_driver("cuDeviceGetPCIBusId", bus.data(), static_cast<int>(bus.size() - 1), gpu);
+  failure.bus = bus.data();
+  emit_failure(failure, caller);
+}
+
+// A runtime makes this call before cuInit, and gives up if the driver is of an older major version.
+void emit_version_check(uintptr_t caller) {
+  constexpr int most_recorded = 8;
+  static std::atomic<int> recorded{0};
+  if (recorded >= most_recorded) return;
+  ++recorded;
+  Buffer driver;
+  Buffer runtime;
+  locate(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")), driver);
+  locate(caller, runtime);
+  trace::VersionCheck check{.time = now(),
+                            .driver = driver.view(),
+                            .runtime = runtime.view(),
+                            .newest_asked = newest_version_asked.exchange(0)};
+  if (ask_driver("cuDriverGetVersion", &check.cuda_version)) emit(check);
+}
+
+bool is_forked_after_start() { return has_driver_started() && pid_that_started_driver != getpid(); }
+
+}  // namespace
+
+void check_call(const WatchedCall& call, const uintptr_t* arguments, uintptr_t caller, int result) {
+  if (result == driver_error::stub_library ||
+      (result == driver_error::not_initialised && is_forked_after_start())) {
+    emit_failure_once(call.name, result, caller);
+  } else if (call.input == WatchedCall::Input::size) {
+    const uintptr_t rows = call.name == "cuMemAllocPitch" ? arguments[call.input_argument + 1] : 1;
+    check_allocation(call, arguments[call.input_argument] * rows, caller, result);
+  } else if (result == 0 && call.name == "cuDriverGetVersion") {
+    emit_version_check(caller);
+  }
+}
+
+void check_lookup(int cuda_version_asked, uintptr_t caller, int result) {
+  if (result == driver_error::stub_library) emit_failure_once("cuGetProcAddress", result, caller);
+  if (cuda_version_asked > newest_version_asked) newest_version_asked = cuda_version_asked;
+}
+
+void note_driver_started() { pid_that_started_driver = getpid(); }
+
+bool has_driver_started() { return pid_that_started_driver != 0; }
+
+}  // namespace jitprobe::probe

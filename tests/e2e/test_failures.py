@@ -1,0 +1,93 @@
+"""Starts that fail for a reason that jitprobe names, and what must not be taken for one."""
+
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from builds import find_tool
+from harness import FAKE, PROGRAMS, TARGETS, with_fix
+
+COMPILE_WITH_NVRTC = """
+import ctypes, sys
+nvrtc, program = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
+nvrtc.nvrtcCreateProgram(ctypes.byref(program), b"__global__ void k() {}", b"k", 0, None, None)
+sys.exit(nvrtc.nvrtcCompileProgram(program, 0, None))
+"""
+
+
+def toolkit_file(pattern):
+    found = sorted(Path(find_tool("nvcc")).resolve().parent.parent.rglob(pattern))
+    if not found:
+        pytest.skip(f"needs {pattern}")
+    return found[0]
+
+
+def test_running_out_of_memory_says_what_was_asked_and_what_was_free(fake):
+    report = fake.run("init", "allocate", 2048).report
+    evidence = report.finding("out-of-memory")["evidence"]
+    assert report["outcome"] == "failed" and "2.0 GiB, with 1.0 GiB of 4.0 GiB free" in evidence
+
+
+@pytest.mark.parametrize("then", [[], ["allocate", 1024, "after", 1, 0, "sleep", 60_000]], ids=str)
+def test_a_refused_allocation_that_the_program_got_over_is_no_finding(fake, then):
+    assert fake.run("init", "try-to-allocate", 1500, *then).report.ids == set()
+
+
+def test_a_child_that_is_forked_after_init_names_the_process_that_started_cuda(fake):
+    report = fake.run("init", "fork", "allocate", 1).report
+    starter = report["processes"][0]["pid"]
+    assert f"(pid {starter}) started CUDA first" in report.finding("forked-after-init")["evidence"]
+    assert fake.run("fork", "init", "allocate", 1).report.ids == set()
+
+
+@pytest.mark.nvcc
+def test_a_real_runtime_on_an_older_driver(fake):
+    run = fake.run_command([PROGRAMS / "native_app", "launch"], FAKE_CUDA_VERSION=11040)
+    assert (run.stdout, run.report["outcome"]) == ("context failed 35\n", "failed")
+    assert run.report.blamed == {("driver-too-old", "native_app")}
+    assert "up to CUDA 11.4" in run.report.finding("driver-too-old")["evidence"]
+
+
+@pytest.mark.nvcc
+@pytest.mark.parametrize("program", ["runtime", "driver"])
+def test_the_toolkits_stub_is_named_and_the_printed_fix_removes_it(fake, program):
+    stubs = fake.folder / "the stubs"
+    stubs.mkdir()
+    shutil.copy(toolkit_file("stubs/libcuda.so"), stubs / "libcuda.so.1")
+    path = {"LD_LIBRARY_PATH": f"{stubs}/:{FAKE}"}
+    healthy = [FAKE / "no_plt_app", "init"]
+    command = [PROGRAMS / "native_app", "launch"] if program == "runtime" else healthy
+    report = fake.run_command(command, **path).report
+    finding = report.finding("stub-driver")
+    assert report["outcome"] == "failed" and Path(finding["owner"]).parent == stubs
+    assert fake.run_command(with_fix(finding, healthy), **path).report["outcome"] == "ready"
+    assert "stub-driver" in fake.ask("doctor", **path).ids
+
+
+@pytest.mark.nvcc
+def test_nvrtc_without_its_builtins(fake):
+    alone = shutil.copy(toolkit_file("libnvrtc.so.1?"), fake.folder)
+    command = [sys.executable, "-c", COMPILE_WITH_NVRTC, alone]
+    run = fake.run_command(command)
+    if run.status == 0:
+        pytest.skip("the system's own libnvrtc-builtins was found")
+    finding = run.report.finding("nvrtc-builtins-missing")
+    assert (run.status, run.report["outcome"], finding["owner"]) == (7, "failed", str(alone))
+    shutil.copy(toolkit_file("libnvrtc-builtins.so.1?.?"), fake.folder)
+    assert fake.run_command(with_fix(finding, command)).status == 0
+
+
+def test_a_crash_that_a_launcher_hides_is_a_failure(fake):
+    crash = f"{fake.app} init run {fake.cubin()} after 1 {signal.SIGSEGV.value} sleep 60000"
+    run = fake.run_command(["sh", "-c", f"{crash}; exit 0"])
+    assert (run.status, run.report["outcome"]) == (0, "failed")
+    assert any("signal 11" in note for note in run.report["notes"])
+    retried = fake.run_command(["sh", "-c", f"{crash}; {fake.app} init"])
+    assert retried.report["outcome"] == "ready" and "nothing to fix" not in retried.stderr
+
+
+def test_a_thread_that_waits_for_a_child_can_still_be_cancelled(fake):
+    run = fake.run_command([TARGETS / "cancelled_wait"])
+    assert (run.status, run.stdout) == (0, "cleaned up\n")

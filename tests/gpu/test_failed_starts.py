@@ -1,0 +1,45 @@
+"""Starts that fail on the real driver, and the fixes that are printed for them."""
+
+import shlex
+import subprocess
+
+import pytest
+from cases import FAILURES, check_holder
+from harness import environment, execute, keep_as_fixture, with_fix
+from test_gpu import require_torch
+
+pytestmark = pytest.mark.gpu
+
+
+@pytest.mark.parametrize("name", FAILURES)
+def test_a_failure_is_named_and_its_healthy_twin_is_not(start, name):
+    case = FAILURES[name]
+    if name.startswith("torch"):
+        require_torch()
+    result = start(case.command)
+    print(result.stderr)
+    keep_as_fixture(f"traces/{name}.jitprobe", result.trace.read_text())
+    assert result.status == case.status
+    case.check(result.report, "loader")
+
+
+def test_the_printed_variable_lets_pytorch_fork_after_its_check(start):
+    require_torch()
+    command = shlex.split(FAILURES["torch-fork-after-check"].command)
+    fixed = start(with_fix(start(command).report.finding("forked-after-init"), command))
+    assert (fixed.status, fixed.stdout, fixed.report["outcome"]) == (0, "8.0\n", "ready")
+
+
+def test_the_holder_of_the_memory_is_named(start, programs):
+    query = ["--query-gpu=memory.total", "--format=csv,noheader,nounits", "--id=0"]
+    gibibytes = int(execute("nvidia-smi", *query).stdout) // 1024
+    if gibibytes < 64:
+        pytest.skip("needs a GPU with 64 GiB")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    holder = [programs / "native_app", "allocate", "40", "wait"]
+    with subprocess.Popen(holder, env=environment(), **pipes) as other:
+        other.stdout.readline()
+        result = start(f"./native_app launch allocate {gibibytes - 30}")
+    print(result.stderr)
+    keep_as_fixture("traces/memory-held.jitprobe", result.trace.read_text())
+    check_holder(result.report)
