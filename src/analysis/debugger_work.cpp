@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "analysis/timeline_steps.h"
 #include "support/views.h"
@@ -74,17 +75,33 @@ void add_stops(const Timeline& timeline, std::vector<Work>& added) {
   }
 }
 
-// A pause within a load or a driver call is the debugger's own work, and counts there.
+// Debuggers stop the program by themselves at library loads, and cuda-gdb within driver calls too.
+bool is_debuggers_own_stop(const Work& work, const Process& process) {
+  return work.activity == Activity::debugger_start || work.activity == Activity::debugger_stop ||
+         work.activity == Activity::library_map || work.activity == Activity::library_relocate ||
+         (is_driver_call(work.activity) && process.debugger == "cuda-gdb");
+}
+
 void add_pauses(const Timeline& timeline, std::vector<Work>& added) {
-  for (const auto& seen : timeline.pauses) {
-    const trace::Pause& pause = *seen.record;
-    const Nanos middle = pause.time + (pause.end - pause.time) / 2;
-    const auto covers = [&](const Work& work) {
-      return work.process == seen.process && work.start <= middle && middle < work.end;
-    };
-    if (std::ranges::none_of(timeline.works, covers) && std::ranges::none_of(added, covers))
-      added.push_back(stretch(Activity::debugger_pause, seen.process, pause.time, pause.end));
+  std::vector<Work> pauses;
+  for (const auto& [pause, process] : timeline.pauses) {
+    const Nanos middle = pause->time + (pause->end - pause->time) / 2;
+    std::set<int> busy_threads;
+    bool is_own_stop = false;
+    for (const auto* works : {&timeline.works, &std::as_const(added)}) {
+      for (const Work& work : *works) {
+        if (work.process != process || middle < work.start || middle >= work.end) continue;
+        is_own_stop |= is_debuggers_own_stop(work, timeline.processes[process]);
+        busy_threads.insert(work.thread);
+      }
+    }
+    if (is_own_stop) continue;
+    const Work paused = stretch(Activity::debugger_pause, process, pause->time, pause->end);
+    if (busy_threads.empty()) pauses.push_back(paused);
+    // On a busy thread it is nested in the work that it interrupts, and so is taken from that.
+    for (const int thread : busy_threads) pauses.emplace_back(paused).thread = thread;
   }
+  added.insert(added.end(), pauses.begin(), pauses.end());
 }
 
 }  // namespace

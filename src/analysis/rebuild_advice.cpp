@@ -81,7 +81,7 @@ struct Choice {
 };
 
 Choice choose_targets(const Build& build, const std::vector<Arch>& gpus) {
-  const std::vector<Arch> wanted = with_suffixes_of(build.entries, gpus);
+  std::vector<Arch> wanted = with_suffixes_of(build.entries, gpus);
   const int toolkit = toolkit_of(build);
   std::set<Arch> within_reach;
   const bool is_enough = std::ranges::all_of(wanted, [&](Arch gpu) {
@@ -90,6 +90,13 @@ Choice choose_targets(const Build& build, const std::vector<Arch>& gpus) {
     return target.has_value();
   });
   if (is_enough) return {{within_reach.begin(), within_reach.end()}};
+  // A GPU that runs the code of an older one loses it if the newer toolkit has dropped that target.
+  for (const Arch gpu : build.fleet) {
+    const auto picked = image::select_entry(build.entries, {.gpu = gpu}).entry;
+    if (picked && image::toolkit_that_dropped(build.entries[*picked].arch) &&
+        std::ranges::count(gpus, gpu) == 0)
+      wanted.insert(std::ranges::lower_bound(wanted, gpu), gpu);
+  }
   const auto needed = toolkits_for(wanted);
   if (!needed) return {wanted, ", in two builds since no one toolkit has all these targets,"};
   if (toolkit == 0) return {wanted, format(", using {},", *needed)};

@@ -11,6 +11,7 @@ struct Build {
   std::string_view path;
   image::Entries entries;  // Of an image that lacks the machine code.
   int toolkit = 0;         // If 0, its PTX may tell.
+  std::vector<image::Arch> fleet;  // All GPUs that the file must run on afterwards.
 };
 
 // "-gencode arch=compute_90,code=sm_90", for each.

@@ -116,7 +116,7 @@ def test_diff_says_that_a_file_was_rebuilt_and_how(fake):
     before = record_with("before", "kernels.ptx")
     (change,) = diff(before, record_with("after", "kernels.cubin"))["changes"]
     assert change["what"] == "kernels"
-    assert "compute_75" in change["before"] and "sm_90" in change["after"]
+    assert "compute_75" in change["a"] and "sm_90" in change["b"]
 
 
 def test_a_pause_at_a_breakpoint_is_the_debuggers_and_not_its_start(fake):

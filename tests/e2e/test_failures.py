@@ -70,13 +70,15 @@ def test_the_toolkits_stub_is_named_and_the_printed_fix_removes_it(fake, program
 def test_nvrtc_without_its_builtins(fake):
     alone = shutil.copy(toolkit_file("libnvrtc.so.1?"), fake.folder)
     command = [sys.executable, "-c", COMPILE_WITH_NVRTC, alone]
-    run = fake.run_command(command)
-    if run.status == 0:
-        pytest.skip("the system's own libnvrtc-builtins was found")
+    # An empty file hides the system's own. NVRTC cannot work with the fake driver.
+    (fake.folder / "hiding").mkdir()
+    (fake.folder / "hiding" / toolkit_file("libnvrtc-builtins.so.1?.?").name).touch()
+    path = {"LD_LIBRARY_PATH": fake.folder / "hiding"}
+    run = fake.run_command(command, **path)
     finding = run.report.finding("nvrtc-builtins-missing")
     assert (run.status, run.report["outcome"], finding["owner"]) == (7, "failed", str(alone))
     shutil.copy(toolkit_file("libnvrtc-builtins.so.1?.?"), fake.folder)
-    assert fake.run_command(with_fix(finding, command)).status == 0
+    assert fake.run_command(with_fix(finding, command), **path).status == 0
 
 
 def test_a_crash_that_a_launcher_hides_is_a_failure(fake):

@@ -10,7 +10,7 @@ FORMAT_1 = {
     "cold-without-loader": {"jit", "cache-cold"},
     "compute-sanitizer": {"jit", "cache-cold", "debugger"},
     "driver-failed": {"driver-failed"},
-    "jax-cold": {"jit", "cache-cold", "runtime-compiler"},
+    "jax-cold": {"jit-by-design", "cache-cold", "runtime-compiler"},
     "numba-cold": {"runtime-compiler"},
     "relocatable": {"jit", "cache-cold"},
     "timeout": {"jit"},

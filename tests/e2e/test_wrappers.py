@@ -22,7 +22,7 @@ def test_arguments_results_errno_and_the_callers_stack_stay_intact(tmp_path, see
 def test_every_watched_call_is_recorded_when_it_is_slow(tmp_path):
     probed = run(tmp_path, [FAKE / "every_call", 3, 2, 1], ["-q"])
     records = [json.loads(line) for line in probed.trace.read_text().splitlines()]
-    unrecorded = ("address_lookup", "module_unload")
+    unrecorded = ("address_lookup", "module_unload", "checked_call")
     assert {r["call"] for r in records if r["type"] == "span" and "call" in r} == {
         name for name, activity, *_ in WATCHED if activity not in unrecorded
     }

@@ -9,6 +9,7 @@ using Words = std::array<uintptr_t, 12>;
 
 // The caller says how a call is to end, and the driver what reached it. One for each thread.
 struct Echo {
+  const char* awaited;
   int result;
   int errno_to_set;
   int sleep_ms;

@@ -12,6 +12,11 @@ namespace {
 thread_local Echo echo{};
 
 int answer(const char* name, size_t count, uintptr_t first, va_list rest) {
+  // The probe makes some of the watched calls itself.
+  if (echo.name != nullptr || echo.awaited == nullptr || std::string_view(echo.awaited) != name) {
+    errno = EDOM;
+    return 1;
+  }
   echo.errno_found = errno;
   echo.name = name;
   echo.arguments = {first};

@@ -148,7 +148,8 @@ void try_call(const Call& call, std::mt19937_64& random, int sleep_ms, Neighbour
   std::generate(words.begin() + 2, words.end(), std::ref(random));
   const int errno_before = static_cast<int>(random() % 1000);
   Echo& echo = *echo_of_thread();
-  echo = {.result = random() % 2 == 0 ? 0 : static_cast<int>(random() % 1000),
+  echo = {.awaited = call.name,
+          .result = random() % 2 == 0 ? 0 : static_cast<int>(random() % 1000),
           .errno_to_set = static_cast<int>(random() % 1000),
           .sleep_ms = sleep_ms};
   const bool is_guarded = random() % 2 == 0;

@@ -36,6 +36,18 @@ def test_the_holder_of_the_memory_is_named(replay):
     check_holder(replay("memory-held"))
 
 
+@pytest.mark.parametrize(("driver", "supported"), [(470, "11.4"), (535, "12.2")])
+def test_a_cuda_13_program_on_the_libcuda_of_an_older_driver(replay, driver, supported):
+    report = replay(f"driver-{driver}")
+    assert (report["outcome"], report.blamed) == ("failed", {("driver-too-old", "native_app")})
+    assert f"up to CUDA {supported}" in report.finding("driver-too-old")["evidence"]
+
+
+def test_nccls_own_nvtx_ranges_end(replay):
+    phases = replay("healthy-nccl")["phases"]
+    assert phases and all(phase["ended"] for phase in phases)
+
+
 @pytest.mark.parametrize("library", HEALTHY_LIBRARIES)
 def test_a_healthy_program_on_a_library_is_ready(replay, library):
     check_healthy(replay(f"healthy-{library}"))
