@@ -41,8 +41,8 @@ std::optional<Finding> find_trouble(const InspectedFile& file, Verdict verdict,
       .owner = file.path,
       .title = format("{} needs PTX compiled on {}", name, gpu_names(gpus)),
       .evidence = describe(file, *trouble, gpus.front()),
-      .fix = advise_machine_code({file.path, trouble->example_entries, file.toolkit, fleet.gpus}, gpus,
-                                 verdict == Verdict::jit),
+      .fix = advise_machine_code({file.path, trouble->example_entries, file.toolkit, fleet.gpus},
+                                 gpus, verdict == Verdict::jit),
       .observed = false};
   if (verdict == Verdict::no_image)
     finding.title = format("{} has code that {} cannot run", name, gpu_names(gpus));

@@ -9,8 +9,8 @@ namespace jitprobe::analysis {
 // What is known of how a file was built.
 struct Build {
   std::string_view path;
-  image::Entries entries;  // Of an image that lacks the machine code.
-  int toolkit = 0;         // If 0, its PTX may tell.
+  image::Entries entries;          // Of an image that lacks the machine code.
+  int toolkit = 0;                 // If 0, its PTX may tell.
   std::vector<image::Arch> fleet;  // All GPUs that the file must run on afterwards.
 };
 

@@ -6,22 +6,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from builds import find_tool
-from harness import FAKE, PROGRAMS, TARGETS, with_fix
-
-COMPILE_WITH_NVRTC = """
-import ctypes, sys
-nvrtc, program = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
-nvrtc.nvrtcCreateProgram(ctypes.byref(program), b"__global__ void k() {}", b"k", 0, None, None)
-sys.exit(nvrtc.nvrtcCompileProgram(program, 0, None))
-"""
-
-
-def toolkit_file(pattern):
-    found = sorted(Path(find_tool("nvcc")).resolve().parent.parent.rglob(pattern))
-    if not found:
-        pytest.skip(f"needs {pattern}")
-    return found[0]
+from builds import toolkit_file
+from harness import FAKE, PROGRAMS, ROOT, TARGETS, with_fix
 
 
 def test_running_out_of_memory_says_what_was_asked_and_what_was_free(fake):
@@ -69,7 +55,7 @@ def test_the_toolkits_stub_is_named_and_the_printed_fix_removes_it(fake, program
 @pytest.mark.nvcc
 def test_nvrtc_without_its_builtins(fake):
     alone = shutil.copy(toolkit_file("libnvrtc.so.1?"), fake.folder)
-    command = [sys.executable, "-c", COMPILE_WITH_NVRTC, alone]
+    command = [sys.executable, ROOT / "tests/gpu/programs/nvrtc_compile.py", alone]
     # An empty file hides the system's own. NVRTC cannot work with the fake driver.
     (fake.folder / "hiding").mkdir()
     (fake.folder / "hiding" / toolkit_file("libnvrtc-builtins.so.1?.?").name).touch()

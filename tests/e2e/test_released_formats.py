@@ -19,6 +19,9 @@ FORMAT_1 = {
 
 FORMAT_2 = {
     "cold-both": {"jit", "cache-cold"},
+    "driver-535": {"driver-too-old"},
+    "memory-held": {"out-of-memory"},
+    "torch-fork-after-check": {"forked-after-init"},
     "old-runtime-cupti": {"jit", "cache-cold"},
     "unrecorded": {"incomplete"},
 }

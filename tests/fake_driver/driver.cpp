@@ -308,8 +308,8 @@ int cuLaunchKernel(void* function, unsigned a, unsigned b, unsigned c, unsigned 
 int cuGetProcAddress_v2(const char* name, void** function, int /*version*/, uint64_t /*flags*/,
                         int* /*status*/) {
   const bool is_itself = std::string_view(name) == "cuGetProcAddress";
-  *function =
-      dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), is_itself ? "cuGetProcAddress_v2" : name);
+  *function = dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD),
+                    is_itself ? "cuGetProcAddress_v2" : name);
   return *function == nullptr ? 500 : 0;
 }
 }

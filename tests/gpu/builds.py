@@ -6,7 +6,9 @@ import shlex
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 
+import pytest
 from harness import BUILD, ROOT, environment, execute, jitprobe
 
 SOURCES = ROOT / "tests/gpu/programs"
@@ -159,3 +161,10 @@ def check_prediction(name, built, observed, machine):
         ran = "90a" if observed["ran"] == 1090 else observed["ran"]
         expected = f"compute_{ran}" if observed["compiled"] else f"sm_{ran}"
         assert expected in {entry["arch"] for entry in file["entries"] if entry["picked_for"]}
+
+
+def toolkit_file(pattern):
+    found = sorted(Path(find_tool("nvcc")).resolve().parent.parent.rglob(pattern))
+    if not found:
+        pytest.skip(f"needs {pattern}")
+    return found[0]

@@ -55,6 +55,11 @@ def check_healthy(report):
     assert report.ids <= {"jit-by-design", "cache-cold", "runtime-compiler", "slow-library-load"}
 
 
+def check_pause(report):
+    assert report.seconds("debugger") > 2.5 > report.seconds("program")
+    assert "paused for" in report.finding("debugger")["evidence"] and report["phases"] == []
+
+
 def check_holder(report):
     finding = report.finding("out-of-memory")
     assert "other programs held 40." in finding["evidence"]

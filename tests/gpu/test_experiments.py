@@ -5,6 +5,7 @@ import os
 import shutil
 
 import pytest
+from cases import check_pause
 from harness import (
     PROGRAMS,
     compare,
@@ -89,6 +90,16 @@ def test_jit_is_timed_under_a_debugger(start, tool):
     assert result.report.blamed >= {("jit", "long_ptx_app"), ("debugger", tool)}
     assert charged == pytest.approx(result.printed("launch"), rel=0.05)
     assert min(result.report.seconds(row) for row in ("driver-init", "context", "module-load")) > 0
+
+
+def test_a_pause_in_cuda_gdb_is_not_the_programs_and_its_ranges_are_no_phases(start, tmp_path):
+    (tmp_path / ".cuda-gdbinit").write_text(
+        "set breakpoint pending on\nbreak main\ncommands\nshell sleep 3\ncontinue\nend\n"
+    )
+    result = start("./native_app launch", require("cuda-gdb"), HOME=tmp_path)
+    print(result.stderr)
+    keep_as_fixture("traces/cuda-gdb-paused.jitprobe", result.trace.read_text())
+    check_pause(result.report)
 
 
 def test_a_launch_that_cuda_gdb_owns_is_recorded(programs, tmp_path):

@@ -1,9 +1,11 @@
 """Starts that fail on the real driver, and the fixes that are printed for them."""
 
 import shlex
+import shutil
 import subprocess
 
 import pytest
+from builds import toolkit_file
 from cases import FAILURES, check_holder
 from harness import environment, execute, keep_as_fixture, with_fix
 from test_gpu import require_torch
@@ -43,3 +45,30 @@ def test_the_holder_of_the_memory_is_named(start, programs):
     print(result.stderr)
     keep_as_fixture("traces/memory-held.jitprobe", result.trace.read_text())
     check_holder(result.report)
+
+
+def test_the_stub_in_front_of_the_real_driver(start, tmp_path):
+    (tmp_path / "libcuda.so.1").symlink_to(toolkit_file("stubs/libcuda.so"))
+    command = ["./native_app", "launch"]
+    path = {"LD_LIBRARY_PATH": f"{tmp_path}:{environment().get('LD_LIBRARY_PATH', '')}"}
+    result = start(command, **path)
+    keep_as_fixture("traces/stub-driver.jitprobe", result.trace.read_text())
+    finding = result.report.finding("stub-driver")
+    assert result.report["outcome"] == "failed"
+    assert start(with_fix(finding, command), **path).report["outcome"] == "ready"
+
+
+def test_nvrtc_without_its_builtins(start, tmp_path):
+    # An empty file that the loader finds first hides the real one.
+    (tmp_path / toolkit_file("libnvrtc-builtins.so.1?.?").name).touch()
+    alone = tmp_path / "alone"
+    alone.mkdir()
+    command = ["python3", "nvrtc_compile.py", shutil.copy(toolkit_file("libnvrtc.so.1?"), alone)]
+    variables = {"LD_LIBRARY_PATH": f"{tmp_path}:{environment().get('LD_LIBRARY_PATH', '')}"}
+    result = start(command, **variables)
+    print(result.stderr)
+    keep_as_fixture("traces/no-builtins.jitprobe", result.trace.read_text())
+    finding = result.report.finding("nvrtc-builtins-missing")
+    assert result.report["outcome"] == "failed"
+    shutil.copy(toolkit_file("libnvrtc-builtins.so.1?.?"), alone)
+    assert start(with_fix(finding, command), **variables).report["outcome"] == "ready"

@@ -10,6 +10,7 @@ from cases import (
     SOURCES,
     check_healthy,
     check_holder,
+    check_pause,
     trace_name,
 )
 from harness import FIXTURES, recorded_trace, report_of
@@ -41,6 +42,18 @@ def test_a_cuda_13_program_on_the_libcuda_of_an_older_driver(replay, driver, sup
     report = replay(f"driver-{driver}")
     assert (report["outcome"], report.blamed) == ("failed", {("driver-too-old", "native_app")})
     assert f"up to CUDA {supported}" in report.finding("driver-too-old")["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("trace", "finding"),
+    [("stub-driver", "stub-driver"), ("no-builtins", "nvrtc-builtins-missing")],
+)
+def test_a_library_that_is_not_the_real_one(replay, trace, finding):
+    assert replay(trace)["outcome"] == "failed" and finding in replay(trace).ids
+
+
+def test_a_pause_in_cuda_gdb(replay):
+    check_pause(replay("cuda-gdb-paused"))
 
 
 def test_nccls_own_nvtx_ranges_end(replay):

@@ -40,7 +40,7 @@ uint64_t ptx_size_of(const std::vector<const trace::ImageContent*>& contents) {
 
 std::string describe_cold_start(const Timeline& timeline, const LoadGroup& group) {
   // For each MiB of PTX; docs/benchmarks.md has the measurements.
-  constexpr Nanos fastest = std::chrono::milliseconds(300);
+  constexpr Nanos fastest = std::chrono::seconds(1);
   constexpr Nanos slowest = std::chrono::seconds(4);
   const uint64_t bytes = ptx_size_of(contents_of(timeline, group));
   const auto time_at = [bytes](Nanos rate) {
@@ -83,8 +83,7 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   if (std::ranges::any_of(contents, &trace::ImageContent::is_debug)) {
     finding.evidence += format(
         " It was built with -G, which leaves {} of unoptimised PTX with debug data. For code with "
-        "many "
-        "templates, that is many times what a release build has to compile.",
+        "many templates, that takes several times as long to compile as a release build.",
         human_size(ptx_size_of(contents)));
   }
   finding.observed = std::ranges::any_of(group, [&](const Load* each) {
