@@ -24,47 +24,29 @@ find_library(JITPROBE_ZSTD NAMES ${static_zstd} zstd REQUIRED)
 find_path(JITPROBE_LZ4_INCLUDE lz4.h REQUIRED)
 find_path(JITPROBE_ZSTD_INCLUDE zstd.h REQUIRED)
 
-# One library a folder. Data flows down this list, and an include never points down it.
-function(add_part folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-  add_library(jitprobe_${folder} STATIC ${sources})
-  target_link_libraries(jitprobe_${folder} PUBLIC jitprobe_headers ${ARGN})
-endfunction()
-
-add_part(support)
-target_include_directories(jitprobe_support SYSTEM PUBLIC
-  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
-add_part(trace jitprobe_support)
-target_include_directories(jitprobe_trace SYSTEM PRIVATE "${JITPROBE_RAPIDJSON_INCLUDE}")
-add_part(image jitprobe_support "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}")
-target_include_directories(jitprobe_image SYSTEM PRIVATE "${JITPROBE_LZ4_INCLUDE}"
-                           "${JITPROBE_ZSTD_INCLUDE}")
-add_part(cache jitprobe_image)
-add_part(driver jitprobe_image ${CMAKE_DL_LIBS})
-add_part(launch jitprobe_trace jitprobe_image)
-set_source_files_properties(launch/probe_setup.cpp PROPERTIES
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/(probe/|commands/main.cpp)")
+add_library(jitprobe_core STATIC ${sources})
+target_link_libraries(jitprobe_core PUBLIC jitprobe_headers
+  PRIVATE "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}" ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json CLI11::CLI11)
+target_include_directories(jitprobe_core SYSTEM
+  PUBLIC $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
+  PRIVATE "${JITPROBE_RAPIDJSON_INCLUDE}" "${JITPROBE_LZ4_INCLUDE}" "${JITPROBE_ZSTD_INCLUDE}"
+          "${JITPROBE_ARCHIVE_INCLUDE}")
+set_source_files_properties(record/launch/probe_setup.cpp PROPERTIES
   COMPILE_DEFINITIONS JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")
-add_part(collect jitprobe_trace jitprobe_cache jitprobe_driver)
-# Headers only: collect/archives.cpp loads the library when it meets an archive.
-target_include_directories(jitprobe_collect SYSTEM PRIVATE "${JITPROBE_ARCHIVE_INCLUDE}")
-add_part(analysis jitprobe_trace jitprobe_image)
-add_part(warm jitprobe_analysis jitprobe_collect)
-add_part(doctor jitprobe_analysis jitprobe_collect jitprobe_launch)
-add_part(repro jitprobe_analysis jitprobe_collect jitprobe_launch)
-add_part(report jitprobe_warm jitprobe_doctor jitprobe_repro nlohmann_json::nlohmann_json)
 
-file(GLOB page_files CONFIGURE_DEPENDS report/page/*.html report/page/*.css report/page/*.js)
+file(GLOB page_files CONFIGURE_DEPENDS render/page/*.html render/page/*.css render/page/*.js)
 add_custom_command(
   OUTPUT page_assets.cpp
   COMMAND "${CMAKE_COMMAND}" "-DINPUTS=${page_files}" -DOUTPUT=page_assets.cpp
           -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
   DEPENDS ${page_files} ../cmake/Embed.cmake
   VERBATIM)
-target_sources(jitprobe_report PRIVATE page_assets.cpp)
+target_sources(jitprobe_core PRIVATE page_assets.cpp)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(jitprobe ${cli_sources})
-target_link_libraries(jitprobe PRIVATE jitprobe_report CLI11::CLI11)
+add_executable(jitprobe commands/main.cpp)
+target_link_libraries(jitprobe PRIVATE jitprobe_core)
 if(JITPROBE_STATIC_RUNTIME)
   target_link_options(jitprobe PRIVATE -static-libstdc++ -static-libgcc)
 endif()

@@ -9,12 +9,12 @@ add_library(probe_sink OBJECT common/sink.cpp common/system.cpp)
 target_link_libraries(probe_sink PUBLIC jitprobe_headers)
 add_library(probe_calls OBJECT common/callers.cpp common/calls.cpp common/gpu_use.cpp
             common/image_in_use.cpp common/image_summary.cpp common/objects.cpp common/setting.cpp common/symbols.cpp
-            common/watched_calls.cpp ../image/vendor.cpp)
+            common/watched_calls.cpp ../cuda/image/vendor.cpp)
 target_link_libraries(probe_calls PUBLIC jitprobe_headers)
 
 function(add_probe source)
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${source}/exports.map")
-  file(GLOB sources CONFIGURE_DEPENDS "${source}/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${source}/*.cpp")
   add_library(jitprobe_${source} MODULE ${sources})
   target_link_libraries(jitprobe_${source} PRIVATE probe_sink ${ARGN} ${CMAKE_DL_LIBS})
   target_link_options(jitprobe_${source} PRIVATE -static-libstdc++ -static-libgcc

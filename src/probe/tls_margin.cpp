@@ -7,7 +7,7 @@
 
 #include <ctime>
 
-#include "support/variables.h"
+#include "cuda/variables/names.h"
 
 namespace {
 

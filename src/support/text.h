@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "support/clock.h"
+#include "os/clock.h"
 
 namespace jitprobe {
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "jitprobe/contract.h"
-#include "support/descriptor.h"
+#include "os/descriptor.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/views.h"

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "support/output_file.h"
+#include "os/output_file.h"
 #include "trace/encode.h"
 #include "trace/reader.h"
 

@@ -10,7 +10,7 @@
 #include <span>
 #include <string_view>
 
-#include "support/clock.h"
+#include "os/clock.h"
 
 namespace jitprobe::trace {
 

@@ -1,7 +1,7 @@
 // Where "slow" begins. docs/findings.md sets these beside the measured floor.
 #pragma once
 
-#include "support/clock.h"
+#include "os/clock.h"
 
 namespace jitprobe::threshold {
 

@@ -1,7 +1,7 @@
 foreach(parser fatbin elf pe archive cache trace)
   add_executable(fuzz_${parser} parsers.cpp)
   target_compile_definitions(fuzz_${parser} PRIVATE PARSER=${parser})
-  target_link_libraries(fuzz_${parser} PRIVATE jitprobe_analysis jitprobe_cache -fsanitize=fuzzer,address,undefined)
+  target_link_libraries(fuzz_${parser} PRIVATE jitprobe_core -fsanitize=fuzzer,address,undefined)
   list(APPEND fuzzers fuzz_${parser})
 endforeach()
 add_custom_target(fuzzers DEPENDS ${fuzzers})

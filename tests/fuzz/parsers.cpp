@@ -1,10 +1,10 @@
 // One libFuzzer target for each parser, chosen by PARSER. Bad input may only throw Error.
-#include "analysis/chart.h"
-#include "analysis/diagnosis.h"
-#include "analysis/inspection.h"
-#include "cache/entry.h"
-#include "image/dependencies.h"
-#include "image/pe.h"
+#include "commands/inspect/inspection.h"
+#include "cuda/binaries/dependencies.h"
+#include "cuda/cache/entry.h"
+#include "cuda/image/pe.h"
+#include "findings/diagnosis.h"
+#include "render/chart.h"
 #include "support/error.h"
 #include "trace/reader.h"
 

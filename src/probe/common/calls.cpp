@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "cuda/driver/errors.h"
 #include "probe/common/gpu_use.h"
 #include "probe/common/image_in_use.h"
 #include "probe/common/image_summary.h"
@@ -9,7 +10,6 @@
 #include "probe/common/process_view.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
-#include "trace/driver_errors.h"
 
 namespace jitprobe::probe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "image/layout.h"
+#include "cuda/image/layout.h"
 #include "probe/common/objects.h"
 #include "probe/common/stack.h"
 

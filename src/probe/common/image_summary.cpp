@@ -6,7 +6,7 @@
 #include <climits>
 #include <optional>
 
-#include "image/layout.h"
+#include "cuda/image/layout.h"
 #include "probe/common/objects.h"
 #include "probe/common/system.h"
 

@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include "image/vendor.h"
+#include "cuda/image/vendor.h"
 #include "probe/common/sink.h"
 #include "probe/common/symbols.h"
 #include "probe/common/system.h"

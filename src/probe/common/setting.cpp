@@ -4,12 +4,12 @@
 
 #include <atomic>
 
-#include "cache/obstacle.h"
+#include "cuda/cache/obstacle.h"
+#include "cuda/variables/names.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
 #include "support/secrets.h"
-#include "support/variables.h"
 
 namespace jitprobe::probe {
 namespace {

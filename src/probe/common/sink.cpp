@@ -11,8 +11,8 @@
 #include <climits>
 #include <csignal>
 
+#include "cuda/variables/names.h"
 #include "probe/common/system.h"
-#include "support/variables.h"
 #include "trace/loss_flag.h"
 #include "trace/process_key.h"
 #include "trace/spool_size.h"

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "cuda/driver/errors.h"
 #include "probe/common/calls.h"
 #include "probe/common/gpu_use.h"
 #include "probe/common/objects.h"
@@ -11,7 +12,6 @@
 #include "probe/cupti/api.h"
 #include "probe/cupti/jit_records.h"
 #include "probe/cupti/kernel_callbacks.h"
-#include "trace/driver_errors.h"
 
 namespace jitprobe::probe {
 namespace {

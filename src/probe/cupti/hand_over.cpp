@@ -8,10 +8,10 @@
 
 #include <utility>
 
+#include "cuda/variables/names.h"
 #include "probe/common/sink.h"
 #include "probe/common/symbols.h"
 #include "probe/common/system.h"
-#include "support/variables.h"
 
 namespace jitprobe::probe {
 namespace {

@@ -9,17 +9,17 @@
 
 #include <utility>
 
+#include "cuda/variables/names.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/symbols.h"
 #include "probe/common/system.h"
 #include "probe/loader/binding.h"
 #include "probe/loader/compiler_process.h"
-#include "probe/loader/early_calloc.h"
 #include "probe/loader/library_timing.h"
-#include "probe/loader/static_tls.h"
-#include "probe/loader/static_tls_request.h"
-#include "support/variables.h"
+#include "probe/loader/static_tls/early_calloc.h"
+#include "probe/loader/static_tls/request.h"
+#include "probe/loader/static_tls/static_tls.h"
 
 using namespace jitprobe;
 using namespace jitprobe::probe;

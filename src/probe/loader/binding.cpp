@@ -11,8 +11,8 @@
 #include "probe/loader/cache_access.h"
 #include "probe/loader/child_endings.h"
 #include "probe/loader/libc_function.h"
-#include "probe/loader/python_errors.h"
-#include "probe/loader/python_imports.h"
+#include "probe/loader/python/errors.h"
+#include "probe/loader/python/imports.h"
 #include "probe/loader/wrappers.h"
 
 namespace jitprobe::probe {

@@ -1,7 +1,7 @@
 // Records a process that is a compiler, such as the ptxas that Triton runs, as one span.
 #pragma once
 
-#include "support/clock.h"
+#include "os/clock.h"
 
 namespace jitprobe::probe {
 

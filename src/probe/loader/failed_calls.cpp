@@ -4,9 +4,9 @@
 
 #include <atomic>
 
+#include "cuda/driver/errors.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
-#include "trace/driver_errors.h"
 
 namespace jitprobe::probe {
 namespace {

@@ -2,8 +2,8 @@
 // The loader's lock serialises all of these calls.
 #pragma once
 
+#include "os/clock.h"
 #include "probe/common/objects.h"
-#include "support/clock.h"
 
 namespace jitprobe::probe {
 

@@ -18,7 +18,7 @@
 #include "probe/common/sink.h"
 #include "probe/common/symbols.h"
 #include "probe/loader/failed_calls.h"
-#include "probe/loader/python_imports.h"
+#include "probe/loader/python/imports.h"
 #include "support/views.h"
 
 namespace jitprobe::probe {

@@ -6,10 +6,10 @@
 #include <atomic>
 #include <cerrno>
 
+#include "cuda/variables/names.h"
 #include "probe/common/handle_table.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
-#include "support/variables.h"
 
 namespace jitprobe::probe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "support/driver_settings.h"
+#include "cuda/variables/driver_settings.h"
 #include "support/error.h"
 
 namespace jitprobe {

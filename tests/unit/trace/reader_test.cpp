@@ -4,9 +4,9 @@
 
 #include <random>
 
-#include "report/diagnosis_report.h"
-#include "report/text.h"
-#include "support/files.h"
+#include "commands/report/report.h"
+#include "os/files.h"
+#include "render/text.h"
 #include "trace/decode.h"
 #include "trace/encode.h"
 

@@ -1,0 +1,45 @@
+// What `jitprobe cache` shows.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "cuda/cache/location.h"
+#include "os/clock.h"
+
+namespace jitprobe::cache {
+
+struct ListedEntry {
+  std::string path;
+  uint64_t bytes = 0;
+  Nanos age{};
+  bool is_readable = false;  // If not, it is cut or has another layout, and the rest is empty.
+  bool holds_ptx = false;
+  std::string target;
+  std::string build;
+  std::vector<std::string> kernels;
+  std::vector<std::string> owners;
+};
+
+struct Listing {
+  Place place;
+  std::vector<ListedEntry> entries;  // The newest first.
+  bool names_owners = false;
+  std::vector<std::string> notes;
+};
+
+// The files that hold each PTX text.
+class PtxOwners {
+ public:
+  void add(std::string_view ptx, const std::string& path);
+  std::vector<std::string> find(std::string_view ptx) const;
+
+ private:
+  std::unordered_map<size_t, std::vector<std::string>> by_hash_;
+};
+
+// Only reads.
+std::vector<ListedEntry> read_entries(const std::string& folder, const PtxOwners& owners);
+
+}  // namespace jitprobe::cache

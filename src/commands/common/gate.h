@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "commands/common/flags.h"
+#include "findings/finding.h"
+
+namespace jitprobe::cli {
+
+// The flags that turn a report into a CI check. Each `trips` says on stderr why it does.
+class Gate {
+ public:
+  // Only `known_ids` are accepted: a gate on any other could never fail.
+  void add_fail_on(Flags& flags, std::vector<std::string> known_ids);
+  void add_budget(Flags& flags);
+
+  bool trips(const analysis::Findings& findings) const;
+  bool trips(Nanos startup) const;
+
+  std::set<std::string_view> ids() const { return {fail_on_.begin(), fail_on_.end()}; }
+  bool has_budget() const { return budget_.has_value(); }
+  bool is_set() const { return !fail_on_.empty() || budget_; }
+
+ private:
+  std::set<std::string, std::less<>> fail_on_;
+  std::optional<Nanos> budget_;
+};
+
+}  // namespace jitprobe::cli

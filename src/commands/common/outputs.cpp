@@ -1,0 +1,99 @@
+#include "commands/common/outputs.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "os/files.h"
+#include "render/html.h"
+#include "render/markdown.h"
+#include "render/perfetto.h"
+#include "render/text.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::cli {
+
+void tell(std::string_view message) {
+  write_all(STDERR_FILENO, format("jitprobe: {}\n", printable(message)));
+}
+
+void print(std::string_view text) {
+  if (const int error = write_all(STDOUT_FILENO, text))
+    throw Error("cannot write to stdout: " + describe_errno(error));
+}
+
+void refuse_to_overwrite(std::string_view flag, const std::string& path,
+                         const std::vector<std::string>& protected_paths) {
+  if (path.empty() || path == "-") return;
+  for (const std::string& other : protected_paths) {
+    if (is_regular_file(other) && is_same_file(other, path))
+      throw Error(format("{} would overwrite {}, which this command also names", flag, path));
+  }
+}
+
+void Outputs::add_flags(Flags& flags) {
+  flags.option(json_.flag, "FILE", "Also write the report as JSON; - is stdout", json_.path);
+  flags.option(html_.flag, "FILE", "Also write it as one web page that works offline", html_.path);
+  flags.option(markdown_.flag, "FILE", "Also write it as Markdown", markdown_.path);
+  flags.option("--color", "WHEN", "auto (the default), always or never",
+               [this](const std::string& when) {
+                 if (when != "auto" && when != "always" && when != "never")
+                   throw Error(format("'{}' is none of auto, always and never", when));
+                 color_ = when;
+               });
+  flags.flag("-q,--quiet", "Print no text report and no progress", quiet_);
+}
+
+void Outputs::add_perfetto_flag(Flags& flags) {
+  flags.option(perfetto_.flag, "FILE", "Also write the timeline as trace-event JSON, for Perfetto",
+               perfetto_.path);
+}
+
+void Outputs::change_paths(std::string (*change)(std::string_view)) {
+  for (Destination* destination : destinations()) destination->path = change(destination->path);
+}
+
+void Outputs::open(const std::vector<std::string>& protected_paths) {
+  std::vector<std::string> taken = protected_paths;
+  bool has_stdout = false;
+  for (Destination* destination : destinations()) {
+    if (destination->path.empty()) continue;
+    if (destination->path == "-" && std::exchange(has_stdout, true))
+      throw Error("only one format can go to stdout");
+    destination->file.emplace(destination->path);
+    refuse_to_overwrite(destination->flag, destination->path, taken);
+    taken.push_back(destination->path);
+  }
+}
+
+int Outputs::write_text(const report::Document& document) {
+  const bool is_replaced = text_descriptor_ == STDOUT_FILENO &&
+                           std::ranges::count(destinations(), "-", &Destination::path) != 0;
+  if (quiet_ || is_replaced) return 0;
+  return write_all(text_descriptor_, report::to_text(document, wants_color()));
+}
+
+void Outputs::write(const Formats& formats) {
+  const int error = write_text(formats.document);
+  if (json_.file) json_.file->write(formats.json());
+  if (markdown_.file) markdown_.file->write(report::to_markdown(formats.document));
+  const auto charts = formats.charts && (html_.file || perfetto_.file)
+                          ? formats.charts()
+                          : std::vector<analysis::Chart>();
+  if (html_.file) html_.file->write(report::to_html(formats.document, charts));
+  if (perfetto_.file) perfetto_.file->write(report::to_perfetto(charts));
+  for (const Destination* destination : destinations()) {
+    if (destination->file) destination->file->check();
+  }
+  if (error != 0 && text_descriptor_ == STDOUT_FILENO)
+    throw Error("cannot write to stdout: " + describe_errno(error));
+}
+
+bool Outputs::wants_color() const {
+  if (color_ != "auto") return color_ == "always";
+  return isatty(text_descriptor_) == 1 && environment_value("NO_COLOR").empty() &&
+         environment_value("TERM") != "dumb";
+}
+
+}  // namespace jitprobe::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string_view>
+
+#include "os/clock.h"
+
+namespace jitprobe::cli {
+
+// One redrawn line on a terminal, which is erased at the end. In a log, a line now and then.
+class ProgressBar {
+ public:
+  explicit ProgressBar(bool is_quiet);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  // `done` runs from 0 to 1.
+  void show(double done, std::string_view label);
+
+ private:
+  bool is_quiet_;
+  bool is_drawn_ = false;
+  Nanos last_line_ = now();
+};
+
+}  // namespace jitprobe::cli

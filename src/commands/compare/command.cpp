@@ -1,0 +1,112 @@
+#include "commands/commands.h"
+#include "commands/common/gate.h"
+#include "commands/common/launch_flags.h"
+#include "commands/common/outputs.h"
+#include "commands/compare/experiments.h"
+#include "commands/compare/report.h"
+#include "jitprobe/contract.h"
+#include "os/files.h"
+#include "record/launch/debugger.h"
+#include "record/launch/named_files.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using analysis::Variant;
+
+struct Choice {
+  std::vector<Variant> extra;
+  std::vector<std::string> only;
+  bool eager = false;
+};
+
+std::vector<Variant> choose_variants(const Choice& choice) {
+  std::vector<Variant> variants = analysis::standard_variants();
+  variants.push_back(analysis::eager_variant());
+  for (const Variant& variant : choice.extra) {
+    if (std::ranges::count(variants, variant.name, &Variant::name) != 0)
+      throw Error(format("there is already a variant named {}", variant.name));
+    variants.push_back(variant);
+  }
+  std::vector<std::string> names(variants.size());
+  std::ranges::transform(variants, names.begin(), &Variant::name);
+  for (const std::string& name : choice.only) {
+    if (std::ranges::count(names, name) == 0)
+      throw Error(format("--only: '{}' is none of {}", name, listed(names)));
+  }
+  std::erase_if(variants, [&](const Variant& variant) {
+    if (variant.name == analysis::variant_name::eager && choice.eager) return false;
+    if (choice.only.empty()) return variant.name == analysis::variant_name::eager;
+    return std::ranges::count(choice.only, variant.name) +
+               std::ranges::count(choice.extra, variant.name, &Variant::name) ==
+           0;
+  });
+  return variants;
+}
+
+void add_variant_flags(Flags& flags, Choice& choice) {
+  flags.option("--only", "NAME,...",
+               "Of as-is, cold, warm, cache-disabled, jit-disabled and forced-jit, run only these",
+               [&](const std::string& list) {
+                 std::ranges::move(split(list + ',', ','), std::back_inserter(choice.only));
+               });
+  flags.flag("--eager", "Add a variant with eager loading", choice.eager);
+  flags.option(
+      "--variant", "NAME:VAR=VALUE,...", "Add a variant with these variables",
+      [&](const std::string& text) { choice.extra.push_back(analysis::parse_variant(text)); });
+  flags.option("--debugger", "TOOL", "Add a variant under gdb, cuda-gdb or compute-sanitizer",
+               [&](const std::string& tool) {
+                 launch::check_debugger(tool);
+                 choice.extra.push_back(
+                     {.name = std::string(analysis::variant_name::debugger), .debugger = tool});
+               });
+}
+
+}  // namespace
+
+int compare_command(const Arguments& arguments) {
+  launch::LaunchPlan plan{.timeout = 5min,
+                          .stop_at_until = true,
+                          .sources = launch::Sources::loader_and_cupti_if_allowed};
+  Choice choice;
+  Schedule schedule;
+  Outputs outputs(STDOUT_FILENO);
+  Gate gate;
+  Flags flags("jitprobe compare [OPTIONS] -- COMMAND [ARGUMENTS...]",
+              "Proves the cause of a slow start: runs the program many times, with each kind of "
+              "cache and JIT variable.");
+  add_variant_flags(flags, choice);
+  flags.option(
+      "--runs", "N", "Runs of each variant; by default 5 to 20, as two minutes allow",
+      [&](const std::string& text) { schedule.runs = static_cast<int>(parse_count(text, 1000)); });
+  flags.option("--timeout", "DURATION",
+               "Give a variant up when one run takes this long; by default 5m",
+               [&](const std::string& text) { plan.timeout = parse_duration(text); });
+  flags.option("--until", "END",
+               "Stop each run at first-kernel, output:REGEX, nvtx:NAME or a duration",
+               [&](const std::string& text) { plan.until = launch::parse_until(text); });
+  add_launch_flags(flags, plan);
+  gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
+  outputs.add_flags(flags);
+  if (!flags.parse_with_command(arguments, plan.command)) return exit_code::success;
+
+  analysis::Comparison comparison{.command = plan.shown_command()};
+  for (Variant& variant : choose_variants(choice))
+    comparison.variants.push_back({std::move(variant)});
+  outputs.open(launch::files_named_by(plan.command));
+  schedule.is_quiet = outputs.is_quiet();
+  const int signal = run_experiments(plan, schedule, comparison);
+  analysis::conclude(comparison);
+  outputs.write({.document = report::to_document(comparison),
+                 .json = [&] { return report::to_json(comparison); }});
+  if (signal != 0) launch::die_by_signal(signal);
+  if (gate.trips(comparison.findings)) return exit_code::gate_tripped;
+  if (gate.is_set() && comparison.baseline() == nullptr)
+    throw Error("no variant worked, so the gate could not be checked");
+  return exit_code::success;
+}
+
+}  // namespace jitprobe::cli

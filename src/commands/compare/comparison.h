@@ -1,0 +1,60 @@
+// All that `compare` says. Every output format is made from this.
+#pragma once
+
+#include "commands/compare/variants.h"
+#include "findings/diagnosis.h"
+#include "support/statistics.h"
+
+namespace jitprobe::analysis {
+
+struct VariantResult {
+  enum class Status : uint8_t { not_run, ok, failed, timed_out, invalid };
+
+  Variant variant;
+  Status status = Status::not_run;
+  std::string problem;
+  std::vector<Diagnosis> runs;  // Unless the status is ok, only the run that ended the variant.
+
+  Samples totals() const;
+  Nanos median_of(Category category) const;
+  const Diagnosis& typical_run() const;
+};
+
+// The cache that the program uses without `compare`, which a private copy says nothing about.
+struct UsersCache {
+  std::string folder;   // Empty if the variables give none.
+  std::string problem;  // Why it cannot be written.
+  bool is_on_network = false;
+};
+
+enum class Answer : uint8_t { unknown, yes, no };
+
+struct Comparison {
+  std::vector<std::string> command;
+  UsersCache users_cache;
+  std::vector<VariantResult> variants;
+  bool interrupted = false;
+
+  Answer depends_on_jit{};
+  std::vector<std::string> jit_owners;
+  std::optional<Nanos> cache_saves;  // Zero if the difference is within the noise.
+  Answer survives_future_gpu{};
+  std::vector<std::string> verdict;
+  Findings findings;
+
+  const VariantResult* find(std::string_view name) const;
+
+  // What the others are measured against: as-is, or else the first variant that worked.
+  const VariantResult* baseline() const;
+};
+
+// `last_words` is the end of what the program printed.
+void add_run(VariantResult& result, Diagnosis run, std::string_view last_words);
+
+// How much slower than `baseline`: zero within the noise, nothing unless both worked.
+std::optional<Nanos> extra_time(const VariantResult& result, const VariantResult* baseline);
+
+// Adds the answers, verdict and findings once the runs are in.
+void conclude(Comparison& comparison);
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,148 @@
+#include "commands/compare/experiments.h"
+
+#include <random>
+
+#include "commands/common/progress_bar.h"
+#include "commands/compare/private_cache.h"
+#include "cuda/cache/location.h"
+#include "cuda/variables/names.h"
+#include "os/files.h"
+#include "os/mapped_file.h"
+#include "record/collect/collect.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using analysis::Variant;
+using analysis::VariantResult;
+using Status = VariantResult::Status;
+
+constexpr int fewest_default_runs = analysis::fewest_runs_to_rank;
+// Enough to find a small difference.
+constexpr int most_default_runs = 20;
+constexpr Nanos default_time = 2min;
+
+std::string last_line_of(const std::string& path) {
+  const MappedFile output(path);
+  const std::string_view all = trimmed(output.content());
+  return masked(first(after(all, all.rfind('\n') + 1), 200));
+}
+
+class Laboratory {
+ public:
+  Laboratory(const launch::LaunchPlan& plan, std::string users_cache)
+      : plan_(plan), users_cache_(std::move(users_cache)) {}
+
+  int interruption() {
+    while (const auto signal = signals_.next()) {
+      if (launch::asks_to_end(signal->number)) interruption_ = signal->number;
+    }
+    return interruption_;
+  }
+
+  void run(VariantResult& result) {
+    const std::string cache = prepare_cache(result.variant.cache);
+    const launch::LaunchPlan plan = plan_for(result.variant, cache);
+    trace::Recording recording(nullptr);
+    launch::Supervisor supervisor(plan, signals_, recording);
+    // Checked as the records come, so that a process that was pointed at the user's cache is
+    // killed while it is still in cuInit.
+    std::optional<std::string> overridden;
+    size_t checked = 0;
+    const auto is_valid = [&] {
+      for (; !overridden && checked < recording.trace().records.size(); ++checked) {
+        const auto* setting = std::get_if<trace::Setting>(&recording.trace().records[checked]);
+        if (setting != nullptr)
+          overridden = analysis::find_override(result.variant, cache, *setting);
+      }
+      return !overridden;
+    };
+    supervisor.record([&] {
+      if (!is_valid() || supervisor.ending().interrupted_by != 0) supervisor.kill_tree();
+    });
+    const trace::Close close = supervisor.close_trace();
+    supervisor.kill_tree();
+    interruption_ = supervisor.ending().interrupted_by;
+    if (interruption() != 0) return;
+    if (!is_valid()) {
+      result = {result.variant, Status::invalid, *overridden};
+      return;
+    }
+    collect::add_all(recording);
+    recording.add(close);
+    add_run(result, analysis::diagnose(recording.trace()), last_line_of(plan.output_to));
+  }
+
+ private:
+  std::string prepare_cache(Variant::Cache kind) const {
+    constexpr std::array names{"copy-of-your-cache", "empty-cache", "warm-cache"};
+    std::string path = format("{}/{}", folder_.path(), names.at(static_cast<size_t>(kind)));
+    if (kind != Variant::Cache::warm)
+      cache::refresh_copy(kind == Variant::Cache::empty ? "" : users_cache_, path);
+    return path;
+  }
+
+  launch::LaunchPlan plan_for(const Variant& variant, const std::string& cache) const {
+    launch::LaunchPlan plan = plan_;
+    plan.debugger = variant.debugger;
+    plan.output_to = folder_.path() + "/output";
+    plan.environment.set(variable::cache_path, cache);
+    for (const auto& [name, value] : variant.variables)
+      value ? plan.environment.set(name, *value) : plan.environment.unset(name);
+    return plan;
+  }
+
+  // First, so that signals stay blocked until the folder is gone.
+  launch::Signals signals_;
+  TemporaryFolder folder_;
+  const launch::LaunchPlan& plan_;
+  std::string users_cache_;
+  int interruption_ = 0;
+};
+
+}  // namespace
+
+int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
+                    analysis::Comparison& comparison) {
+  const cache::Place users = cache::find_place(plan.environment.views());
+  comparison.users_cache = {users.folder, users.problem, users.is_on_network};
+  ProgressBar bar(schedule.is_quiet);
+  Laboratory laboratory(plan, comparison.users_cache.folder);
+  const auto run = [&](VariantResult& result, double done, std::string_view label) {
+    if (laboratory.interruption() != 0 || result.status > Status::ok) return;
+    bar.show(done, format("{}: {}", label, result.variant.name));
+    laboratory.run(result);
+  };
+
+  // One run that is not counted fills the warm cache, and brings the program's files into memory.
+  std::vector<VariantResult*> order;
+  for (VariantResult& result : comparison.variants) order.push_back(&result);
+  const auto warm = std::ranges::find_if(
+      order, [](const auto* result) { return result->variant.cache == Variant::Cache::warm; });
+  VariantResult& primed = warm == order.end() ? *order.front() : **warm;
+  run(primed, 0, "warming up");
+  if (primed.status == Status::ok) primed = {primed.variant};
+
+  // Interleaved and shuffled, so that neither drift nor a neighbour looks like a difference.
+  std::mt19937 random(std::random_device{}());
+  const Nanos start = now();
+  const int most = schedule.runs.value_or(most_default_runs);
+  for (int round = 0; round < most; ++round) {
+    if (!schedule.runs && round >= fewest_default_runs && now() - start > default_time) break;
+    for (size_t i = 0; i < order.size(); ++i) {
+      const double done =
+          (round + static_cast<double>(i) / static_cast<double>(order.size())) / most;
+      run(*order[i], done,
+          format("round {} of {}{}", round + 1, schedule.runs ? "" : "at most ", most));
+    }
+    std::ranges::shuffle(order, random);
+  }
+
+  comparison.interrupted = laboratory.interruption() != 0;
+  return laboratory.interruption();
+}
+
+}  // namespace jitprobe::cli

@@ -1,0 +1,19 @@
+// Runs the variants of `compare`, each on a private cache.
+#pragma once
+
+#include "commands/compare/comparison.h"
+#include "record/launch/supervisor.h"
+
+namespace jitprobe::cli {
+
+struct Schedule {
+  std::optional<int> runs;  // By default, as many as fit in a couple of minutes.
+  bool is_quiet = false;
+};
+
+// Fills in the comparison's runs and the user's cache. Returns the signal that interrupted it, or
+// 0.
+int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
+                    analysis::Comparison& comparison);
+
+}  // namespace jitprobe::cli

@@ -1,0 +1,82 @@
+#include "render/json.h"
+
+#include "commands/compare/report.h"
+
+namespace jitprobe::report {
+namespace {
+
+using namespace analysis;
+
+Json answer_json(Answer answer) {
+  return answer == Answer::unknown ? Json() : Json(answer == Answer::yes);
+}
+
+Json seconds_json(std::optional<Nanos> time) { return time ? Json(to_seconds(*time)) : Json(); }
+
+Json variant_json(const VariantResult& result, const VariantResult* baseline) {
+  Json ledger = Json::array();
+  for (size_t index = 0; index < category_names.size() && !result.runs.empty(); ++index) {
+    ledger.push_back({{"category", category_names[index].id},
+                      {"seconds", to_seconds(result.median_of(static_cast<Category>(index)))}});
+  }
+  const bool is_timed = result.status == VariantResult::Status::ok ||
+                        result.status == VariantResult::Status::timed_out;
+  return {{"name", result.variant.name},
+          {"status", status_names.at(static_cast<size_t>(result.status))},
+          {"problem", result.problem},
+          {"total_seconds", is_timed ? seconds_json(median(result.totals())) : Json()},
+          {"spread_seconds", to_seconds(spread(result.totals()))},
+          {"extra_seconds", seconds_json(extra_time(result, baseline))},
+          {"run_seconds", json_list(is_timed ? result.totals() : Samples(), to_seconds)},
+          {"ledger", ledger},
+          {"findings",
+           findings_json(result.runs.empty() ? Findings() : result.typical_run().findings)}};
+}
+
+Json side_json(const Diagnosis& diagnosis) {
+  return {{"total_seconds", to_seconds(diagnosis.total)},
+          {"complete", diagnosis.complete},
+          {"failed", has_failed(diagnosis)}};
+}
+
+}  // namespace
+
+std::string to_json(const Comparison& comparison) {
+  const VariantResult* baseline = comparison.baseline();
+  Json document = json_document("compare");
+  document["complete"] = !comparison.interrupted;
+  document["command"] = comparison.command;
+  document["baseline"] = baseline == nullptr ? Json() : Json(baseline->variant.name);
+  document["variants"] = json_list(comparison.variants, [baseline](const VariantResult& result) {
+    return variant_json(result, baseline);
+  });
+  document["depends_on_jit"] = answer_json(comparison.depends_on_jit);
+  document["jit_owners"] = comparison.jit_owners;
+  document["cache_saves_seconds"] = seconds_json(comparison.cache_saves);
+  document["survives_future_gpu"] = answer_json(comparison.survives_future_gpu);
+  document["verdict"] = comparison.verdict;
+  document["findings"] = findings_json(comparison.findings);
+  return dump(document);
+}
+
+std::string to_json(const Difference& difference) {
+  Json document = json_document("diff");
+  document["a"] = side_json(difference.before);
+  document["b"] = side_json(difference.after);
+  document["ledger"] = json_list(difference.before.ledger, [&](const LedgerRow& row) {
+    return Json{
+        {"category", names_of(row.category).id},
+        {"a_seconds", to_seconds(row.time)},
+        {"b_seconds", to_seconds(difference.after.ledger[static_cast<size_t>(row.category)].time)}};
+  });
+  document["changes"] = json_list(difference.changes, [](const Change& change) {
+    return Json{{"what", change.what}, {"a", or_null(change.before)}, {"b", or_null(change.after)}};
+  });
+  document["libraries_only_in_a"] = difference.libraries_removed;
+  document["libraries_only_in_b"] = difference.libraries_added;
+  document["explanation"] = difference.explanation;
+  document["findings"] = findings_json(difference.findings);
+  return dump(document);
+}
+
+}  // namespace jitprobe::report

@@ -1,0 +1,69 @@
+#include "commands/commands.h"
+#include "commands/common/gate.h"
+#include "commands/common/outputs.h"
+#include "commands/compare/report.h"
+#include "jitprobe/contract.h"
+#include "record/collect/saved_trace.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::cli {
+namespace {
+
+double parse_percentage(const std::string& text) {
+  std::string_view rest = text;
+  const double percent = consume_number<double>(rest).value_or(-1);
+  if (rest == "%" && percent >= 0 && percent <= 1e6) return percent;
+  throw Error(format("'{}' is not a percentage such as 10%", text));
+}
+
+bool has_regressed(const analysis::Difference& difference, double percent) {
+  if (has_failed(difference.after)) {
+    tell("--fail-on-regression: B failed or is incomplete");
+    return true;
+  }
+  if (has_failed(difference.before))
+    throw Error("--fail-on-regression: A failed or is incomplete, so it is no baseline");
+  if (to_seconds(difference.after.total) <=
+      to_seconds(difference.before.total) * (1 + percent / 100))
+    return false;
+  tell(format("--fail-on-regression: B takes more than {}% longer than A", percent));
+  return true;
+}
+
+}  // namespace
+
+int diff_command(const Arguments& arguments) {
+  Arguments paths;
+  std::optional<double> allowed_percent;
+  Outputs outputs(STDOUT_FILENO);
+  Gate gate;
+  Flags flags("jitprobe diff [OPTIONS] A B",
+              "Explains the difference between the starts in two traces.");
+  flags.operands(paths);
+  flags.option("--fail-on-regression", "PERCENT",
+               "Exit with 1 if B is slower than A by more than this, such as 10%",
+               [&](const std::string& text) { allowed_percent = parse_percentage(text); });
+  gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
+  outputs.add_flags(flags);
+  outputs.add_perfetto_flag(flags);
+  if (!flags.parse(arguments)) return exit_code::success;
+  if (paths.size() != 2)
+    throw Error("diff needs two traces. Record each with: jitprobe -o TRACE -- COMMAND");
+  outputs.open(paths);
+
+  const trace::Trace a = collect::open_saved_trace(paths[0]);
+  const trace::Trace b = collect::open_saved_trace(paths[1]);
+  const auto difference = analysis::find_difference(analysis::diagnose(a), analysis::diagnose(b));
+  outputs.write({.document = report::to_document(difference),
+                 .json = [&] { return report::to_json(difference); },
+                 .charts =
+                     [&] {
+                       return std::vector{analysis::chart_of(a, "A"), analysis::chart_of(b, "B")};
+                     }});
+  const bool has_finding = gate.trips(difference.findings);
+  const bool regressed = allowed_percent && has_regressed(difference, *allowed_percent);
+  return has_finding || regressed ? exit_code::gate_tripped : exit_code::success;
+}
+
+}  // namespace jitprobe::cli

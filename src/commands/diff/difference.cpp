@@ -1,0 +1,237 @@
+#include "commands/diff/difference.h"
+
+#include "cuda/image/names.h"
+#include "cuda/image/vendor.h"
+#include "cuda/variables/names.h"
+#include "support/text.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using Facts = std::map<std::string, std::string>;
+
+// Where a run's processes disagree, all of their values are given.
+Facts facts_of(const Diagnosis& diagnosis) {
+  std::map<std::string, std::set<std::string>> values{
+      {"command", {shell_command(diagnosis.command)}}};
+  if (!diagnosis.debugger.empty()) values["debugger"].insert(diagnosis.debugger);
+  for (const Gpu& gpu : diagnosis.gpus) values["GPU"].insert(gpu.name);
+  for (const CudaProcess& process : diagnosis.processes) {
+    values["cache folder"].insert(process.cache);
+    values["driver"].insert(process.cuda_version == 0
+                                ? process.driver
+                                : format("{} (CUDA {})", process.driver,
+                                         image::cuda_version_name(process.cuda_version)));
+    for (std::string_view value : process.variables) {
+      const std::string name(next_field(value, '='));
+      values[name].emplace(value);
+    }
+  }
+  Facts facts;
+  for (const auto& [what, all] : values) facts[what] = join({all.begin(), all.end()}, " and ");
+  return facts;
+}
+
+std::vector<Change> changes_between(const Facts& before, const Facts& after) {
+  std::map<std::string, Change> all;
+  for (const auto& [what, value] : before) all[what] = {what, value, std::nullopt};
+  for (const auto& [what, value] : after) all[what] = {what, all[what].before, value};
+  std::vector<Change> changes;
+  for (const auto& [what, change] : all) {
+    if (change.before != change.after) changes.push_back(change);
+  }
+  return changes;
+}
+
+Nanos time_in(const Diagnosis& diagnosis, std::initializer_list<Category> categories) {
+  Nanos time{};
+  for (const Category category : categories)
+    time += diagnosis.ledger[static_cast<size_t>(category)].time;
+  return time;
+}
+
+bool has(const Diagnosis& diagnosis, std::string_view id) {
+  return std::ranges::count(diagnosis.findings, id, &Finding::id) != 0;
+}
+
+// Whether the faster start took from its cache the very code that the slower one compiled.
+bool was_spared_by_cache(const Diagnosis& fast, const Diagnosis& slow) {
+  if (has(fast, "cache-cold") || has(fast, "cache-stale")) return false;
+  return std::ranges::any_of(slow.findings, [&](const Finding& finding) {
+    const auto hits = fast.cache_keys.find(finding.owner);
+    if (!is_jit(finding) || hits == fast.cache_keys.end()) return false;
+    // A process without a cache looks up no key.
+    const auto misses = slow.cache_keys.find(finding.owner);
+    return misses == slow.cache_keys.end() ||
+           std::ranges::find_first_of(misses->second, hits->second) != misses->second.end();
+  });
+}
+
+// The changed variables that the slower run's findings show to have mattered.
+std::vector<std::string> culprits(const std::vector<Change>& changes, const Diagnosis& slow,
+                                  const Diagnosis& fast, bool slow_is_after) {
+  const bool cache_moved = std::ranges::count(changes, "cache folder", &Change::what) != 0;
+  const bool path_is_set = std::ranges::count(changes, variable::cache_path, &Change::what) != 0;
+  const bool cache_missed =
+      (has(slow, "cache-cold") || has(slow, "cache-unwritable")) && was_spared_by_cache(fast, slow);
+  std::vector<std::string> found;
+  for (const Change& change : changes) {
+    const std::string& name = change.what;
+    const auto& value = slow_is_after ? change.after : change.before;
+    if (((name == variable::force_ptx_jit || name == variable::force_jit) &&
+         has(slow, "forced-jit")) ||
+        (name == variable::cache_disable && has(slow, "cache-disabled")) ||
+        (name == variable::cache_max_size && has(slow, "cache-too-small")) ||
+        (name == variable::module_loading && has(slow, "eager-loading")) ||
+        (name == (path_is_set ? variable::cache_path : variable::home) && cache_moved &&
+         cache_missed)) {
+      found.push_back(value ? format("{}={}", name, *value) : format("no {}", name));
+    }
+  }
+  return found;
+}
+
+bool has_changed(const Difference& difference, std::string_view file) {
+  return std::ranges::count(difference.changes, base_name(file), &Change::what) != 0;
+}
+
+// Two runs of one file may load different images of it, so it has changed only if none are alike.
+void add_changed_files(Difference& difference) {
+  const auto describe = [](const std::set<image::Entries>& images) {
+    std::set<image::Entry> entries;
+    for (const image::Entries& image : images) entries.insert(image.begin(), image.end());
+    return image::describe_entries({entries.begin(), entries.end()});
+  };
+  std::map<std::string_view, const std::set<image::Entries>*> before;
+  for (const auto& [file, images] : difference.before.images) before[base_name(file)] = &images;
+  for (const auto& [file, images] : difference.after.images) {
+    const auto old = before.find(base_name(file));
+    if (old == before.end() || image::is_vendor_library(file) ||
+        std::ranges::find_first_of(*old->second, images) != old->second->end() ||
+        describe(*old->second) == describe(images))
+      continue;
+    difference.changes.push_back(
+        {std::string(old->first), describe(*old->second), describe(images)});
+  }
+}
+
+std::vector<std::string> explain(const Difference& difference) {
+  const bool slow_is_after = difference.after.total >= difference.before.total;
+  const Diagnosis& slow = slow_is_after ? difference.after : difference.before;
+  const Diagnosis& fast = slow_is_after ? difference.before : difference.after;
+  const auto extra = [&](std::initializer_list<Category> rows) {
+    return time_in(slow, rows) - time_in(fast, rows);
+  };
+  const Nanos compiling = extra({Category::jit_compile, Category::cache_write});
+  const std::vector<std::string> causes = culprits(difference.changes, slow, fast, slow_is_after);
+
+  std::vector<std::string> lines;
+  if (compiling >= threshold::worth_acting_on) {
+    std::string why = "; no variable explains it";
+    for (const Finding& finding : slow.findings) {
+      if (finding.id == "jit" && has_changed(difference, finding.owner))
+        why = format(", because its {} is another build, without machine code for this GPU",
+                     base_name(finding.owner));
+    }
+    if (has(slow, "cache-cold") && was_spared_by_cache(fast, slow))
+      why = ", because its cache did not have the code";
+    if (has(slow, "cache-stale")) why = ", because its cache had the code only from another driver";
+    if (!causes.empty()) why = ", because its process saw " + listed(causes);
+    lines.push_back(
+        format("The slower start spent {} more compiling PTX{}.", human_time(compiling), why));
+  } else if (!causes.empty()) {
+    lines.push_back(format("The slower start's process saw {}.", listed(causes)));
+  }
+  if (!slow.debugger.empty() && fast.debugger.empty()) {
+    const Nanos calls =
+        std::max(Nanos{}, extra({Category::driver_init, Category::context, Category::module_load}));
+    const Nanos own = extra({Category::debugger}) - slow.debugger_pauses;
+    const Nanos program = extra({Category::program});
+    const Nanos other = std::max(
+        {time_in(slow, {Category::jit_compile}), compiling, program, slow.debugger_pauses});
+    lines.push_back(
+        format("{} {}: {} for its own start, {} for its stops at library loads, and {} in slower "
+               "driver calls.",
+               slow.debugger,
+               own + calls > other ? "itself is the main cost" : "itself is not the main cost",
+               human_time(std::max(Nanos{}, own - slow.debugger_stops)),
+               human_time(slow.debugger_stops), human_time(calls)));
+    if (slow.debugger_pauses > Nanos{}) {
+      lines.push_back(format("It kept the program paused for {}, as at a breakpoint.",
+                             human_time(slow.debugger_pauses)));
+    } else if (program > own + calls) {
+      lines.push_back(
+          format("The program's own time grew by {}, which may be a pause at a breakpoint.",
+                 human_time(program)));
+    }
+  }
+  return lines;
+}
+
+void add_changing_input(Difference& difference) {
+  if (std::ranges::any_of(difference.changes, [](const Change& change) {
+        return change.what == "driver" || change.what == "GPU" || change.what == "command";
+      })) {
+    return;
+  }
+  for (const Finding& finding : difference.after.findings) {
+    const auto before = difference.before.cache_keys.find(finding.owner);
+    const auto after = difference.after.cache_keys.find(finding.owner);
+    if (finding.id != "jit" || before == difference.before.cache_keys.end() ||
+        after == difference.after.cache_keys.end() ||
+        before->second.size() != after->second.size() || before->second == after->second ||
+        !has(difference.after, "cache-cold") || has_changed(difference, finding.owner)) {
+      continue;
+    }
+    difference.findings.push_back(
+        changing_input_finding(finding,
+                               "The driver filed its code under another key in each run. Unless it "
+                               "was rebuilt between them, it generates different PTX each time."));
+  }
+}
+
+}  // namespace
+
+bool has_failed(const Diagnosis& diagnosis) {
+  return !diagnosis.complete || diagnosis.outcome == StartOutcome::failed ||
+         has_failure(diagnosis.findings) ||
+         (diagnosis.end_reason != StartupEnd::Reason::until &&
+          (diagnosis.target.signal || diagnosis.target.status.value_or(0) != 0));
+}
+
+Finding changing_input_finding(const Finding& jit, std::string evidence) {
+  return {.id = "changing-input",
+          .kind = Finding::Kind::recurring,
+          .owner = jit.owner,
+          .title = format("what {} compiles differs in each run, so no cache can help",
+                          base_name(jit.owner)),
+          .evidence = std::move(evidence),
+          .fix = {"keep addresses, times, process ids and random names out of the generated code; "
+                  "pass them as kernel arguments."},
+          .observed = false,
+          .time = jit.time};
+}
+
+Difference find_difference(Diagnosis before, Diagnosis after) {
+  Difference difference{std::move(before), std::move(after)};
+  const Diagnosis& a = difference.before;
+  const Diagnosis& b = difference.after;
+  difference.changes = changes_between(facts_of(a), facts_of(b));
+  add_changed_files(difference);
+  std::ranges::set_difference(a.libraries, b.libraries,
+                              std::back_inserter(difference.libraries_removed));
+  std::ranges::set_difference(b.libraries, a.libraries,
+                              std::back_inserter(difference.libraries_added));
+  std::ranges::copy_if(
+      b.findings, std::back_inserter(difference.findings), [&a](const Finding& finding) {
+        return std::ranges::none_of(a.findings, [&finding](const Finding& old) {
+          return old.id == finding.id && base_name(old.owner) == base_name(finding.owner);
+        });
+      });
+  add_changing_input(difference);
+  difference.explanation = explain(difference);
+  return difference;
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,149 @@
+// The findings of `doctor`: what would slow or stop any program that is started from here.
+#include <algorithm>
+
+#include "commands/doctor/machine_report.h"
+#include "cuda/driver/errors.h"
+#include "cuda/driver/libcuda.h"
+#include "cuda/variables/names.h"
+#include "findings/advice/settings.h"
+#include "findings/diagnosis.h"
+#include "findings/glossary.h"
+#include "support/text.h"
+
+namespace jitprobe::doctor {
+namespace {
+
+using analysis::Finding;
+using analysis::Findings;
+using Kind = Finding::Kind;
+
+// The trial's cuInit is judged as that of any run.
+Findings judge_start(const Checkup& checkup, Variables variables) {
+  const driver::StartTrial& start = checkup.start;
+  const std::vector<trace::Text> drivers(checkup.drivers.begin(), checkup.drivers.end());
+  const auto without_persistence =
+      std::ranges::count_if(checkup.managed_gpus, &driver::Gpu::lacks_persistence);
+  trace::Trace trace;
+  trace.records = {
+      trace::Setting{.pid = 1, .driver = start.library, .variables = variables},
+      trace::Span{.pid = 1,
+                  .thread = 1,
+                  .activity = trace::Activity::driver_init,
+                  .outcome = {.end = start.init, .result = std::max(start.init_result, 0)}},
+      trace::Installation{drivers, checkup.kernel_module,
+                          static_cast<int>(checkup.managed_gpus.size()),
+                          static_cast<int>(without_persistence)}};
+  for (size_t ordinal = 0; ordinal < start.gpus.size(); ++ordinal)
+    trace.records.emplace_back(trace::Device{.pid = 1, .ordinal = static_cast<int>(ordinal)});
+  Findings findings = analysis::diagnose(trace).findings;
+  // These records were never a whole run.
+  std::erase_if(findings, [](const auto& finding) { return finding.id == "incomplete"; });
+  return findings;
+}
+
+void add_driver_ailments(const Checkup& checkup, Findings& findings) {
+  const driver::StartTrial& start = checkup.start;
+  if (start.init_result == driver::no_library) {
+    findings.push_back({"driver-failed",
+                        Kind::failure,
+                        "libcuda.so.1",
+                        "there is no NVIDIA driver",
+                        format("The loader said: {}.", start.library_error),
+                        {"install the driver; a container needs a GPU passed in, as with docker "
+                         "run --gpus all."}});
+  } else if (start.init_result < 0) {
+    findings.push_back({"driver-failed",
+                        Kind::failure,
+                        checkup.drivers.empty() ? "libcuda.so.1" : checkup.drivers.front(),
+                        "the driver crashed, hung or is no driver",
+                        "A process that only loads it and calls cuInit got no answer.",
+                        {"unknown; nvidia-smi and dmesg may say more."}});
+  } else if (start.context_result != 0) {
+    findings.push_back({"driver-failed",
+                        Kind::failure,
+                        start.library,
+                        "no context can be made on the first GPU",
+                        format("cuDevicePrimaryCtxRetain returned error {}.", start.context_result),
+                        {"see in nvidia-smi whether the GPU's memory is full, or another process "
+                         "has it exclusively."}});
+  } else if (checkup.ptx.result == driver_error::no_jit_compiler) {
+    findings.push_back({"no-jit-compiler",
+                        Kind::failure,
+                        start.library,
+                        "the driver cannot load its JIT compiler",
+                        "Loading PTX returned error 221.",
+                        {"install the driver's own libnvidia-ptxjitcompiler.so.1 where the loader "
+                         "finds it before any other (in a container, mount it too)."}});
+  }
+}
+
+void add_variable_ailments(Variables variables, Findings& findings) {
+  const DriverSettings settings = read_driver_settings(variables);
+  const bool is_eager =
+      equal_ignoring_case(find_value(variables, variable::module_loading).value_or(""), "EAGER");
+  const auto add = [&](std::string_view id, std::string_view name, std::string_view effect) {
+    if (name.empty()) return;
+    findings.push_back(
+        {id, Kind::recurring, std::string(name), format("{} {}", name, effect),
+         std::string(analysis::effect_of_variable(name)),
+         analysis::advise_unset(
+             name, id == "eager-loading"
+                       ? "a program whose kernels wait for each other can then deadlock"
+                       : "")});
+  };
+  add("forced-jit", settings.force_jit, "makes every start compile");
+  add("jit-disabled", settings.disable_jit, "stops programs that need JIT");
+  add("cache-disabled", settings.disable_cache, "turns the cache off");
+  add("eager-loading", is_eager ? variable::module_loading : "",
+      "loads kernels that may never run");
+}
+
+void add_cache_ailments(const cache::Place& cache, Findings& findings) {
+  constexpr uint64_t too_small_for_a_library = uint64_t{32} << 20U;
+  const auto add = [&](std::string_view id, std::string title, std::string evidence,
+                       analysis::Fix fix, bool observed) {
+    findings.push_back({id, Kind::recurring,
+                        cache.folder.empty() ? std::string(variable::cache_path) : cache.folder,
+                        std::move(title), std::move(evidence), std::move(fix), observed});
+  };
+  if (cache.is_disabled) return;
+  if (!cache.problem.empty()) {
+    add("cache-unwritable", "the cache cannot be written", cache.problem,
+        analysis::advise_other_cache(), true);
+    return;
+  }
+  if (cache.limit < too_small_for_a_library || cache.bytes > cache.limit / 10 * 9) {
+    add("cache-too-small", "the cache has little room",
+        format("{} holds {}, and its limit is {}.", cache.folder, human_size(cache.bytes),
+               human_size(cache.limit)),
+        analysis::advise_larger_cache(cache.limit), false);
+  }
+  if (cache.is_on_network) {
+    add("cache-slow", "the cache lies on a network file system",
+        format("{} is on {}, and each use of it takes a lock.", cache.folder, cache.file_system),
+        analysis::advise_other_cache(), false);
+  }
+  if (!cache.ephemeral_storage.empty())
+    findings.push_back(analysis::ephemeral_cache_finding(cache.folder, cache.ephemeral_storage));
+}
+
+}  // namespace
+
+Findings find_ailments(const Checkup& checkup) {
+  const std::vector<std::string_view> variables(checkup.variables.begin(), checkup.variables.end());
+  Findings findings = judge_start(checkup, variables);
+  add_driver_ailments(checkup, findings);
+  add_variable_ailments(variables, findings);
+  add_cache_ailments(checkup.cache, findings);
+  analysis::sort_findings(findings);
+  return findings;
+}
+
+std::vector<std::string> finding_ids() {
+  return {"driver-failed",    "stub-driver",     "slow-driver-init", "no-jit-compiler",
+          "forced-jit",       "jit-disabled",    "eager-loading",    "cache-disabled",
+          "cache-unwritable", "cache-too-small", "cache-slow",       "cache-ephemeral",
+          "misspelt-variable"};
+}
+
+}  // namespace jitprobe::doctor

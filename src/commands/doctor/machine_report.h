@@ -1,0 +1,37 @@
+// All that `doctor` says of this machine.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cuda/cache/location.h"
+#include "cuda/driver/trials.h"
+#include "findings/finding.h"
+#include "os/environment.h"
+
+namespace jitprobe::doctor {
+
+struct Component {
+  std::string path;     // Empty if it is not there,
+  std::string problem;  // and then why.
+};
+
+struct Checkup {
+  driver::StartTrial start;  // With the shortest times of a few.
+  driver::PtxTrial ptx;
+  std::vector<driver::Gpu> managed_gpus;  // As NVML shows them, whatever the variables say.
+  std::string kernel_module;
+  std::vector<std::string> drivers;
+  cache::Place cache;
+  Component jit_compiler;
+  Component cupti;
+  std::vector<std::string> variables;  // NAME=VALUE.
+  analysis::Findings findings;
+};
+
+Checkup examine(const launch::Environment& environment);
+
+analysis::Findings find_ailments(const Checkup& checkup);
+std::vector<std::string> finding_ids();
+
+}  // namespace jitprobe::doctor

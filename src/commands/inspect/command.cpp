@@ -1,0 +1,174 @@
+#include <fnmatch.h>
+
+#include "commands/commands.h"
+#include "commands/common/gate.h"
+#include "commands/common/outputs.h"
+#include "commands/inspect/extraction.h"
+#include "commands/inspect/report.h"
+#include "cuda/arch/gpus.h"
+#include "cuda/driver/machine.h"
+#include "cuda/variables/driver_settings.h"
+#include "jitprobe/contract.h"
+#include "os/environment.h"
+#include "os/files.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::cli {
+namespace {
+
+struct Request {
+  Arguments paths;
+  std::set<image::Arch> gpus;
+  std::optional<image::Release> driver;
+  std::vector<std::string> allowed;
+  std::string extract_to;
+  bool entries = false;
+  bool minimal = false;
+  bool without_libraries = false;
+};
+
+void add_flags(Flags& flags, Request& request) {
+  flags.operands(request.paths);
+  flags.option("--gpu", "GPU,...",
+               "sm_86, 8.6, H100 or 'RTX 4090'; by default this machine's, else all current ones",
+               [&](const std::string& list) {
+                 for (const std::string& name : split(list + ',', ','))
+                   request.gpus.insert(image::parse_gpu(name));
+               });
+  flags.option("--driver", "VERSION", "The driver, such as 535.104, or its CUDA version",
+               [&](const std::string& text) { request.driver = image::parse_driver(text); });
+  flags.option("--allow", "GLOB", "Report no finding for files whose path or name matches",
+               [&](const std::string& glob) { request.allowed.push_back(glob); });
+  flags.flag("--entries", "List every entry, and mark those that the driver picks",
+             request.entries);
+  flags.option("--extract", "DIR", "Write every entry to this folder, unpacked",
+               request.extract_to);
+  flags.flag("--minimal", "Print the smallest set of build flags", request.minimal);
+  flags.flag("--no-libraries", "Leave out the libraries that the files need",
+             request.without_libraries);
+}
+
+analysis::Fleet choose_fleet(const Request& request) {
+  std::set<image::Arch> gpus = request.gpus;
+  analysis::Fleet fleet{.driver = request.driver};
+  if (gpus.empty()) {
+    const driver::Machine machine = driver::query_machine();
+    for (const driver::Gpu& gpu : machine.gpus) gpus.insert(gpu.arch);
+    if (!fleet.driver && !gpus.empty())
+      fleet.driver = image::release_of_cuda_version(machine.cuda_version);
+  }
+  fleet.gpus = gpus.empty() ? image::current_gpus() : std::vector(gpus.begin(), gpus.end());
+  const auto environment = launch::Environment::inherited();
+  const DriverSettings settings = read_driver_settings(environment.views());
+  fleet.force_jit = settings.force_jit;
+  fleet.disable_jit = settings.disable_jit;
+  return fleet;
+}
+
+bool is_allowed(const Request& request, const collect::Binary& binary) {
+  const std::array names{binary.path, std::string(base_name(binary.path)), binary.soname};
+  return std::ranges::any_of(request.allowed, [&](const std::string& glob) {
+    return std::ranges::any_of(names, [&](const std::string& name) {
+      return !name.empty() && fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+    });
+  });
+}
+
+bool holds_lto_ir(const collect::Binary& binary) {
+  return std::ranges::any_of(binary.modules, [](const image::Module& module) {
+    return std::ranges::any_of(module.container.entries, [](const image::StoredEntry& stored) {
+      return stored.entry.kind == image::CodeKind::lto_ir;
+    });
+  });
+}
+
+analysis::Inspection inspect(const Request& request) {
+  analysis::Inspection inspection{.fleet = choose_fleet(request), .minimal = request.minimal};
+  std::optional<collect::Extraction> extraction;
+  if (!request.extract_to.empty()) extraction.emplace(request.extract_to);
+  std::vector<std::string> extracted;
+  const auto visit = [&](const collect::Binary& binary) {
+    if (holds_lto_ir(binary) && !binary.is_vendor_library() && !is_allowed(request, binary))
+      inspection.with_lto_ir.push_back(binary.path);
+    auto file = analysis::inspect_file(binary.path, binary.is_vendor_library(), binary.modules,
+                                       inspection.fleet, request.entries || extraction);
+    if (!file) return;
+    file->is_allowed = is_allowed(request, binary);
+    auto& entries = inspection.files.emplace_back(std::move(*file)).entries;
+    const auto paths = extraction ? extraction->write(binary) : std::vector<std::string>();
+    for (size_t i = 0; i < paths.size(); ++i)
+      extracted.push_back(entries[i].extracted_to = paths[i]);
+  };
+  const collect::Walk walk = collect::walk_binaries(
+      request.paths, {.with_libraries = !request.without_libraries, .is_audit = true}, visit);
+
+  inspection.files_read = walk.files_read;
+  for (const auto& [path, message] : walk.errors) inspection.errors.emplace_back(path, message);
+  for (const auto& [path, name] : walk.missing_libraries) {
+    // A build machine has no driver, and the driver holds none of the program's code.
+    const bool is_driver = name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
+    const bool counts = !is_driver && !is_allowed(request, {name});
+    (counts ? inspection.gaps : inspection.notes)
+        .push_back(format("{} needs {}, which was not found and so not inspected.", base_name(path),
+                          name));
+  }
+  for (const auto& [path, reason] : walk.skipped) {
+    (is_allowed(request, {path}) ? inspection.notes : inspection.gaps)
+        .push_back(format("{} was skipped: {}.", path, reason));
+  }
+  std::ranges::copy_if(
+      walk.with_ptx_strings, std::back_inserter(inspection.with_ptx_strings),
+      [&](const std::string& path) {
+        const auto file = std::ranges::find(inspection.files, path, &analysis::InspectedFile::path);
+        return file == inspection.files.end() ? !is_allowed(request, {path}) : !file->is_allowed;
+      });
+  if (extraction) {
+    const auto obfuscated = static_cast<uint64_t>(std::ranges::count(extracted, ""));
+    inspection.notes.push_back(
+        format("Wrote {} to {}{}.", counted(extracted.size() - obfuscated, "entry", "entries"),
+               request.extract_to,
+               obfuscated == 0
+                   ? ""
+                   : format("; {} obfuscated, and left out", counted(obfuscated, "is", "are"))));
+  }
+  analysis::conclude(inspection);
+  return inspection;
+}
+
+}  // namespace
+
+int inspect_command(const Arguments& arguments) {
+  Request request;
+  Outputs outputs(STDOUT_FILENO);
+  Gate gate;
+  Flags flags("jitprobe inspect [OPTIONS] PATH...",
+              "Predicts whether programs, libraries, archives or folders run natively, JIT or fail "
+              "on a GPU.\n"
+              "Needs no GPU and runs nothing. With --gpu and no path, it prints build flags.");
+  add_flags(flags, request);
+  gate.add_fail_on(flags, analysis::inspection_finding_ids());
+  outputs.add_flags(flags);
+  if (!flags.parse(arguments)) return exit_code::success;
+  if (request.paths.empty() && (request.gpus.empty() || gate.is_set()))
+    throw Error("inspect needs a file or folder");
+  outputs.open(request.paths);
+
+  const analysis::Inspection inspection = inspect(request);
+  const report::InspectionDetail detail{request.entries, !request.gpus.empty() || request.minimal,
+                                        gate.ids()};
+  outputs.write({.document = report::to_document(inspection, detail),
+                 .json = [&] { return report::to_json(inspection); }});
+  for (const auto& [path, message] : inspection.errors) tell(format("{}: {}", path, message));
+  const bool tripped = gate.trips(inspection.findings);
+  if (!inspection.errors.empty()) return exit_code::bad_input;
+  if (gate.is_set() && inspection.files_read == 0) {
+    tell("the gate fails, since no binary was found to judge");
+    return exit_code::gate_tripped;
+  }
+  if (gate.is_set() && !tripped && !inspection.gaps.empty())
+    tell("the gate passed on what was read, but not all could be read");
+  return tripped ? exit_code::gate_tripped : exit_code::success;
+}
+
+}  // namespace jitprobe::cli

@@ -1,0 +1,149 @@
+#include "commands/inspect/report.h"
+#include "cuda/image/names.h"
+#include "support/text.h"
+
+namespace jitprobe::report {
+namespace {
+
+using namespace analysis;
+using image::Verdict;
+
+std::string summarise(const Inspection& inspection) {
+  const auto count_files = [&](auto is_bad) {
+    return static_cast<uint64_t>(
+        std::ranges::count_if(inspection.files, [&](const InspectedFile& file) {
+          return file.needs_newer_driver
+                     ? is_bad(Verdict::no_image)
+                     : std::ranges::any_of(file.predictions, is_bad, &Prediction::verdict);
+        }));
+  };
+  const uint64_t failing = count_files([](Verdict verdict) { return verdict > Verdict::jit; });
+  const uint64_t compiling = count_files([](Verdict verdict) { return verdict == Verdict::jit; });
+  const std::string read = counted(inspection.files_read, "binary", "binaries");
+  if (inspection.files.empty()) return format("No device code in {}.", read);
+  std::string text = format("Device code in {} of {}: ", inspection.files.size(), read);
+  if (failing + compiling == 0) return text + "all of it runs natively.";
+  return text + format("{} would fail on some GPU, and {} would need JIT.", failing, compiling);
+}
+
+std::string assumptions(const Fleet& fleet) {
+  std::string text;
+  if (fleet.driver)
+    text += format("The driver compiles PTX up to {}. ", image::to_string(fleet.driver->ptx));
+  for (const std::string& variable : {fleet.force_jit, fleet.disable_jit}) {
+    if (!variable.empty()) text += format("{} is on here, and is taken into account. ", variable);
+  }
+  return text;
+}
+
+std::string cell(const Prediction& prediction) {
+  const Verdict verdict = prediction.verdict();
+  if (verdict == Verdict::jit) return "JIT " + human_size(prediction.trouble.at(verdict).ptx_bytes);
+  if (verdict != Verdict::native) return format("FAILS: {}", verdict_id(verdict));
+  if (prediction.native == 0) return "-";
+  return prediction.for_other_gpus == 0 ? "native" : "native*";
+}
+
+std::string ptx_cell(const InspectedFile& file) {
+  if (file.is_vendor_library) return "";
+  if (file.shipped.debug_cubins != 0) return "in debug data";
+  if (file.shipped.entries == 0) return "none";
+  return file.without_ptx == 0 ? "shipped" : "partly shipped";
+}
+
+Section verdict_section(const Inspection& inspection) {
+  std::map<std::string_view, int> uses_of_name;
+  for (const InspectedFile& file : inspection.files) ++uses_of_name[base_name(file.path)];
+  std::vector<Row> rows{{"file"}};
+  for (const image::Arch gpu : inspection.fleet.gpus) rows[0].push_back(image::sm_name(gpu));
+  rows[0].emplace_back("own PTX");
+  bool has_star = false;
+  for (const InspectedFile& file : inspection.files) {
+    const std::string_view name =
+        uses_of_name[base_name(file.path)] == 1 ? base_name(file.path) : file.path;
+    auto& row = rows.emplace_back(1, format("{}{}", name, file.is_allowed ? " (allowed)" : ""));
+    for (const Prediction& prediction : file.predictions)
+      has_star |= row.emplace_back(file.needs_newer_driver && prediction.verdict() <= Verdict::jit
+                                       ? "FAILS: driver-too-old"
+                                       : cell(prediction))
+                      .ends_with('*');
+    row.push_back(ptx_cell(file));
+  }
+  return {"Files and GPUs",
+          {Table{rows},
+           Paragraph{has_star ? "* It also holds containers that are meant for other GPUs." : "",
+                     Paragraph::Tone::quiet, "  "}}};
+}
+
+Paragraph describe_sizes(const Inspection& inspection) {
+  std::map<image::Entry, uint64_t> totals;
+  for (const InspectedFile& file : inspection.files) {
+    for (const auto& [entry, bytes] : file.bytes) totals[entry] += bytes;
+  }
+  std::vector<std::string> parts;
+  parts.reserve(totals.size());
+  for (const auto& [entry, bytes] : totals)
+    parts.push_back(format("{} {}", image::entry_name(entry), human_size(bytes)));
+  return {.text = join(parts, ", "), .lead = "Size: "};
+}
+
+Section entries_section(const InspectedFile& file) {
+  std::vector<Row> rows{
+      {"container", "section", "entry", "packing", "picked for", "bytes", "unpacked"}};
+  for (const ListedEntry& listed : file.entries) {
+    std::string name;
+    image::append_entry(name, listed.entry);
+    std::vector<std::string> gpus(listed.picked_for.size());
+    std::ranges::transform(listed.picked_for, gpus.begin(), image::sm_name);
+    rows.push_back({std::to_string(listed.container), listed.place, name,
+                    packing_names.at(static_cast<size_t>(listed.packing)), join(gpus, " "),
+                    std::to_string(listed.stored_bytes), std::to_string(listed.unpacked_bytes)});
+  }
+  return {"Entries", {Paragraph{file.path}, Table{rows, 5}}};
+}
+
+Commands flag_lines(const BuildFlags& flags) {
+  return {{"nvcc           " + flags.nvcc,
+           "CMake          -DCMAKE_CUDA_ARCHITECTURES=" + shell_word(flags.cmake),
+           "Visual Studio  " + flags.visual_studio,
+           "PyTorch        TORCH_CUDA_ARCH_LIST=" + shell_word(flags.torch)}};
+}
+
+Section flags_section(const Inspection& inspection) {
+  return {"Build flags",
+          {Paragraph{"Machine code for these GPUs, and PTX for later ones:"},
+           flag_lines(inspection.flags), Paragraph{"The same without PTX:"},
+           flag_lines(inspection.flags_without_ptx),
+           Paragraph{inspection.toolkits ? format("They need {}.", *inspection.toolkits)
+                                         : "No one toolkit builds for all of these GPUs: build for "
+                                           "the older ones with an older toolkit."},
+           Paragraph{inspection.minimal
+                         ? "This smallest set changes __CUDA_ARCH__: a GPU runs the code that was "
+                           "built for the oldest of its generation, without its newer features."
+                         : ""}}};
+}
+
+}  // namespace
+
+Document to_document(const Inspection& inspection, const InspectionDetail& detail) {
+  Findings findings = inspection.findings;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return finding.kind == Finding::Kind::mistake && !detail.wanted_ids.contains(finding.id);
+  });
+  Document document{verdict_section(inspection),
+                    findings_section(findings),
+                    {"Size", {describe_sizes(inspection)}}};
+  if (inspection.files_read != 0)
+    document.insert(document.begin(),
+                    {"",
+                     {headline(summarise(inspection)), Paragraph{assumptions(inspection.fleet)}},
+                     Section::Role::summary});
+  for (const InspectedFile& file : inspection.files) {
+    if (detail.entries) document.push_back(entries_section(file));
+  }
+  if (detail.flags) document.push_back(flags_section(inspection));
+  document.push_back(notes_section(inspection.notes));
+  return document;
+}
+
+}  // namespace jitprobe::report

@@ -1,0 +1,31 @@
+#include "commands/inspect/extraction.h"
+
+#include "cuda/image/names.h"
+#include "os/files.h"
+#include "support/text.h"
+
+namespace jitprobe::collect {
+
+Extraction::Extraction(std::string folder) : folder_(std::move(folder)) { make_folder(folder_); }
+
+std::vector<std::string> Extraction::write(const Binary& binary) {
+  constexpr std::array extensions{"cubin", "ptx", "ltoir", "bin"};
+  std::string stem = stems_.emplace_back(safe_stem(binary.path));
+  if (const auto uses = std::ranges::count(stems_, stem); uses > 1) stem += format("~{}", uses);
+  std::vector<std::string> paths;
+  std::string storage;
+  for (size_t m = 0; m < binary.modules.size(); ++m) {
+    const auto& entries = binary.modules[m].container.entries;
+    for (size_t e = 0; e < entries.size(); ++e) {
+      std::string& path = paths.emplace_back();
+      if (entries[e].packing == image::Packing::unreadable) continue;
+      path = format("{}/{}.{}.{}.{}.{}", folder_, stem, m + 1, e + 1,
+                    image::entry_name(entries[e].entry),
+                    extensions.at(static_cast<size_t>(entries[e].entry.kind)));
+      write_new_file(path, image::unpack(entries[e], storage).text());
+    }
+  }
+  return paths;
+}
+
+}  // namespace jitprobe::collect

@@ -1,0 +1,218 @@
+#include <set>
+
+#include "commands/inspect/inspection.h"
+#include "cuda/arch/gpus.h"
+#include "cuda/arch/toolkits.h"
+#include "cuda/image/names.h"
+#include "findings/advice/rebuild.h"
+#include "findings/advice/settings.h"
+#include "findings/load_groups.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using image::Verdict;
+
+std::string describe(const InspectedFile& file, const Trouble& trouble, image::Arch gpu) {
+  return format(
+      "On {} that concerns {} of {}{}. {} holds {}.", image::sm_name(gpu), trouble.modules.size(),
+      counted(file.containers, "container"),
+      trouble.ptx_bytes == 0 ? "" : format(", with {} of PTX", human_size(trouble.ptx_bytes)),
+      trouble.example.empty() ? "The first" : "The one with " + trouble.example,
+      image::describe_entries(trouble.example_entries));
+}
+
+std::optional<Finding> find_trouble(const InspectedFile& file, Verdict verdict,
+                                    const Fleet& fleet) {
+  std::vector<image::Arch> gpus;
+  const Trouble* trouble = nullptr;
+  for (const Prediction& prediction : file.predictions) {
+    if (!prediction.trouble.contains(verdict)) continue;
+    gpus.push_back(prediction.gpu);
+    if (trouble == nullptr) trouble = &prediction.trouble.at(verdict);
+  }
+  if (trouble == nullptr) return std::nullopt;
+
+  const std::string_view name = base_name(file.path);
+  Finding finding{
+      .id = verdict_id(verdict),
+      .kind = verdict == Verdict::jit ? Finding::Kind::avoidable : Finding::Kind::failure,
+      .owner = file.path,
+      .title = format("{} needs PTX compiled on {}", name, gpu_names(gpus)),
+      .evidence = describe(file, *trouble, gpus.front()),
+      .fix = advise_machine_code({file.path, trouble->example_entries, file.toolkit, fleet.gpus},
+                                 gpus, verdict == Verdict::jit),
+      .observed = false};
+  if (verdict == Verdict::no_image)
+    finding.title = format("{} has code that {} cannot run", name, gpu_names(gpus));
+  if (verdict == Verdict::jit_disabled)
+    finding.title += format(", which {} forbids", fleet.disable_jit);
+  if (verdict == Verdict::ptx_too_new) {
+    const auto needed = image::release_of_ptx(trouble->example_ptx);
+    finding.title += ", but it is newer than the driver";
+    finding.evidence +=
+        format(" That is PTX {}, and the driver ends at {}.",
+               image::to_string(trouble->example_ptx), image::to_string(fleet.driver->ptx));
+    finding.fix.advice =
+        format("use {}, or {}",
+               needed ? format("driver {} or later", needed->driver_branch) : "a newer driver",
+               finding.fix.advice);
+  }
+  if (!fleet.force_jit.empty() &&
+      image::select_entry(trouble->example_entries, {gpus.front()}).verdict == Verdict::native) {
+    finding.evidence += format(" {} makes the driver ignore the machine code.", fleet.force_jit);
+    finding.fix = advise_unset(fleet.force_jit);
+  }
+  return finding;
+}
+
+// The fleet's flags, with the file's own suffixes and the toolkit that they need.
+Fix advise_flags(const InspectedFile& file, std::vector<image::Arch> targets, bool with_ptx,
+                 std::string advice) {
+  for (image::Arch& target : targets) {
+    for (const auto& [entry, bytes] : file.bytes) {
+      if (entry.arch.number == target.number)
+        target.suffix = std::max(target.suffix, entry.arch.suffix);
+    }
+  }
+  const auto builds = [&file](image::Arch target) {
+    return image::best_target(file.toolkit, target) == target;
+  };
+  if (const auto toolkits = toolkits_for(targets);
+      toolkits && !std::ranges::all_of(targets, builds))
+    advice += format(". They need {}", *toolkits);
+  return {advice + ":", {build_flags(targets, with_ptx).nvcc}};
+}
+
+void add_ptx_findings(const InspectedFile& file, const std::vector<image::Arch>& targets,
+                      Inspection& inspection) {
+  const std::string_view name = base_name(file.path);
+  const ShippedPtx& shipped = file.shipped;
+  if (shipped.entries != 0 || shipped.debug_cubins != 0) {
+    inspection.findings.push_back(
+        {"ptx-shipped", Finding::Kind::mistake, file.path,
+         format("anyone can read PTX from {}", name),
+         shipped.entries != 0 ? format("It holds {} of PTX in {}.", human_size(shipped.bytes),
+                                       counted(shipped.entries, "entry", "entries"))
+                              : format("-G or -lineinfo left PTX text inside {}.",
+                                       counted(shipped.debug_cubins, "cubin")),
+         advise_flags(
+             file, targets, false,
+             "if that is unwanted, build without -G, -lineinfo and -dlto, and with only these (it "
+             "then runs on no later architecture)")});
+  }
+  if (file.without_ptx != 0) {
+    inspection.findings.push_back(
+        {"no-ptx", Finding::Kind::mistake, file.path, format("{} cannot run on a future GPU", name),
+         format("There is no portable PTX in {} of {}.", file.without_ptx,
+                counted(file.containers, "container")),
+         advise_flags(file, targets, true,
+                      "if it should, build with these, which add PTX that anyone can then read")});
+  }
+}
+
+void add_notes(const InspectedFile& file, Inspection& inspection) {
+  const auto is_lto = [](const auto& sized) { return sized.first.kind == image::CodeKind::lto_ir; };
+  if (!file.bytes.empty() && std::ranges::all_of(file.bytes, is_lto)) {
+    inspection.notes.push_back(
+        format("{} holds only LTO-IR, so its link decides where it runs.", base_name(file.path)));
+  }
+}
+
+// For the files whose fat binaries hold no PTX that can be read.
+void add_other_ptx(Inspection& inspection) {
+  std::set<std::string> reported;
+  for (const Finding& finding : inspection.findings) {
+    if (finding.id == "ptx-shipped") reported.insert(finding.owner);
+  }
+  const auto add = [&](const std::string& path, const char* evidence, const Fix& fix) {
+    if (!reported.insert(path).second) return;
+    inspection.findings.push_back({"ptx-shipped", Finding::Kind::mistake, path,
+                                   format("anyone can get PTX from {}", base_name(path)), evidence,
+                                   fix});
+  };
+  const std::string& flags = inspection.flags_without_ptx.nvcc;
+  for (const std::string& path : inspection.with_ptx_strings) {
+    add(path, "It holds PTX as a string, outside any fat binary.",
+        {"if that is unwanted, compile that PTX with these, and embed the result instead:",
+         {"-fatbin " + flags}});
+  }
+  for (const std::string& path : inspection.with_lto_ir) {
+    add(path, "It holds LTO-IR, which nvJitLink turns into PTX.",
+        {"if that is unwanted, build without -dlto, and with only these:", {flags}});
+  }
+}
+
+// The flags have PTX for the newest target alone, which no older GPU can use.
+void warn_of_gpus_between(const std::vector<image::Arch>& targets, Inspection& inspection) {
+  std::vector<image::Arch> left_out;
+  for (const image::Arch gpu : image::current_gpus()) {
+    const auto runs = [gpu](image::Arch target) {
+      return image::fits({image::CodeKind::cubin, target}, gpu);
+    };
+    if (targets.front() < gpu && gpu < targets.back() && std::ranges::none_of(targets, runs))
+      left_out.push_back(gpu);
+  }
+  if (left_out.empty()) return;
+  const image::Arch below = *std::prev(std::ranges::lower_bound(targets, left_out.front()));
+  inspection.notes.push_back(
+      format("A build with these flags fails on {0}, which you did not list. To have it run there "
+             "by JIT, add -gencode arch=compute_{1},code=compute_{1}.",
+             gpu_names(left_out), below.number));
+}
+
+void add_gaps(Inspection& inspection) {
+  if (inspection.gaps.empty()) return;
+  std::ranges::copy(inspection.gaps, std::back_inserter(inspection.notes));
+  inspection.findings.push_back(
+      {"incomplete",
+       Finding::Kind::mistake,
+       std::string(unknown_owner),
+       "not every file could be read",
+       join(inspection.gaps, " "),
+       {"put a missing library on LD_LIBRARY_PATH, unpack a skipped archive, or pass its name to "
+        "--allow."}});
+}
+
+}  // namespace
+
+void conclude(Inspection& inspection) {
+  const Fleet& fleet = inspection.fleet;
+  const std::vector<image::Arch> targets =
+      inspection.minimal ? minimal_targets(fleet.gpus) : fleet.gpus;
+  inspection.flags = build_flags(targets, true);
+  inspection.toolkits = toolkits_for(targets);
+  inspection.flags_without_ptx = build_flags(targets, false);
+  for (const InspectedFile& file : inspection.files) {
+    add_notes(file, inspection);
+    if (file.is_allowed) continue;
+    if (file.needs_newer_driver) {
+      inspection.findings.push_back(
+          old_driver_finding(file.path, file.toolkit, fleet.driver->cuda_version));
+      inspection.findings.back().observed = false;
+    }
+    for (const Verdict verdict :
+         {Verdict::no_image, Verdict::ptx_too_new, Verdict::jit_disabled, Verdict::jit}) {
+      if (auto finding = find_trouble(file, verdict, fleet))
+        inspection.findings.push_back(std::move(*finding));
+    }
+    add_ptx_findings(file, targets, inspection);
+  }
+  add_other_ptx(inspection);
+  warn_of_gpus_between(targets, inspection);
+  add_gaps(inspection);
+  std::ranges::stable_sort(inspection.findings, {}, &Finding::kind);
+  if (std::ranges::any_of(fleet.gpus, image::is_tegra)) {
+    inspection.notes.emplace_back(
+        "On Tegra, NVIDIA does not promise that machine code for another GPU runs; the table "
+        "assumes that it does.");
+  }
+}
+
+std::vector<std::string> inspection_finding_ids() {
+  return {"jit",         "no-image", "ptx-too-new",    "jit-disabled",
+          "ptx-shipped", "no-ptx",   "driver-too-old", "incomplete"};
+}
+
+}  // namespace jitprobe::analysis

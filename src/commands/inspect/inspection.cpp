@@ -1,0 +1,70 @@
+#include "commands/inspect/inspection.h"
+
+#include "cuda/arch/toolkits.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+image::Host host_of(const Fleet& fleet, image::Arch gpu) {
+  return {gpu, fleet.driver ? std::optional(fleet.driver->ptx) : std::nullopt,
+          !fleet.force_jit.empty(), !fleet.disable_jit.empty()};
+}
+
+void list_module(const image::Module& module, size_t index, const Predictor& predictor,
+                 const Fleet& fleet, std::vector<ListedEntry>& list) {
+  const size_t first_entry = list.size();
+  const std::string place = module.member.empty() ? std::string(module.section)
+                                                  : format("{}:{}", module.member, module.section);
+  for (const image::StoredEntry& stored : module.container.entries) {
+    list.push_back(
+        {index + 1, place, stored.entry, stored.packing, stored.stored_size, stored.unpacked_size});
+  }
+  const image::Entries entries = image::entries_of(module.container);
+  for (const image::Arch gpu : fleet.gpus) {
+    const auto picked = image::select_entry(entries, host_of(fleet, gpu)).entry;
+    if (picked && predictor.is_consulted(index, host_of(fleet, gpu)))
+      list[first_entry + *picked].picked_for.push_back(gpu);
+  }
+}
+
+}  // namespace
+
+std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendor_library,
+                                          const image::Modules& modules, const Fleet& fleet,
+                                          bool list_entries) {
+  InspectedFile file{
+      .path = path, .is_vendor_library = is_vendor_library, .containers = modules.size()};
+  Predictor predictor(modules, file.is_vendor_library);
+  if (!list_entries && !predictor.has_code()) return std::nullopt;
+  for (const image::Arch gpu : fleet.gpus)
+    file.predictions.push_back(predictor.predict(host_of(fleet, gpu)));
+  for (size_t index = 0; index < modules.size(); ++index) {
+    for (const image::StoredEntry& stored : modules[index].container.entries) {
+      file.bytes[{stored.entry.kind, stored.entry.arch}] += stored.stored_size;
+    }
+    if (list_entries) list_module(modules[index], index, predictor, fleet, file.entries);
+  }
+  const auto is_cubin = [](const auto& sized) {
+    return sized.first.kind == image::CodeKind::cubin;
+  };
+  if ((fleet.driver || !file.is_vendor_library) &&
+      (std::ranges::any_of(file.bytes, is_cubin) ||
+       std::ranges::any_of(modules, &image::Module::registered)))
+    file.toolkit = image::newest_toolkit_of(modules);
+  file.needs_newer_driver =
+      fleet.driver && image::needs_newer_driver(file.toolkit, fleet.driver->cuda_version);
+  if (!file.is_vendor_library) {
+    file.shipped = predictor.find_shipped_ptx();
+    file.without_ptx =
+        predictor.predict({image::future_gpu}).trouble[image::Verdict::no_image].modules.size();
+  }
+  return file;
+}
+
+std::string_view verdict_id(image::Verdict verdict) {
+  constexpr std::array ids{"native", "jit", "jit-disabled", "ptx-too-new", "no-image"};
+  return ids.at(static_cast<size_t>(verdict));
+}
+
+}  // namespace jitprobe::analysis

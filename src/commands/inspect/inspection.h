@@ -1,0 +1,75 @@
+// All that `inspect` says. Every output format is made from this.
+#pragma once
+
+#include <set>
+
+#include "cuda/arch/releases.h"
+#include "cuda/image/prediction.h"
+#include "findings/advice/build_flags.h"
+#include "findings/finding.h"
+
+namespace jitprobe::analysis {
+
+// The machines that the files are to run on.
+struct Fleet {
+  std::vector<image::Arch> gpus;  // Sorted.
+  std::optional<image::Release> driver;
+  std::string force_jit;  // The variable that is on, if any.
+  std::string disable_jit;
+};
+
+struct ListedEntry {
+  size_t container = 0;  // From 1.
+  std::string place;     // The section, behind the archive's member.
+  image::Entry entry;
+  image::Packing packing{};
+  uint64_t stored_bytes = 0;
+  uint64_t unpacked_bytes = 0;
+  std::vector<image::Arch> picked_for;
+  std::string extracted_to;
+};
+
+struct InspectedFile {
+  std::string path;
+  bool is_vendor_library = false;
+  bool is_allowed = false;
+  size_t containers = 0;
+  std::vector<Prediction> predictions;  // One for each GPU.
+  std::map<image::Entry, uint64_t> bytes;
+  int toolkit =
+      0;  // The newest behind its code; 0 for a file of PTX alone, which needs no runtime.
+  bool needs_newer_driver = false;
+  ShippedPtx shipped;      // Not looked for in a vendor library.
+  size_t without_ptx = 0;  // Containers that no future GPU can run; nor are these.
+  std::vector<ListedEntry> entries;
+};
+
+struct Inspection {
+  Fleet fleet;
+  size_t files_read = 0;
+  std::vector<InspectedFile> files;
+  Findings findings;
+  std::vector<std::pair<std::string, std::string>> errors;  // Path and message.
+  std::vector<std::string> notes;
+  std::vector<std::string> gaps;  // What could not be read.
+  std::vector<std::string> with_ptx_strings;
+  std::vector<std::string> with_lto_ir;
+  bool minimal = false;
+  BuildFlags flags;
+  BuildFlags flags_without_ptx;
+  std::optional<std::string> toolkits;  // That can build with the flags.
+};
+
+// Nothing for a file whose containers are all empty, unless its entries are to be listed.
+std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendor_library,
+                                          const image::Modules& modules, const Fleet& fleet,
+                                          bool list_entries);
+
+// Adds findings, notes and flags once the files are in.
+void conclude(Inspection& inspection);
+
+std::vector<std::string> inspection_finding_ids();
+
+std::string_view verdict_id(image::Verdict verdict);
+
+}  // namespace jitprobe::analysis

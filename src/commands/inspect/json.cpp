@@ -1,0 +1,76 @@
+#include "render/json.h"
+
+#include "commands/inspect/report.h"
+#include "cuda/image/names.h"
+
+namespace jitprobe::report {
+namespace {
+
+using namespace analysis;
+
+Json prediction_json(const Prediction& prediction) {
+  Json containers{{"native", prediction.native}, {"for-other-gpus", prediction.for_other_gpus}};
+  for (const auto& [verdict, trouble] : prediction.trouble)
+    containers[std::string(verdict_id(verdict))] = trouble.modules.size();
+  const auto jit = prediction.trouble.find(image::Verdict::jit);
+  return {{"gpu", image::sm_name(prediction.gpu)},
+          {"verdict", verdict_id(prediction.verdict())},
+          {"jit_ptx_bytes", jit == prediction.trouble.end() ? 0 : jit->second.ptx_bytes},
+          {"containers", containers}};
+}
+
+Json entry_json(const ListedEntry& listed) {
+  constexpr std::array kind_names{"cubin", "ptx", "lto-ir", "other"};
+  const bool is_ptx = listed.entry.kind == image::CodeKind::ptx;
+  return {{"container", listed.container},
+          {"section", listed.place},
+          {"kind", kind_names.at(static_cast<size_t>(listed.entry.kind))},
+          {"arch", image::entry_name(listed.entry)},
+          {"ptx_version", is_ptx ? Json(image::to_string(listed.entry.ptx_version)) : Json()},
+          {"packing", packing_names.at(static_cast<size_t>(listed.packing))},
+          {"bytes", listed.stored_bytes},
+          {"unpacked_bytes", listed.unpacked_bytes},
+          {"picked_for", json_list(listed.picked_for, image::sm_name)},
+          {"extracted_to", listed.extracted_to.empty() ? Json() : Json(listed.extracted_to)}};
+}
+
+Json file_json(const InspectedFile& file) {
+  Json bytes = Json::object();
+  for (const auto& [entry, size] : file.bytes) bytes[image::entry_name(entry)] = size;
+  return {{"path", file.path},
+          {"vendor_library", file.is_vendor_library},
+          {"allowed", file.is_allowed},
+          {"containers", file.containers},
+          {"predictions", json_list(file.predictions, prediction_json)},
+          {"bytes", bytes},
+          {"entries", json_list(file.entries, entry_json)}};
+}
+
+Json flags_json(const BuildFlags& flags) {
+  return {{"nvcc", flags.nvcc},
+          {"cmake", flags.cmake},
+          {"visual_studio", flags.visual_studio},
+          {"torch", flags.torch}};
+}
+
+}  // namespace
+
+std::string to_json(const Inspection& inspection) {
+  const Fleet& fleet = inspection.fleet;
+  Json document = json_document("inspect");
+  document["gpus"] = json_list(fleet.gpus, image::sm_name);
+  document["newest_ptx"] = fleet.driver ? Json(image::to_string(fleet.driver->ptx)) : Json();
+  document["force_jit"] = !fleet.force_jit.empty();
+  document["disable_jit"] = !fleet.disable_jit.empty();
+  document["files"] = json_list(inspection.files, file_json);
+  document["findings"] = findings_json(inspection.findings);
+  document["flags"] = {{"with_ptx", flags_json(inspection.flags)},
+                       {"without_ptx", flags_json(inspection.flags_without_ptx)}};
+  document["errors"] = json_list(inspection.errors, [](const auto& error) {
+    return Json{{"path", error.first}, {"message", error.second}};
+  });
+  document["notes"] = inspection.notes;
+  return dump(document);
+}
+
+}  // namespace jitprobe::report

@@ -1,0 +1,22 @@
+// The report of `inspect`.
+#pragma once
+
+#include "commands/inspect/inspection.h"
+#include "render/document.h"
+
+namespace jitprobe::report {
+
+struct InspectionDetail {
+  bool entries = false;
+  bool flags = false;
+  // Nearly every file has ptx-shipped or no-ptx, so a column shows them, and text only on request.
+  std::set<std::string_view> wanted_ids;
+};
+
+Document to_document(const analysis::Inspection& inspection, const InspectionDetail& detail);
+
+std::string to_json(const analysis::Inspection& inspection);
+
+inline constexpr std::array packing_names{"plain", "lz4", "zstd", "unreadable"};
+
+}  // namespace jitprobe::report

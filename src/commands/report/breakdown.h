@@ -1,0 +1,20 @@
+// The parts of a start's report that say more than the ledger. Each is empty unless it has
+// something to add.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "findings/diagnosis.h"
+#include "render/document.h"
+
+namespace jitprobe::report {
+
+// Sentences on the ranks or processes, the program's own time and its Python packages.
+std::vector<std::string> describe_spread(const analysis::Diagnosis& diagnosis);
+std::vector<std::string> describe_own_time(const analysis::Diagnosis& diagnosis);
+
+Table phases_table(const analysis::Diagnosis& diagnosis);
+Table requests_table(const analysis::Diagnosis& diagnosis);
+
+}  // namespace jitprobe::report

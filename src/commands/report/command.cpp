@@ -1,0 +1,82 @@
+#include <unistd.h>
+
+#include <deque>
+#include <future>
+#include <set>
+#include <variant>
+
+#include "commands/commands.h"
+#include "commands/report/output.h"
+#include "findings/job.h"
+#include "jitprobe/contract.h"
+#include "os/files.h"
+#include "os/resources.h"
+#include "record/collect/saved_trace.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "trace/reader.h"
+
+namespace jitprobe::cli {
+namespace {
+
+// A trace of `jitprobe env` is returned as it is, since completing it may fork.
+using Diagnosed = std::variant<analysis::Diagnosis, trace::Trace>;
+
+Diagnosed diagnose_file(const std::string& path) {
+  trace::Trace trace = trace::read_trace_file(path);
+  return trace.header.external ? Diagnosed(std::move(trace)) : analysis::diagnose(trace);
+}
+
+analysis::Diagnosis diagnose_job(const Arguments& paths) {
+  std::set<std::string> files;
+  for (const std::string& path : paths) {
+    // It would look like two ranks that compile the same.
+    if (!files.insert(real_path(path)).second) throw Error(format("{} is named twice", path));
+  }
+  const size_t at_once = std::min<size_t>(usable_cores(), 8) + 1;
+  analysis::JobMerger merger;
+  std::deque<std::future<Diagnosed>> running;
+  for (size_t started = 0, merged = 0; merged < paths.size(); ++merged) {
+    while (started < paths.size() && running.size() < at_once)
+      running.push_back(std::async(diagnose_file, paths[started++]));
+    Diagnosed next = running.front().get();
+    running.pop_front();
+    if (const auto* saved = std::get_if<trace::Trace>(&next)) {
+      for (const auto& other : running) other.wait();
+      next = analysis::diagnose(collect::complete_last_launch(*saved, paths[merged]));
+    }
+    merger.add(paths[merged], std::get<analysis::Diagnosis>(std::move(next)));
+  }
+  return std::move(merger).finish();
+}
+
+bool present_job(const Arguments& paths, DiagnosisOutput& output) {
+  const analysis::Diagnosis diagnosis = diagnose_job(paths);
+  const analysis::Rank& slowest = diagnosis.job->ranks[diagnosis.job->slowest];
+  return output.present(diagnosis, [&slowest] {
+    // A pipe cannot be read a second time.
+    if (!is_regular_file(slowest.trace)) return std::vector<analysis::Chart>();
+    return std::vector{
+        analysis::chart_of(collect::open_saved_trace(slowest.trace), name_of(slowest))};
+  });
+}
+
+}  // namespace
+
+int report_command(const Arguments& arguments) {
+  Arguments paths;
+  Flags flags("jitprobe report [OPTIONS] TRACE...",
+              "Reports on a saved trace, or on those of a job's ranks together. Needs neither a "
+              "GPU nor the program.");
+  flags.operands(paths);
+  DiagnosisOutput output(flags, STDOUT_FILENO);
+  if (!flags.parse(arguments)) return exit_code::success;
+  if (paths.empty())
+    throw Error("report needs a trace. Record one with: jitprobe -o TRACE -- COMMAND");
+  output.outputs.open(paths);
+  const bool tripped = paths.size() == 1 ? output.present(collect::open_saved_trace(paths.front()))
+                                         : present_job(paths, output);
+  return tripped ? exit_code::gate_tripped : exit_code::success;
+}
+
+}  // namespace jitprobe::cli

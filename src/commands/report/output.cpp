@@ -1,0 +1,56 @@
+#include "commands/report/output.h"
+
+#include "commands/report/report.h"
+
+namespace jitprobe::cli {
+namespace {
+
+// Says why, if the gate has nothing to judge.
+bool cannot_pass(const Gate& gate, const analysis::Diagnosis& diagnosis) {
+  using analysis::StartOutcome;
+  const bool never_ready = diagnosis.outcome == StartOutcome::failed ||
+                           diagnosis.outcome == StartOutcome::still_starting;
+  if (gate.is_set() && diagnosis.missed_until) {
+    tell("the gate fails, since --until was never reached");
+  } else if (gate.is_set() && diagnosis.sources.empty() &&
+             diagnosis.jit == analysis::JitStatus::unknown) {
+    tell("the gate fails, since nothing was recorded");
+  } else if (gate.has_budget() && never_ready) {
+    tell("--budget: the program never became ready");
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+DiagnosisOutput::DiagnosisOutput(Flags& flags, int text_descriptor) : outputs(text_descriptor) {
+  outputs.add_flags(flags);
+  outputs.add_perfetto_flag(flags);
+  gate.add_fail_on(flags, analysis::finding_ids());
+  gate.add_budget(flags);
+}
+
+bool DiagnosisOutput::present(const trace::Trace& trace) {
+  return present(analysis::diagnose(trace),
+                 [&trace] { return std::vector{analysis::chart_of(trace)}; });
+}
+
+bool DiagnosisOutput::present(analysis::Diagnosis diagnosis, const ChartMaker& charts) {
+  for (analysis::Finding& finding : diagnosis.findings)
+    finding.is_never_minor |= gate.ids().contains(finding.id);
+  outputs.write({.document = report::to_document(diagnosis),
+                 .json = [&] { return report::to_json(diagnosis); },
+                 .charts = charts});
+  const bool has_finding = gate.trips(diagnosis.findings);
+  const bool tripped = gate.trips(diagnosis.total) || has_finding || cannot_pass(gate, diagnosis);
+  if (gate.is_set() && !tripped &&
+      (!diagnosis.complete ||
+       std::ranges::count(diagnosis.findings, "incomplete", &analysis::Finding::id) != 0)) {
+    tell("the gate passed on what was seen, but a part of the start was not seen");
+  }
+  return tripped;
+}
+
+}  // namespace jitprobe::cli

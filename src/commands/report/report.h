@@ -1,0 +1,16 @@
+// The report of `run` and `report`.
+#pragma once
+
+#include "findings/diagnosis.h"
+#include "render/document.h"
+
+namespace jitprobe::report {
+
+Document to_document(const analysis::Diagnosis& diagnosis);
+
+// For a program that ran on after its report.
+Document later_stalls_document(const analysis::Diagnosis& diagnosis);
+
+std::string to_json(const analysis::Diagnosis& diagnosis);
+
+}  // namespace jitprobe::report

@@ -1,0 +1,125 @@
+#include "commands/commands.h"
+#include "commands/common/launch_flags.h"
+#include "commands/report/output.h"
+#include "commands/report/report.h"
+#include "commands/run/progress.h"
+#include "jitprobe/contract.h"
+#include "record/collect/collect.h"
+#include "record/launch/debugger.h"
+#include "record/launch/hook_trial.h"
+#include "record/launch/named_files.h"
+#include "record/launch/rank.h"
+#include "record/launch/supervisor.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::cli {
+namespace {
+
+struct Result {
+  launch::Ending ending;
+  int own_code = exit_code::success;  // Counts only if the target succeeds.
+};
+
+// The saved trace stays as it was reported, unless the program stalled afterwards.
+void report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recording,
+                         Outputs& outputs) {
+  const trace::Close close = supervisor.close_trace();
+  collect::add_image_contents(recording);
+  collect::add_cache_states(recording);
+  recording.add(close);
+  const analysis::Diagnosis diagnosis = analysis::diagnose(recording.trace());
+  if (diagnosis.later_stalls.empty()) return;
+  recording.write_held_back();
+  outputs.write_text(report::later_stalls_document(diagnosis));
+}
+
+Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
+                      DiagnosisOutput& output) {
+  launch::Signals signals;
+  trace::Recording recording(trace_file);
+  launch::Supervisor supervisor(plan, signals, recording);
+  Result result;
+  // Whatever fails from here on, the target runs to its end.
+  try {
+    Progress progress;
+    supervisor.record([&] {
+      if (!output.outputs.is_quiet()) progress.tick(recording.trace());
+    });
+    const trace::Close close = supervisor.close_trace();
+    collect::add_all(recording);
+    launch::add_hook_trials(recording, !supervisor.has_ended());
+    recording.add(close);
+    if (output.present(recording.trace())) result.own_code = exit_code::gate_tripped;
+    if (!supervisor.has_ended()) {
+      recording.hold_back();
+      supervisor.wait();
+      report_later_stalls(supervisor, recording, output.outputs);
+    }
+    if (trace_file != nullptr) trace_file->check();
+  } catch (const std::exception& error) {
+    tell(error.what());
+    result.own_code = exit_code::jitprobe_failed;
+  }
+  result.ending = supervisor.wait();
+  if (const int error = result.ending.output_error) {
+    tell("cannot pass the program's output on: " + describe_errno(error));
+    result.own_code = exit_code::jitprobe_failed;
+  }
+  return result;
+}
+
+std::optional<Result> run(const Arguments& arguments) {
+  launch::LaunchPlan plan;
+  std::string trace_path;
+  Flags flags(
+      "jitprobe [run] [OPTIONS] -- COMMAND [ARGUMENTS...]",
+      "Runs a program, and reports on stderr where its start went, why, and what to change.");
+  flags.option("-o,--output", "TRACE",
+               "Save the trace, for `jitprobe report`; %h is the host, %r the rank", trace_path);
+  flags.option("--timeout", "DURATION", "End the program after this long, and exit with 124",
+               [&](const std::string& text) { plan.timeout = parse_duration(text); });
+  flags.option(
+      "--until", "END",
+      "End start-up at first-kernel, output:REGEX, nvtx:NAME or a duration, and report then",
+      [&](const std::string& text) { plan.until = launch::parse_until(text); });
+  flags.flag("--stop", "End the program where --until ends its start-up", plan.stop_at_until);
+  flags.option("--debugger", "TOOL", "Run it under gdb, cuda-gdb or compute-sanitizer",
+               [&](const std::string& tool) {
+                 launch::check_debugger(tool);
+                 plan.debugger = tool;
+               });
+  add_launch_flags(flags, plan);
+  DiagnosisOutput output(flags, STDERR_FILENO);
+  if (!flags.parse_with_command(arguments, plan.command)) return std::nullopt;
+  if (plan.stop_at_until && plan.until.text.empty())
+    throw Error("--stop needs --until, to say where");
+
+  // A thousand ranks would print a thousand reports.
+  if (launch::names_rank(trace_path) && launch::own_rank() != "0") output.outputs.keep_quiet();
+  trace_path = launch::expand_place(trace_path);
+  output.outputs.change_paths(launch::expand_place);
+  std::vector<std::string> taken = launch::files_named_by(plan.command);
+  std::optional<OutputFile> trace_file;
+  if (!trace_path.empty()) {
+    trace_file.emplace(trace_path);
+    refuse_to_overwrite("-o", trace_path, taken);
+    taken.push_back(trace_path);
+  }
+  output.outputs.open(taken);
+  return run_and_report(plan, trace_file ? &*trace_file : nullptr, output);
+}
+
+}  // namespace
+
+int run_command(const Arguments& arguments) {
+  const std::optional<Result> result = run(arguments);
+  if (!result) return exit_code::success;
+  const launch::Ending& ending = result->ending;
+  if (ending.timed_out) return exit_code::timed_out;
+  if (ending.stopped) return result->own_code;
+  if (ending.signal != 0) launch::die_by_signal(ending.signal);
+  return ending.status != 0 ? ending.status : result->own_code;
+}
+
+}  // namespace jitprobe::cli

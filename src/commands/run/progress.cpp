@@ -1,0 +1,47 @@
+#include "commands/run/progress.h"
+
+#include <algorithm>
+
+#include "commands/common/outputs.h"
+#include "findings/diagnosis.h"
+#include "support/text.h"
+
+namespace jitprobe::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool is_in_foreground_of_terminal() { return tcgetpgrp(STDERR_FILENO) == getpgrp(); }
+
+// Many short compiles of one library are one long wait.
+Nanos time_spent_like(const analysis::Timeline& timeline, const analysis::Work& work) {
+  Nanos total{};
+  for (const analysis::Work& other : timeline.works) {
+    if (other.process == work.process && other.activity == work.activity &&
+        other.owner == work.owner)
+      total += other.self;
+  }
+  return total;
+}
+
+}  // namespace
+
+void Progress::tick(const trace::Trace& trace) {
+  const Nanos present = now();
+  if (present < std::max(next_look_, trace.header.time + 1s) || !is_in_foreground_of_terminal())
+    return;
+  const analysis::Timeline timeline = analysis::build_timeline(trace, present);
+  for (const size_t index : analysis::works_running_at(timeline, present)) {
+    const analysis::Work& work = timeline.works[index];
+    const std::string what = analysis::episode_of(timeline, work).description;
+    const auto spent = std::chrono::floor<std::chrono::seconds>(time_spent_like(timeline, work));
+    Nanos& due = next_line_at_.try_emplace(what, 1s).first->second;
+    if (spent < due || timeline.processes[work.process].end) continue;
+    tell(format("{}, {} s", what, spent.count()));
+    due = spent + std::clamp<Nanos>(spent / 2, 2s, 60s);
+  }
+  // A large trace is looked at less often, to leave the processor to the target.
+  next_look_ = now() + std::max<Nanos>(250ms, (now() - present) * 50);
+}
+
+}  // namespace jitprobe::cli

@@ -1,0 +1,45 @@
+// What `warm` gives to the driver.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cuda/binaries/walk.h"
+#include "trace/trace.h"
+
+namespace jitprobe::warm {
+
+struct Extent {
+  uint64_t offset;
+  uint64_t size;
+};
+
+struct Image {
+  enum class State : uint8_t { missing, was_cached, compiled, failed };
+
+  std::string file;
+  Extent container;
+  std::vector<Extent> link_inputs;  // If it is a device link.
+  uint64_t ptx_bytes = 0;
+  image::Arch gpu;
+  State state = State::missing;
+  int result = 0;  // The driver's, if it failed.
+  Nanos time{};
+};
+
+struct Selection {
+  std::vector<Image> images;
+  std::vector<collect::FileProblem> errors;
+  std::vector<std::string> notes;
+};
+
+struct Sources {
+  std::vector<std::string> paths;
+  std::optional<trace::Trace> trace;
+  bool all = false;
+};
+
+// The largest come first, so that none of them is left to run alone at the end.
+Selection select_images(const Sources& sources, const image::Host& host);
+
+}  // namespace jitprobe::warm

@@ -1,0 +1,100 @@
+#include "commands/warm/pool.h"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <deque>
+#include <list>
+#include <utility>
+
+#include "cuda/driver/libcuda.h"
+
+namespace jitprobe::warm {
+namespace {
+
+// Twice what was measured for ptxas, on top of a process with the driver and its compiler.
+uint64_t memory_for(const Image& image) { return (uint64_t{200} << 20U) + 200 * image.ptx_bytes; }
+
+struct Worker {
+  std::unique_ptr<driver::Helper> helper;
+  std::optional<size_t> image;
+  Nanos start{};
+};
+
+class Pool {
+ public:
+  Pool(std::vector<Image>& images, const LoaderSetting& setting, const Limits& limits)
+      : images_(images), setting_(setting), limits_(limits) {
+    for (size_t index = 0; index < images.size(); ++index) {
+      if (images[index].state == Image::State::missing) waiting_.push_back(index);
+    }
+  }
+
+  void run(const std::function<bool()>& goes_on) {
+    while (busy_ != 0 || !waiting_.empty()) {
+      while (!waiting_.empty() && has_room_for(images_[waiting_.front()])) begin_next();
+      collect_results();
+      if (!goes_on()) waiting_.clear();
+      for (const Worker& worker : workers_) {
+        if (waiting_.empty() && !worker.image) worker.helper->dismiss();
+      }
+    }
+  }
+
+ private:
+  bool has_room_for(const Image& image) const {
+    return busy_ == 0 || (busy_ < limits_.jobs && memory_ + memory_for(image) <= limits_.memory);
+  }
+
+  void begin_next() {
+    auto worker = std::find_if(workers_.begin(), workers_.end(),
+                               [](const Worker& each) { return !each.image; });
+    if (worker == workers_.end())
+      worker = workers_.insert(worker, {start_loader(images_, setting_)});
+    worker->image = waiting_.front();
+    worker->start = now();
+    worker->helper->ask(waiting_.front());
+    waiting_.pop_front();
+    memory_ += memory_for(images_[*worker->image]);
+    ++busy_;
+  }
+
+  void collect_results() {
+    std::vector<pollfd> lines;
+    for (const Worker& worker : workers_)
+      lines.push_back({worker.image ? worker.helper->descriptor() : -1, POLLIN, 0});
+    poll(lines.data(), lines.size(), 1000);
+    auto line = lines.begin();
+    for (auto worker = workers_.begin(); worker != workers_.end(); ++line) {
+      const bool is_dead = line->revents != 0 && finish(*worker) == driver::helper_died;
+      worker = is_dead ? workers_.erase(worker) : std::next(worker);
+    }
+  }
+
+  int finish(Worker& worker) {
+    Image& image = images_[*std::exchange(worker.image, std::nullopt)];
+    image.result = await_result(*worker.helper);
+    image.state = image.result == 0 ? Image::State::compiled : Image::State::failed;
+    image.time += now() - worker.start;
+    memory_ -= memory_for(image);
+    --busy_;
+    return image.result;
+  }
+
+  std::vector<Image>& images_;
+  const LoaderSetting& setting_;
+  const Limits& limits_;
+  std::deque<size_t> waiting_;
+  std::list<Worker> workers_;
+  size_t busy_ = 0;
+  uint64_t memory_ = 0;
+};
+
+}  // namespace
+
+void compile_missing(std::vector<Image>& images, const LoaderSetting& setting, const Limits& limits,
+                     const std::function<bool()>& goes_on) {
+  Pool(images, setting, limits).run(goes_on);
+}
+
+}  // namespace jitprobe::warm

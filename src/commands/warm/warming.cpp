@@ -1,0 +1,158 @@
+#include "commands/warm/warming.h"
+
+#include <algorithm>
+
+#include "cuda/arch/releases.h"
+#include "cuda/cache/folder.h"
+#include "cuda/driver/libcuda.h"
+#include "cuda/variables/names.h"
+#include "os/files.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::warm {
+namespace {
+
+using State = Image::State;
+
+// An entry holds the PTX and its cubin.
+uint64_t likely_entry_size(const Image& image) { return 16384 + image.ptx_bytes * 3 / 2; }
+
+std::string show_gpus(uint64_t /*question*/) {
+  driver::clear_steering_variables();
+  setenv(variable::cache_disable.data(), "1", 1);
+  const int result = driver::call_cuda("cuInit", 0);
+  int cuda_version = 0;
+  driver::call_cuda("cuDriverGetVersion", &cuda_version);
+  return format("{} {}\n{}", result, cuda_version, driver::list_gpus());
+}
+
+driver::Machine ask_for_gpus(driver::Helper& helper) {
+  helper.ask(0);
+  const std::string answer = helper.await(std::chrono::minutes(2)).value_or("");
+  std::string_view rest = answer;
+  const int result = parse_number<int>(next_field(rest, ' ')).value_or(driver::helper_died);
+  if (result != 0)
+    throw Error(format("warm needs the GPU's own driver, and {}. jitprobe doctor says more",
+                       driver::describe_init_failure(result)));
+  const int cuda_version = parse_number<int>(next_field(rest, '\n')).value_or(0);
+  return {driver::parse_gpus(rest), cuda_version};
+}
+
+std::string visible_name(size_t ordinal, size_t gpu_count) {
+  if (gpu_count == 1) return "";
+  const std::vector<std::string> chosen = split(environment_value(variable::visible_devices), ',');
+  return ordinal < chosen.size() ? chosen[ordinal] : std::to_string(ordinal);
+}
+
+// The images of one architecture.
+class Batch {
+ public:
+  Batch(std::vector<Image>& images, const cache::Place& place, const std::string& visible_gpu)
+      : images_(images), place_(place), setting_{place.folder, visible_gpu} {}
+
+  // Returns the limit that the cache needs, or 0.
+  uint64_t warm(const Limits& limits, const ProgressListener& on_progress) {
+    check(State::missing, State::was_cached, State::missing);
+    const auto total =
+        static_cast<size_t>(std::ranges::count(images_, State::missing, &Image::state));
+    if (total == 0) return 0;
+    const auto goes_on = [&] {
+      on_progress(
+          total - static_cast<size_t>(std::ranges::count(images_, State::missing, &Image::state)),
+          total);
+      return has_room();
+    };
+    // The driver drops an entry when it has waited 0.2 s for the cache's lock, and a compile may
+    // be killed for its memory. Those get another turn, with fewer beside them.
+    for (const size_t jobs : {limits.jobs, std::max<size_t>(limits.jobs / 4, 1), size_t{1}}) {
+      for (Image& image : images_) {
+        if (image.result == driver::helper_died && limits.jobs > 1) image.state = State::missing;
+      }
+      next_measure_ = {};
+      if (!goes_on()) break;
+      compile_missing(images_, setting_, {jobs, limits.memory}, goes_on);
+      check(State::compiled, State::compiled, State::missing);
+      if (std::ranges::none_of(images_, needs_another_turn)) break;
+    }
+    next_measure_ = {};
+    return has_room() ? 0 : needed_;
+  }
+
+ private:
+  static bool needs_another_turn(const Image& image) {
+    return image.state == State::missing || image.result == driver::helper_died;
+  }
+
+  // Asks the driver itself which of those in `state` are in the cache.
+  void check(State state, State if_cached, State if_not) {
+    std::unique_ptr<driver::Helper> checker;
+    for (size_t index = 0; index < images_.size(); ++index) {
+      if (images_[index].state != state) continue;
+      if (!checker) checker = start_loader(images_, {setting_.cache, setting_.visible_gpu, false});
+      checker->ask(index);
+      const int result = await_result(*checker);
+      images_[index].state = result == 0 ? if_cached : if_not;
+      if (result == driver::helper_died) checker.reset();
+    }
+  }
+
+  bool has_room() {
+    if (now() < next_measure_) return needed_ <= place_.limit;
+    const Nanos start = now();
+    needed_ = 0;
+    for (const cache::EntryFile& entry : cache::list_entries(place_.folder)) needed_ += entry.size;
+    for (const Image& image : images_)
+      needed_ += image.state == State::missing ? likely_entry_size(image) : 0;
+    next_measure_ = now() + (now() - start) * 20;
+    return needed_ <= place_.limit;
+  }
+
+  std::vector<Image>& images_;
+  const cache::Place& place_;
+  LoaderSetting setting_;
+  uint64_t needed_ = 0;
+  Nanos next_measure_{};
+};
+
+}  // namespace
+
+size_t Warming::count(State state) const {
+  return static_cast<size_t>(std::ranges::count(selection.images, state, &Image::state));
+}
+
+bool Warming::has_succeeded() const {
+  return count(State::missing) + count(State::failed) == 0 && needed_limit == 0 &&
+         selection.errors.empty();
+}
+
+Warming warm_cache(const Sources& sources, const cache::Place& place, const Limits& limits,
+                   const ProgressListener& on_progress) {
+  const Nanos start = now();
+  // While one process has the driver open, the others initialise it ten times as fast.
+  driver::Helper first_user(show_gpus);
+  const driver::Machine machine = ask_for_gpus(first_user);
+  const auto release = image::release_of_cuda_version(machine.cuda_version);
+  Warming warming{.cache = place};
+  for (size_t ordinal = 0; ordinal < machine.gpus.size(); ++ordinal) {
+    const driver::Gpu& gpu = machine.gpus[ordinal];
+    if (std::ranges::count(warming.gpus, gpu.arch, &driver::Gpu::arch) != 0) continue;
+    warming.gpus.push_back(gpu);
+    Selection own =
+        select_images(sources, {gpu.arch, release ? std::optional(release->ptx) : std::nullopt});
+    warming.needed_limit = std::max(
+        warming.needed_limit, Batch(own.images, place, visible_name(ordinal, machine.gpus.size()))
+                                  .warm(limits, on_progress));
+    // The files' errors and notes are the same for each GPU.
+    own.images.insert(own.images.begin(), warming.selection.images.begin(),
+                      warming.selection.images.end());
+    warming.selection = std::move(own);
+  }
+  const cache::Place after = cache::find_place({}, place.folder);
+  warming.cache.entries = after.entries;
+  warming.cache.bytes = after.bytes;
+  warming.time = now() - start;
+  return warming;
+}
+
+}  // namespace jitprobe::warm

@@ -1,0 +1,29 @@
+// Fills the driver's cache ahead of a program's first start. Only the driver writes to the cache.
+#pragma once
+
+#include <functional>
+
+#include "commands/warm/pool.h"
+#include "cuda/cache/location.h"
+#include "cuda/driver/machine.h"
+
+namespace jitprobe::warm {
+
+struct Warming {
+  std::vector<driver::Gpu> gpus;  // One of each architecture.
+  cache::Place cache;             // Afterwards.
+  Selection selection;
+  uint64_t needed_limit = 0;  // 0 if the cache's limit is enough.
+  Nanos time{};
+
+  size_t count(Image::State state) const;
+  bool has_succeeded() const;
+};
+
+using ProgressListener = std::function<void(size_t done, size_t total)>;
+
+// Throws Error if there is no driver to compile with.
+Warming warm_cache(const Sources& sources, const cache::Place& place, const Limits& limits,
+                   const ProgressListener& on_progress);
+
+}  // namespace jitprobe::warm

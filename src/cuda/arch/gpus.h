@@ -1,0 +1,23 @@
+// GPUs and drivers as users name them.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "cuda/arch/releases.h"
+
+namespace jitprobe::image {
+
+// "sm_86", "8.6", "86", "H100" or "RTX 4090". Throws Error.
+Arch parse_gpu(std::string_view text);
+
+// The desktop and data-centre architectures that the current toolkit builds for.
+std::vector<Arch> current_gpus();
+
+// NVIDIA does not promise that their machine code runs on another GPU, or another's on them.
+bool is_tegra(Arch gpu);
+
+// "580", "580.65.06", or a CUDA version such as "12.4". Throws Error.
+Release parse_driver(std::string_view text);
+
+}  // namespace jitprobe::image

@@ -1,0 +1,173 @@
+#include "cuda/binaries/walk.h"
+
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "cuda/binaries/archives.h"
+#include "cuda/binaries/dependencies.h"
+#include "cuda/image/ptx_text.h"
+#include "os/files.h"
+#include "os/mapped_file.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "support/views.h"
+
+namespace jitprobe::collect {
+namespace {
+
+namespace fs = std::filesystem;
+using image::FileKind;
+
+constexpr int max_nesting = 6;
+constexpr uint64_t max_archive_size = uint64_t{128} << 30U;
+
+std::string read_start(const std::string& path) {
+  std::string start(8192, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw Error(describe_errno(errno));
+  file.read(start.data(), static_cast<std::streamsize>(start.size()));
+  start.resize(static_cast<size_t>(file.gcount()));
+  return start;
+}
+
+bool claims_device_code(std::string_view name) {
+  return name.ends_with(".ptx") || name.ends_with(".cubin") || name.ends_with(".fatbin") ||
+         name.ends_with(".whl");
+}
+
+bool may_hold_device_code(std::string_view name, std::string_view start) {
+  return image::kind_of(image::Bytes(start)) != FileKind::unknown || is_packed(name, start);
+}
+
+class Walker {
+ public:
+  Walker(WalkOptions options, const std::function<void(const Binary&)>& visit)
+      : options_(options), visit_(visit) {}
+
+  void take_named(const std::string& path) {
+    guarded(path, [&] {
+      if (std::error_code ignored; fs::is_directory(path, ignored)) return take_folder(path);
+      if (!take_file(path, true) || !options_.with_libraries) return;
+      const image::Dependencies needed = image::find_dependencies(path);
+      for (const std::string& library : needed.found)
+        guarded(library, [&] { take_file(library, false); });
+      for (const auto& [user, name] : needed.missing)
+        walk_.missing_libraries.push_back({user, name});
+    });
+  }
+
+  Walk finish() && { return std::move(walk_); }
+
+ private:
+  void guarded(const std::string& path, const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      walk_.errors.push_back({path, error.what()});
+    } catch (const fs::filesystem_error& error) {
+      walk_.errors.push_back({path, error.code().message()});
+    }
+  }
+
+  bool is_new(const std::string& path) {
+    struct stat status {};
+    // Some network file systems give every file the inode 0.
+    const bool has_inode = stat(path.c_str(), &status) == 0 && status.st_ino != 0;
+    return seen_.insert(has_inode ? format("{} {}", status.st_dev, status.st_ino) : real_path(path))
+        .second;
+  }
+
+  void take_folder(const std::string& path) {
+    if (!is_new(path)) return;
+    // Links come last, so that a file is reported under its own name.
+    std::set<std::pair<bool, std::string>> children;
+    for (const fs::directory_entry& child : fs::directory_iterator(path))
+      children.emplace(child.is_symlink(), child.path());
+    for (const auto& child : children) {
+      guarded(child.second, [&] {
+        const fs::file_status status = fs::status(child.second);
+        if (fs::is_directory(status)) take_folder(child.second);
+        if (fs::is_regular_file(status)) take_file(child.second, false);
+      });
+    }
+  }
+
+  // Returns whether it is a program or library.
+  bool take_file(const std::string& path, bool was_named) {
+    const bool is_expected = was_named || claims_device_code(path);
+    // A folder may hold a model's weights. PTX may open with a long comment.
+    if (!is_expected) {
+      const std::string start = read_start(path);
+      if (!may_hold_device_code(path, start) && !trimmed(start).starts_with('/')) return false;
+    }
+    const MappedFile file(path);
+    const image::Bytes bytes(file.content());
+    if (is_packed(path, file.content())) {
+      uint64_t room = max_archive_size;
+      if ((is_expected || options_.is_audit) && is_new(path))
+        take_archive(path, path, is_expected, room, 1);
+      return false;
+    }
+    const FileKind kind = image::kind_of(bytes);
+    if (kind == FileKind::unknown && (was_named || (is_expected && bytes.size() != 0))) {
+      bytes.fail(0, bytes.size() == 0
+                        ? "the file is empty"
+                        : "not a 64-bit executable, library, object, archive, fatbin, cubin, "
+                          "wheel, or PTX that opens with .version and .target");
+    }
+    if (kind != FileKind::unknown && is_new(path)) take_bytes(path, bytes);
+    return kind == FileKind::elf || kind == FileKind::pe;
+  }
+
+  // An archive that nobody asked for may be broken on purpose, as a test's is, so it is no error.
+  void take_archive(const std::string& name, const std::string& path, bool is_expected,
+                    uint64_t& room, int depth) {
+    std::vector<FileProblem>& problems = is_expected ? walk_.errors : walk_.skipped;
+    const auto take_member = [&](const std::string& member, const std::string& unpacked) {
+      const std::string full_name = name + "!" + member;
+      try {
+        const MappedFile file(unpacked);
+        if (is_packed(member, file.content()))
+          return take_archive(full_name, unpacked, false, room, depth + 1);
+        take_bytes(full_name, image::Bytes(file.content()));
+      } catch (const Error& error) {
+        problems.push_back({full_name, error.what()});
+      }
+    };
+    try {
+      if (depth > max_nesting) throw Error(format("it lies within {} archives", max_nesting));
+      for_each_member(path, room, may_hold_device_code, take_member);
+    } catch (const Error& error) {
+      problems.push_back({name, error.what()});
+    }
+  }
+
+  void take_bytes(const std::string& path, image::Bytes bytes) {
+    Binary binary{path, "", image::find_modules(bytes)};
+    ++walk_.files_read;
+    if (!binary.modules.empty() && image::kind_of(bytes) == FileKind::elf)
+      binary.soname = image::read_dynamic_section(bytes).soname;
+    if (options_.is_audit && !binary.is_vendor_library() && image::holds_ptx_string(bytes.text()))
+      walk_.with_ptx_strings.push_back(path);
+    if (!binary.modules.empty()) visit_(binary);
+  }
+
+  WalkOptions options_;
+  const std::function<void(const Binary&)>& visit_;
+  std::set<std::string> seen_;
+  Walk walk_;
+};
+
+}  // namespace
+
+Walk walk_binaries(const std::vector<std::string>& paths, WalkOptions options,
+                   const std::function<void(const Binary&)>& visit) {
+  Walker walker(options, visit);
+  for (const std::string& path : paths) walker.take_named(path);
+  return std::move(walker).finish();
+}
+
+}  // namespace jitprobe::collect

@@ -1,0 +1,44 @@
+// libcuda, opened at run time. Only for use inside a Helper.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cuda/driver/machine.h"
+
+namespace jitprobe::driver {
+
+// In place of the driver's result.
+inline constexpr int no_library = -1;
+inline constexpr int no_function = -2;
+inline constexpr int helper_died = -3;
+
+// Null if it is not there.
+void* cuda_library();
+void* cuda_function(const char* name);
+
+template <class... Arguments>
+int call_cuda(const char* name, Arguments... arguments) {
+  if (cuda_library() == nullptr) return no_library;
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(cuda_function(name));
+  return function == nullptr ? no_function : function(arguments...);
+}
+
+// Takes away the variables that would change what a load does, or bring a tool along.
+void clear_steering_variables();
+
+// Makes the first GPU's primary context current.
+int make_context();
+
+// Has the driver compile the image, if it needs that, and returns the result.
+int load_and_unload(const void* image);
+bool loads_without_context();
+
+// A line for each GPU that CUDA shows, and back.
+std::string list_gpus();
+std::vector<Gpu> parse_gpus(std::string_view lines);
+
+// Why cuInit gave this result, for a message.
+std::string describe_init_failure(int result);
+
+}  // namespace jitprobe::driver

@@ -1,0 +1,41 @@
+// The GPUs and driver of this machine, found without initialising CUDA.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cuda/image/entry.h"
+
+namespace jitprobe::driver {
+
+struct Gpu {
+  std::string name;
+  image::Arch arch;
+  bool lacks_persistence = false;
+};
+
+struct Machine {
+  std::vector<Gpu> gpus;
+  int cuda_version = 0;  // 0 without a working driver.
+};
+
+// Asks NVML.
+Machine query_machine();
+
+struct MemoryUse {
+  int pid = 0;
+  std::string name;
+  uint64_t bytes = 0;
+};
+
+// Asks NVML about the GPU at this PCI address. The first, with pid 0, is the sum; the processes
+// that NVML can name follow, the largest first. Empty if it cannot tell.
+std::vector<MemoryUse> query_memory_use(const std::string& bus);
+
+// The version of the kernel module, such as "580.65.06"; empty if none is loaded.
+std::string kernel_module_version();
+
+// Every distinct libcuda.so.1 on the loader's search path, in its order, without links.
+std::vector<std::string> installed_drivers();
+
+}  // namespace jitprobe::driver

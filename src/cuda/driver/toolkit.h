@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "os/environment.h"
+
+namespace jitprobe::launch {
+
+// The folders where a CUDA toolkit may be, the likeliest first.
+std::vector<std::string> toolkit_roots(const Environment& environment);
+
+// The libcupti for the probe to load. Throws Error, naming every place it looked, if there is none.
+std::string find_cupti(const Environment& environment);
+
+}  // namespace jitprobe::launch

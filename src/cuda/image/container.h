@@ -1,0 +1,43 @@
+// A container: the entries among which the driver picks one for a module.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cuda/image/bytes.h"
+#include "cuda/image/selection.h"
+
+namespace jitprobe::image {
+
+enum class Packing : uint8_t { plain, lz4, zstd, unreadable };
+
+struct StoredEntry {
+  Entry entry;
+  Packing packing = Packing::plain;
+  Bytes payload;
+  uint64_t stored_size = 0;  // With its header.
+  uint64_t unpacked_size = 0;
+  std::string_view source_name;  // Mostly absent.
+};
+
+struct Container {
+  Bytes bytes;
+  std::vector<StoredEntry> entries;
+};
+
+inline constexpr uint64_t max_unpacked_size = uint64_t{1} << 30U;
+
+bool starts_with_container(Bytes bytes);
+
+// Reads the headers of the container that `bytes` starts with.
+Container parse_container(Bytes bytes);
+
+// A container, or a bare cubin or PTX as a container of one. Nothing if it is none of these.
+std::optional<Container> parse_image(Bytes bytes);
+
+Entries entries_of(const Container& container);
+
+// The entry's PTX text, cubin or IR. The result views the file, or `storage` if it was compressed.
+Bytes unpack(const StoredEntry& entry, std::string& storage);
+
+}  // namespace jitprobe::image

@@ -1,0 +1,73 @@
+#include "cuda/image/content.h"
+
+#include "cuda/image/elf.h"
+#include "cuda/image/layout.h"
+
+namespace jitprobe::image {
+namespace {
+
+// A cubin gives its toolkit as 128 for 12.8: in its ELF version, and from ABI 8 on in a note.
+int toolkit_of(const Elf& elf) {
+  constexpr uint64_t place_in_note = 28;
+  uint32_t version = elf.header.e_version;
+  for (const ElfSection& section : elf.sections) {
+    if (section.name != ".note.nv.cuinfo") continue;
+    const Bytes note = content_of(elf, section);
+    if (note.holds(place_in_note, 2)) version = note.read<uint16_t>(place_in_note, "");
+  }
+  return version < 50 || version > 999 ? 0
+                                       : static_cast<int>(version / 10 * 1000 + version % 10 * 10);
+}
+
+}  // namespace
+
+Content read_ptx(std::string_view text) {
+  constexpr std::string_view delimiters = " \t\r\n(){};,/";
+  Content content;
+  const std::string_view target = after(text, text.find("\n.target"));
+  content.is_debug = contains(first(target, target.find('\n', 1)), "debug");
+  bool names_kernel = false;
+  while (!(text = skip_blanks_and_comments(text)).empty()) {
+    const std::string_view token = first(text, std::max<size_t>(text.find_first_of(delimiters), 1));
+    text.remove_prefix(token.size());
+    if (names_kernel) content.kernels.emplace_back(token);
+    names_kernel = token == ".entry";
+    content.has_code |= names_kernel || token == ".func" || token == ".global" || token == ".const";
+  }
+  return content;
+}
+
+Content read_cubin(Bytes bytes) {
+  constexpr uint8_t kernel_flag = 0x10;  // In st_other; device functions lack it.
+  const Elf elf = parse_elf(bytes);
+  Content content{.toolkit = toolkit_of(elf)};
+  for (const ElfSection& section : elf.sections) {
+    for (const char* prefix : {".text.", ".nv.global", ".nv.constant"})
+      content.has_code |= section.name.starts_with(prefix);
+    content.has_ptx_text |=
+        section.name.starts_with(".nv_debug_ptx_txt") && section.header.sh_size != 0;
+  }
+  content.has_ptx_text &= content.has_code;
+  const auto table = std::ranges::find_if(
+      elf.sections, [](const ElfSection& section) { return section.header.sh_type == SHT_SYMTAB; });
+  if (table == elf.sections.end() || table->header.sh_link >= elf.sections.size()) return content;
+  const Bytes symbols = content_of(elf, *table);
+  const Bytes names = content_of(elf, elf.sections[table->header.sh_link]);
+  for (uint64_t at = 0; symbols.holds(at, sizeof(Elf64_Sym)); at += sizeof(Elf64_Sym)) {
+    const auto symbol = symbols.read<Elf64_Sym>(at, "");
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kernel_flag) != 0 &&
+        symbol.st_shndx != SHN_UNDEF) {
+      content.kernels.emplace_back(names.name_at(symbol.st_name, "a kernel's name"));
+    }
+  }
+  return content;
+}
+
+Content read_content(const StoredEntry& entry) {
+  std::string storage;
+  if (entry.entry.kind == CodeKind::ptx) return read_ptx(unpack(entry, storage).text());
+  if (entry.entry.kind == CodeKind::cubin) return read_cubin(unpack(entry, storage));
+  return {};
+}
+
+}  // namespace jitprobe::image

@@ -1,0 +1,45 @@
+#include "cuda/image/selection.h"
+
+namespace jitprobe::image {
+
+bool fits(const Entry& entry, Arch gpu) {
+  if (entry.kind != CodeKind::cubin && entry.kind != CodeKind::ptx) return false;
+  if (entry.arch.suffix == Arch::Suffix::specific) return entry.arch.number == gpu.number;
+  const bool bound_to_family =
+      entry.kind == CodeKind::cubin || entry.arch.suffix == Arch::Suffix::family;
+  return entry.arch.number <= gpu.number &&
+         (!bound_to_family || entry.arch.major_version() == gpu.major_version());
+}
+
+Selection select_entry(std::span<const Entry> entries, const Host& host) {
+  std::optional<size_t> cubin;
+  std::optional<size_t> ptx;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    const Entry& entry = entries[i];
+    if (!fits(entry, host.gpu)) continue;
+    // Of equals the driver takes the first, and it prefers sm_90a to sm_90.
+    if (entry.kind == CodeKind::cubin && (!cubin || entry.arch > entries[*cubin].arch)) cubin = i;
+    if (entry.kind == CodeKind::ptx && (!ptx || entry.arch > entries[*ptx].arch)) ptx = i;
+  }
+  if (cubin && !host.force_jit) return {Verdict::native, cubin};
+  if (!ptx) return {};
+  if (host.disable_jit) return {Verdict::jit_disabled, ptx};
+  const bool too_new = host.newest_ptx && entries[*ptx].ptx_version > *host.newest_ptx;
+  return {too_new ? Verdict::ptx_too_new : Verdict::jit, ptx};
+}
+
+bool needs_link_inputs(std::span<const Entry> linked, const Host& host) {
+  return !select_entry(linked, host).entry;
+}
+
+Verdict judge_image(std::span<const Entry> entries, std::span<const Entries> link_inputs,
+                    const Host& host) {
+  if (link_inputs.empty() || !needs_link_inputs(entries, host))
+    return select_entry(entries, host).verdict;
+  Verdict worst = Verdict::native;
+  for (const Entries& input : link_inputs)
+    worst = std::max(worst, select_entry(input, host).verdict);
+  return worst;
+}
+
+}  // namespace jitprobe::image

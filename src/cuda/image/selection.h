@@ -1,0 +1,45 @@
+// The driver's choice among the entries of a container: the one rule behind every diagnosis and
+// prediction.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "cuda/image/entry.h"
+
+namespace jitprobe::image {
+
+using Entries = std::vector<Entry>;
+
+// The GPU and driver that an image is loaded on.
+struct Host {
+  Arch gpu;
+  std::optional<PtxVersion> newest_ptx;  // Unknown: any version is taken.
+  bool force_jit = false;
+  bool disable_jit = false;
+};
+
+// Later than all that exist, so only portable PTX runs on it.
+inline constexpr Arch future_gpu{9990};
+
+// In rising order of harm.
+enum class Verdict : uint8_t { native, jit, jit_disabled, ptx_too_new, no_image };
+
+struct Selection {
+  Verdict verdict = Verdict::no_image;
+  std::optional<size_t> entry;  // The one picked, even if loading it then fails.
+};
+
+bool fits(const Entry& entry, Arch gpu);
+
+Selection select_entry(std::span<const Entry> entries, const Host& host);
+
+// After a device link, the driver links the inputs itself if nothing of the linked image fits.
+bool needs_link_inputs(std::span<const Entry> linked, const Host& host);
+
+// The verdict on an image, with the inputs of its device link if it had one.
+Verdict judge_image(std::span<const Entry> entries, std::span<const Entries> link_inputs,
+                    const Host& host);
+
+}  // namespace jitprobe::image

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cuda/image/entry.h"
+
+namespace jitprobe::analysis {
+
+// One choice of architectures, as each build system spells it.
+struct BuildFlags {
+  std::string nvcc;
+  std::string cmake;          // CMAKE_CUDA_ARCHITECTURES
+  std::string visual_studio;  // Code Generation
+  std::string torch;          // TORCH_CUDA_ARCH_LIST
+};
+
+// Machine code for each of `gpus`, which are sorted, and optionally PTX for the last.
+BuildFlags build_flags(const std::vector<image::Arch>& gpus, bool with_ptx);
+
+// The fewest architectures whose machine code runs on all of `gpus`, which are sorted.
+std::vector<image::Arch> minimal_targets(const std::vector<image::Arch>& gpus);
+
+}  // namespace jitprobe::analysis

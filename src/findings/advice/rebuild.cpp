@@ -1,0 +1,186 @@
+#include "findings/advice/rebuild.h"
+
+#include <set>
+
+#include "cuda/arch/toolkits.h"
+#include "cuda/image/names.h"
+#include "cuda/image/vendor.h"
+#include "os/files.h"
+#include "support/python_package.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using image::Arch;
+using Suffix = Arch::Suffix;
+
+struct Package {
+  std::string_view folders;  // In site-packages, between spaces.
+  std::string_view file_prefixes;
+  std::string_view name;
+  std::string_view setting;  // {} is the list of targets.
+  std::string_view target;   // {0} is like 9.0a, and {1} like 90a.
+  std::string_view separator;
+};
+
+constexpr std::string_view torch_setting = "export TORCH_CUDA_ARCH_LIST={}";
+
+// The first that matches counts.
+constexpr auto packages = std::to_array<Package>({
+    {"torchvision", "libtorchvision", "torchvision", torch_setting, "{0}", ";"},
+    {"torchaudio", "libtorchaudio _torchaudio", "torchaudio", torch_setting, "{0}", ";"},
+    {"torch", "libtorch_ libtorch. libc10", "PyTorch", torch_setting, "{0}", ";"},
+    {"cupy cupyx cupy_backends", "", "CuPy", "export CUPY_NVCC_GENERATE_CODE={}",
+     "arch=compute_{1},code=sm_{1}", ";"},
+    {"jaxlib jax_plugins jax_cuda12_plugin jax_cuda13_plugin", "xla_cuda_plugin",
+     "JAX's CUDA plug-in", "--cuda_compute_capabilities={}", "sm_{1}", ","},
+    {"cv2", "libopencv_ cv2.", "OpenCV", "-DCUDA_ARCH_BIN={}", "{0}", ";"},
+    {"tensorflow", "libtensorflow _pywrap_tensorflow", "TensorFlow",
+     "export HERMETIC_CUDA_COMPUTE_CAPABILITIES={}", "{0}", ","},
+});
+
+const Package* package_of(std::string_view path) {
+  const auto* found = std::ranges::find_if(packages, [path](const Package& package) {
+    return std::ranges::count(split(package.folders, ' '), python_package_of(path)) != 0 ||
+           std::ranges::any_of(split(package.file_prefixes, ' '),
+                               [path](const std::string& prefix) {
+                                 return !prefix.empty() && base_name(path).starts_with(prefix);
+                               });
+  });
+  return found == packages.end() ? nullptr : found;
+}
+
+bool is_from_nvidia(std::string_view path) {
+  return image::is_vendor_library(path) || python_package_of(path) == "nvidia";
+}
+
+// `pattern` is as Package's `target`.
+std::vector<std::string> spell(const std::vector<Arch>& targets, std::string_view pattern) {
+  std::vector<std::string> names;
+  for (const Arch target : targets) {
+    std::string dotted = image::to_string(target);
+    dotted.insert(std::to_string(target.major_version()).size(), ".");
+    names.push_back(format(fmt::runtime(pattern), dotted, image::to_string(target)));
+  }
+  return names;
+}
+
+int toolkit_of(const Build& build) {
+  int toolkit = build.toolkit;
+  for (const image::Entry& entry : build.entries) {
+    if (entry.kind == image::CodeKind::ptx)
+      toolkit = std::max(toolkit, image::toolkit_of_ptx(entry.ptx_version));
+  }
+  return toolkit;
+}
+
+struct Choice {
+  std::vector<Arch> targets;
+  std::string toolkit;  // What to say about it: empty if the file's own will do.
+};
+
+Choice choose_targets(const Build& build, const std::vector<Arch>& gpus) {
+  std::vector<Arch> wanted = with_suffixes_of(build.entries, gpus);
+  const int toolkit = toolkit_of(build);
+  std::set<Arch> within_reach;
+  const bool is_enough = std::ranges::all_of(wanted, [&](Arch gpu) {
+    const auto target = image::best_target(toolkit, gpu);
+    if (target) within_reach.insert(*target);
+    return target.has_value();
+  });
+  if (is_enough) return {{within_reach.begin(), within_reach.end()}};
+  // A GPU that runs the code of an older one loses it if the newer toolkit has dropped that target.
+  for (const Arch gpu : build.fleet) {
+    const auto picked = image::select_entry(build.entries, {.gpu = gpu}).entry;
+    if (picked && image::toolkit_that_dropped(build.entries[*picked].arch) &&
+        std::ranges::count(gpus, gpu) == 0)
+      wanted.insert(std::ranges::lower_bound(wanted, gpu), gpu);
+  }
+  const auto needed = toolkits_for(wanted);
+  if (!needed) return {wanted, ", in two builds since no one toolkit has all these targets,"};
+  if (toolkit == 0) return {wanted, format(", using {},", *needed)};
+  return {wanted, format(", using {} in place of {},", *needed, image::cuda_version_name(toolkit))};
+}
+
+}  // namespace
+
+std::string gencode_flags(const std::vector<Arch>& targets) {
+  return join(spell(targets, "-gencode arch=compute_{1},code=sm_{1}"), " ");
+}
+
+std::vector<Arch> with_suffixes_of(const image::Entries& entries, std::vector<Arch> gpus) {
+  constexpr int first_with_specific = 90;
+  constexpr int first_with_family = 100;
+  for (Arch& gpu : gpus) {
+    // The entry that this GPU would use says most. Failing that, all must agree.
+    const auto picked = image::select_entry(entries, {.gpu = gpu}).entry;
+    const auto plainest = std::ranges::min_element(
+        entries, {}, [](const image::Entry& entry) { return entry.arch.suffix; });
+    if (plainest == entries.end() || gpu.number < first_with_specific) continue;
+    gpu.suffix = (picked ? entries[*picked] : *plainest).arch.suffix;
+    if (gpu.suffix == Suffix::family && gpu.number < first_with_family)
+      gpu.suffix = Suffix::specific;
+  }
+  return gpus;
+}
+
+std::optional<std::string> toolkits_for(const std::vector<Arch>& targets) {
+  int oldest = 0;
+  std::optional<int> too_new;
+  for (const Arch target : targets) {
+    const auto first_toolkit = image::first_toolkit_for(target);
+    if (!first_toolkit) return "a toolkit that knows " + image::sm_name(target);
+    oldest = std::max(oldest, *first_toolkit);
+    if (const auto dropped = image::toolkit_that_dropped(target))
+      too_new = std::min(*dropped, too_new.value_or(*dropped));
+  }
+  const std::string from = "CUDA " + image::cuda_version_name(oldest);
+  if (!too_new) return from + " or later";
+  if (oldest >= *too_new) return std::nullopt;
+  return format("{} to {}.x", from, *too_new / 1000 - 1);
+}
+
+Fix advise_machine_code(const Build& build, const std::vector<Arch>& gpus, bool can_be_warmed) {
+  const std::string_view path = build.path;
+  const std::string gpu_names = listed(spell(gpus, "sm_{1}"));
+  if (is_from_nvidia(path)) {
+    return {format(
+        "only NVIDIA can rebuild it: install a release of it that supports {}.{}", gpu_names,
+        can_be_warmed ? " Until then, jitprobe warm compiles it ahead of time on all cores." : "")};
+  }
+  if (path.ends_with(".ptx")) {
+    const std::string fatbin = std::string(first(path, path.size() - 4)) + ".fatbin";
+    return {
+        "compile it ahead of time, and load the result in its place:",
+        {format("nvcc -fatbin {} -o {} {}", gencode_flags(with_suffixes_of(build.entries, gpus)),
+                shell_word(fatbin), shell_word(path))}};
+  }
+  const auto [targets, toolkit] = choose_targets(build, gpus);
+  if (const Package* package = package_of(path)) {
+    return {format("install a build of {} that supports {}, or build it{} with:", package->name,
+                   gpu_names, toolkit),
+            {format(fmt::runtime(package->setting),
+                    shell_word(join(spell(targets, package->target), package->separator)))}};
+  }
+  Fix fix{format("rebuild it{} with this nvcc flag (CMake: add {} to CMAKE_CUDA_ARCHITECTURES):",
+                 toolkit, join(spell(targets, "{1}-real"), ";")),
+          {gencode_flags(targets)}};
+  if (const std::string_view package = python_package_of(path); !package.empty())
+    fix.advice.insert(0, format("install a build of {} that supports {}, or ", package, gpu_names));
+  const auto is_special = [](const image::Entry& entry) {
+    return entry.arch.suffix != Suffix::none;
+  };
+  if (!build.entries.empty() && std::ranges::all_of(build.entries, is_special) &&
+      !image::select_entry(build.entries, {.gpu = gpus.front()}).entry)
+    fix.advice.insert(0, "port any code that uses the special instructions of its GPU, and ");
+  return fix;
+}
+
+bool is_third_party(std::string_view path) {
+  const std::string_view folder = python_package_of(path);
+  return is_from_nvidia(path) || package_of(path) != nullptr || folder == "triton" ||
+         folder == "llvmlite";
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,34 @@
+// How a file gets machine code for a GPU: it depends on who made the file, and with what.
+#pragma once
+
+#include "cuda/image/selection.h"
+#include "findings/finding.h"
+
+namespace jitprobe::analysis {
+
+// What is known of how a file was built.
+struct Build {
+  std::string_view path;
+  image::Entries entries;          // Of an image that lacks the machine code.
+  int toolkit = 0;                 // If 0, its PTX may tell.
+  std::vector<image::Arch> fleet;  // All GPUs that the file must run on afterwards.
+};
+
+// "-gencode arch=compute_90,code=sm_90", for each.
+std::string gencode_flags(const std::vector<image::Arch>& targets);
+
+// Code that was built only for targets such as sm_90a needs such a target for these GPUs too.
+std::vector<image::Arch> with_suffixes_of(const image::Entries& entries,
+                                          std::vector<image::Arch> gpus);
+
+// "CUDA 12.8 or later", or "CUDA 12.8 to 12.9". Nothing if no one toolkit builds for all of them.
+std::optional<std::string> toolkits_for(const std::vector<image::Arch>& targets);
+
+// How the file's user, who may not be its author, gets machine code for `gpus` into it.
+Fix advise_machine_code(const Build& build, const std::vector<image::Arch>& gpus,
+                        bool can_be_warmed);
+
+// Whether the file belongs to NVIDIA or a framework that users install rather than build.
+bool is_third_party(std::string_view path);
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,250 @@
+#include "findings/diagnosis.h"
+
+#include <algorithm>
+#include <set>
+
+#include "findings/rules.h"
+#include "os/files.h"
+#include "support/intervals.h"
+#include "support/text.h"
+#include "timeline/endings.h"
+#include "timeline/unfollowed_processes.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+// By the clock on the wall, so that threads that compile side by side count once.
+void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) {
+  std::vector<std::vector<Interval>> slices_of(timeline.works.size());
+  for (const Slice& slice : timeline.slices)
+    slices_of[slice.work].push_back({slice.start, slice.end});
+  for (Finding& finding : findings) {
+    std::vector<Interval> slices;
+    for (const size_t work : finding.works)
+      std::ranges::copy(slices_of[work], std::back_inserter(slices));
+    const IntervalSet busy(std::move(slices));
+    finding.time = std::min(finding.time + busy.within({timeline.start, startup_end}),
+                            startup_end - timeline.start);
+    finding.later_time = busy.within({startup_end, std::max(startup_end, timeline.end)});
+  }
+}
+
+// What a slow cache cost is not also the cost of the JIT that used it.
+void leave_waits_to_slow_cache(Findings& findings) {
+  std::set<size_t> waits;
+  for (const Finding& finding : findings) {
+    if (finding.id == "cache-slow") waits.insert(finding.works.begin(), finding.works.end());
+  }
+  for (Finding& finding : findings) {
+    if (finding.id != "cache-slow")
+      std::erase_if(finding.works, [&](size_t work) { return waits.contains(work); });
+  }
+}
+
+Findings apply_rules(const Timeline& timeline, Nanos startup_end) {
+  Findings findings;
+  for (const Rule& rule : rules)
+    std::ranges::move(rule.find(timeline), std::back_inserter(findings));
+  leave_waits_to_slow_cache(findings);
+  add_times(timeline, startup_end, findings);
+  sort_findings(findings);
+  return findings;
+}
+
+// Findings may share work, and the ledger has shared out work that overlaps.
+Nanos avoidable_time(const Findings& findings, const Ledger& ledger) {
+  std::set<size_t> works;
+  for (const Finding& finding : findings) {
+    if (finding.kind == Finding::Kind::avoidable)
+      works.insert(finding.works.begin(), finding.works.end());
+  }
+  Nanos time{};
+  for (const size_t work : works) time += ledger.charged[work];
+  return time;
+}
+
+std::vector<Episode> find_later_stalls(const Timeline& timeline, Nanos startup_end) {
+  std::vector<Episode> stalls;
+  for (const Work& work : timeline.works) {
+    if (work.end <= startup_end || work.self < threshold::later_stall ||
+        category_of(timeline, work) >= Category::jitprobe ||
+        !timeline.processes[work.process].uses_cuda()) {
+      continue;
+    }
+    stalls.push_back(episode_of(timeline, work));
+  }
+  std::ranges::stable_sort(stalls, {}, &Episode::at);
+  return stalls;
+}
+
+CudaProcess summarise(const Process& process, Nanos ready) {
+  CudaProcess summary{
+      .pid = process.local_pid, .executable = std::string(process.executable), .ready = ready};
+  summary.sources = sources_of(process);
+  if (!process.devices.empty()) summary.cuda_version = process.devices.front()->cuda_version;
+  if (const trace::Setting* setting = process.setting) {
+    summary.driver = setting->driver;
+    summary.cache = setting->cache;
+    summary.rank = setting->rank;
+    summary.variables.assign(setting->variables.begin(), setting->variables.end());
+  }
+  return summary;
+}
+
+TargetEnd find_target_end(const Timeline& timeline) {
+  TargetEnd end{.timed_out = find_mark(timeline, trace::Cause::timeout) != nullptr};
+  if (const trace::Exit* exit = timeline.target_exit) {
+    if (exit->signal != 0) {
+      end.signal = exit->signal;
+    } else {
+      end.status = exit->status;
+    }
+  }
+  return end;
+}
+
+void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagnosis& diagnosis) {
+  diagnosis.debugger = debugger_of(timeline);
+  for (size_t index = 0; index < timeline.works.size(); ++index) {
+    const Work& work = timeline.works[index];
+    if (work.activity == Activity::debugger_stop) diagnosis.debugger_stops += ledger.charged[index];
+    if (work.activity == Activity::debugger_pause)
+      diagnosis.debugger_pauses += ledger.charged[index];
+    if (work.activity == Activity::library_map && timeline.processes[work.process].uses_cuda())
+      diagnosis.libraries.emplace(work.owner);
+    if (work.load && is_cache_work(work.activity) && !work.span->file.empty()) {
+      diagnosis.cache_keys[std::string(work.owner)].emplace(base_name(work.span->file));
+    }
+  }
+  for (const Load& load : timeline.loads) {
+    if (load.in_file && !load.entries.empty())
+      diagnosis.images[std::string(load.owner)].insert(load.entries);
+    // Machine code on the heap may have been generated for whatever GPU is there.
+    if (load.used && load.in_file && load.lacks_portable_ptx)
+      diagnosis.without_portable_ptx.emplace(load.owner);
+  }
+}
+
+std::string describe(const Work& work) {
+  const std::string from = work.owner.empty() ? "" : format(" from {}", base_name(work.owner));
+  switch (work.activity) {
+    case Activity::library_construct:
+      return format("running the constructors of {}", base_name(work.owner));
+    case Activity::library_map:
+    case Activity::library_relocate:
+      return format("loading {}", base_name(work.owner));
+    case Activity::driver_init:
+      return "initialising the driver";
+    case Activity::context:
+      return "creating a context";
+    case Activity::jit_compile:
+      return "compiling PTX" + from;
+    case Activity::cache_load:
+      return "reading cached code" + from;
+    case Activity::cache_miss:
+      return "looking for cached code" + from;
+    case Activity::cache_wait:
+      return "waiting for the cache's lock";
+    case Activity::compiler_process:
+      return format("running {}", base_name(work.owner));
+    case Activity::cache_store:
+      return "caching compiled code" + from;
+    case Activity::runtime_compile:
+      return format("compiling in {}{}", work.span->call, from);
+    case Activity::launch:
+      return "launching a new kernel" + from;
+    case Activity::graph_setup:
+      return "setting up a graph";
+    case Activity::debugger_start:
+    case Activity::debugger_stop:
+      return "waiting for the debugger";
+    case Activity::debugger_pause:
+      return "paused in the debugger";
+    case Activity::probe:
+      return "recording";
+    default:
+      return "loading device code" + from;
+  }
+}
+
+}  // namespace
+
+Episode episode_of(const Timeline& timeline, const Work& work) {
+  const trace::Span* request = request_behind(timeline, work);
+  return {category_of(timeline, work),
+          std::string(work.owner),
+          describe(work),
+          std::string(request == nullptr ? "" : request->api),
+          work.start - timeline.start,
+          work.self};
+}
+
+std::vector<std::string> finding_ids(std::vector<std::string> others) {
+  std::vector<std::string> ids = std::move(others);
+  for (const Rule& rule : rules) std::ranges::move(split(rule.ids, ' '), std::back_inserter(ids));
+  return ids;
+}
+
+Diagnosis diagnose(const trace::Trace& trace) {
+  const Timeline timeline = build_timeline(trace);
+  const auto [outcome, end] = judge_start(timeline);
+  Ledger ledger = build_ledger(timeline, end.time);
+
+  Diagnosis diagnosis{
+      .command = {trace.header.command.begin(), trace.header.command.end()},
+      .outcome = outcome,
+      .end_reason = end.reason,
+      .missed_until = !trace.header.until.empty() && end.reason != StartupEnd::Reason::until,
+      .total = end.time - timeline.start,
+      .jit = find_jit_status(timeline),
+      .findings = apply_rules(timeline, end.time),
+      .own_time = split_own_time(timeline, ledger),
+      .phases = find_phases(timeline),
+      .requests = find_requests(timeline, ledger),
+      .runtime_compiles = find_runtime_compiles(timeline),
+      .later_stalls = find_later_stalls(timeline, end.time),
+      .notes = describe_damage(timeline),
+      .target = find_target_end(timeline),
+      .failed_children = describe_failed_children(timeline),
+      .host = std::string(trace.header.host),
+      .rank = std::string(trace.header.rank),
+      .compiled = list_compiled(timeline)};
+  diagnosis.complete = diagnosis.notes.empty() && end.reason != StartupEnd::Reason::cut_short &&
+                       !has_unfollowed_process(timeline);
+  diagnosis.sources = sources_of(timeline);
+  diagnosis.avoidable = avoidable_time(diagnosis.findings, ledger);
+  add_facts_to_compare(timeline, ledger, diagnosis);
+  diagnosis.ledger = std::move(ledger.rows);
+  std::ranges::move(describe_blind_spots(timeline), std::back_inserter(diagnosis.notes));
+  std::ranges::move(describe_handled_errors(timeline), std::back_inserter(diagnosis.notes));
+  if (diagnosis.missed_until) {
+    diagnosis.notes.push_back(format("--until {} was never reached.", trace.header.until));
+    if (trace.header.output_is_buffered &&
+        (diagnosis.target.timed_out || diagnosis.target.signal)) {
+      diagnosis.notes.emplace_back(
+          "The line may have been waiting in the program's buffer, since its stdout is no "
+          "terminal. "
+          "Set PYTHONUNBUFFERED=1 for Python, or put stdbuf -oL before another program.");
+    }
+  }
+
+  const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout);
+  for (const size_t work :
+       works_running_at(timeline, timeout == nullptr ? timeline.end : timeout->time)) {
+    diagnosis.still_running.push_back(episode_of(timeline, timeline.works[work]));
+  }
+  const std::vector<Nanos> ready = find_ready_times(timeline, end.time);
+  for (size_t index = 0; index < timeline.processes.size(); ++index) {
+    const Process& process = timeline.processes[index];
+    if (process.uses_cuda())
+      diagnosis.processes.push_back(summarise(process, ready[index] - timeline.start));
+    for (const trace::Device* device : process.devices) {
+      const Gpu gpu{std::string(device->name), {device->capability}};
+      if (std::ranges::count(diagnosis.gpus, gpu) == 0) diagnosis.gpus.push_back(gpu);
+    }
+  }
+  return diagnosis;
+}
+
+}  // namespace jitprobe::analysis

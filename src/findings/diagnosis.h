@@ -1,0 +1,123 @@
+// All that a report says about one start. Every output format is made from this.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "findings/finding.h"
+#include "findings/jit/duplicate_jit.h"
+#include "findings/outcome.h"
+#include "timeline/coverage.h"
+#include "timeline/ledger.h"
+#include "timeline/own_time.h"
+#include "timeline/phases.h"
+#include "timeline/requests.h"
+#include "timeline/runtime_compiles.h"
+#include "timeline/startup.h"
+
+namespace jitprobe::analysis {
+
+struct Episode {
+  Category category{};
+  std::string owner;
+  std::string description;  // "compiling PTX from libfoo.so"
+  std::string api;          // That asked for it; may be empty.
+  Nanos at{};               // Since exec.
+  Nanos time{};
+};
+
+struct Gpu {
+  std::string name;
+  image::Arch arch;
+
+  bool operator==(const Gpu&) const = default;
+};
+
+struct CudaProcess {
+  int pid = 0;
+  std::string executable;
+  std::vector<std::string> sources;  // Those that were live.
+  std::string driver;
+  int cuda_version = 0;
+  std::string cache;
+  std::vector<std::string> variables;
+  std::string rank;
+  Nanos ready{};  // The end of its own start-up, since the target's exec.
+};
+
+struct TargetEnd {
+  std::optional<int> status;
+  std::optional<int> signal;  // With neither, the target was still running.
+  bool timed_out = false;
+};
+
+// One trace among those of a job.
+struct Rank {
+  std::string trace;
+  std::string host;
+  std::string rank;
+  Nanos total{};
+  bool complete = false;
+  bool failed = false;
+  StartOutcome outcome{};
+  std::vector<Nanos> ledger;  // By category.
+};
+
+// How the ranks of a job differ.
+struct Job {
+  std::vector<Rank> ranks;
+  size_t slowest = 0;
+  Nanos fastest_total{};
+  Nanos median_total{};
+  std::vector<Nanos> median_ledger;
+  std::optional<Category> straggles_in;  // Where the slowest lost most, if it stands out.
+};
+
+struct Diagnosis {
+  std::vector<std::string> command;
+  std::vector<Gpu> gpus;
+  bool complete = false;
+  StartOutcome outcome{};
+  StartupEnd::Reason end_reason{};
+  bool missed_until = false;  // The user named an end of start-up, and it never came.
+  Nanos total{};
+  Nanos avoidable{};
+  JitStatus jit{};
+  std::vector<std::string> sources;
+  std::vector<LedgerRow> ledger;
+  Findings findings;  // The most important first.
+  OwnTime own_time;
+  std::vector<Phase> phases;
+  std::vector<Request> requests;
+  std::vector<RuntimeCompile> runtime_compiles;
+  std::vector<Episode> later_stalls;
+  std::vector<Episode> still_running;
+  std::vector<std::string> notes;
+  std::vector<CudaProcess> processes;
+  TargetEnd target;
+  std::vector<std::string> failed_children;  // A sentence for each.
+  std::string host;
+  std::string rank;
+  std::optional<Job>
+      job;  // If so, findings and notes are of all ranks, and the rest of the slowest.
+
+  // For comparing one start with another.
+  std::string debugger;
+  Nanos debugger_stops{};
+  Nanos debugger_pauses{};
+  std::map<std::string, std::set<image::Entries>>
+      images;  // By file: what those hold that it loaded.
+  std::set<std::string> libraries;
+  std::set<std::string> without_portable_ptx;  // The files of such images that were used.
+  std::map<std::string, std::set<std::string>> cache_keys;  // By owner.
+  std::vector<Compiled> compiled;
+};
+
+Diagnosis diagnose(const trace::Trace& trace);
+
+// Every id that `diagnose` can report, after `others`.
+std::vector<std::string> finding_ids(std::vector<std::string> others = {});
+
+Episode episode_of(const Timeline& timeline, const Work& work);
+
+}  // namespace jitprobe::analysis

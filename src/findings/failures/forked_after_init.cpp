@@ -1,0 +1,87 @@
+#include <map>
+
+#include "cuda/driver/errors.h"
+#include "findings/advice/settings.h"
+#include "findings/rules.h"
+#include "support/text.h"
+#include "timeline/endings.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+// The process itself, or the one that it inherited a started driver from.
+std::optional<size_t> find_starter(const Timeline& timeline, size_t index) {
+  while (timeline.processes[index].devices.empty()) {
+    const Process& process = timeline.processes[index];
+    if (!process.is_fork || !process.parent) return std::nullopt;
+    index = *process.parent;
+  }
+  return index;
+}
+
+Finding finding_for(const Timeline& timeline, size_t starter, Text symptom) {
+  const Process& process = timeline.processes[starter];
+  const auto first_work = [&](Activity activity) -> const Work* {
+    const auto found = std::ranges::find_if(timeline.works, [&](const Work& work) {
+      return work.process == starter && work.activity == activity;
+    });
+    return found == timeline.works.end() ? nullptr : &*found;
+  };
+  Finding finding{
+      .id = "forked-after-init",
+      .kind = Finding::Kind::failure,
+      .owner = std::string(process.executable),
+      .title = "a child was forked after CUDA had started, so it cannot use the GPU",
+      .evidence = format("{} {} started CUDA first", symptom, name_of(process)),
+      .fix = {"fork before the first CUDA call, or start the child with exec. In Python, "
+              "that is multiprocessing's start method \"spawn\"."}};
+  const Work* init = first_work(Activity::driver_init);
+  if (init != nullptr && !init->span->api.empty())
+    finding.evidence +=
+        format(", when {} called {}", base_name(init->span->asker), init->span->api);
+  if (process.setting != nullptr && !process.setting->importing.empty())
+    finding.evidence += format(" during the import of {}", process.setting->importing);
+  finding.evidence += ".";
+  if (init != nullptr && init->span->api == "cudaGetDeviceCount" &&
+      base_name(init->span->asker) == "libc10_cuda.so" &&
+      first_work(Activity::context) == nullptr) {
+    finding.evidence += " That is what torch.cuda.is_available() does.";
+    finding.fix.advice += " Or have PyTorch look for GPUs without starting CUDA:";
+    finding.fix.commands = {export_command("PYTORCH_NVML_BASED_CUDA_CHECK", "1")};
+  }
+  return finding;
+}
+
+}  // namespace
+
+Findings find_forks_after_init(const Timeline& timeline) {
+  std::map<size_t, std::string> symptoms;
+  const auto add = [&](size_t child, Text call) {
+    const auto starter = find_starter(timeline, child);
+    // A child's refusal may be printed by its parent.
+    if (starter && call == trace::pytorch_refusal) {
+      symptoms.emplace(*starter,
+                       "PyTorch said \"Cannot re-initialize CUDA in forked subprocess\".");
+    } else if (starter && starter != child) {
+      symptoms.emplace(*starter, format("In the child (pid {}), {} returned error 3.",
+                                        timeline.processes[child].local_pid, call));
+    }
+  };
+  for (const auto& [failure, process] : timeline.failed_calls) {
+    // A child that never wants the GPU may still meet the error as it frees what it inherited.
+    if (failure->result == driver_error::not_initialised &&
+        (failure->call == trace::pytorch_refusal ||
+         led_to_failure(timeline, timeline.processes[process], failure->time)))
+      add(process, failure->call);
+  }
+  for (const Work& work : timeline.works) {
+    if (is_driver_call(work.activity) && work.outcome.result == driver_error::not_initialised)
+      add(work.process, work.span->call);
+  }
+  Findings findings;
+  for (const auto& [starter, symptom] : symptoms)
+    findings.push_back(finding_for(timeline, starter, symptom));
+  return findings;
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,94 @@
+#include <map>
+
+#include "cuda/driver/errors.h"
+#include "findings/rules.h"
+#include "support/text.h"
+#include "timeline/endings.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+// By process: the last call that was refused memory, unless a later allocation made up for it.
+std::map<size_t, trace::FailedCall> find_refusals(const Timeline& timeline) {
+  std::map<size_t, trace::FailedCall> refusals;
+  for (const Work& work : timeline.works) {
+    if (is_driver_call(work.activity) && work.outcome.result == driver_error::out_of_memory)
+      refusals[work.process] = {.time = work.end, .call = work.span->call};
+  }
+  for (const auto& [failure, process] : timeline.failed_calls) {
+    if (failure->result == driver_error::out_of_memory) refusals[process] = *failure;
+    if (failure->result == 0) refusals.erase(process);
+  }
+  return refusals;
+}
+
+std::string describe_request(const Process& process, const trace::FailedCall& refusal) {
+  std::string text = format("In {}, {} returned error 2", name_of(process), refusal.call);
+  if (refusal.bytes != 0) text += " for " + human_size(refusal.bytes);
+  if (refusal.total_bytes != 0)
+    text += format(", with {} of {} free", human_size(refusal.free_bytes),
+                   human_size(refusal.total_bytes));
+  return text + ".";
+}
+
+// NVML is asked after the run, when only other programs are left.
+void add_holders(const Timeline& timeline, const trace::FailedCall& refusal, Finding& finding) {
+  constexpr size_t most_named = 3;
+  std::optional<uint64_t> others;
+  std::vector<std::string> names;
+  for (const auto* held : timeline.trace->all<trace::MemoryHolder>()) {
+    if (held->bus != refusal.bus) continue;
+    if (held->holder == 0) {
+      others = held->bytes;
+    } else if (names.size() < most_named) {
+      names.push_back(format("{} (pid {}) with {}", held->name.empty() ? "a process" : held->name,
+                             held->holder, human_size(held->bytes)));
+    }
+  }
+  if (!others) {
+    finding.evidence += " Who held the rest is unknown.";
+    finding.fix = {"ask for less, or free the GPU. This lists who uses it:", {"nvidia-smi"}};
+    return;
+  }
+  const uint64_t used = refusal.total_bytes - std::min(refusal.free_bytes, refusal.total_bytes);
+  if (refusal.total_bytes != 0)
+    finding.evidence +=
+        format(" This program held about {}.", human_size(used - std::min(used, *others)));
+  finding.evidence += format(" After the run, other programs held {}{}{}.", human_size(*others),
+                             names.empty() ? "" : ": ", listed(names));
+  if (*others != 0 && refusal.bytes <= refusal.free_bytes + *others) {
+    finding.fix = {
+        "end the other programs on this GPU, or choose another one with "
+        "CUDA_VISIBLE_DEVICES. This lists them:",
+        {"nvidia-smi"}};
+  }
+}
+
+}  // namespace
+
+Findings find_out_of_memory(const Timeline& timeline) {
+  // The first to run out speaks for the processes that followed it.
+  const Process* first_process = nullptr;
+  trace::FailedCall first_refusal;
+  for (const auto& [index, refusal] : find_refusals(timeline)) {
+    const Process& process = timeline.processes[index];
+    if ((first_process != nullptr && refusal.time >= first_refusal.time) ||
+        !led_to_failure(timeline, process, refusal.time))
+      continue;
+    first_process = &process;
+    first_refusal = refusal;
+  }
+  if (first_process == nullptr) return {};
+  Finding finding{
+      .id = "out-of-memory",
+      .kind = Finding::Kind::failure,
+      .owner = std::string(first_refusal.caller.empty() ? first_process->executable
+                                                        : first_refusal.caller),
+      .title = "the GPU ran out of memory",
+      .evidence = describe_request(*first_process, first_refusal),
+      .fix = {"ask for less, as with a smaller batch or model, or use a GPU with more memory."}};
+  add_holders(timeline, first_refusal, finding);
+  return {finding};
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,93 @@
+#include "findings/jit/duplicate_jit.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "findings/rules.h"
+#include "support/text.h"
+#include "support/views.h"
+#include "timeline/runtime_compiles.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+// The name of a cache entry is a hash of input and target. Without one, the image's place serves.
+std::string key_of(const Timeline& timeline, const Load& load) {
+  for (const size_t index : load.jit_work) {
+    const Work& work = timeline.works[index];
+    if (is_cache_work(work.activity) && !work.span->file.empty())
+      return std::string(base_name(work.span->file));
+  }
+  const Process& process = timeline.processes[load.process];
+  if (!load.in_file || process.devices.empty()) return "";
+  return format("{}@{}@{}", load.owner, timeline.works[load.work].span->address,
+                process.devices.front()->capability);
+}
+
+}  // namespace
+
+std::vector<Compiled> list_compiled(const Timeline& timeline) {
+  std::vector<Compiled> list;
+  for (const Load& load : timeline.loads) {
+    if (load.jit != Load::Jit::compiled ||
+        !timeline.processes[load.process].settings.force_jit.empty())
+      continue;
+    Compiled compiled{
+        key_of(timeline, load), std::string(load.owner), load.process, {}, load.in_file};
+    for (const size_t index : load.jit_work) compiled.time += timeline.works[index].self;
+    if (!compiled.key.empty()) list.push_back(std::move(compiled));
+  }
+  for (const RuntimeCompile& compile : find_runtime_compiles(timeline)) {
+    if (!compile.missed_entry.empty())
+      list.push_back({compile.missed_entry, compile.owner, compile.process, compile.time});
+  }
+  std::ranges::stable_sort(list, {}, &Compiled::process);
+  return list;
+}
+
+void DuplicateCounter::add(const std::vector<Compiled>& compiles) {
+  ++traces_;
+  for (const Compiled& compiled : compiles) {
+    Repeats& repeats = by_key_.try_emplace(compiled.key, Repeats{compiled}).first->second;
+    const std::pair process(traces_, compiled.process);
+    if (std::exchange(repeats.last_process, process) == process) continue;
+    if (repeats.processes++ != 0) repeats.repeated += compiled.time;
+  }
+}
+
+Findings DuplicateCounter::findings() const {
+  std::map<std::string, std::vector<const Repeats*>> by_owner;
+  for (const auto& [key, repeats] : by_key_) {
+    if (repeats.processes > 1) by_owner[repeats.first.owner].push_back(&repeats);
+  }
+  Findings findings;
+  for (const auto& [owner, group] : by_owner) {
+    const Repeats& most = **std::ranges::max_element(group, {}, &Repeats::processes);
+    Finding finding{.id = "duplicate-jit",
+                    .kind = Finding::Kind::recurring,
+                    .owner = owner.empty() ? std::string(unknown_owner) : owner};
+    for (const Repeats* repeats : group) finding.time += repeats->repeated;
+    finding.title = format("{} processes compiled the same code of {}", most.processes,
+                           base_name(finding.owner));
+    finding.evidence = format(
+        "None found it in a cache, so each compiled {} for itself. All but the first compile took "
+        "{} together.",
+        counted(group.size(), "module"), human_time(finding.time));
+    finding.fix =
+        most.first.is_warmable
+            ? Fix{"give them a cache that works, and fill it once on each machine before they "
+                  "start:",
+                  {"jitprobe warm " + shell_word(owner)}}
+            : Fix{"give them a cache that works, and run one process alone first to fill it."};
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+Findings find_duplicate_jit(const Timeline& timeline) {
+  DuplicateCounter counter;
+  counter.add(list_compiled(timeline));
+  return counter.findings();
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,139 @@
+#include "cuda/image/names.h"
+#include "findings/advice/settings.h"
+#include "findings/jit/jit_by_design.h"
+#include "findings/load_groups.h"
+#include "findings/rules.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using Jit = Load::Jit;
+
+bool has_machine_code(const Load& load) { return load.verdict && load.gpus_lacking.empty(); }
+
+bool is_forced(const Timeline& timeline, const Load& load) {
+  return !timeline.processes[load.process].settings.force_jit.empty();
+}
+
+// Where the image is unknown, the files that it may be in are still worth knowing.
+void name_candidates(const Timeline& timeline, const Load& load, Finding& finding) {
+  std::vector<std::string> files;
+  for (const auto* found : timeline.trace->all<trace::FoundImage>()) {
+    if (found->pid == timeline.processes[load.process].pid && found->cache_entry.empty())
+      files.emplace_back(found->file);
+  }
+  if (files.empty()) return;
+  finding.evidence += format(" Of the files that it loaded, {} would need JIT.", listed(files));
+  files.insert(files.begin(), {"jitprobe", "inspect"});
+  finding.fix = {
+      "record it again with the cache on and the loader source, which name the file. "
+      "This gives the fix for each of them:",
+      {shell_command(files)}};
+}
+
+uint64_t ptx_size_of(const std::vector<const trace::ImageContent*>& contents) {
+  uint64_t bytes = 0;
+  for (const trace::ImageContent* content : contents) bytes += content->ptx_bytes;
+  return bytes;
+}
+
+std::string describe_cold_start(const Timeline& timeline, const LoadGroup& group) {
+  // For each MiB of PTX; docs/benchmarks.md has the measurements.
+  constexpr Nanos fastest = std::chrono::seconds(1);
+  constexpr Nanos slowest = std::chrono::seconds(4);
+  const uint64_t bytes = ptx_size_of(contents_of(timeline, group));
+  const auto time_at = [bytes](Nanos rate) {
+    return human_time(
+        std::chrono::duration_cast<Nanos>(rate * (static_cast<double>(bytes) / (1U << 20U))));
+  };
+  return format(
+      " With an empty cache, as in a new container, it is compiled again{}; jitprobe "
+      "compare measures that start.",
+      bytes == 0 ? ""
+                 : format(", which for {} of PTX usually takes {} to {}", human_size(bytes),
+                          time_at(fastest), time_at(slowest)));
+}
+
+Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
+  const Load& load = *group.front();
+  Finding finding{.id = "jit",
+                  .owner = owner_or_unknown(load),
+                  .fix = advise_rebuild(timeline, load),
+                  .works = jit_work_of(group)};
+  if (load.gpus_lacking.empty()) {
+    finding.title = format("the driver needed its JIT compiler for {}", subject_of(load));
+    finding.evidence =
+        format("It {}. Why is unknown: {}.", describe_jit(timeline, group),
+               load.entries.empty() ? "the image could not be read"
+                                    : "the image holds " + image::describe_entries(load.entries));
+    if (load.owner.empty()) name_candidates(timeline, load, finding);
+  } else {
+    finding.title =
+        format("{} has no machine code for {}", subject_of(load), gpu_names(load.gpus_lacking));
+    finding.evidence = format("It holds {}, so the driver {}.",
+                              image::describe_entries(load.entries), describe_jit(timeline, group));
+  }
+  for (const Load* each : group) {
+    if (each->jit == Jit::unseen) finding.works.push_back(each->work);
+    finding.is_never_minor |= each->jit != Jit::compiled;
+  }
+  if (finding.is_never_minor) finding.evidence += describe_cold_start(timeline, group);
+  const auto contents = contents_of(timeline, group);
+  if (std::ranges::any_of(contents, &trace::ImageContent::is_debug)) {
+    finding.evidence += format(
+        " It was built with -G, which leaves {} of unoptimised PTX with debug data. For code with "
+        "many templates, that takes several times as long to compile as a release build.",
+        human_size(ptx_size_of(contents)));
+  }
+  finding.observed = std::ranges::any_of(group, [&](const Load* each) {
+    return each->jit != Jit::unseen && !is_compiling(timeline, *each) &&
+           !timeline.works[each->work].has_guessed_image;
+  });
+  return finding;
+}
+
+Finding forced_jit_finding(const Timeline& timeline, const LoadGroup& group) {
+  const Load& load = *group.front();
+  const Process& process = timeline.processes[load.process];
+  const bool overrides =
+      std::ranges::any_of(group, [](const Load* each) { return has_machine_code(*each); });
+  return {.id = "forced-jit",
+          .kind = overrides ? Finding::Kind::avoidable : Finding::Kind::recurring,
+          .owner = owner_or_unknown(load),
+          .title = format("{} makes every start compile {}", process.settings.force_jit,
+                          subject_of(load)),
+          .evidence = format("The process saw {}, so the driver ignored {}its cache, and {}.",
+                             assignment_seen(process, process.settings.force_jit),
+                             overrides ? "the machine code that is there and " : "",
+                             describe_jit(timeline, group)),
+          .fix = advise_unset(process.settings.force_jit),
+          .works = jit_work_of(group)};
+}
+
+}  // namespace
+
+Findings find_jit(const Timeline& timeline) {
+  const ShippedAsPtx is_by_design(timeline);
+  const auto needs_jit = [&](const Load& load) {
+    if (is_by_design(load)) return false;
+    // Under forced JIT, only an image known to lack machine code would be compiled anyway.
+    return load.jit != Jit::none && (!is_forced(timeline, load) || !load.gpus_lacking.empty());
+  };
+  Findings findings;
+  for (const auto& [owner, group] : group_by_owner(timeline, needs_jit))
+    findings.push_back(jit_finding(timeline, group));
+  return findings;
+}
+
+Findings find_forced_jit(const Timeline& timeline) {
+  const auto was_forced = [&](const Load& load) {
+    return load.jit == Jit::compiled && is_forced(timeline, load);
+  };
+  Findings findings;
+  for (const auto& [owner, group] : group_by_owner(timeline, was_forced))
+    findings.push_back(forced_jit_finding(timeline, group));
+  return findings;
+}
+
+}  // namespace jitprobe::analysis

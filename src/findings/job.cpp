@@ -1,0 +1,117 @@
+#include "findings/job.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "support/statistics.h"
+#include "support/text.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+template <class Value>
+Nanos median_over(const std::vector<Rank>& ranks, Value value) {
+  Samples samples(ranks.size());
+  std::ranges::transform(ranks, samples.begin(), value);
+  return median(std::move(samples));
+}
+
+void add_spread(Job& job) {
+  const Rank& slowest = job.ranks[job.slowest];
+  job.fastest_total = std::ranges::min_element(job.ranks, {}, &Rank::total)->total;
+  job.median_total = median_over(job.ranks, &Rank::total);
+  const Nanos lag = slowest.total - job.median_total;
+  Nanos most_lost{};
+  for (size_t row = 0; row < category_names.size(); ++row) {
+    job.median_ledger.push_back(
+        median_over(job.ranks, [row](const Rank& rank) { return rank.ledger[row]; }));
+    const Nanos lost = slowest.ledger[row] - job.median_ledger.back();
+    if (lost <= most_lost || lag < std::max(threshold::worth_acting_on, job.median_total / 10))
+      continue;
+    most_lost = lost;
+    job.straggles_in = static_cast<Category>(row);
+  }
+}
+
+JitStatus combined(JitStatus a, JitStatus b) {
+  return a == JitStatus::seen || b == JitStatus::seen ? JitStatus::seen : std::max(a, b);
+}
+
+}  // namespace
+
+void JobMerger::add(const std::string& trace_name, Diagnosis rank) {
+  const bool failed = has_failure(rank.findings) || rank.target.status.value_or(0) != 0 ||
+                      rank.outcome == StartOutcome::failed;
+  missed_until_ |= rank.missed_until;
+  Rank summary{trace_name, rank.host, rank.rank, rank.total, rank.complete, failed, rank.outcome};
+  for (const LedgerRow& row : rank.ledger) summary.ledger.push_back(row.time);
+  job_.ranks.push_back(std::move(summary));
+  jit_ = combined(jit_, rank.jit);
+  for (const Gpu& gpu : rank.gpus) {
+    if (std::ranges::count(gpus_, gpu) == 0) gpus_.push_back(gpu);
+  }
+  for (Finding& finding : rank.findings) {
+    // Those of one rank are counted again with those among ranks.
+    if (finding.id != "duplicate-jit") merge(std::move(finding));
+  }
+  for (const std::string& note : rank.notes) ++notes_[note];
+  for (const std::string& sentence : std::exchange(rank.failed_children, {})) ++notes_[sentence];
+  duplicates_.add(rank.compiled);
+  if (job_.ranks.size() > 1 && rank.total <= slowest_.total) return;
+  job_.slowest = job_.ranks.size() - 1;
+  slowest_ = std::move(rank);
+}
+
+// Of equal findings, the one that cost most speaks for all.
+void JobMerger::merge(Finding finding) {
+  // Each rank may have a cache of its own, and they are one trouble all the same.
+  const bool is_about_cache = finding.id.starts_with("cache-");
+  const auto [entry, is_new] =
+      findings_.try_emplace({finding.id, is_about_cache ? "" : finding.owner, finding.title});
+  Finding& merged = entry->second;
+  std::vector<size_t> ranks = std::move(merged.ranks);
+  if (ranks.empty() || ranks.back() != job_.ranks.size() - 1)
+    ranks.push_back(job_.ranks.size() - 1);
+  if (is_new || finding.time > merged.time) merged = std::move(finding);
+  merged.ranks = std::move(ranks);
+}
+
+Diagnosis JobMerger::finish() && {
+  Diagnosis diagnosis = std::move(slowest_);
+  add_spread(job_);
+  diagnosis.complete = std::ranges::all_of(job_.ranks, &Rank::complete);
+  diagnosis.outcome = std::ranges::max_element(job_.ranks, {}, &Rank::outcome)->outcome;
+  diagnosis.missed_until = missed_until_;
+  diagnosis.jit = jit_;
+  diagnosis.gpus = std::move(gpus_);
+  diagnosis.findings = duplicates_.findings();
+  for (Finding& finding : diagnosis.findings)
+    finding.time = std::min(finding.time, diagnosis.total);
+  for (auto& [key, finding] : findings_) {
+    std::vector<std::string> names;
+    constexpr size_t most_named = 3;
+    for (const size_t index : finding.ranks) {
+      if (names.size() < most_named) names.push_back(name_of(job_.ranks[index]));
+    }
+    if (finding.ranks.size() > most_named)
+      names.push_back(format("{} more", finding.ranks.size() - most_named));
+    finding.evidence += finding.ranks.size() == job_.ranks.size()
+                            ? format(" All {} ranks have this.", job_.ranks.size())
+                            : format(" Seen in {}.", listed(names));
+    diagnosis.findings.push_back(std::move(finding));
+  }
+  sort_findings(diagnosis.findings);
+  diagnosis.notes.clear();
+  for (const auto& [note, count] : notes_)
+    diagnosis.notes.push_back(format("In {}: {}", counted(count, "rank"), note));
+  diagnosis.job = std::move(job_);
+  return diagnosis;
+}
+
+std::string name_of(const Rank& rank) {
+  if (rank.rank.empty()) return rank.trace;
+  return format("rank {}{}{}", rank.rank, rank.host.empty() ? "" : " on ", rank.host);
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,35 @@
+// Makes one diagnosis of the many ranks of a job, which is ready when its slowest rank is.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "findings/diagnosis.h"
+
+namespace jitprobe::analysis {
+
+// It keeps little of each rank, so that a thousand need no more memory than a few.
+class JobMerger {
+ public:
+  void add(const std::string& trace_name, Diagnosis rank);
+
+  // At least one rank must have been added.
+  Diagnosis finish() &&;
+
+ private:
+  void merge(Finding finding);
+
+  Job job_;
+  Diagnosis slowest_;
+  JitStatus jit_ = JitStatus::no_cuda;
+  bool missed_until_ = false;
+  std::vector<Gpu> gpus_;
+  std::map<std::tuple<std::string_view, std::string, std::string>, Finding> findings_;
+  std::map<std::string, size_t> notes_;
+  DuplicateCounter duplicates_;
+};
+
+// "rank 3 on node7", or the trace's name if no launcher gave it a rank.
+std::string name_of(const Rank& rank);
+
+}  // namespace jitprobe::analysis

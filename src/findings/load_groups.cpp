@@ -1,0 +1,123 @@
+#include "findings/load_groups.h"
+
+#include <set>
+
+#include "cuda/image/names.h"
+#include "findings/advice/rebuild.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+
+std::map<Text, LoadGroup> group_by_owner(const Timeline& timeline,
+                                         const std::function<bool(const Load&)>& wanted) {
+  std::map<Text, LoadGroup> groups;
+  for (const Load& load : timeline.loads) {
+    if (wanted(load)) groups[load.owner].push_back(&load);
+  }
+  return groups;
+}
+
+std::string owner_or_unknown(const Load& load) {
+  return std::string(load.owner.empty() ? unknown_owner : load.owner);
+}
+
+std::string subject_of(const Load& load) {
+  if (load.owner.empty()) return "an unknown image";
+  if (load.in_file) return std::string(base_name(load.owner));
+  return format("an image that {} loaded from memory", base_name(load.owner));
+}
+
+std::string gpu_names(const std::vector<image::Arch>& gpus) {
+  std::vector<std::string> names(gpus.size());
+  std::ranges::transform(gpus, names.begin(), image::sm_name);
+  return listed(names);
+}
+
+std::vector<const trace::ImageContent*> contents_of(const Timeline& timeline,
+                                                    const LoadGroup& group) {
+  std::set<std::pair<Text, uint64_t>> images;
+  for (const Load* load : group)
+    images.emplace(load->owner, timeline.works[load->work].span->address);
+  std::vector<const trace::ImageContent*> contents;
+  for (const auto& image : images) {
+    if (const auto found = timeline.contents.find(image); found != timeline.contents.end())
+      contents.push_back(found->second);
+  }
+  return contents;
+}
+
+std::string describe_code(const Timeline& timeline, const LoadGroup& group) {
+  const Load& any = *group.front();
+  std::set<uint64_t> addresses;
+  for (const Load* load : group) addresses.insert(timeline.works[load->work].span->address);
+  // Of a guessed image, sometimes only the file is known.
+  const bool has_addresses =
+      any.in_file && !(timeline.works[any.work].has_guessed_image && addresses.contains(0));
+  const size_t modules = has_addresses ? addresses.size() : group.size();
+
+  const trace::ImageContent* example = nullptr;
+  uint64_t kernels = 0;
+  for (const trace::ImageContent* content : contents_of(timeline, group)) {
+    if (content->kernel_count == 0) continue;
+    addresses.erase(content->address);
+    kernels += content->kernel_count;
+    if (example == nullptr) example = content;
+  }
+  if (example == nullptr) return counted(modules, "module");
+  const std::string amount =
+      addresses.empty() ? counted(kernels, "kernel") : counted(modules, "module");
+  const std::string name = example->source_name.empty() ? demangled(example->first_kernel)
+                                                        : std::string(example->source_name);
+  const bool names_all = modules == 1 && (kernels == 1 || !example->source_name.empty());
+  return format("{} ({}{})", amount, name, names_all ? "" : ", ...");
+}
+
+bool is_compiling(const Timeline& timeline, const Load& load) {
+  return timeline.works[load.work].unfinished;
+}
+
+std::string describe_jit(const Timeline& timeline, const LoadGroup& group) {
+  std::map<Text, LoadGroup> by_phrase;
+  for (const Load* load : group) {
+    Text phrase = "read {} from its cache";
+    if (load->jit == Load::Jit::compiled)
+      phrase = is_compiling(timeline, *load) ? "was still compiling {}" : "compiled {}";
+    if (load->jit == Load::Jit::unseen)
+      phrase = "needed JIT code for {}; no compile was seen, which points to its cache";
+    by_phrase[phrase].push_back(load);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(by_phrase.size());
+  for (const auto& [phrase, loads] : by_phrase)
+    parts.push_back(format(fmt::runtime(phrase), describe_code(timeline, loads)));
+  return join(parts, ", and ");
+}
+
+std::vector<size_t> jit_work_of(const LoadGroup& group) {
+  std::vector<size_t> works;
+  for (const Load* load : group)
+    works.insert(works.end(), load->jit_work.begin(), load->jit_work.end());
+  return works;
+}
+
+Fix advise_rebuild(const Timeline& timeline, const Load& load) {
+  if (load.gpus_lacking.empty()) {
+    return {"unknown, since what the image holds does not explain it or could not be read."};
+  }
+  const auto contents = contents_of(timeline, {&load});
+  const Build build{load.owner, load.entries, contents.empty() ? 0 : contents.front()->toolkit};
+  if (load.in_file || is_third_party(load.owner))
+    return advise_machine_code(build, load.gpus_lacking, load.in_file && !load.failure);
+  const std::vector<image::Arch> targets = with_suffixes_of(load.entries, load.gpus_lacking);
+  return {
+      format("load machine code instead. With NVRTC, compile for {} and take the cubin; with nvcc, "
+             "build the image with:",
+             gpu_names(targets)),
+      {"-fatbin " + gencode_flags(targets)}};
+}
+
+std::string assignment_seen(const Process& process, Text variable) {
+  return format("{}={}", variable, find_value(process.setting->variables, variable).value_or(""));
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,49 @@
+#include "findings/rules.h"
+#include "support/text.h"
+#include "timeline/ledger.h"
+
+namespace jitprobe::analysis {
+
+Findings find_debugger(const Timeline& timeline) {
+  const std::string name(debugger_of(timeline));
+  if (name.empty()) return {};
+  Finding finding{.id = "debugger",
+                  .kind = Finding::Kind::cost,
+                  .owner = name,
+                  .title = format("{} was attached", name)};
+  Nanos start{};
+  Nanos stops{};
+  Nanos pauses{};
+  for (size_t index = 0; index < timeline.works.size(); ++index) {
+    const Work& work = timeline.works[index];
+    if (category_of(timeline, work) != Category::debugger) continue;
+    if (work.activity == Activity::debugger_start) start += work.self;
+    if (work.activity == Activity::debugger_stop) stops += work.self;
+    if (work.activity == Activity::debugger_pause) pauses += work.self;
+    finding.works.push_back(index);
+  }
+  finding.evidence = format(
+      "{} {}, and its stops at library loads {}. How much it slowed the driver's calls shows only "
+      "beside a run without it.",
+      timeline.trace->header.debugger.empty()
+          ? "Its own start was before the trace; its libraries and helpers took"
+          : "Its own start took",
+      human_time(start), human_time(stops));
+  if (pauses > Nanos{}) {
+    finding.evidence +=
+        format(" It kept the program paused for {}, as at a breakpoint.", human_time(pauses));
+  } else if (timeline.target_exit == nullptr) {
+    finding.evidence +=
+        " A pause at a breakpoint cannot be seen in such a launch, and counts as the program's own "
+        "time.";
+  }
+  finding.fix = name.ends_with("gdb") && stops >= start
+                    ? Fix{"have it read the symbols of a library only when you ask (breakpoints in "
+                          "the others then do not bind):",
+                          {"set auto-solib-add off"}}
+                    : Fix{"use it only for the runs that need it; jitprobe compare --debugger "
+                          "shows its whole cost."};
+  return {finding};
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,50 @@
+#include "cuda/variables/names.h"
+#include "findings/advice/settings.h"
+#include "findings/load_groups.h"
+#include "findings/rules.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+
+Findings find_eager_loading(const Timeline& timeline) {
+  std::vector<bool> wasted(timeline.loads.size());
+  const Process* eager_process = nullptr;
+  size_t loaded = 0;
+  for (size_t index = 0; index < timeline.loads.size(); ++index) {
+    const Load& load = timeline.loads[index];
+    const Process& process = timeline.processes[load.process];
+    // A link input has no handle, so its use cannot be followed.
+    if (process.devices.empty() || !process.devices.front()->eager ||
+        timeline.works[load.work].outcome.module == 0)
+      continue;
+    ++loaded;
+    wasted[index] = !load.used && !load.failure;
+    if (wasted[index]) eager_process = &process;
+  }
+  if (eager_process == nullptr || eager_process->setting == nullptr) return {};
+
+  Finding finding{.id = "eager-loading", .title = "eager loading loads kernels that never run"};
+  std::map<Text, Nanos> by_owner;
+  for (size_t index = 0; index < timeline.works.size(); ++index) {
+    const Work& work = timeline.works[index];
+    if (!work.load || !wasted[*work.load]) continue;
+    finding.works.push_back(index);
+    by_owner[work.owner] += work.self;
+  }
+  const Text owner =
+      std::ranges::max_element(by_owner, {}, [](const auto& entry) { return entry.second; })->first;
+  const bool is_set =
+      find_value(eager_process->setting->variables, variable::module_loading).has_value();
+  finding.owner = owner.empty() ? unknown_owner : owner;
+  finding.evidence = format(
+      "{} Of {} loaded, {} went unused; those of {} took longest.",
+      is_set
+          ? format("The process saw {}.", assignment_seen(*eager_process, variable::module_loading))
+          : "This driver loads eagerly by default.",
+      counted(loaded, "module"), std::ranges::count(wasted, true), base_name(finding.owner));
+  finding.fix = {"load lazily (a program whose kernels wait for each other can then deadlock):",
+                 {export_command(variable::module_loading, "LAZY")}};
+  return {finding};
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,87 @@
+#include <map>
+
+#include "findings/advice/rebuild.h"
+#include "findings/rules.h"
+#include "support/text.h"
+#include "support/views.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+struct LibraryCost {
+  Nanos mapping{};
+  Nanos relocation{};
+  Nanos constructors{};
+  uint64_t bytes_read = 0;
+  std::vector<size_t> works;
+
+  Nanos total() const { return mapping + relocation + constructors; }
+};
+
+Fix advise(Text path, const LibraryCost& cost) {
+  constexpr uint64_t much_reading = uint64_t{8} << 20U;
+  if (cost.bytes_read >= much_reading) {
+    return {
+        "run it again: the file is now in memory. If every start reads it anew, keep it on a fast "
+        "local disk."};
+  }
+  if (is_third_party(path)) {
+    return {
+        "if the program does not always need it, load it on demand; if it never does, stop linking "
+        "it (-Wl,--as-needed)."};
+  }
+  if (cost.constructors >= std::max(cost.mapping, cost.relocation)) {
+    return {"move the work of its constructors and static initialisers to first use."};
+  }
+  if (cost.relocation >= cost.mapping) {
+    return {"export fewer symbols from it and the libraries that it needs:",
+            {"-fvisibility=hidden -Wl,--as-needed"}};
+  }
+  return {"shorten LD_LIBRARY_PATH, and keep the file and those folders off network file systems."};
+}
+
+Finding describe(Text path, LibraryCost cost) {
+  return {
+      .id = "slow-library-load",
+      .kind = is_third_party(path) ? Finding::Kind::cost : Finding::Kind::avoidable,
+      .owner = std::string(path),
+      .title = format("{} is slow to load", base_name(path)),
+      .evidence = format(
+          "Its constructors took {}, relocating it and what it needs {}, and finding and mapping "
+          "it {}.{}",
+          human_time(cost.constructors), human_time(cost.relocation), human_time(cost.mapping),
+          cost.bytes_read == 0 ? "" : format(" {} came from disk.", human_size(cost.bytes_read))),
+      .fix = advise(path, cost),
+      .works = std::move(cost.works)};
+}
+
+}  // namespace
+
+Findings find_slow_libraries(const Timeline& timeline) {
+  std::map<std::pair<Text, size_t>, LibraryCost> costs;
+  for (size_t index = 0; index < timeline.works.size(); ++index) {
+    const Work& work = timeline.works[index];
+    if (!is_library_work(work.activity)) continue;
+    LibraryCost& cost = costs[{work.owner, work.process}];
+    if (work.activity == Activity::library_map) cost.mapping += work.self;
+    if (work.activity == Activity::library_relocate) cost.relocation += work.self;
+    if (work.activity == Activity::library_construct) cost.constructors += work.self;
+    cost.bytes_read += work.outcome.bytes_read;
+    cost.works.push_back(index);
+  }
+  // The threshold is for one process: libc is not slow because a script runs a thousand commands.
+  std::map<Text, LibraryCost> slowest;
+  for (auto& [key, cost] : costs) {
+    const Nanos limit =
+        is_third_party(key.first) ? threshold::slow_third_party_load : threshold::slow_library_load;
+    if (cost.total() >= limit && cost.total() > slowest[key.first].total()) {
+      slowest[key.first] = std::move(cost);
+    }
+  }
+  Findings findings;
+  for (auto& [path, cost] : slowest) findings.push_back(describe(path, std::move(cost)));
+  return findings;
+}
+
+}  // namespace jitprobe::analysis

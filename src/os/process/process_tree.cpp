@@ -1,0 +1,80 @@
+#include "os/process/process_tree.h"
+
+#include <map>
+
+#include "os/files.h"
+#include "support/views.h"
+#include "trace/process_key.h"
+
+namespace jitprobe::launch {
+namespace {
+
+// The fields of /proc/PID/stat from the state on (man proc_pid_stat).
+std::string stat_after_name(int pid) {
+  const std::string status = read_small_file("/proc/" + std::to_string(pid) + "/stat");
+  // The name, in brackets, may itself hold spaces and brackets.
+  return std::string(after(after(status, status.rfind(')')), 2));
+}
+
+std::optional<int> parent_if_running(int pid) {
+  const std::string fields = stat_after_name(pid);
+  std::string_view rest = fields;
+  const std::string_view state = next_field(rest, ' ');
+  return state == "Z" || state == "X" ? std::nullopt : consume_number<int>(rest);
+}
+
+}  // namespace
+
+bool is_running(int pid) { return parent_if_running(pid).has_value(); }
+
+bool is_stopped_by_tracer(int pid) { return stat_after_name(pid).starts_with('t'); }
+
+bool is_fork_without_exec(int pid) {
+  constexpr size_t flags_field = 6;
+  constexpr uint64_t no_exec_flag = 0x40;  // PF_FORKNOEXEC.
+  const auto fields = split(stat_after_name(pid), ' ');
+  return fields.size() <= flags_field ||
+         (parse_number<uint64_t>(fields[flags_field]).value_or(0) & no_exec_flag) != 0;
+}
+
+int find_outer_pid(int local_pid, uint64_t pid_namespace) {
+  for (const std::string& folder : expand_pattern("/proc/[0-9]*")) {
+    // The namespace of another user's process cannot be read.
+    const uint64_t own = trace::pid_namespace_of((folder + "/ns/pid").c_str());
+    if (own != pid_namespace && own != 0) continue;
+    // The line has its pid in each namespace, the innermost last.
+    const std::string status = read_small_file(folder + "/status");
+    std::string_view rest = after(status, status.find("NSpid:"));
+    const std::string_view line = next_field(rest, '\n');
+    if (line.ends_with('\t' + std::to_string(local_pid)) &&
+        (own != 0 || std::ranges::count(line, '\t') > 1))
+      return parse_number<int>(base_name(folder)).value_or(0);
+  }
+  return 0;
+}
+
+std::set<int> find_process_tree(const std::set<int>& roots, const std::string& marker) {
+  std::multimap<int, int> children;
+  std::vector<int> to_visit;
+  for (const std::string& folder : expand_pattern("/proc/[0-9]*")) {
+    const int pid = parse_number<int>(base_name(folder)).value_or(0);
+    const auto parent = parent_if_running(pid);
+    if (!parent) continue;
+    children.emplace(*parent, pid);
+    if (roots.contains(pid) ||
+        (!marker.empty() && contains(read_small_file(folder + "/environ"), marker + '\0'))) {
+      to_visit.push_back(pid);
+    }
+  }
+  std::set<int> tree;
+  while (!to_visit.empty()) {
+    const int pid = to_visit.back();
+    to_visit.pop_back();
+    if (!tree.insert(pid).second) continue;
+    for (auto [child, end] = children.equal_range(pid); child != end; ++child)
+      to_visit.push_back(child->second);
+  }
+  return tree;
+}
+
+}  // namespace jitprobe::launch

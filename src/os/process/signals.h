@@ -1,0 +1,58 @@
+// Lets the target get signals as it would without jitprobe.
+//
+// The target stays in jitprobe's process group, so its terminal and job control are unchanged, and
+// a signal to the group reaches it directly. Only a signal to jitprobe alone must be passed on:
+// for many programs a second Ctrl-C means "quit without saving". The kernel does not say which
+// kind a signal was, so a witness process sits in the group and is asked whether it got one too.
+#pragma once
+
+#include <csignal>
+#include <optional>
+
+#include "os/descriptor.h"
+
+namespace jitprobe::launch {
+
+struct CaughtSignal {
+  int number;
+  bool sent_to_group;
+};
+
+class Signals {
+ public:
+  Signals();
+  Signals(const Signals&) = delete;
+  Signals& operator=(const Signals&) = delete;
+  ~Signals();
+
+  // Readable when a signal has come or a child has ended.
+  int descriptor() const { return pending_.get(); }
+
+  // Skips signals that are about jitprobe itself.
+  std::optional<CaughtSignal> next();
+
+  // For a child, between fork and exec: puts back what jitprobe inherited.
+  void restore_inherited() const;
+
+ private:
+  void start_witness(const sigset_t& caught);
+
+  sigset_t inherited_mask_{};
+  struct sigaction inherited_child_action_ {};
+  Descriptor pending_;
+  Descriptor witness_line_;
+  pid_t witness_ = -1;
+};
+
+constexpr bool asks_to_end(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
+
+// Ends this process as the target ended, without a core file of its own.
+[[noreturn]] void die_by_signal(int signal);
+
+// For a forked helper, which must keep no pipe of the user's open: closes all descriptors but
+// these.
+void close_descriptors_except(std::initializer_list<int> kept);
+
+}  // namespace jitprobe::launch

@@ -1,0 +1,43 @@
+#include "os/resources.h"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "os/files.h"
+#include "support/views.h"
+
+namespace jitprobe {
+
+size_t usable_cores() {
+  cpu_set_t allowed;
+  size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? static_cast<size_t>(CPU_COUNT(&allowed))
+                     : 1;
+  const std::string limit = read_small_file("/sys/fs/cgroup/cpu.max");
+  std::string_view rest = trimmed(limit);
+  const auto quota = parse_number<size_t>(next_field(rest, ' '));
+  const size_t period = parse_number<size_t>(rest).value_or(0);
+  if (quota && period != 0) cores = std::min(cores, (*quota + period - 1) / period);
+  return std::max<size_t>(cores, 1);
+}
+
+uint64_t usable_memory() {
+  const uint64_t available = read_counter("/proc/meminfo", "MemAvailable:") * 1024;
+  const uint64_t limit = read_counter("/sys/fs/cgroup/memory.max", "");
+  const uint64_t used = read_counter("/sys/fs/cgroup/memory.stat", "anon ");
+  return limit == 0 ? available : std::min(available, limit - std::min(limit, used));
+}
+
+uint64_t read_counter(const std::string& path, std::string_view label) {
+  const std::string content = read_small_file(path);
+  for (std::string_view rest = content; !rest.empty();) {
+    std::string_view line = next_field(rest, '\n');
+    if (!consume(line, label)) continue;
+    line = trimmed(line);
+    return consume_number<uint64_t>(line).value_or(0);
+  }
+  return 0;
+}
+
+}  // namespace jitprobe

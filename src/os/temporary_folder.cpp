@@ -1,0 +1,33 @@
+#include "os/temporary_folder.h"
+
+#include <sys/statvfs.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "os/files.h"
+#include "support/error.h"
+
+namespace jitprobe {
+
+TemporaryFolder::TemporaryFolder() {
+  constexpr uint64_t least_room = uint64_t{64} * 1024;
+  for (const std::string& parent :
+       {environment_value("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+    struct statvfs status {};
+    if (statvfs(parent.c_str(), &status) != 0 ||
+        (status.f_blocks != 0 && status.f_bavail * status.f_frsize < least_room)) {
+      continue;
+    }
+    path_ = real_path(parent) + "/jitprobe-XXXXXX";
+    if (mkdtemp(path_.data()) != nullptr) return;
+  }
+  throw Error("none of TMPDIR, /tmp and /dev/shm is writable and has room");
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace jitprobe

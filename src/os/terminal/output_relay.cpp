@@ -1,0 +1,136 @@
+#include "os/terminal/output_relay.h"
+
+#include <poll.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "os/files.h"
+#include "os/process/signals.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::launch {
+namespace {
+
+// From the relay to jitprobe.
+struct News {
+  Nanos match_time{};
+  int64_t write_error = 0;
+};
+
+class Relay {
+ public:
+  Relay(std::vector<OutputStream>& streams, Descriptor news, Descriptor drain_request)
+      : streams_(streams), news_(std::move(news)), drain_request_(std::move(drain_request)) {}
+
+  [[noreturn]] void run() {
+    for (bool has_more = false;
+         news_.is_open() || std::ranges::any_of(streams_, &OutputStream::is_relayed);) {
+      const bool is_asked_to_drain = wait_for_output(has_more);
+      has_more = false;
+      for (OutputStream& stream : streams_) has_more |= stream.advance();
+      if (is_asked_to_drain) drain();
+      tell_news();
+      if (is_asked_to_drain) news_.reset();
+    }
+    _exit(0);
+  }
+
+ private:
+  bool wait_for_output(bool has_more) {
+    constexpr int tick_ms = 5;
+    std::vector<pollfd> watched{{drain_request_.get(), POLLIN, 0}};
+    for (const OutputStream& stream : streams_) {
+      if (stream.can_be_polled()) watched.push_back({stream.source(), POLLIN, 0});
+    }
+    const int timeout_ms = std::ranges::any_of(streams_, &OutputStream::needs_ticks) ? tick_ms : -1;
+    poll(watched.data(), watched.size(), has_more ? 0 : timeout_ms);
+    return watched.front().revents != 0;
+  }
+
+  void drain() {
+    drain_request_.reset();
+    for (OutputStream& stream : streams_) {
+      // Bounded, since a child of the target may go on writing for ever.
+      for (int left = stream.is_relayed() ? 256 : 65536; left > 0 && stream.advance();) --left;
+      stream.end_line();
+    }
+  }
+
+  void tell_news() {
+    News news;
+    if (!has_matched_ && std::ranges::any_of(streams_, &OutputStream::has_matched)) {
+      has_matched_ = true;
+      news.match_time = now();
+    }
+    for (OutputStream& stream : streams_) {
+      stream.has_matched = has_matched_;
+      news.write_error = std::max<int64_t>(news.write_error, std::exchange(stream.write_error, 0));
+    }
+    if (news.match_time != Nanos{} || news.write_error != 0)
+      write_all(news_.get(), {reinterpret_cast<const char*>(&news), sizeof news});
+  }
+
+  std::vector<OutputStream>& streams_;
+  Descriptor news_;
+  Descriptor drain_request_;
+  bool has_matched_ = false;
+};
+
+}  // namespace
+
+OutputRelay::OutputRelay(const Pattern& pattern, std::array<int, 2> destinations)
+    : is_on_terminal_(isatty(destinations[0]) == 1) {
+  const auto [out, err] = destinations;
+  // Through one stream, output to one place keeps its order.
+  if (is_same_file(format("/proc/self/fd/{}", out), format("/proc/self/fd/{}", err))) {
+    streams_.emplace_back(out, std::vector{STDOUT_FILENO, STDERR_FILENO}, pattern);
+  } else {
+    streams_.emplace_back(out, std::vector{STDOUT_FILENO}, pattern);
+    streams_.emplace_back(err, std::vector{STDERR_FILENO}, pattern);
+  }
+  Pipe news = make_pipe();
+  Pipe drain = make_pipe();
+  const pid_t relay = fork();
+  if (relay < 0) throw Error("cannot start a process: " + describe_errno(errno));
+  if (relay == 0) {
+    // After Ctrl-Z, the target's last output puts the terminal right.
+    std::signal(SIGTSTP, SIG_IGN);
+    for (OutputStream& stream : streams_) stream.close_target_end();
+    close_descriptors_except({streams_.front().destination(), streams_.back().destination(),
+                              streams_.front().source(), streams_.back().source(),
+                              news.write_end.get(), drain.read_end.get()});
+    Relay(streams_, std::move(news.write_end), std::move(drain.read_end)).run();
+  }
+  news_ = std::move(news.read_end);
+  drain_request_ = std::move(drain.write_end);
+}
+
+void OutputRelay::redirect() const {
+  for (const OutputStream& stream : streams_) stream.redirect();
+}
+
+void OutputRelay::release_target_ends() { streams_.clear(); }
+
+bool OutputRelay::take_news() {
+  News news;
+  if (read(news_.get(), &news, sizeof news) != sizeof news) return false;
+  if (news.match_time != Nanos{}) match_time_ = news.match_time;
+  if (news.write_error != 0) write_error_ = static_cast<int>(news.write_error);
+  return true;
+}
+
+std::optional<Nanos> OutputRelay::match_time() {
+  pollfd readable{news_.get(), POLLIN, 0};
+  if (poll(&readable, 1, 0) == 1) take_news();
+  return match_time_;
+}
+
+void OutputRelay::drain() {
+  drain_request_.reset();
+  while (take_news()) {
+  }
+}
+
+}  // namespace jitprobe::launch

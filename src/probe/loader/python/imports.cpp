@@ -1,0 +1,180 @@
+#include "probe/loader/python/imports.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdarg>
+
+#include "probe/common/sink.h"
+#include "probe/common/stack.h"
+#include "probe/common/symbols.h"
+#include "probe/common/system.h"
+#include "probe/loader/libc_function.h"
+#include "support/python_package.h"
+
+namespace jitprobe::probe {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanos short_gap = 20ms;
+constexpr uintptr_t no_body = UINTPTR_MAX;
+
+struct CodeRange {
+  uintptr_t begin = 0;
+  size_t size = 0;
+  bool holds(uintptr_t address) const { return address - begin < size; }
+};
+
+struct Package {
+  std::array<char, 64> letters{};
+  bool is_installed = false;
+  std::string_view name() const { return letters.data(); }
+};
+
+// A module that was opened, and the place on the stack of the body that imported it.
+struct OpenedModule {
+  uintptr_t importer;
+  Package package;
+  std::array<char, 128> name;  // "torch.cuda"
+};
+
+LibcFunction<int(const char*, int, ...)> libc_open;
+// An import passes through these. The first is often split up, and then has no name where it calls.
+constexpr std::array import_function_names{"PyImport_ImportModuleLevelObject",
+                                           "PyObject_CallMethodObjArgs",
+                                           "_PyObject_CallMethodIdObjArgs"};
+std::array<CodeRange, import_function_names.size()> import_functions;
+CodeRange eval_function;
+
+// Only the main thread touches these.
+std::array<OpenedModule, 128> modules{};
+size_t depth = 0;
+Package last_opened;
+Package unrecorded_package;
+Nanos unrecorded_start{};
+Nanos last_event{};
+
+CodeRange range_of(const LoadedObject& object, std::string_view name) {
+  const ElfW(Sym)* symbol = find_definition(object, name);
+  return symbol == nullptr ? CodeRange{}
+                           : CodeRange{object.base + symbol->st_value, symbol->st_size};
+}
+
+// Where on the stack the innermost module that is being imported runs its body.
+uintptr_t find_running_body() {
+  uintptr_t candidate = no_body;
+  uintptr_t body = no_body;
+  walk_stack([&](const Frame& frame) {
+    if (eval_function.holds(frame.address)) candidate = frame.stack;
+    for (const CodeRange& function : import_functions) {
+      if (function.holds(frame.address)) body = candidate;
+    }
+    return body == no_body;
+  });
+  return body;
+}
+
+// Forgets the modules that have ended, and returns the package of the innermost that has not.
+const Package* running_package(uintptr_t body) {
+  while (depth > 0 && modules[depth - 1].importer <= body) --depth;
+  return depth == 0 ? nullptr : &modules[depth - 1].package;
+}
+
+// The standard library counts toward its importer, as do the modules of a package that is not
+// installed, whose top folder a path does not show.
+Package package_of(std::string_view path, const Package* importer) {
+  std::string_view name = python_package_of(path);
+  Package package{.is_installed = !name.empty()};
+  if (name.empty()) {
+    if (contains(path, "/lib/python3") || contains(path, "/lib64/python3"))
+      return importer == nullptr ? package : *importer;
+    if (importer != nullptr && !importer->is_installed && !importer->name().empty())
+      return *importer;
+    std::string_view file = base_name(path);
+    name = next_field(file, '.');
+    if (name == "__init__") name = base_name(first(path, path.rfind("/__pycache__/")));
+  }
+  std::ranges::copy(first(name, package.letters.size() - 1), package.letters.begin());
+  return package;
+}
+
+// Of a package that is not installed, only the package is known.
+void name_module(OpenedModule& module, std::string_view path) {
+  module.name = {};
+  const std::string_view package = python_package_of(path);
+  std::string_view rest = package.empty()
+                              ? module.package.name()
+                              : after(path, static_cast<size_t>(package.data() - path.data()));
+  for (size_t size = 0; !rest.empty();) {
+    std::string_view part = next_field(rest, '/');
+    part = next_field(part, '.');
+    if (part == "__pycache__" || part == "__init__" || size + part.size() + 2 > module.name.size())
+      continue;
+    if (size != 0) module.name[size++] = '.';
+    std::ranges::copy(part, module.name.begin() + size);
+    size += part.size();
+  }
+}
+
+void record_up_to_last_event() {
+  if (last_event > unrecorded_start)
+    emit(trace::Import{
+        .time = unrecorded_start, .end = last_event, .package = unrecorded_package.name()});
+  unrecorded_start = last_event;
+}
+
+// `package` was being imported since the last event; if it is null, nothing was.
+void advance(const Package* package) {
+  if (package == nullptr || package->name() != unrecorded_package.name()) record_up_to_last_event();
+  last_event = now();
+  if (package == nullptr) {
+    unrecorded_start = last_event;
+    return;
+  }
+  unrecorded_package = *package;
+  if (last_event - unrecorded_start >= short_gap) record_up_to_last_event();
+}
+
+void note_module(std::string_view path) {
+  const uintptr_t body = find_running_body();
+  const Package* running = running_package(body);
+  advance(running == nullptr && now() - last_event < short_gap ? &last_opened : running);
+  last_opened = package_of(path, running);
+  if (depth == modules.size()) return;
+  modules[depth] = {body, last_opened};
+  name_module(modules[depth++], path);
+}
+
+bool is_main_thread() { return thread_id() == getpid(); }
+
+int open_wrapper(const char* path, int flags, ...) {
+  va_list rest;
+  va_start(rest, flags);
+  const unsigned mode = va_arg(rest, unsigned);
+  va_end(rest);
+  if (path != nullptr && std::string_view(path).ends_with(".pyc") && is_main_thread())
+    note_module(path);
+  return libc_open.real()(path, flags, mode);
+}
+
+}  // namespace
+
+uintptr_t wrap_python_open(const LoadedObject& python, std::string_view symbol,
+                           uintptr_t function) {
+  if (symbol != "open64") return function;
+  std::ranges::transform(import_function_names, import_functions.begin(),
+                         [&python](const char* name) { return range_of(python, name); });
+  eval_function = range_of(python, "PyEval_EvalCode");
+  return libc_open.wrap(function, open_wrapper);
+}
+
+std::string_view module_being_imported() {
+  if (!is_main_thread() || last_event == Nanos{}) return {};
+  const Package* running = running_package(find_running_body());
+  advance(running);
+  record_up_to_last_event();
+  return running == nullptr ? std::string_view() : modules[depth - 1].name.data();
+}
+
+}  // namespace jitprobe::probe

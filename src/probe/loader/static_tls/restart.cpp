@@ -1,0 +1,86 @@
+#include "probe/loader/static_tls/restart.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "probe/common/sink.h"
+#include "probe/common/system.h"
+
+namespace jitprobe::probe {
+namespace {
+
+const char** make_list(Buffer& storage, size_t capacity) {
+  return reinterpret_cast<const char**>(storage.reserve((capacity + 1) * sizeof(char*)));
+}
+
+const char** split_arguments(std::string_view command_line, Buffer& storage) {
+  const char** list = make_list(storage, command_line.size());
+  if (list == nullptr) return nullptr;
+  size_t count = 0;
+  while (!command_line.empty()) list[count++] = next_field(command_line, '\0').data();
+  list[count] = nullptr;
+  return list;
+}
+
+const char** change_environment(char** environment, std::initializer_list<const char*> changes,
+                                Buffer& storage) {
+  size_t count = 0;
+  while (environment[count] != nullptr) ++count;
+  const char** list = make_list(storage, count + changes.size());
+  if (list == nullptr) return nullptr;
+  std::copy_n(environment, count, list);
+  for (const char* change : changes) {
+    std::string_view rest = change;
+    char** slot = find_variable(environment, next_field(rest, '='));
+    list[slot == nullptr ? count++ : static_cast<size_t>(slot - environment)] = change;
+  }
+  list[count] = nullptr;
+  return list;
+}
+
+bool is_running_executable(const char* path) {
+  struct stat named {};
+  struct stat running {};
+  return stat(path, &named) == 0 && stat("/proc/self/exe", &running) == 0 &&
+         named.st_dev == running.st_dev && named.st_ino == running.st_ino;
+}
+
+bool is_script(const char* path) {
+  std::array<char, 2> magic{};
+  return File(path, O_RDONLY).read_at(0, magic) && magic == std::array{'#', '!'};
+}
+
+}  // namespace
+
+void restart_target(char** environment, std::initializer_list<const char*> changes) {
+  // From /proc, because the loader shifts argv when it is run as a command itself.
+  Buffer command_line;
+  File("/proc/self/cmdline", O_RDONLY).read_all(command_line);
+  Buffer argument_storage;
+  Buffer variable_storage;
+  const char** arguments = split_arguments(command_line.view(), argument_storage);
+  const char** variables = change_environment(environment, changes, variable_storage);
+  if (command_line.failed() || arguments == nullptr || arguments[0] == nullptr ||
+      variables == nullptr) {
+    return;
+  }
+  const auto execute = [variables](const char* path, const char** list) {
+    execve(path, const_cast<char**>(list), const_cast<char**>(variables));
+  };
+
+  // The name given to exec comes first, since the process takes its own name from it.
+  const auto* given = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+  if (given != nullptr && is_running_executable(given)) execute(given, arguments);
+  if (given != nullptr && is_script(given)) {
+    // The kernel put the interpreter and its option in front, and will do so again.
+    for (const char** script = arguments + 1; *script != nullptr; ++script) {
+      if (std::string_view(*script) == given) execute(given, script);
+    }
+  }
+  execute(executable_path().data(), arguments);
+  execute("/proc/self/exe", arguments);
+}
+
+}  // namespace jitprobe::probe

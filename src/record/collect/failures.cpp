@@ -1,0 +1,50 @@
+#include <map>
+#include <set>
+
+#include "cuda/arch/toolkits.h"
+#include "cuda/driver/errors.h"
+#include "cuda/driver/machine.h"
+#include "os/mapped_file.h"
+#include "record/collect/collect.h"
+#include "support/error.h"
+
+namespace jitprobe::collect {
+
+void add_runtime_toolkits(trace::Recording& recording) {
+  std::set<int> initialised;
+  for (const auto* setting : recording.trace().all<trace::Setting>())
+    initialised.insert(setting->pid);
+  std::set<trace::Text> runtimes;
+  for (const auto* check : recording.trace().all<trace::VersionCheck>()) {
+    if (!initialised.contains(check->pid)) runtimes.insert(check->runtime);
+  }
+  for (const trace::Text runtime : runtimes) {
+    try {
+      const MappedFile file{std::string(runtime)};
+      const int toolkit =
+          image::newest_toolkit_of(image::find_modules(image::Bytes(file.content())));
+      if (toolkit != 0) recording.add(trace::BuiltWith{runtime, toolkit});
+    } catch (const Error&) {
+      // The report then says only that the runtime gave up.
+      continue;
+    }
+  }
+}
+
+void add_memory_holders(trace::Recording& recording) {
+  // Only the last word of each process counts: an allocator may have made up for a failure.
+  std::map<int, const trace::FailedCall*> last;
+  for (const auto* failure : recording.trace().all<trace::FailedCall>())
+    last[failure->pid] = failure;
+  std::set<trace::Text> buses;
+  for (const auto& [pid, failure] : last) {
+    if (failure->result == driver_error::out_of_memory && !failure->bus.empty())
+      buses.insert(failure->bus);
+  }
+  for (const trace::Text bus : buses) {
+    for (const driver::MemoryUse& use : driver::query_memory_use(std::string(bus)))
+      recording.add(trace::MemoryHolder{bus, use.pid, use.name, use.bytes});
+  }
+}
+
+}  // namespace jitprobe::collect

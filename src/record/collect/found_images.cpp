@@ -1,0 +1,199 @@
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "cuda/cache/entry.h"
+#include "cuda/image/elf.h"
+#include "cuda/image/names.h"
+#include "os/mapped_file.h"
+#include "record/collect/collect.h"
+#include "record/collect/used_ptx.h"
+#include "support/error.h"
+
+namespace jitprobe::collect {
+namespace {
+
+using trace::Activity;
+using trace::Text;
+
+// What the trace says of one process.
+struct ProcessFacts {
+  std::vector<const trace::Span*> jit_spans;
+  std::multimap<Nanos, std::pair<Nanos, int>> calls;  // That name their image: start, end, thread.
+  std::set<Text> files;
+  std::set<int> capabilities;
+};
+
+bool names_its_input(const trace::Span& span) {
+  return span.activity == Activity::module_load || span.activity == Activity::runtime_compile ||
+         span.outcome.module != 0;
+}
+
+std::map<int, ProcessFacts> gather_facts(const trace::Trace& trace) {
+  std::map<int, ProcessFacts> facts;
+  std::map<std::tuple<int, trace::Source, uint64_t>, Nanos*> open_ends;
+  for (const trace::Record& record : trace.records) {
+    if (const auto* span = std::get_if<trace::Span>(&record)) {
+      ProcessFacts& own = facts[span->pid];
+      if (span->activity == Activity::library_map) own.files.insert(span->file);
+      if (trace::is_jit_work(span->activity) ||
+          (span->activity == Activity::compiler_call && span->id != 0))
+        own.jit_spans.push_back(span);
+      if (!names_its_input(*span)) continue;
+      const Nanos end = span->id == 0 ? span->outcome.end : Nanos::max();
+      const auto call = own.calls.emplace(span->time, std::pair(end, span->thread));
+      if (span->id != 0) open_ends[{span->pid, span->source, span->id}] = &call->second.first;
+    } else if (const auto* end = std::get_if<trace::SpanEnd>(&record)) {
+      if (const auto open = open_ends.extract({end->pid, end->source, end->id}))
+        *open.mapped() = end->outcome.end;
+    } else if (const auto* process = std::get_if<trace::Process>(&record)) {
+      facts[process->pid].files.insert(process->executable);
+    } else if (const auto* loaded = std::get_if<trace::LoadedFile>(&record)) {
+      facts[loaded->pid].files.insert(loaded->file);
+    } else if (const auto* device = std::get_if<trace::Device>(&record)) {
+      facts[device->pid].capabilities.insert(device->capability);
+    }
+  }
+  return facts;
+}
+
+std::vector<const trace::Span*> find_unexplained(ProcessFacts& facts) {
+  std::ranges::stable_sort(facts.jit_spans, {}, &trace::Span::time);
+  std::vector<const trace::Span*> unexplained;
+  // CUPTI's records have no thread, so thread 0 stands for any.
+  std::map<int, Nanos> busy_until;
+  auto call = facts.calls.begin();
+  for (const trace::Span* span : facts.jit_spans) {
+    for (; call != facts.calls.end() && call->first <= span->time; ++call) {
+      for (const int thread : {0, call->second.second})
+        busy_until[thread] = std::max(busy_until[thread], call->second.first);
+    }
+    if (busy_until[span->thread] <= span->time) unexplained.push_back(span);
+  }
+  return unexplained;
+}
+
+std::string spell(const image::Entries& entries) {
+  std::string text;
+  for (const image::Entry& entry : entries) {
+    if (!text.empty()) text += ' ';
+    image::append_entry(text, entry);
+  }
+  return text;
+}
+
+// Looks for the PTX of cache entries in the files of one process.
+class Search {
+ public:
+  Search(trace::Recording& recording, int pid, std::vector<image::Host> hosts)
+      : recording_(recording), pid_(pid), hosts_(std::move(hosts)) {}
+
+  // Returns false if the entry shows that it is not the driver's.
+  bool add_entry(Text path) {
+    try {
+      const MappedFile file{std::string(path)};
+      const auto entry = cache::parse_entry(file.content());
+      if (entry && entry->ptx.empty()) {
+        recording_.add(trace::FoundImage{.pid = pid_, .cache_entry = path, .is_other_input = true});
+        return false;
+      }
+      if (!entry) return true;
+      wanted_.emplace(hash_of_ptx(entry->ptx), path);
+      sizes_.insert(entry->ptx.size());
+    } catch (const Error&) {
+      // It was never stored, or has been pushed out since.
+    }
+    return true;
+  }
+
+  void look_in(Text path) {
+    try {
+      const MappedFile file{std::string(path)};
+      const image::Bytes bytes(file.content());
+      bool is_first = true;
+      for (const image::Module& module : image::find_modules(bytes)) {
+        const image::StoredEntry* ptx = find_compiled_entry(module.container);
+        if (ptx == nullptr) continue;
+        const std::string entries = spell(image::entries_of(module.container));
+        trace::FoundImage found{.pid = pid_, .file = path, .entries = entries};
+        found.address =
+            image::address_of_offset(image::parse_elf(bytes), module.container.bytes.file_offset())
+                .value_or(0);
+        if (std::exchange(is_first, false)) recording_.add(found);
+        for (const Text entry : take_entries_holding(*ptx)) {
+          found.cache_entry = entry;
+          recording_.add(found);
+        }
+      }
+    } catch (const Error&) {
+      // A file that is gone or unreadable leaves the owner to other evidence.
+    }
+  }
+
+  void finish() {
+    for (const auto& [hash, path] : wanted_)
+      recording_.add(trace::FoundImage{.pid = pid_, .cache_entry = path});
+  }
+
+ private:
+  static size_t hash_of_ptx(Text ptx) { return std::hash<Text>()(cache::essential_ptx(ptx)); }
+
+  const image::StoredEntry* find_compiled_entry(const image::Container& container) const {
+    for (const image::Host& host : hosts_) {
+      const image::Selection selection = image::select_entry(image::entries_of(container), host);
+      if (selection.verdict == image::Verdict::jit) return &container.entries[*selection.entry];
+    }
+    return nullptr;
+  }
+
+  std::vector<Text> take_entries_holding(const image::StoredEntry& ptx) {
+    // Unpacking all that an old library holds would take seconds, so the size is compared first.
+    constexpr uint64_t longest_preamble = uint64_t{64} * 1024;
+    const auto size =
+        sizes_.lower_bound(ptx.unpacked_size - std::min(ptx.unpacked_size, longest_preamble));
+    if (wanted_.empty() || size == sizes_.end() || *size > ptx.unpacked_size ||
+        ptx.packing == image::Packing::unreadable)
+      return {};
+    std::vector<Text> paths;
+    const size_t hash = hash_of_ptx(image::unpack(ptx, storage_).text());
+    while (const auto entry = wanted_.extract(hash)) paths.push_back(entry.mapped());
+    return paths;
+  }
+
+  trace::Recording& recording_;
+  int pid_;
+  std::vector<image::Host> hosts_;
+  std::multimap<size_t, Text> wanted_;  // The entries that have no owner yet, by their PTX's hash.
+  std::set<uint64_t> sizes_;
+  std::string storage_;
+};
+
+}  // namespace
+
+void add_found_images(trace::Recording& recording) {
+  const bool forced = forces_jit(recording.trace());
+  for (auto& [pid, facts] : gather_facts(recording.trace())) {
+    std::vector<image::Host> hosts;
+    for (const int capability : facts.capabilities)
+      hosts.push_back({.gpu = {capability}, .force_jit = forced});
+    Search search(recording, pid, std::move(hosts));
+    std::set<Text> entries;
+    std::set<Text> likely_files;
+    bool is_drivers = false;
+    for (const trace::Span* span : find_unexplained(facts)) {
+      if (!span->image.empty()) likely_files.insert(span->image);
+      if (!trace::is_cache_work(span->activity)) is_drivers = true;
+      if (!span->file.empty() && entries.insert(span->file).second)
+        is_drivers |= search.add_entry(span->file);
+    }
+    if (!is_drivers) continue;
+    // Two files may hold the same PTX, and the first to be searched gets it.
+    for (const Text file : likely_files) search.look_in(file);
+    for (const Text file : facts.files) {
+      if (!likely_files.contains(file)) search.look_in(file);
+    }
+    search.finish();
+  }
+}
+
+}  // namespace jitprobe::collect

@@ -1,0 +1,92 @@
+#include "record/collect/saved_trace.h"
+
+#include <set>
+
+#include "os/files.h"
+#include "record/collect/collect.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "trace/loss_flag.h"
+
+namespace jitprobe::collect {
+namespace {
+
+struct Launch {
+  const trace::Process* root = nullptr;
+  std::set<int> pids;
+  trace::Text program;
+  bool uses_cuda = false;
+};
+
+// A process whose parent is not in the trace begins a launch. One that used CUDA is preferred,
+// since an IDE may start other programs with the same variables.
+Launch find_last_launch(const trace::Trace& trace) {
+  std::vector<Launch> launches;
+  const auto launch_of = [&launches](int pid) {
+    return std::find_if(launches.rbegin(), launches.rend(),
+                        [pid](const Launch& launch) { return launch.pids.contains(pid); });
+  };
+  for (const trace::Record& record : trace.records) {
+    if (const auto* process = std::get_if<trace::Process>(&record)) {
+      auto launch = launch_of(process->pid);
+      if (launch == launches.rend()) launch = launch_of(process->parent);
+      Launch& own = launch == launches.rend() ? launches.emplace_back(Launch{process}) : *launch;
+      own.pids.insert(process->pid);
+      if (!own.uses_cuda) own.program = process->executable;
+    } else if (const auto* setting = std::get_if<trace::Setting>(&record)) {
+      if (const auto launch = launch_of(setting->pid); launch != launches.rend())
+        launch->uses_cuda = true;
+    }
+  }
+  std::ranges::stable_sort(launches, {}, &Launch::uses_cuda);
+  return launches.empty() ? Launch{} : launches.back();
+}
+
+bool is_still_running(const Launch& launch) {
+  return real_path(format("/proc/{}/exe", launch.root->pid)) == launch.program;
+}
+
+}  // namespace
+
+trace::Trace open_saved_trace(const std::string& path) {
+  trace::Trace saved = trace::read_trace_file(path);
+  return saved.header.external ? complete_last_launch(saved, path) : std::move(saved);
+}
+
+trace::Trace complete_last_launch(const trace::Trace& saved, const std::string& path) {
+  const Launch launch = find_last_launch(saved);
+  if (launch.root == nullptr)
+    throw Error(format(
+        "no program has recorded to {} yet; start one with the variables that jitprobe env printed",
+        path));
+
+  trace::Recording recording(nullptr);
+  recording.add(trace::Header{.version = saved.header.version,
+                              .tool = saved.header.tool,
+                              .time = launch.root->time,
+                              .wall_time = launch.root->wall_time,
+                              .command = {&launch.program, 1},
+                              .sources = saved.header.sources});
+  for (const trace::Record& record : saved.records) {
+    std::visit(
+        [&](const auto& each) {
+          if constexpr (requires { each.pid; }) {
+            if (each.pid == 0 || launch.pids.contains(each.pid)) recording.add(each);
+          }
+        },
+        record);
+  }
+  // On another machine, the cache and the driver are not those of the run.
+  if (is_regular_file(std::string(launch.program))) add_all(recording);
+  struct stat status {};
+  const bool lost = stat(path.c_str(), &status) == 0 && trace::has_loss_flag(status);
+  if (!is_still_running(launch)) recording.add(trace::Close{.records_lost = lost});
+
+  trace::Trace completed = std::move(recording).finish();
+  completed.path = saved.path;
+  completed.damaged_lines = saved.damaged_lines;
+  completed.first_damaged_line = saved.first_damaged_line;
+  return completed;
+}
+
+}  // namespace jitprobe::collect

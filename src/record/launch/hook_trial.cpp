@@ -1,0 +1,148 @@
+#include "record/launch/hook_trial.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <map>
+#include <set>
+#include <thread>
+
+#include "cuda/variables/driver_settings.h"
+#include "cuda/variables/names.h"
+#include "jitprobe/contract.h"
+#include "os/files.h"
+#include "os/process/spawn.h"
+#include "record/launch/probe_setup.h"
+#include "record/launch/spool.h"
+#include "support/text.h"
+
+namespace jitprobe::launch {
+namespace {
+
+using namespace std::chrono_literals;
+using trace::Activity;
+
+trace::HookTrial hooks_seen_in(const trace::Trace& trace) {
+  trace::HookTrial seen;
+  for (const auto* span : trace.all<trace::Span>()) {
+    if (span->source != trace::Source::loader) continue;
+    seen.sees_compiles |= span->activity == Activity::compiler_call && span->id != 0;
+    seen.sees_cache |= trace::is_cache_work(span->activity) && !span->file.empty();
+  }
+  return seen;
+}
+
+bool holds(const trace::HookTrial& trial) { return trial.sees_compiles && trial.sees_cache; }
+
+// The drivers that worked in a process that only the loader source saw into.
+std::map<std::string, const trace::Setting*> drivers_to_try(const trace::Trace& trace) {
+  std::set<int> pids;
+  for (const auto* device : trace.all<trace::Device>()) pids.insert(device->pid);
+  for (const auto* span : trace.all<trace::Span>()) {
+    if (span->source == trace::Source::cupti && span->correlation != 0) pids.erase(span->pid);
+  }
+  std::map<std::string, const trace::Setting*> drivers;
+  for (const auto* setting : trace.all<trace::Setting>()) {
+    if (setting->source == trace::Source::loader && pids.contains(setting->pid))
+      drivers.emplace(setting->driver, setting);
+  }
+  return drivers;
+}
+
+// An empty file that says that the hooks of this jitprobe hold on this driver.
+std::string memo_path(const std::string& driver) {
+  std::string identity;
+  for (const std::string& path : {driver, std::string("/proc/self/exe")}) {
+    struct stat status {};
+    stat(path.c_str(), &status);
+    identity += format("{} {} {} ", real_path(path), status.st_size, status.st_mtime);
+  }
+  const std::string chosen = environment_value("XDG_CACHE_HOME");
+  const std::string home = environment_value(variable::home);
+  if (!chosen.starts_with('/') && !home.starts_with('/')) return "";
+  return format("{}/jitprobe/hooks-hold-{:016x}",
+                chosen.starts_with('/') ? chosen : home + "/.cache",
+                std::hash<std::string>()(identity));
+}
+
+void remember(const std::string& memo) {
+  if (memo.empty()) return;
+  // It only saves time, so a home that cannot be written is no error.
+  mkdir(folder_of(folder_of(memo)).c_str(), 0700);
+  mkdir(folder_of(memo).c_str(), 0777);
+  const Descriptor file(open(memo.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+}
+
+Environment helpers_environment(const trace::Setting& setting, const std::string& cache,
+                                const Spool& spool) {
+  Environment environment = Environment::inherited();
+  // A jitprobe further out must not take this compile for the program's.
+  for (const std::string_view name : variable::trace_files) environment.unset(name);
+  environment.unset(variable::cache_max_size);
+  environment.set(variable::cache_path, cache);
+  if (const auto visible = find_value(setting.variables, variable::visible_devices))
+    environment.set(variable::visible_devices, *visible);
+  // The driver's compiler lies beside it.
+  const std::string own_path = environment.get(variable::library_path).value_or("");
+  environment.set(variable::library_path,
+                  folder_of(setting.driver) + (own_path.empty() ? "" : ":") + own_path);
+  for (const auto& [name, value] : plan_probe(environment, spool.path(), Sources::loader).variables)
+    environment.set(name, value);
+  return environment;
+}
+
+// Throws Error if the helper could not compile.
+trace::HookTrial try_hooks(const trace::Setting& setting, bool may_make_context) {
+  const TemporaryFolder cache;
+  Spool spool;
+  std::vector<std::string> command{real_path("/proc/self/exe"), std::string(hook_trial_command),
+                                   std::string(setting.driver)};
+  if (may_make_context) command.emplace_back("context");
+  const Spawned helper = spawn(command, helpers_environment(setting, cache.path(), spool), [] {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+      dup2(open("/dev/null", O_RDWR | O_CLOEXEC), stream);
+  });
+  int status = 0;
+  for (const Nanos deadline = now() + 20s; waitpid(helper.pid, &status, WNOHANG) == 0;) {
+    std::this_thread::sleep_for(2ms);
+    if (now() < deadline) continue;
+    kill(helper.pid, SIGKILL);
+    throw Error("a test compile took too long");
+  }
+  if (status != 0) throw Error("a test compile failed");
+  trace::Recording recording(nullptr);
+  recording.add(trace::Header{.version = trace_format_version});
+  recording.add_lines(spool.read_lines());
+  if (spool.has_lost_records()) throw Error("the records of a test compile were lost");
+  return hooks_seen_in(recording.trace());
+}
+
+}  // namespace
+
+void add_hook_trials(trace::Recording& recording, bool target_is_running) {
+  const auto drivers = drivers_to_try(recording.trace());
+  for (const auto& [driver, setting] : drivers) {
+    const std::string memo = memo_path(driver);
+    trace::HookTrial trial{.sees_compiles = true, .sees_cache = true};
+    std::string problem;
+    // A run that compiled has tried them itself.
+    if (!is_regular_file(memo) &&
+        (drivers.size() > 1 || !holds(hooks_seen_in(recording.trace())))) {
+      try {
+        trial = try_hooks(*setting, !target_is_running);
+      } catch (const Error& error) {
+        problem = error.what();
+        trial = {.problem = problem};
+      }
+    }
+    if (holds(trial)) remember(memo);
+    trial.driver = driver;
+    recording.add(trial);
+  }
+}
+
+}  // namespace jitprobe::launch

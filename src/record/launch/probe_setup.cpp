@@ -1,0 +1,139 @@
+#include "record/launch/probe_setup.h"
+
+#include <cstdlib>
+
+#include "cuda/driver/toolkit.h"
+#include "cuda/variables/names.h"
+#include "os/files.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "trace/process_key.h"
+
+namespace jitprobe::launch {
+namespace {
+
+// Beside the executable in a build folder, or below the same prefix once installed.
+std::string find_probe(std::string_view name) {
+  static const std::string own_folder = folder_of(real_path("/proc/self/exe"));
+  static const std::string installed =
+      real_path(format("{}/{}", own_folder, JITPROBE_BIN_TO_PRIVATE));
+  for (const std::string& folder : {own_folder, installed}) {
+    std::string path = format("{}/{}", folder, name);
+    if (is_regular_file(path)) return path;
+  }
+  throw Error(format("{} is in neither {} nor {}", name, own_folder, installed));
+}
+
+// glibc has 16 namespaces, needs one for each auditor, and ends a program that has too few.
+void check_namespaces(const Environment& environment, size_t auditors) {
+  constexpr size_t all_namespaces = 16;
+  for (const std::string& tunable : split(environment.get(variable::tunables).value_or(""), ':')) {
+    std::string_view value = tunable;
+    if (consume(value, "glibc.rtld.nns=") &&
+        std::strtoul(value.data(), nullptr, 0) + auditors > all_namespaces)
+      throw Error(format("{} leaves no namespace for an auditor", tunable));
+  }
+}
+
+void plan_loader_source(const Environment& environment, ProbeSetup& setup) {
+  std::vector<std::string> auditors = split(environment.get(variable::audit).value_or(""), ':');
+  std::erase_if(auditors, variable::is_own_auditor);
+  for (const char* name : {JITPROBE_TLS_MARGIN, JITPROBE_LOADER_PROBE}) {
+    const std::string& probe = auditors.emplace_back(find_probe(name));
+    // The loader would complain on the target's stderr, or skip the name.
+    constexpr size_t longest_auditor_name = 254;
+    if (probe.find_first_of(":$") != std::string::npos || probe.size() > longest_auditor_name) {
+      throw Error(format(
+          "LD_AUDIT cannot name {}; move jitprobe to a short path without ':' or '$'", probe));
+    }
+  }
+  check_namespaces(environment, auditors.size());
+  setup.variables.emplace_back(variable::audit, join(auditors, ":"));
+  setup.variables.emplace_back(variable::load_start, std::string(19, '0'));
+}
+
+// The probe that `variable` is to name. Another tool that is there already keeps its place.
+std::string find_injection(const Environment& environment, std::string_view variable,
+                           std::string_view name) {
+  const std::string own = environment.get(variable).value_or("");
+  if (!own.empty() && base_name(own) != name)
+    throw Error(format("{} is taken by {}", variable, own));
+  return find_probe(name);
+}
+
+// `entrance` is the variable that gets the probe's path: the driver's, or the loader source's.
+void plan_cupti_source(const Environment& environment, std::string_view entrance,
+                       ProbeSetup& setup) {
+  const std::string probe = find_injection(environment, variable::injection, JITPROBE_CUPTI_PROBE);
+  setup.variables.emplace_back(
+      environment.get(variable::cupti_library) ? variable::cupti_library : variable::found_cupti,
+      find_cupti(environment));
+  setup.variables.emplace_back(entrance, probe);
+}
+
+// The traces of the jitprobes that this one runs under move down by one.
+void plan_trace_files(const Environment& environment, const std::string& own, ProbeSetup& setup) {
+  std::vector<std::string> paths{own};
+  for (const std::string_view name : variable::trace_files) {
+    const std::string outer = environment.get(name).value_or("");
+    if (is_regular_file(outer) && std::ranges::count(paths, outer) == 0) paths.push_back(outer);
+  }
+  for (size_t index = 0; index < variable::trace_files.size(); ++index) {
+    const std::string_view name = variable::trace_files[index];
+    if (index < paths.size() || environment.get(name))
+      setup.variables.emplace_back(name, index < paths.size() ? paths[index] : "");
+  }
+  const auto outermost =
+      parse_number<uint64_t>(environment.get(variable::pid_namespace).value_or(""));
+  setup.home_namespace = paths.size() > 1 && outermost ? *outermost : trace::pid_namespace_of();
+  setup.variables.emplace_back(variable::pid_namespace, std::to_string(setup.home_namespace));
+}
+
+}  // namespace
+
+Sources parse_sources(const std::string& text) {
+  if (text == "loader") return Sources::loader;
+  if (text == "cupti") return Sources::cupti;
+  if (text == "both") return Sources::both;
+  throw Error(format("'{}' is none of loader, cupti and both", text));
+}
+
+ProbeSetup plan_probe(const Environment& environment, const std::string& trace_path,
+                      Sources sources) {
+  ProbeSetup setup;
+  plan_trace_files(environment, trace_path, setup);
+  const auto attempt = [&setup](trace::Source source, const auto& plan) {
+    try {
+      plan();
+      return true;
+    } catch (const Error& error) {
+      setup.left_out.emplace_back(source, error.what());
+      return false;
+    }
+  };
+  const bool has_loader = sources != Sources::cupti && attempt(trace::Source::loader, [&] {
+                            plan_loader_source(environment, setup);
+                          });
+
+  Environment for_cupti = environment;
+  const bool is_kept_out = environment.get(variable::cupti_library) == "none";
+  if (is_kept_out) for_cupti.unset(variable::cupti_library);
+  const bool is_demanded = sources == Sources::cupti || sources == Sources::both;
+  const bool is_wanted = is_demanded || (sources != Sources::loader && !is_kept_out);
+  const bool stands_by = has_loader && sources == Sources::loader_or_cupti;
+  if (is_wanted) {
+    attempt(trace::Source::cupti, [&] {
+      plan_cupti_source(for_cupti, stands_by ? variable::stand_in : variable::injection, setup);
+    });
+  }
+  setup.sources = !is_wanted || stands_by ? "loader" : sources == Sources::cupti ? "cupti" : "both";
+
+  attempt(trace::Source::nvtx, [&] {
+    setup.variables.emplace_back(
+        variable::nvtx_injection,
+        find_injection(environment, variable::nvtx_injection, JITPROBE_NVTX_PROBE));
+  });
+  return setup;
+}
+
+}  // namespace jitprobe::launch

@@ -1,0 +1,54 @@
+#include "record/launch/rank.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+
+#include "cuda/variables/names.h"
+#include "os/files.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::launch {
+namespace {
+
+std::string expand(std::string_view path, const std::string& rank) {
+  std::string out;
+  while (!path.empty()) {
+    if (consume(path, "%h")) {
+      out += host_name();
+    } else if (consume(path, "%r")) {
+      out += rank;
+    } else if (consume(path, "%p")) {
+      out += std::to_string(getpid());
+    } else {
+      out += path.front();
+      path.remove_prefix(path.starts_with("%%") ? 2 : 1);
+    }
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string own_rank() { return variable::find_rank(environment_value); }
+
+bool names_rank(std::string_view path) { return expand(path, "") != expand(path, "0"); }
+
+std::string expand_place(std::string_view path) {
+  if (own_rank().empty() && names_rank(path)) {
+    throw Error(format(
+        "{} has %r, but none of {} gives a rank. Put jitprobe behind mpirun or srun, or use %p",
+        path, listed({variable::ranks.begin(), variable::ranks.end()})));
+  }
+  return expand(path, own_rank());
+}
+
+}  // namespace jitprobe::launch

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+
+#include "os/descriptor.h"
+#include "os/temporary_folder.h"
+
+namespace jitprobe::launch {
+
+// The local file that the probes append to. They do not write to the user's trace file, which may
+// be a pipe, or on a network file system that would slow the target down. Removing the spool ends
+// their recording.
+//
+// The probes open it by name for each record, so it can be replaced by an empty file as it grows.
+class Spool {
+ public:
+  Spool();
+
+  const std::string& path() const { return path_; }
+
+  // The whole lines that have come since the last call.
+  std::string read_lines();
+
+  bool has_lost_records() const;
+
+ private:
+  struct Part {
+    Descriptor file;
+    uint64_t size = 0;  // As far as it has been read.
+    std::string partial_line;
+  };
+
+  bool add_part();
+  void read_part(Part& part, uint64_t end, std::string& lines);
+
+  TemporaryFolder folder_;
+  std::string path_;
+  // The newest is last. A probe that opened an older one may still write to it.
+  std::deque<Part> parts_;
+  uint64_t size_ = 0;
+  bool lost_in_closed_part_ = false;
+};
+
+}  // namespace jitprobe::launch

@@ -1,0 +1,102 @@
+// Runs one target under the probe: starts it, moves its records into the trace, passes signals on,
+// and ends it when told to.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "os/environment.h"
+#include "os/process/signals.h"
+#include "os/terminal/output_relay.h"
+#include "record/launch/driver_watch.h"
+#include "record/launch/pause_watch.h"
+#include "record/launch/probe_setup.h"
+#include "record/launch/record_watch.h"
+#include "record/launch/spool.h"
+#include "record/launch/usage_meter.h"
+#include "trace/recording.h"
+
+namespace jitprobe::launch {
+
+struct LaunchPlan {
+  std::vector<std::string> command;
+  Environment environment = Environment::inherited();
+  std::optional<Nanos> timeout;
+  Until until;
+  bool stop_at_until = false;
+  std::string debugger;
+  std::string output_to;  // If set, this file gets stdout and stderr, and there is no stdin.
+  Sources sources = Sources::loader_or_cupti;
+  bool keeps_secrets = false;
+
+  // The command for traces and reports.
+  std::vector<std::string> shown_command() const;
+};
+
+struct Ending {
+  int status = 0;
+  int signal = 0;
+  int interrupted_by = 0;  // A signal to jitprobe that asks it to end.
+  bool timed_out = false;
+  bool stopped = false;  // By jitprobe, at the end of start-up.
+  int output_error = 0;  // The errno that kept jitprobe from passing the target's output on.
+};
+
+class Supervisor {
+ public:
+  // Throws SpawnError if the command cannot be run.
+  Supervisor(const LaunchPlan& plan, Signals& signals, trace::Recording& recording);
+
+  // Records until the target has ended, or has reached the plan's `until` and is left running.
+  // Calls `on_tick` many times a second.
+  void record(const std::function<void()>& on_tick);
+
+  // Returns the record that the trace so far must end with. While the target runs on, so does the
+  // recording, and this can be called again.
+  trace::Close close_trace();
+
+  Ending wait();
+
+  // Kills at once whatever is left of the target and its children.
+  void kill_tree() { end_process_tree({}); }
+
+  bool has_ended() const { return target_has_ended_; }
+  const Ending& ending() const { return ending_; }
+
+ private:
+  void start();
+  void capture_streams() const;
+  void step();
+  void pass_signals_on();
+  void take_records();
+  void measure_usage();
+  void add_pauses(const std::map<int, int>& pids);
+  void reap();
+  void look_for_servers();
+  void add_unrecorded_processes();
+  std::optional<Nanos> until_time();
+  void end_process_tree(Nanos time_to_clean_up);
+  void mark(Nanos time, trace::Cause cause, std::string_view detail);
+
+  const LaunchPlan& plan_;
+  Signals& signals_;
+  trace::Recording& recording_;
+  std::optional<Spool> spool_;
+  Descriptor output_;
+  std::optional<OutputRelay> relay_;
+  RecordWatch watch_;
+  UsageMeter meter_;
+  PauseWatch pauses_;
+  std::optional<DriverWatch> driver_watch_;  // Only the loader source records a driver's load.
+  std::set<int> servers_;
+  Nanos next_look_for_servers_{};
+  std::string marker_;
+  int pid_ = 0;
+  int key_ = 0;  // What stands for it in the trace.
+  Nanos start_{};
+  bool is_starting_ = true;  // Afterwards, nothing is polled but the probes' records.
+  bool target_has_ended_ = false;
+  Ending ending_;
+};
+
+}  // namespace jitprobe::launch

@@ -1,0 +1,157 @@
+#include "render/chart.h"
+
+#include <algorithm>
+#include <map>
+
+#include "findings/diagnosis.h"
+#include "support/text.h"
+#include "support/views.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+enum class LaneKind : uint8_t { imports, process_ranges, thread, compilers };
+
+// Within a thread, its ranges stand above its work.
+struct LaneKey {
+  size_t process;
+  LaneKind kind;
+  int thread = 0;
+  bool is_work = false;
+  auto operator<=>(const LaneKey&) const = default;
+};
+
+class Events {
+ public:
+  // A process that execs the same program again, as the probe may make it, stays one.
+  explicit Events(const Timeline& timeline) {
+    std::map<std::pair<int, Text>, size_t> last;
+    shown_as_.resize(timeline.processes.size());
+    for (size_t index = shown_as_.size(); index-- > 0;) {
+      const Process& process = timeline.processes[index];
+      shown_as_[index] = last.try_emplace({process.pid, process.executable}, index).first->second;
+    }
+  }
+
+  std::vector<ChartEvent>& operator[](LaneKey key) {
+    key.process = shown_as_[key.process];
+    return lanes_[key];
+  }
+  auto& lanes() { return lanes_; }
+
+ private:
+  std::vector<size_t> shown_as_;
+  std::map<LaneKey, std::vector<ChartEvent>> lanes_;
+};
+
+std::string name_of(const LaneKey& key, int pid) {
+  if (key.kind == LaneKind::imports) return "Python imports";
+  if (key.kind == LaneKind::process_ranges) return "NVTX";
+  if (key.kind == LaneKind::compilers) return "compilers";
+  if (key.thread < 0 || key.thread == INT32_MAX) return "no known thread";
+  return (key.thread == pid ? "main thread" : format("thread {}", key.thread)) +
+         (key.is_work ? "" : ", NVTX");
+}
+
+std::string detail_of(const Work& work, const Episode& episode) {
+  std::vector<std::string> parts{episode.owner, std::string(work.span->call),
+                                 std::string(work.span->name)};
+  if (!episode.api.empty() && episode.api != work.span->call)
+    parts.push_back("asked for through " + episode.api);
+  if (work.outcome.result != 0) parts.push_back(format("error {}", work.outcome.result));
+  if (work.unfinished) parts.emplace_back("did not end");
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
+void add_works(const Timeline& timeline, Events& events) {
+  constexpr Nanos shortest_own_work = std::chrono::microseconds(100);
+  for (const Work& work : timeline.works) {
+    if (work.activity == Activity::driver_search ||
+        (work.activity == Activity::probe && work.duration() < shortest_own_work))
+      continue;
+    const Episode episode = episode_of(timeline, work);
+    const LaneKey key = work.activity == Activity::compiler_process
+                            ? LaneKey{client_of(timeline, work.process), LaneKind::compilers}
+                            : LaneKey{work.process, LaneKind::thread, work.thread, true};
+    events[key].push_back({episode.at, work.duration(), 0, names_of(episode.category).id,
+                           episode.description, detail_of(work, episode)});
+  }
+}
+
+void add_ranges(const Timeline& timeline, Events& events) {
+  for (const Range& range : timeline.ranges) {
+    const trace::Range& record = *range.record;
+    events[{range.process, record.thread == 0 ? LaneKind::process_ranges : LaneKind::thread,
+            record.thread}]
+        .push_back({range.start - timeline.start, range.end - range.start, 0, "nvtx",
+                    std::string(record.name), std::string(record.domain)});
+  }
+}
+
+void add_imports(const Timeline& timeline, Events& events) {
+  std::map<int, size_t> process_of_pid;
+  for (size_t index = 0; index < timeline.processes.size(); ++index)
+    process_of_pid[timeline.processes[index].pid] = index;
+  for (const auto* record : timeline.trace->all<trace::Import>()) {
+    const auto process = process_of_pid.find(record->pid);
+    if (process == process_of_pid.end() || record->time < timeline.start ||
+        record->end < record->time)
+      continue;
+    std::vector<ChartEvent>& lane = events[{process->second, LaneKind::imports}];
+    const ChartEvent event{
+        record->time - timeline.start, record->end - record->time, 0, "import",
+        format("import {}", record->package.empty() ? "(standard library)" : record->package)};
+    if (!lane.empty() && lane.back().name == event.name &&
+        lane.back().at + lane.back().time == event.at) {
+      lane.back().time += event.time;
+    } else {
+      lane.push_back(event);
+    }
+  }
+}
+
+// Sets the depths. An event that would cut across another goes to a further lane.
+std::vector<std::vector<ChartEvent>> nest(std::vector<ChartEvent> events, bool may_nest) {
+  std::ranges::stable_sort(
+      events, {}, [](const ChartEvent& event) { return std::pair(event.at, -event.time); });
+  std::vector<std::vector<ChartEvent>> lanes;
+  std::vector<std::vector<Nanos>> open_ends;
+  for (ChartEvent& event : events) {
+    const auto has_room = [&](std::vector<Nanos>& ends) {
+      while (!ends.empty() && ends.back() <= event.at) ends.pop_back();
+      return ends.empty() || (may_nest && event.at + event.time <= ends.back());
+    };
+    const auto lane =
+        static_cast<size_t>(std::ranges::find_if(open_ends, has_room) - open_ends.begin());
+    lanes.resize(std::max(lanes.size(), lane + 1));
+    open_ends.resize(lanes.size());
+    event.depth = open_ends[lane].size();
+    open_ends[lane].push_back(event.at + event.time);
+    lanes[lane].push_back(std::move(event));
+  }
+  return lanes;
+}
+
+}  // namespace
+
+Chart chart_of(const trace::Trace& trace, std::string_view name) {
+  const Timeline timeline = build_timeline(trace);
+  Events events(timeline);
+  add_works(timeline, events);
+  add_ranges(timeline, events);
+  add_imports(timeline, events);
+  Chart chart{judge_start(timeline).end.time - timeline.start};
+  for (auto& [key, list] : events.lanes()) {
+    const Process& process = timeline.processes[key.process];
+    const Text rank = process.setting == nullptr ? "" : process.setting->rank;
+    const std::string label =
+        format("{}{}{} (pid {}{}{})", name, name.empty() ? "" : ": ", base_name(process.executable),
+               process.local_pid, rank.empty() ? "" : ", rank ", rank);
+    for (auto& lane : nest(std::move(list), key.kind != LaneKind::compilers))
+      chart.lanes.push_back({label, name_of(key, process.local_pid), std::move(lane)});
+  }
+  return chart;
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,35 @@
+// A start laid out in time, for the page's timeline and for Perfetto.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "timeline/timeline.h"
+
+namespace jitprobe::analysis {
+
+struct ChartEvent {
+  Nanos at{};  // Since exec.
+  Nanos time{};
+  size_t depth = 0;
+  std::string_view category;  // Of the ledger, or "nvtx" or "import".
+  std::string name;
+  std::string detail;
+};
+
+// Its events are in order of time, and one that overlaps another lies within it.
+struct Lane {
+  std::string process;
+  std::string name;
+  std::vector<ChartEvent> events;
+};
+
+struct Chart {
+  Nanos startup{};
+  std::vector<Lane> lanes;  // Those of a process follow each other.
+};
+
+// `name` tells the chart from others, and stands before the names of its processes.
+Chart chart_of(const trace::Trace& trace, std::string_view name = {});
+
+}  // namespace jitprobe::analysis

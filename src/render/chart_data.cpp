@@ -1,0 +1,89 @@
+#include "render/chart_data.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "render/json.h"
+#include "support/text.h"
+#include "timeline/ledger.h"
+
+namespace jitprobe::report {
+namespace {
+
+using analysis::Lane;
+
+// A canvas has a largest size, and a script that runs a thousand commands has as many lanes.
+constexpr size_t most_lanes = 60;
+constexpr size_t deepest = 8;
+
+// Each text is written once.
+class Texts {
+ public:
+  size_t index_of(const std::string& text) {
+    const auto [entry, is_new] = indexes_.try_emplace(text, indexes_.size());
+    if (is_new) list_.push_back(printable(text));
+    return entry->second;
+  }
+  const Json& list() const { return list_; }
+
+ private:
+  std::unordered_map<std::string, size_t> indexes_;
+  Json list_ = Json::array();
+};
+
+// The busiest, in their order.
+std::vector<const Lane*> lanes_to_show(const analysis::Chart& chart) {
+  std::vector<std::pair<Nanos, const Lane*>> busy;
+  for (const Lane& lane : chart.lanes) {
+    busy.emplace_back(Nanos{}, &lane);
+    for (const analysis::ChartEvent& event : lane.events)
+      busy.back().first += event.depth == 0 ? event.time : Nanos{};
+  }
+  std::ranges::sort(busy, std::greater{});
+  std::vector<const Lane*> lanes(std::min(busy.size(), most_lanes));
+  for (size_t index = 0; index < lanes.size(); ++index) lanes[index] = busy[index].second;
+  std::ranges::sort(lanes);
+  return lanes;
+}
+
+// A row for each depth, of five numbers an event: start, length, category, name and detail.
+Json rows_of(const Lane& lane, Texts& texts) {
+  Json rows = Json::array();
+  for (const analysis::ChartEvent& event : lane.events) {
+    if (event.depth >= deepest) continue;
+    while (rows.size() <= event.depth) rows.push_back(Json::array());
+    Json& row = rows[event.depth];
+    for (const Nanos time : {event.at, event.time}) row.push_back(time.count());
+    for (const std::string& text : {std::string(event.category), event.name, event.detail})
+      row.push_back(texts.index_of(text));
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string chart_data(std::span<const analysis::Chart> charts) {
+  Texts texts;
+  Json data{{"labels", {{"nvtx", "NVTX range"}, {"import", "Python import"}}},
+            {"lanes", Json::array()}};
+  for (const analysis::CategoryNames& names : analysis::category_names)
+    data["labels"][std::string(names.id)] = names.label;
+  size_t left_out = 0;
+  for (const analysis::Chart& chart : charts) {
+    const std::vector<const Lane*> lanes = lanes_to_show(chart);
+    left_out += chart.lanes.size() - lanes.size();
+    for (const Lane* lane : lanes) {
+      data["lanes"].push_back({{"process", printable(lane->process)},
+                               {"name", lane->name},
+                               {"startup", chart.startup.count()},
+                               {"rows", rows_of(*lane, texts)}});
+    }
+  }
+  data["leftOut"] = left_out;
+  data["texts"] = texts.list();
+  std::string out;
+  for (const char c : dump_line(data)) out += c == '<' ? "\\u003c" : std::string_view(&c, 1);
+  return out;
+}
+
+}  // namespace jitprobe::report

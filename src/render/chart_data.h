@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "render/chart.h"
+
+namespace jitprobe::report {
+
+// The JSON that page/timeline.js draws. It holds no '<', so nothing in it can end its element.
+std::string chart_data(std::span<const analysis::Chart> charts);
+
+}  // namespace jitprobe::report

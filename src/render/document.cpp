@@ -1,0 +1,124 @@
+#include "render/document.h"
+
+#include <algorithm>
+#include <map>
+
+#include "support/text.h"
+#include "support/views.h"
+#include "timeline/ledger.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::report {
+namespace {
+
+using analysis::Finding;
+
+struct IsEmpty {
+  bool operator()(const Paragraph& paragraph) const { return paragraph.text.empty(); }
+  bool operator()(const Table& table) const { return table.rows.size() < 2; }
+  bool operator()(const Bars& bars) const { return bars.bars.empty(); }
+  bool operator()(const Stacks& stacks) const { return stacks.rows.empty(); }
+  bool operator()(const Commands& commands) const { return commands.lines.empty(); }
+  bool operator()(const analysis::Findings& findings) const { return findings.empty(); }
+};
+
+bool has_time(const Finding& finding) { return !finding.works.empty() || finding.time > Nanos{}; }
+
+bool is_small(const Finding& finding) {
+  return has_time(finding) && finding.kind != Finding::Kind::failure &&
+         finding.time + finding.later_time < threshold::worth_acting_on;
+}
+
+// Many small findings of one cause weigh what they do together, and share one fix.
+analysis::Findings group_small_ones(analysis::Findings findings) {
+  constexpr size_t fewest_grouped = 4;
+  std::map<std::string_view, size_t> counts;
+  for (const Finding& finding : findings) counts[finding.id] += is_small(finding) ? 1U : 0U;
+  analysis::Findings grouped;
+  std::map<std::string_view, size_t> places;
+  for (Finding& finding : findings) {
+    if (!is_small(finding) || counts[finding.id] < fewest_grouped) {
+      grouped.push_back(std::move(finding));
+    } else if (const auto [place, is_new] = places.try_emplace(finding.id, grouped.size());
+               is_new) {
+      finding.title += format(", and {} more like it", counts[finding.id] - 1);
+      finding.evidence += " The others need the same kind of fix; --json names each.";
+      grouped.push_back(std::move(finding));
+    } else {
+      grouped[place->second].time += finding.time;
+      grouped[place->second].later_time += finding.later_time;
+    }
+  }
+  if (!places.empty()) analysis::sort_findings(grouped);
+  return grouped;
+}
+
+}  // namespace
+
+bool is_empty(const Block& block) { return std::visit(IsEmpty(), block); }
+
+Document arranged_for_reading(Document document) {
+  for (Section& section : document) std::erase_if(section.blocks, is_empty);
+  std::erase_if(document, [](const Section& section) { return section.blocks.empty(); });
+  std::stable_partition(document.begin(), document.end(), [](const Section& section) {
+    return section.role == Section::Role::summary;
+  });
+  return document;
+}
+
+Paragraph headline(std::string text) { return {std::move(text), Paragraph::Tone::headline}; }
+
+std::vector<Block> paragraphs(const std::vector<std::string>& texts) {
+  std::vector<Block> blocks;
+  blocks.reserve(texts.size());
+  for (const std::string& text : texts) blocks.emplace_back(Paragraph{text});
+  return blocks;
+}
+
+Section findings_section(analysis::Findings findings, std::string verdict) {
+  std::erase_if(findings, [](const Finding& finding) { return finding.is_implied; });
+  return {"Findings",
+          {Paragraph{std::move(verdict)}, group_small_ones(std::move(findings))},
+          Section::Role::summary};
+}
+
+Section notes_section(const std::vector<std::string>& notes) {
+  Section section{"Notes"};
+  for (const std::string& note : notes)
+    section.blocks.emplace_back(Paragraph{note, Paragraph::Tone::quiet, "Note: "});
+  return section;
+}
+
+bool is_minor(const Finding& finding) { return is_small(finding) && !finding.is_never_minor; }
+
+std::string shown_time(const Finding& finding) {
+  const bool is_own =
+      finding.kind == Finding::Kind::avoidable || finding.kind == Finding::Kind::cost;
+  if (!has_time(finding) || !(is_own || is_minor(finding))) return "";
+  if (finding.later_time < threshold::later_stall) return human_time(finding.time);
+  return format("{}, and {} later", human_time(finding.time), human_time(finding.later_time));
+}
+
+std::string tag_of(const Finding& finding) {
+  return format("{}{}", finding.id, finding.observed ? "" : ", inferred");
+}
+
+bool needs_file_line(const Finding& finding) {
+  return finding.owner.starts_with('/') && !contains(finding.evidence, finding.owner);
+}
+
+Bars bars_by_category(const std::vector<Nanos>& times, Nanos total) {
+  Bars bars{.total = total};
+  for (size_t index = 0; index < times.size(); ++index) {
+    const analysis::CategoryNames& names = analysis::category_names.at(index);
+    bars.bars.push_back({std::string(names.label), times[index], "", names.id});
+  }
+  return bars;
+}
+
+double share_of(const Bars::Bar& bar, const Bars& bars) {
+  return bars.total > Nanos{} ? std::clamp(to_seconds(bar.time) / to_seconds(bars.total), 0.0, 1.0)
+                              : 0;
+}
+
+}  // namespace jitprobe::report

@@ -1,0 +1,91 @@
+// A report before it has a format. Text, Markdown and HTML are all made from this, and each makes
+// the texts in it safe in its own way.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "findings/finding.h"
+
+namespace jitprobe::report {
+
+struct Paragraph {
+  enum class Tone : uint8_t { plain, headline, warning, quiet };
+
+  std::string text;
+  Tone tone = Tone::plain;
+  std::string lead;  // Such as "Note: ". In a terminal, further lines are indented by as much.
+};
+
+using Row = std::vector<std::string>;
+
+struct Table {
+  std::vector<Row> rows;           // The first is the heading.
+  size_t first_number = SIZE_MAX;  // The columns from this one on are aligned to the right.
+};
+
+// Shares of a whole.
+struct Bars {
+  struct Bar {
+    std::string label;
+    Nanos time;
+    std::string remark;
+    std::string_view category;
+  };
+
+  std::vector<Bar> bars;
+  Nanos total{};
+};
+
+// Several wholes side by side, each in its parts. Only a page draws them; a table gives the
+// figures.
+struct Stacks {
+  std::vector<std::pair<std::string, Bars>> rows;
+};
+
+// Lines to paste, which are never wrapped.
+struct Commands {
+  std::vector<std::string> lines;
+};
+
+using Block = std::variant<Paragraph, Table, Bars, Stacks, Commands, analysis::Findings>;
+
+struct Section {
+  enum class Role : uint8_t {
+    summary,  // What a page shows first.
+    body,
+    detail,  // Too much for a terminal.
+  };
+
+  std::string title;  // Not shown in a terminal.
+  std::vector<Block> blocks;
+  Role role = Role::body;
+};
+
+using Document = std::vector<Section>;
+
+// Also true of a table with nothing below its heading.
+bool is_empty(const Block& block);
+
+// Without empty blocks and sections, and with the summary first.
+Document arranged_for_reading(Document document);
+
+Paragraph headline(std::string text);
+std::vector<Block> paragraphs(const std::vector<std::string>& texts);
+Section findings_section(analysis::Findings findings, std::string verdict = {});
+Section notes_section(const std::vector<std::string>& notes);
+
+// How every format presents a finding.
+bool is_minor(const analysis::Finding& finding);
+std::string shown_time(const analysis::Finding& finding);  // Empty if the time is another's.
+std::string tag_of(const analysis::Finding& finding);      // "jit, inferred"
+bool needs_file_line(const analysis::Finding& finding);
+
+// `times` are by category of the ledger.
+Bars bars_by_category(const std::vector<Nanos>& times, Nanos total);
+
+double share_of(const Bars::Bar& bar, const Bars& bars);
+
+}  // namespace jitprobe::report

@@ -1,0 +1,57 @@
+#include <algorithm>
+
+#include "timeline/build/steps.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+// From then on, a compiler that is gone may have been killed.
+Nanos first_interruption(const Timeline& timeline) {
+  Nanos time = timeline.target_end();
+  for (const trace::Mark* mark : timeline.marks) time = std::min(time, mark->time);
+  return time;
+}
+
+}  // namespace
+
+size_t client_of(const Timeline& timeline, size_t compiler) {
+  const std::vector<Process>& processes = timeline.processes;
+  for (auto above = processes[compiler].parent; above; above = processes[*above].parent) {
+    if (processes[*above].uses_cuda() || processes[*above].nvtx.present) return *above;
+  }
+  return processes[compiler].parent.value_or(compiler);
+}
+
+void fold_compiler_processes(Timeline& timeline) {
+  std::vector<Process>& processes = timeline.processes;
+  // The probe goes by the name, which a user's solver-gcc has too. No compiler makes a context.
+  std::vector<bool> has_context(processes.size());
+  for (const Work& work : timeline.works) {
+    if (is_driver_call(work.activity) && work.activity != Activity::driver_init)
+      has_context[work.process] = true;
+  }
+  std::erase_if(timeline.works, [&](const Work& work) {
+    return work.activity == Activity::compiler_process && has_context[work.process];
+  });
+  for (const Work& work : timeline.works) {
+    if (work.activity == Activity::compiler_process)
+      processes[work.process].compiler_ancestor = work.process;
+  }
+  // A parent comes before its children. What `nvcc --run` starts is no part of the compile.
+  for (Process& process : processes) {
+    if (process.parent && processes[*process.parent].compiler_ancestor && !process.uses_cuda())
+      process.compiler_ancestor = processes[*process.parent].compiler_ancestor;
+  }
+  std::erase_if(timeline.works, [&](const Work& work) {
+    const auto compiler = processes[work.process].compiler_ancestor;
+    return compiler && (compiler != work.process || work.activity != Activity::compiler_process);
+  });
+  const Nanos interruption = first_interruption(timeline);
+  for (Work& work : timeline.works) {
+    // Some compilers leave by _exit, and only jitprobe sees them go.
+    if (work.activity == Activity::compiler_process && work.end < interruption)
+      work.unfinished = false;
+  }
+}
+
+}  // namespace jitprobe::analysis

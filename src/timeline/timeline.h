@@ -1,0 +1,166 @@
+// A trace made ready for reasoning: spans paired with their ends, the two sources merged, and each
+// compile, cache access and error tied to the image that caused it.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "cuda/image/selection.h"
+#include "cuda/variables/driver_settings.h"
+#include "trace/trace.h"
+
+namespace jitprobe::analysis {
+
+using trace::Activity;
+using trace::Text;
+
+// One program image: an exec starts a new one under the same pid.
+struct Process {
+  struct Sight {
+    bool present = false;
+    bool saw_calls = false;
+    Text blind_reason;
+    Nanos flushed_until{};  // For CUPTI: all its records up to this time are in the trace.
+  };
+
+  int pid = 0;        // What stands for it in the trace.
+  int local_pid = 0;  // As it sees itself.
+  Text executable;
+  Sight loader;
+  Sight cupti;
+  Sight nvtx;
+  std::optional<size_t> parent;
+  std::optional<size_t> compiler_ancestor;  // The outermost compiler among it and its parents.
+  trace::TextList compiler_variables;
+  const trace::Setting* setting = nullptr;  // Null if it never called cuInit.
+  DriverSettings settings;
+  std::vector<const trace::Device*> devices;
+  Nanos begin{};         // When its first record was written.
+  bool is_fork = false;  // Without an exec since.
+  const trace::ChildEnd* bad_end = nullptr;
+  std::optional<Nanos> exec_time;  // If the loader source saw it.
+  std::optional<Nanos> end;
+  Text debugger;
+  std::vector<Text> unknown_calls;
+
+  // cuda-gdb has the driver start it, and it inherits the probe.
+  bool is_debuggers_helper() const { return executable.ends_with("/NvDebugAgent"); }
+
+  bool uses_cuda() const {
+    return !is_debuggers_helper() && (setting != nullptr || loader.saw_calls || cupti.saw_calls);
+  }
+};
+
+struct Work {
+  Nanos start{};
+  Nanos end{};
+  size_t process = 0;
+  int thread = 0;
+  Activity activity{};
+  const trace::Span* span = nullptr;
+  trace::Outcome outcome;
+  bool unfinished = false;
+  std::optional<size_t> parent;
+  std::optional<size_t> load;
+  Text owner;
+  Nanos self{};                         // Without what is nested in it.
+  std::optional<int> overruled_result;  // What the loader source saw, if CUPTI saw another.
+  bool has_guessed_image = false;       // Of a load that no call shows, and no cache entry either.
+
+  Nanos duration() const { return end - start; }
+};
+
+// One image given to the driver, and all that came of it.
+struct Load {
+  // `cached` was observed. `unseen`: PTX was used, and no source saw where its code came from.
+  enum class Jit : uint8_t { none, unseen, cached, compiled };
+
+  size_t work = 0;
+  size_t process = 0;
+  Text owner;              // Empty if unknown.
+  bool in_file = false;    // If not, the image was on the heap and `owner` is the caller.
+  image::Entries entries;  // Empty if unknown.
+  std::vector<image::Arch> gpus_lacking;  // The visible GPUs that it has no machine code for.
+  std::optional<image::Verdict> verdict;  // With the process's variables; only if all GPUs agree.
+  bool lacks_portable_ptx = false;
+  Jit jit = Jit::none;
+  std::vector<size_t> jit_work;  // Compiles, cache loads and stores.
+  bool used = false;
+  std::optional<Jit> overruled_jit;  // What the loader source saw, if CUPTI saw otherwise.
+  std::optional<size_t> failure;     // The first call that returned a load error.
+};
+
+// A stretch of one thread's time in which `work` is the innermost.
+struct Slice {
+  Nanos start;
+  Nanos end;
+  size_t work;
+};
+
+struct Range {
+  const trace::Range* record;
+  size_t process;
+  Nanos start;
+  Nanos end;
+  bool unfinished;
+};
+
+// A record, and the process that it is about.
+template <class Record>
+struct Seen {
+  const Record* record;
+  size_t process;
+};
+
+struct Timeline {
+  const trace::Trace* trace = nullptr;
+  Nanos start{};
+  Nanos end{};
+  std::vector<Process> processes;
+  std::vector<Work> works;  // A parent comes before its children, and they in order of time.
+  std::vector<Load> loads;
+  std::vector<Slice> slices;  // Those of one thread do not overlap.
+  std::vector<Range> ranges;
+  std::deque<trace::Span> made_up_spans;  // For the loads that no call shows.
+  std::vector<const trace::HookTrial*> hook_trials;
+  std::vector<Seen<trace::FailedCall>> failed_calls;
+  std::vector<Seen<trace::VersionCheck>> version_checks;
+  std::vector<Seen<trace::Pause>> pauses;
+  std::vector<const trace::Mark*> marks;
+  std::map<Text, const trace::CacheState*> cache_states;  // The last of each folder.
+  std::map<std::pair<Text, uint64_t>, const trace::ImageContent*> contents;  // By file and address.
+  const trace::Exit* target_exit = nullptr;
+  const trace::Close* close = nullptr;
+
+  // The end of the trace, if the target was not seen to exit.
+  Nanos target_end() const { return target_exit == nullptr ? end : target_exit->time; }
+};
+
+// `present` is the time now, for a trace that is still being written. The trace must outlive it.
+Timeline build_timeline(const trace::Trace& trace, Nanos present = {});
+
+// The process that a compiler works for: the nearest above it that uses CUDA or NVTX, past any
+// shell or build tool between them. If none does, its parent, or else itself.
+size_t client_of(const Timeline& timeline, size_t compiler);
+
+// Empty if there was none.
+Text debugger_of(const Timeline& timeline);
+
+constexpr bool is_library_work(Activity activity) {
+  return activity == Activity::library_map || activity == Activity::library_relocate ||
+         activity == Activity::library_construct;
+}
+
+constexpr bool is_driver_call(Activity activity) {
+  return activity == Activity::driver_init || activity == Activity::context ||
+         activity == Activity::module_load || activity == Activity::module_use ||
+         activity == Activity::graph_setup || activity == Activity::launch;
+}
+
+constexpr bool is_runtime_compile(Activity activity) {
+  return activity == Activity::runtime_compile || activity == Activity::compiler_process;
+}
+
+}  // namespace jitprobe::analysis

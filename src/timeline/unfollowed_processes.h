@@ -1,0 +1,21 @@
+// The processes that jitprobe saw from outside, and that the probe could not follow.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "timeline/timeline.h"
+
+namespace jitprobe::analysis {
+
+// The names of those that had the driver and recorded nothing of it.
+std::set<std::string> find_unrecorded(const Timeline& timeline);
+
+// The names of those that outlived the target, and may be the CUDA program that it launched.
+std::set<std::string> find_left_running(const Timeline& timeline);
+
+inline bool has_unfollowed_process(const Timeline& timeline) {
+  return !find_unrecorded(timeline).empty() || !find_left_running(timeline).empty();
+}
+
+}  // namespace jitprobe::analysis

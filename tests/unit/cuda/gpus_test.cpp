@@ -1,0 +1,33 @@
+#include "cuda/arch/gpus.h"
+
+#include <gtest/gtest.h>
+
+#include "support/error.h"
+
+namespace jitprobe::image {
+namespace {
+
+TEST(Gpus, AreKnownByCapabilityOrProduct) {
+  for (const char* name : {"sm_89", "8.9", "89", " RTX 4090", "rtx4070ti",
+                           "NVIDIA GeForce RTX 4080 SUPER", "L40S", "RTX 6000 Ada"}) {
+    EXPECT_EQ(parse_gpu(name).number, 89) << name;
+  }
+  EXPECT_EQ(parse_gpu("A100-SXM4-80GB").number, 80);
+  EXPECT_EQ(parse_gpu("13.0").number, 130);
+}
+
+TEST(Gpus, MistakesAreRefusedRatherThanGuessed) {
+  for (const char* name : {"", "sm_90a", "8", "8.60", "85", "4090", "RTX 6000", "A1000"})
+    EXPECT_THROW(parse_gpu(name), Error) << name;
+}
+
+TEST(Drivers, AreKnownByBranchOrCudaVersion) {
+  EXPECT_EQ(parse_driver("535.104.05").ptx, (PtxVersion{8, 2}));
+  EXPECT_EQ(parse_driver("560").ptx, (PtxVersion{8, 5}));
+  EXPECT_EQ(parse_driver("12.4").ptx, (PtxVersion{8, 4}));
+  for (const char* text : {"", "new", "390", "9.0", "999", "535x"})
+    EXPECT_THROW(parse_driver(text), Error) << text;
+}
+
+}  // namespace
+}  // namespace jitprobe::image
