@@ -4,7 +4,8 @@ project(jitprobe VERSION 0.1.0 LANGUAGES CXX
 
 option(JITPROBE_USE_TOOLKIT "Build the parts that need the CUDA toolkit, if it is found" ON)
 option(JITPROBE_BUILD_TESTS "Build the tests and the programs that they run" OFF)
-option(JITPROBE_BUILD_FUZZERS "Build the libFuzzer targets; needs clang" OFF)
+option(JITPROBE_BUILD_FUZZERS "Build the fuzz targets and unit tests with sanitizers; needs clang" OFF)
+option(JITPROBE_UNITY_BUILD "Compile each folder as one unit, which is several times as fast" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -15,8 +16,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Designated initialisers leave fields out on purpose.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror
-                    -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers)
+# Only for developers: a user's newer compiler may have warnings that ours has not.
+if(JITPROBE_BUILD_TESTS OR JITPROBE_BUILD_FUZZERS)
+  add_compile_options(-Werror)
+endif()
 
 if(JITPROBE_BUILD_FUZZERS)
   add_compile_options(-g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)

@@ -10,8 +10,8 @@ install(FILES /usr/share/doc/libfmt-dev/copyright DESTINATION "${CMAKE_INSTALL_D
 
 add_custom_command(
   OUTPUT jitprobe.1
-  COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/make_man_page.sh" $<TARGET_FILE:jitprobe> jitprobe.1
-  DEPENDS jitprobe make_man_page.sh jitprobe.1.in
+  COMMAND jitprobe man-page "${CMAKE_CURRENT_SOURCE_DIR}/jitprobe.1.in" jitprobe.1
+  DEPENDS jitprobe jitprobe.1.in
   VERBATIM)
 add_custom_target(man_page ALL DEPENDS jitprobe.1)
 

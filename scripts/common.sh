@@ -86,7 +86,7 @@ install_build_tools() {
   install_missing c++=g++ cmake=cmake make=make
   install_missing CLI/Version.hpp=libcli11-dev fmt/core.h=libfmt-dev \
     nlohmann/json_fwd.hpp=nlohmann-json3-dev lz4.h=liblz4-dev zstd.h=libzstd-dev \
-    archive.h=libarchive-dev rapidjson/rapidjson.h=rapidjson-dev
+    archive.h=libarchive-dev rapidjson/rapidjson.h=rapidjson-dev utf8proc.h=libutf8proc-dev
 }
 
 install_gpu_test_tools() {

@@ -14,13 +14,16 @@ find_package(nlohmann_json REQUIRED)
 find_path(JITPROBE_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
 find_path(JITPROBE_ARCHIVE_INCLUDE archive.h REQUIRED)
 # Loading these as shared libraries would add over a millisecond to every start that is recorded.
-option(JITPROBE_STATIC_RUNTIME "Link the C++ library, LZ4 and Zstandard statically" ON)
+option(JITPROBE_STATIC_RUNTIME "Link the C++ library, LZ4, Zstandard and utf8proc statically" ON)
 if(JITPROBE_STATIC_RUNTIME)
   set(static_lz4 liblz4.a)
   set(static_zstd libzstd.a)
+  set(static_utf8proc libutf8proc.a)
 endif()
 find_library(JITPROBE_LZ4 NAMES ${static_lz4} lz4 REQUIRED)
 find_library(JITPROBE_ZSTD NAMES ${static_zstd} zstd REQUIRED)
+find_library(JITPROBE_UTF8PROC NAMES ${static_utf8proc} utf8proc REQUIRED)
+find_path(JITPROBE_UTF8PROC_INCLUDE utf8proc.h REQUIRED)
 find_path(JITPROBE_LZ4_INCLUDE lz4.h REQUIRED)
 find_path(JITPROBE_ZSTD_INCLUDE zstd.h REQUIRED)
 
@@ -28,13 +31,26 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(probe/|commands/main.cpp)")
 add_library(jitprobe_core STATIC ${sources})
 target_link_libraries(jitprobe_core PUBLIC jitprobe_headers
-  PRIVATE "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}" ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json CLI11::CLI11)
+  PRIVATE "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}" "${JITPROBE_UTF8PROC}" ${CMAKE_DL_LIBS}
+          nlohmann_json::nlohmann_json CLI11::CLI11)
+# Of libarchive only the headers: cuda/binaries/archives.cpp loads it when it meets an archive.
 target_include_directories(jitprobe_core SYSTEM
   PUBLIC $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE "${JITPROBE_RAPIDJSON_INCLUDE}" "${JITPROBE_LZ4_INCLUDE}" "${JITPROBE_ZSTD_INCLUDE}"
-          "${JITPROBE_ARCHIVE_INCLUDE}")
-set_source_files_properties(record/launch/probe_setup.cpp PROPERTIES
-  COMPILE_DEFINITIONS JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")
+          "${JITPROBE_UTF8PROC_INCLUDE}" "${JITPROBE_ARCHIVE_INCLUDE}")
+target_compile_definitions(jitprobe_core PRIVATE JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")
+
+# Most of a file's compile time goes into the standard headers, so each folder is compiled as one
+# unit. Two files of a folder therefore cannot give a private function the same name and arguments.
+set_target_properties(jitprobe_core PROPERTIES UNITY_BUILD ${JITPROBE_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  file(RELATIVE_PATH name "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
+  string(REGEX MATCH "^[a-z]+" folder "${name}")
+  # These two compile the code of a header-only library, which should not be repeated on each edit.
+  if(NOT name MATCHES "^(support/format|commands/common/flags)[.]cpp$")
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+  endif()
+endforeach()
 
 file(GLOB page_files CONFIGURE_DEPENDS render/page/*.html render/page/*.css render/page/*.js)
 add_custom_command(

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "findings/rules.h"
-#include "os/files.h"
 #include "support/intervals.h"
 #include "support/text.h"
 #include "timeline/endings.h"

@@ -7,6 +7,7 @@
 #include "findings/finding.h"
 #include "findings/jit/duplicate_jit.h"
 #include "findings/outcome.h"
+#include "support/time.h"
 #include "timeline/coverage.h"
 #include "timeline/ledger.h"
 #include "timeline/own_time.h"

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "os/clock.h"
+#include "support/time.h"
 
 namespace jitprobe::analysis {
 

@@ -1,21 +1,18 @@
+// The clocks. Nothing here allocates, so the probe reads them too.
 #pragma once
 
-#include <chrono>
 #include <ctime>
 
-namespace jitprobe {
+#include "support/time.h"
 
-using Nanos = std::chrono::nanoseconds;
+namespace jitprobe::os {
 
-inline Nanos read_clock(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return std::chrono::seconds(time.tv_sec) + Nanos(time.tv_nsec);
-}
+Nanos read_clock(clockid_t clock);
 
 // Every time in a trace is on this clock, which all processes of a machine share.
-inline Nanos now() { return read_clock(CLOCK_MONOTONIC); }
+Nanos now();
 
-constexpr double to_seconds(Nanos time) { return std::chrono::duration<double>(time).count(); }
+// The time since 1970.
+Nanos wall_time();
 
-}  // namespace jitprobe
+}  // namespace jitprobe::os

@@ -1,12 +1,21 @@
 #pragma once
 
-#include <unistd.h>
-
+#include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
-namespace jitprobe {
+#include "support/time.h"
 
+namespace jitprobe::os {
+
+inline constexpr int standard_input = 0;
+inline constexpr int standard_output = 1;
+inline constexpr int standard_error = 2;
+
+// Owns a file descriptor. All that this file makes close on exec.
 class Descriptor {
  public:
   Descriptor() = default;
@@ -20,9 +29,7 @@ class Descriptor {
 
   int get() const { return number_; }
   bool is_open() const { return number_ >= 0; }
-  void reset() {
-    if (is_open()) close(std::exchange(number_, -1));
-  }
+  void reset();
 
  private:
   int number_ = -1;
@@ -33,10 +40,25 @@ struct Pipe {
   Descriptor write_end;
 };
 
-// Both ends close on exec.
 Pipe make_pipe();
 
 // Returns 0, or the errno that stopped it.
 int write_all(int descriptor, std::string_view text);
 
-}  // namespace jitprobe
+// If one of these fails, the result is not open and errno says why.
+Descriptor open_for_reading(const std::string& path);
+Descriptor open_for_writing(const std::string& path);  // It is created or emptied.
+Descriptor create_for_reading(const std::string& path, unsigned permissions);
+Descriptor duplicate(int descriptor);
+
+// Appends what one read gives, up to `most` bytes. Returns how many, or nothing and sets errno.
+std::optional<size_t> read_into(std::string& text, int descriptor, size_t most);
+
+// Says of each descriptor whether it became readable in time.
+std::vector<bool> wait_until_readable(std::span<const int> descriptors, Nanos limit);
+
+// If stdin, stdout or stderr is closed, the next file to be opened would get its number, and then
+// what is printed. This puts /dev/null there until an exec, so the target finds them as they were.
+void occupy_standard_descriptors();
+
+}  // namespace jitprobe::os

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 
 // A process's variables, in their order.
 class Environment {
@@ -24,4 +24,13 @@ class Environment {
   std::vector<std::string> entries_;
 };
 
-}  // namespace jitprobe::launch
+// These three are about jitprobe's own variables. One that is not set gives an empty value.
+std::string environment_value(std::string_view name);
+void set_variable(std::string_view name, const std::string& value);
+void unset_variable(std::string_view name);
+
+// The files of that name in the folders of PATH, in its order.
+std::vector<std::string> find_on_path(std::string_view name,
+                                      const Environment& environment = Environment::inherited());
+
+}  // namespace jitprobe::os

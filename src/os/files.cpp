@@ -1,19 +1,25 @@
 #include "os/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
 
 #include "os/descriptor.h"
+#include "os/file_status.h"
 #include "support/error.h"
+#include "support/paths.h"
+#include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 std::string read_small_file(const std::string& path) {
   constexpr size_t limit = size_t{16} << 20U;
@@ -25,17 +31,6 @@ std::string read_small_file(const std::string& path) {
     text.append(chunk.data(), static_cast<size_t>(count));
   }
   return text;
-}
-
-std::string environment_value(std::string_view name) {
-  const char* value = std::getenv(std::string(name).c_str());
-  return value == nullptr ? "" : value;
-}
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> fields;
-  while (!text.empty()) fields.emplace_back(next_field(text, separator));
-  return fields;
 }
 
 std::vector<std::string> expand_pattern(const std::string& pattern) {
@@ -62,24 +57,6 @@ std::string real_path(const std::string& path) {
   return realpath(path.c_str(), resolved.data()) == nullptr ? path : resolved.data();
 }
 
-std::string folder_of(std::string_view path) {
-  const size_t slash = path.rfind('/');
-  if (slash == std::string_view::npos) return ".";
-  return std::string(first(path, std::max<size_t>(slash, 1)));
-}
-
-std::string safe_stem(std::string_view path) {
-  std::string stem(first(base_name(path), 128));
-  std::ranges::replace_if(
-      stem,
-      [](char c) {
-        return (upper(c) < 'A' || upper(c) > 'Z') && !contains("0123456789.+-", {&c, 1});
-      },
-      '_');
-  if (stem.empty() || stem[0] == '.' || stem[0] == '-') stem.insert(stem.begin(), '_');
-  return stem;
-}
-
 void make_folder(const std::string& path) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
@@ -96,15 +73,57 @@ void write_new_file(const std::string& path, std::string_view content, unsigned 
 }
 
 bool is_regular_file(const std::string& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+  return status_of(path.c_str()).value_or(FileStatus()).is_regular;
+}
+
+bool is_folder(const std::string& path) {
+  return status_of(path.c_str()).value_or(FileStatus()).is_folder;
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {
-  struct stat first_status {};
-  struct stat second_status {};
-  return stat(a.c_str(), &first_status) == 0 && stat(b.c_str(), &second_status) == 0 &&
-         first_status.st_dev == second_status.st_dev && first_status.st_ino == second_status.st_ino;
+  const auto one = status_of(a.c_str());
+  const auto other = status_of(b.c_str());
+  return one && other && one->device == other->device && one->inode == other->inode;
 }
 
-}  // namespace jitprobe
+std::string absolute_path(const std::string& path) { return std::filesystem::absolute(path); }
+
+// Not std::filesystem, which takes each path apart and so is slow in a deep tree.
+std::vector<FolderEntry> list_folder(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder) throw Error(describe_errno(errno));
+  std::vector<FolderEntry> entries;
+  errno = 0;
+  while (const dirent* entry = readdir(folder.get())) {
+    const std::string_view name = entry->d_name;
+    struct stat status {};
+    fstatat(dirfd(folder.get()), entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
+    if (name != "." && name != "..")
+      entries.push_back(
+          {S_ISLNK(status.st_mode), format("{}{}{}", path, path.ends_with('/') ? "" : "/", name)});
+    errno = 0;
+  }
+  if (errno != 0) throw Error(describe_errno(errno));
+  return entries;
+}
+
+bool remove_file(const std::string& path) { return unlink(path.c_str()) == 0; }
+
+bool rename_file(const std::string& from, const std::string& to) {
+  return rename(from.c_str(), to.c_str()) == 0;
+}
+
+void copy_file(const std::string& from, const std::string& to) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::create_directories(folder_of(to), error);
+  if (!error) fs::copy_file(from, to, error);
+  if (!error) fs::permissions(to, fs::perms::owner_write, fs::perm_options::add, error);
+  if (error) throw Error(error.message());
+}
+
+bool try_make_folder(const std::string& path, unsigned permissions) {
+  return mkdir(path.c_str(), permissions) == 0;
+}
+
+}  // namespace jitprobe::os

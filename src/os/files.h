@@ -4,15 +4,10 @@
 #include <string_view>
 #include <vector>
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 // For small files, such as those of /proc. Empty if the file cannot be read.
 std::string read_small_file(const std::string& path);
-
-// Empty if the variable is not set.
-std::string environment_value(std::string_view name);
-
-std::vector<std::string> split(std::string_view text, char separator);
 
 // The paths that match a shell pattern, sorted.
 std::vector<std::string> expand_pattern(const std::string& pattern);
@@ -22,11 +17,6 @@ std::string literal_pattern(std::string_view text);
 
 // The path without links, or as it is if that cannot be found.
 std::string real_path(const std::string& path);
-
-std::string folder_of(std::string_view path);
-
-// The last part of `path`, made harmless as the start of a new file's name.
-std::string safe_stem(std::string_view path);
 
 // With the folders above it. Throws Error.
 void make_folder(const std::string& path);
@@ -38,4 +28,26 @@ bool is_regular_file(const std::string& path);
 
 bool is_same_file(const std::string& a, const std::string& b);
 
-}  // namespace jitprobe
+bool is_folder(const std::string& path);
+
+std::string absolute_path(const std::string& path);
+
+struct FolderEntry {
+  bool is_link = false;
+  std::string path;
+
+  auto operator<=>(const FolderEntry&) const = default;
+};
+
+// Throws Error, without the path.
+std::vector<FolderEntry> list_folder(const std::string& path);
+
+// Each returns whether it worked, and else sets errno.
+bool try_make_folder(const std::string& path, unsigned permissions);
+bool remove_file(const std::string& path);
+bool rename_file(const std::string& from, const std::string& to);
+
+// The copy is writable by its owner, and gets the folders above it. Throws Error, without a path.
+void copy_file(const std::string& from, const std::string& to);
+
+}  // namespace jitprobe::os

@@ -7,7 +7,7 @@
 #include "os/descriptor.h"
 #include "support/error.h"
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 MappedFile::MappedFile(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -24,4 +24,4 @@ MappedFile::~MappedFile() {
   if (size_ != 0) munmap(address_, size_);
 }
 
-}  // namespace jitprobe
+}  // namespace jitprobe::os

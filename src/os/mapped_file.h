@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 // A regular file, mapped for reading. Throws Error, without the path, for anything else.
 class MappedFile {
@@ -20,4 +20,4 @@ class MappedFile {
   size_t size_ = 0;
 };
 
-}  // namespace jitprobe
+}  // namespace jitprobe::os

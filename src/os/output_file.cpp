@@ -1,13 +1,14 @@
 #include "os/output_file.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <cerrno>
 
 #include "os/files.h"
 #include "support/error.h"
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (path_ == "-") {
@@ -40,4 +41,4 @@ void OutputFile::check() const {
   }
 }
 
-}  // namespace jitprobe
+}  // namespace jitprobe::os

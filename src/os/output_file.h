@@ -5,7 +5,7 @@
 
 #include "os/descriptor.h"
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 // A file that the user asked for; "-" is stdout. It is opened at once, so that a bad path is
 // refused before a long run, but keeps what it holds until there is something to write.
@@ -30,4 +30,4 @@ class OutputFile {
   int error_ = 0;
 };
 
-}  // namespace jitprobe
+}  // namespace jitprobe::os

@@ -5,10 +5,11 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "os/environment.h"
 #include "os/files.h"
 #include "support/error.h"
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 TemporaryFolder::TemporaryFolder() {
   constexpr uint64_t least_room = uint64_t{64} * 1024;
@@ -30,4 +31,4 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace jitprobe
+}  // namespace jitprobe::os

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 // A private folder that is removed with all it holds. It is made in the first of TMPDIR, /tmp and
 // /dev/shm that has room; if none has, the constructor throws Error.
@@ -19,4 +19,4 @@ class TemporaryFolder {
   std::string path_;
 };
 
-}  // namespace jitprobe
+}  // namespace jitprobe::os

@@ -7,8 +7,10 @@
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::render {
 namespace {
+
+using namespace analysis;
 
 enum class LaneKind : uint8_t { imports, process_ranges, thread, compilers };
 
@@ -154,4 +156,4 @@ Chart chart_of(const trace::Trace& trace, std::string_view name) {
   return chart;
 }
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::render

@@ -4,9 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "timeline/timeline.h"
+#include "support/time.h"
+#include "trace/trace.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::render {
 
 struct ChartEvent {
   Nanos at{};  // Since exec.
@@ -32,4 +33,4 @@ struct Chart {
 // `name` tells the chart from others, and stands before the names of its processes.
 Chart chart_of(const trace::Trace& trace, std::string_view name = {});
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::render

@@ -7,10 +7,8 @@
 #include "support/text.h"
 #include "timeline/ledger.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 namespace {
-
-using analysis::Lane;
 
 // A canvas has a largest size, and a script that runs a thousand commands has as many lanes.
 constexpr size_t most_lanes = 60;
@@ -32,11 +30,11 @@ class Texts {
 };
 
 // The busiest, in their order.
-std::vector<const Lane*> lanes_to_show(const analysis::Chart& chart) {
+std::vector<const Lane*> lanes_to_show(const Chart& chart) {
   std::vector<std::pair<Nanos, const Lane*>> busy;
   for (const Lane& lane : chart.lanes) {
     busy.emplace_back(Nanos{}, &lane);
-    for (const analysis::ChartEvent& event : lane.events)
+    for (const ChartEvent& event : lane.events)
       busy.back().first += event.depth == 0 ? event.time : Nanos{};
   }
   std::ranges::sort(busy, std::greater{});
@@ -49,7 +47,7 @@ std::vector<const Lane*> lanes_to_show(const analysis::Chart& chart) {
 // A row for each depth, of five numbers an event: start, length, category, name and detail.
 Json rows_of(const Lane& lane, Texts& texts) {
   Json rows = Json::array();
-  for (const analysis::ChartEvent& event : lane.events) {
+  for (const ChartEvent& event : lane.events) {
     if (event.depth >= deepest) continue;
     while (rows.size() <= event.depth) rows.push_back(Json::array());
     Json& row = rows[event.depth];
@@ -62,14 +60,14 @@ Json rows_of(const Lane& lane, Texts& texts) {
 
 }  // namespace
 
-std::string chart_data(std::span<const analysis::Chart> charts) {
+std::string chart_data(std::span<const Chart> charts) {
   Texts texts;
   Json data{{"labels", {{"nvtx", "NVTX range"}, {"import", "Python import"}}},
             {"lanes", Json::array()}};
   for (const analysis::CategoryNames& names : analysis::category_names)
     data["labels"][std::string(names.id)] = names.label;
   size_t left_out = 0;
-  for (const analysis::Chart& chart : charts) {
+  for (const Chart& chart : charts) {
     const std::vector<const Lane*> lanes = lanes_to_show(chart);
     left_out += chart.lanes.size() - lanes.size();
     for (const Lane* lane : lanes) {
@@ -86,4 +84,4 @@ std::string chart_data(std::span<const analysis::Chart> charts) {
   return out;
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

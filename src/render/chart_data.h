@@ -5,9 +5,9 @@
 
 #include "render/chart.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 
 // The JSON that page/timeline.js draws. It holds no '<', so nothing in it can end its element.
-std::string chart_data(std::span<const analysis::Chart> charts);
+std::string chart_data(std::span<const Chart> charts);
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

@@ -8,7 +8,7 @@
 #include "timeline/ledger.h"
 #include "trace/thresholds.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 namespace {
 
 using analysis::Finding;
@@ -121,4 +121,8 @@ double share_of(const Bars::Bar& bar, const Bars& bars) {
                               : 0;
 }
 
-}  // namespace jitprobe::report
+std::string in_seconds(Nanos time) { return format("{:.3f}", to_seconds(time)); }
+
+std::string change_in_seconds(Nanos time) { return format("{:+.3f}", to_seconds(time)); }
+
+}  // namespace jitprobe::render

@@ -9,7 +9,7 @@
 
 #include "findings/finding.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 
 struct Paragraph {
   enum class Tone : uint8_t { plain, headline, warning, quiet };
@@ -88,4 +88,8 @@ Bars bars_by_category(const std::vector<Nanos>& times, Nanos total);
 
 double share_of(const Bars::Bar& bar, const Bars& bars);
 
-}  // namespace jitprobe::report
+// For a table whose heading gives the unit: "1.250" and "+1.250".
+std::string in_seconds(Nanos time);
+std::string change_in_seconds(Nanos time);
+
+}  // namespace jitprobe::render

@@ -9,40 +9,29 @@
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 namespace {
 
 using analysis::Finding;
 
-std::string escaped(std::string_view text) {
+std::string html_text(std::string_view text) {
   std::string out;
   for (const char c : printable(text))
     out += contains("<>&\"'", {&c, 1}) ? format("&#{};", static_cast<int>(c)) : std::string(1, c);
   return out;
 }
 
-// Replaces each {{name}} of the template. What is put in is not looked at again.
-std::string fill(std::string_view pattern,
-                 const std::map<std::string_view, std::string_view>& values) {
-  std::string out;
-  for (size_t at = 0; (at = pattern.find("{{")) != std::string_view::npos;) {
-    const size_t end = pattern.find("}}", at);
-    out.append(first(pattern, at)).append(values.at(pattern.substr(at + 2, end - at - 2)));
-    pattern = after(pattern, end + 2);
-  }
-  return out.append(pattern);
-}
-
-struct Writer {
+struct HtmlWriter {
   std::string operator()(const Paragraph& paragraph) const {
     constexpr std::array classes{"", "", "warning", "quiet"};
     if (paragraph.tone == Paragraph::Tone::headline)
-      return format("<h1>{}</h1>\n", escaped(paragraph.text));
+      return format("<h1>{}</h1>\n", html_text(paragraph.text));
     const std::string_view lead = trimmed(paragraph.lead);
     return format(R"(<p class="{}">{}{}</p>)"
                   "\n",
                   classes.at(static_cast<size_t>(paragraph.tone)),
-                  lead.empty() ? "" : format("<b>{}</b> ", escaped(lead)), escaped(paragraph.text));
+                  lead.empty() ? "" : format("<b>{}</b> ", html_text(lead)),
+                  html_text(paragraph.text));
   }
 
   std::string operator()(const Table& table) const {
@@ -56,8 +45,8 @@ struct Writer {
             column >= table.first_number                                              ? "number"
             : column != 0 && (cell.starts_with("FAILS:") || cell.starts_with("JIT ")) ? "warning"
                                                                                       : "";
-        rows +=
-            format(R"(<{0} class="{1}">{2}</{0}>)", is_heading ? "th" : "td", kind, escaped(cell));
+        rows += format(R"(<{0} class="{1}">{2}</{0}>)", is_heading ? "th" : "td", kind,
+                       html_text(cell));
       }
       rows += "</tr>\n";
     }
@@ -72,8 +61,8 @@ struct Writer {
       rows += format(
           R"(<tr><th scope="row">{0}</th><td class="number">{1:.3f} s</td><td class="number">{2:.0f}%</td><td class="track"><span class="fill {3}" style="width:{2:.2f}%"></span></td><td class="quiet">{4}</td></tr>)"
           "\n",
-          escaped(bar.label), to_seconds(bar.time), share_of(bar, bars) * 100, bar.category,
-          escaped(bar.remark));
+          html_text(bar.label), to_seconds(bar.time), share_of(bar, bars) * 100, bar.category,
+          html_text(bar.remark));
     }
     return format(R"(<div class="scrolls" tabindex="0"><table class="bars">{}</table></div>)"
                   "\n",
@@ -89,15 +78,15 @@ struct Writer {
     for (const auto& [name, bars] : stacks.rows) {
       rows += format(
           R"(<tr><th scope="row">{}</th><td class="number">{:.3f} s</td><td class="track"><div class="stack">)",
-          escaped(name), to_seconds(bars.total));
+          html_text(name), to_seconds(bars.total));
       for (const Bars::Bar& bar : bars.bars) {
         const double percent = share_of(bar, longest) * 100;
         if (percent < 0.2) continue;
-        legend[bar.category] = escaped(bar.label);
+        legend[bar.category] = html_text(bar.label);
         rows +=
             format(R"(<span class="fill {0}" style="width:{1:.2f}%" title="{2} {3}">{4}</span>)",
-                   bar.category, percent, escaped(bar.label), human_time(bar.time),
-                   percent < 18 ? "" : format("<span>{}</span>", escaped(bar.label)));
+                   bar.category, percent, html_text(bar.label), human_time(bar.time),
+                   percent < 18 ? "" : format("<span>{}</span>", html_text(bar.label)));
       }
       rows += "</div></td></tr>\n";
     }
@@ -111,7 +100,7 @@ struct Writer {
 
   std::string operator()(const Commands& commands) const {
     std::string lines;
-    for (const std::string& line : commands.lines) lines += escaped(line) + '\n';
+    for (const std::string& line : commands.lines) lines += html_text(line) + '\n';
     return lines.empty() ? ""
                          : format(R"(<pre tabindex="0">{}</pre>)"
                                   "\n",
@@ -128,10 +117,10 @@ struct Writer {
       if (is_minor(finding)) {
         minor += format(R"(<details class="quiet"><summary>Minor: {} {}</summary>{}</details>)"
                         "\n",
-                        escaped(finding.title), tail, explanation(finding));
+                        html_text(finding.title), tail, explanation(finding));
       } else {
-        out += format("<article><h3>{}. {} {}</h3>{}</article>\n", ++number, escaped(finding.title),
-                      tail, explanation(finding));
+        out += format("<article><h3>{}. {} {}</h3>{}</article>\n", ++number,
+                      html_text(finding.title), tail, explanation(finding));
       }
     }
     return out + minor;
@@ -147,14 +136,14 @@ struct Writer {
 };
 
 std::string section_html(const Section& section) {
-  std::string out = section.title.empty() ? "" : format("<h2>{}</h2>\n", escaped(section.title));
-  for (const Block& block : section.blocks) out += std::visit(Writer(), block);
+  std::string out = section.title.empty() ? "" : format("<h2>{}</h2>\n", html_text(section.title));
+  for (const Block& block : section.blocks) out += std::visit(HtmlWriter(), block);
   return format("<section>\n{}</section>\n", out);
 }
 
 }  // namespace
 
-std::string to_html(const Document& document, std::span<const analysis::Chart> charts) {
+std::string to_html(const Document& document, std::span<const Chart> charts) {
   const Document sections = arranged_for_reading(document);
   std::string summary;
   std::string body;
@@ -162,19 +151,19 @@ std::string to_html(const Document& document, std::span<const analysis::Chart> c
     (section.role == Section::Role::summary ? summary : body) += section_html(section);
   const auto* opening =
       sections.empty() ? nullptr : std::get_if<Paragraph>(&sections.front().blocks.front());
-  const bool has_timeline = std::ranges::any_of(
-      charts, [](const analysis::Chart& chart) { return !chart.lanes.empty(); });
-  return fill(
-      page::page_html,
-      {{"title", escaped(opening == nullptr ? "" : opening->text)},
-       {"style", page::page_css},
-       {"summary", summary},
-       {"timeline", has_timeline ? fill(page::timeline_html, {{"data", chart_data(charts)},
-                                                              {"script", page::timeline_js}})
-                                 : ""},
-       {"body", body},
-       {"version", JITPROBE_VERSION},
-       {"script", page::theme_js}});
+  const bool has_timeline =
+      std::ranges::any_of(charts, [](const Chart& chart) { return !chart.lanes.empty(); });
+  return fill_template(page::page_html,
+                       {{"title", html_text(opening == nullptr ? "" : opening->text)},
+                        {"style", page::page_css},
+                        {"summary", summary},
+                        {"timeline", has_timeline ? fill_template(page::timeline_html,
+                                                                  {{"data", chart_data(charts)},
+                                                                   {"script", page::timeline_js}})
+                                                  : ""},
+                        {"body", body},
+                        {"version", JITPROBE_VERSION},
+                        {"script", page::theme_js}});
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

@@ -6,9 +6,9 @@
 #include "render/chart.h"
 #include "render/document.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 
 // One page that needs no other file and no network. Only its timeline needs the script.
-std::string to_html(const Document& document, std::span<const analysis::Chart> charts);
+std::string to_html(const Document& document, std::span<const Chart> charts);
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

@@ -2,7 +2,7 @@
 
 #include "jitprobe/contract.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 
 Json json_document(std::string_view kind) {
   return {{"schema", json_schema_version}, {"kind", kind}};
@@ -34,4 +34,4 @@ std::string dump(const Json& document) {
   return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

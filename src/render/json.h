@@ -2,10 +2,11 @@
 #pragma once
 
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "findings/finding.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 
 using Json = nlohmann::ordered_json;
 
@@ -34,4 +35,4 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
-#include "os/files.h"
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 namespace {
 
 using analysis::Finding;
@@ -34,7 +33,7 @@ std::string as_code(std::string_view word) {
   return join(parts, "\\|");
 }
 
-std::string escaped(std::string_view text) {
+std::string markdown_text(std::string_view text) {
   const std::string safe = printable(text);
   std::string out;
   for (std::string_view rest = trimmed(safe); !rest.empty();) {
@@ -57,9 +56,9 @@ std::string escaped(std::string_view text) {
   return out;
 }
 
-struct Writer {
+struct MarkdownWriter {
   std::string operator()(const Paragraph& paragraph) const {
-    const std::string text = escaped(paragraph.lead + paragraph.text);
+    const std::string text = markdown_text(paragraph.lead + paragraph.text);
     if (paragraph.tone == Paragraph::Tone::headline) return format("## {}\n", text);
     return format(fmt::runtime(paragraph.tone == Paragraph::Tone::warning ? "**{}**\n" : "{}\n"),
                   text);
@@ -70,7 +69,7 @@ struct Writer {
     std::string out;
     for (const Row& row : table.rows) {
       for (size_t column = 0; column < columns; ++column)
-        out += format("| {} ", column < row.size() ? escaped(row[column]) : "");
+        out += format("| {} ", column < row.size() ? markdown_text(row[column]) : "");
       out += "|\n";
       if (&row != table.rows.data()) continue;
       for (size_t column = 0; column < columns; ++column)
@@ -104,13 +103,14 @@ struct Writer {
       const std::string time = shown_time(finding);
       const std::string tail = format("{}{}`{}`", time, time.empty() ? "" : ", ", tag_of(finding));
       if (is_minor(finding)) {
-        minor.push_back(format("Minor: {} ({})\n", escaped(finding.title), tail));
+        minor.push_back(format("Minor: {} ({})\n", markdown_text(finding.title), tail));
         continue;
       }
-      parts.push_back(format("#### {}. {} ({})\n\n{}\n", ++number, escaped(finding.title), tail,
-                             escaped(finding.evidence)));
-      if (needs_file_line(finding)) parts.push_back(format("File: {}\n", escaped(finding.owner)));
-      parts.push_back(format("**Fix:** {}\n", escaped(finding.fix.advice)));
+      parts.push_back(format("#### {}. {} ({})\n\n{}\n", ++number, markdown_text(finding.title),
+                             tail, markdown_text(finding.evidence)));
+      if (needs_file_line(finding))
+        parts.push_back(format("File: {}\n", markdown_text(finding.owner)));
+      parts.push_back(format("**Fix:** {}\n", markdown_text(finding.fix.advice)));
       if (!finding.fix.commands.empty()) parts.push_back((*this)(Commands{finding.fix.commands}));
     }
     parts.insert(parts.end(), minor.begin(), minor.end());
@@ -123,11 +123,11 @@ struct Writer {
 std::string to_markdown(const Document& document) {
   std::vector<std::string> parts;
   for (const Section& section : arranged_for_reading(document)) {
-    if (!section.title.empty()) parts.push_back(format("### {}\n", escaped(section.title)));
-    for (const Block& block : section.blocks) parts.push_back(std::visit(Writer(), block));
+    if (!section.title.empty()) parts.push_back(format("### {}\n", markdown_text(section.title)));
+    for (const Block& block : section.blocks) parts.push_back(std::visit(MarkdownWriter(), block));
   }
   std::erase(parts, "");
   return join(parts, "\n");
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

@@ -4,9 +4,9 @@
 
 #include "render/document.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 
 // GitHub's flavour. No text from a user's program becomes markup, a link or a mention.
 std::string to_markdown(const Document& document);
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

@@ -5,9 +5,9 @@
 #include "render/json.h"
 #include "support/text.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 
-std::string to_perfetto(std::span<const analysis::Chart> charts) {
+std::string to_perfetto(std::span<const Chart> charts) {
   std::string out = R"({"displayTimeUnit":"ms","traceEvents":[)";
   const auto add = [&out](const Json& event) {
     out += out.ends_with('[') ? "\n" : ",\n";
@@ -16,9 +16,9 @@ std::string to_perfetto(std::span<const analysis::Chart> charts) {
   // Numbers of their own, since an exec keeps a pid, and two traces may share one.
   int process = 0;
   int thread = 0;
-  for (const analysis::Chart& chart : charts) {
-    const analysis::Lane* previous = nullptr;
-    for (const analysis::Lane& lane : chart.lanes) {
+  for (const Chart& chart : charts) {
+    const Lane* previous = nullptr;
+    for (const Lane& lane : chart.lanes) {
       if (previous == nullptr || previous->process != lane.process) {
         add({{"ph", "M"},
              {"name", "process_name"},
@@ -37,7 +37,7 @@ std::string to_perfetto(std::span<const analysis::Chart> charts) {
              {"pid", process},
              {"tid", thread},
              {"ts", microseconds(chart.startup)}});
-      for (const analysis::ChartEvent& event : lane.events) {
+      for (const ChartEvent& event : lane.events) {
         add({{"ph", "X"},
              {"name", printable(event.name)},
              {"cat", event.category},
@@ -52,4 +52,4 @@ std::string to_perfetto(std::span<const analysis::Chart> charts) {
   return out + "\n]}\n";
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

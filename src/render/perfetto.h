@@ -5,9 +5,9 @@
 
 #include "render/chart.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 
 // Trace-event JSON, which Perfetto and chrome://tracing open.
-std::string to_perfetto(std::span<const analysis::Chart> charts);
+std::string to_perfetto(std::span<const Chart> charts);
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

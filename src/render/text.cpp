@@ -7,7 +7,7 @@
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 namespace {
 
 using analysis::Finding;
@@ -41,9 +41,9 @@ std::string wrapped(std::string_view lead, std::string_view text) {
   return out;
 }
 
-class Writer {
+class TextWriter {
  public:
-  explicit Writer(bool color) : color_(color) {}
+  explicit TextWriter(bool color) : color_(color) {}
 
   std::string operator()(const Paragraph& paragraph) const {
     constexpr std::array codes{"", bold, warning, dim};
@@ -153,11 +153,11 @@ std::string to_text(const Document& document, bool color) {
     std::string text;
     for (const Block& block : section.blocks) {
       if (section.role != Section::Role::detail && !is_empty(block))
-        text += std::visit(Writer(color), block);
+        text += std::visit(TextWriter(color), block);
     }
     if (!text.empty()) sections.push_back(std::move(text));
   }
   return join(sections, "\n");
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

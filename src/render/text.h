@@ -4,9 +4,9 @@
 
 #include "render/document.h"
 
-namespace jitprobe::report {
+namespace jitprobe::render {
 
 // For a terminal. All that comes from users' programs is made printable.
 std::string to_text(const Document& document, bool color);
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::render

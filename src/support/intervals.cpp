@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace jitprobe::analysis {
+namespace jitprobe {
 
 IntervalSet::IntervalSet(std::vector<Interval> intervals) {
   std::ranges::sort(intervals, {}, &Interval::start);
@@ -28,4 +28,4 @@ Nanos IntervalSet::before(Nanos time) const {
   return sum_before_[index] + std::min(time, intervals_[index].end) - intervals_[index].start;
 }
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe

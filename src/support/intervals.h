@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "os/clock.h"
+#include "support/time.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe {
 
 struct Interval {
   Nanos start;
@@ -26,4 +26,4 @@ class IntervalSet {
   std::vector<Nanos> sum_before_;
 };
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe

@@ -4,7 +4,7 @@
 
 #include "support/views.h"
 
-namespace jitprobe::launch {
+namespace jitprobe {
 namespace {
 
 constexpr char escape = '\x1b';
@@ -52,4 +52,4 @@ bool LineMatcher::feed(std::string_view bytes) {
   return found;
 }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "record/launch/until.h"
+#include "support/pattern.h"
 
-namespace jitprobe::launch {
+namespace jitprobe {
 
 class LineMatcher {
  public:
@@ -25,4 +25,4 @@ class LineMatcher {
   std::string text_;  // Between calls, the line that has not ended.
 };
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe

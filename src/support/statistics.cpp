@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace jitprobe::analysis {
+namespace jitprobe {
 
 Nanos median(Samples samples) {
   if (samples.empty()) return {};
@@ -36,4 +36,4 @@ bool differ(const Samples& a, const Samples& b) {
   return std::abs(lead) - 0.5 >= critical_deviations * deviation;
 }
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "os/clock.h"
+#include "support/time.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe {
 
 using Samples = std::vector<Nanos>;
 
@@ -21,4 +21,4 @@ Nanos spread(Samples samples);
 // this is a rank test (Mann-Whitney) at 2%. Too few runs for that differ only if the gap is gross.
 bool differ(const Samples& a, const Samples& b);
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe

@@ -180,4 +180,21 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> fields;
+  while (!text.empty()) fields.emplace_back(next_field(text, separator));
+  return fields;
+}
+
+std::string fill_template(std::string_view pattern,
+                          const std::map<std::string_view, std::string_view>& values) {
+  std::string out;
+  for (size_t at = 0; (at = pattern.find("{{")) != std::string_view::npos;) {
+    const size_t end = pattern.find("}}", at);
+    out.append(first(pattern, at)).append(values.at(pattern.substr(at + 2, end - at - 2)));
+    pattern = after(pattern, end + 2);
+  }
+  return out.append(pattern);
+}
+
 }  // namespace jitprobe

@@ -4,11 +4,12 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "os/clock.h"
+#include "support/time.h"
 
 namespace jitprobe {
 
@@ -62,5 +63,11 @@ uint64_t parse_size(std::string_view text);
 size_t parse_count(std::string_view text, size_t most);
 
 size_t edit_distance(std::string_view a, std::string_view b);
+
+std::vector<std::string> split(std::string_view text, char separator);
+
+// Replaces each {{name}} of the template. What is put in is not looked at again.
+std::string fill_template(std::string_view pattern,
+                          const std::map<std::string_view, std::string_view>& values);
 
 }  // namespace jitprobe

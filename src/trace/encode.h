@@ -6,6 +6,7 @@
 #include "support/utf8.h"
 #include "support/views.h"
 #include "trace/records.h"
+#include "trace/trace.h"
 
 namespace jitprobe::trace {
 

@@ -5,19 +5,11 @@
 // namespace and its pid, above all real pids.
 #pragma once
 
-#include <sys/stat.h>
-
 #include <cstdint>
 
 namespace jitprobe::trace {
 
 inline constexpr int first_made_up_pid = 1 << 30;
-
-// `link` is /proc/PID/ns/pid. Zero if it cannot be read.
-inline uint64_t pid_namespace_of(const char* link = "/proc/self/ns/pid") {
-  struct stat status {};
-  return stat(link, &status) == 0 ? status.st_ino : 0;
-}
 
 // `home` is the namespace of the outermost jitprobe.
 constexpr int process_key(int pid, uint64_t pid_namespace, uint64_t home) {

@@ -1,10 +1,8 @@
 #include "trace/reader.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "jitprobe/contract.h"
 #include "os/descriptor.h"
+#include "os/file_status.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/views.h"
@@ -113,19 +111,21 @@ Trace read_trace_file(const std::string& path) {
   const auto unreadable = [&name] {
     return Error("cannot read " + name + ": " + describe_errno(errno));
   };
-  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  if (!file.is_open() || fstat(file.get(), &status) != 0) throw unreadable();
-  if (static_cast<uint64_t>(status.st_size) > max_trace_size) refuse_size(name);
+  const os::Descriptor file =
+      path == "-" ? os::duplicate(os::standard_input) : os::open_for_reading(path);
+  const auto status = file.is_open() ? os::status_of(file.get()) : std::nullopt;
+  if (!status) throw unreadable();
+  if (status->size > max_trace_size) refuse_size(name);
 
   Reader reader(name);
-  std::string chunk(size_t{1} << 16U, '\0');
-  while (const ssize_t count = read(file.get(), chunk.data(), chunk.size())) {
-    if (count < 0) throw unreadable();
-    reader.feed(first(chunk, static_cast<size_t>(count)));
-  }
+  std::string chunk;
+  do {
+    chunk.clear();
+    if (!os::read_into(chunk, file.get(), size_t{1} << 16U)) throw unreadable();
+    reader.feed(chunk);
+  } while (!chunk.empty());
   Trace trace = std::move(reader).finish();
-  if (S_ISREG(status.st_mode) && path != "-") trace.path = path;
+  if (status->is_regular && path != "-") trace.path = path;
   return trace;
 }
 

@@ -13,7 +13,7 @@ namespace jitprobe::trace {
 // through the reader, so the report of a run is the one that its saved trace gives.
 class Recording {
  public:
-  explicit Recording(OutputFile* file) : file_(file) {
+  explicit Recording(os::OutputFile* file) : file_(file) {
     if (file != nullptr && file->path() != "-") reader_.set_path(file->path());
   }
 
@@ -44,7 +44,7 @@ class Recording {
   Trace finish() && { return std::move(reader_).finish(); }
 
  private:
-  OutputFile* file_;
+  os::OutputFile* file_;
   std::optional<std::string> held_back_;
   Reader reader_{"the trace"};
 };

@@ -10,7 +10,7 @@
 #include <span>
 #include <string_view>
 
-#include "os/clock.h"
+#include "support/time.h"
 
 namespace jitprobe::trace {
 

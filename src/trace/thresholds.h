@@ -1,7 +1,6 @@
 // Where "slow" begins. docs/findings.md sets these beside the measured floor.
 #pragma once
-
-#include "os/clock.h"
+#include "support/time.h"
 
 namespace jitprobe::threshold {
 

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import shutil
 import subprocess
@@ -138,6 +139,6 @@ def test_without_the_toolkit_the_build_says_what_it_leaves_out(tmp_path):
     result = execute("cmake", "-S", ROOT, "-B", tmp_path, "-DJITPROBE_USE_TOOLKIT=OFF")
     assert result.returncode == 0, result.stderr
     assert result.stderr.count("left out") == 3
-    assert "cuda" not in (tmp_path / "compile_commands.json").read_text().replace(
-        "cuda.cpp", ""
-    ).replace(str(ROOT), "").replace(str(tmp_path), "")
+    commands = (tmp_path / "compile_commands.json").read_text()
+    assert not re.search(r"-(I|isystem )\S*cuda\S*/include|probe/(cupti|nvtx)/", commands)
+    assert "-Werror" not in commands

@@ -17,10 +17,11 @@ namespace jitprobe::fuzz {
 using image::Bytes;
 
 void inspect(const image::Modules& modules) {
-  analysis::Inspection inspection{.fleet = {{{75}, {90}, {120}}, image::releases().front()}};
-  if (auto file = analysis::inspect_file("file", false, modules, inspection.fleet, true))
+  commands::inspect::Inspection inspection{
+      .fleet = {{{75}, {90}, {120}}, image::releases().front()}};
+  if (auto file = commands::inspect::inspect_file("file", false, modules, inspection.fleet, true))
     inspection.files.push_back(*file);
-  analysis::conclude(inspection);
+  commands::inspect::conclude(inspection);
 }
 
 // Also bare PTX and cubins.
@@ -30,7 +31,7 @@ void fatbin(Bytes file) {
 
 void elf(Bytes file) {
   inspect(image::find_modules_in_elf(file));
-  image::read_dynamic_section(file);
+  binaries::read_dynamic_section(file);
 }
 
 void pe(Bytes file) {
@@ -52,7 +53,7 @@ void trace(Bytes file) {
   reader.feed(file.text());
   const trace::Trace whole = std::move(reader).finish();
   analysis::diagnose(whole);
-  analysis::chart_of(whole);
+  render::chart_of(whole);
 }
 
 }  // namespace jitprobe::fuzz

@@ -1,13 +1,15 @@
 #include <algorithm>
 
-#include "commands/common/cure_reports.h"
+#include "commands/cache/report.h"
+#include "commands/common/machine_output.h"
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::report {
-namespace {
+namespace jitprobe::commands::list_cache {
 
-using cache::ListedEntry;
+using namespace render;
+
+namespace {
 
 std::string describe_age(Nanos age) {
   using namespace std::chrono;
@@ -28,14 +30,7 @@ std::string describe_kernels(const ListedEntry& entry) {
 
 }  // namespace
 
-std::string describe_fill(const cache::Place& place) {
-  const std::string share =
-      place.limit == 0 ? "" : format(" ({}%)", place.bytes * 100 / place.limit);
-  return format("{} holds {}, {} of {}{}", place.folder, counted(place.entries, "entry", "entries"),
-                human_size(place.bytes), human_size(place.limit), share);
-}
-
-Document to_document(const cache::Listing& listing, bool shows_all) {
+Document to_document(const Listing& listing, bool shows_all) {
   constexpr size_t most_shown = 20;
   Table table{{{"age", "size", "target", "driver built", "kernels",
                 listing.names_owners ? "belongs to" : ""}}};
@@ -69,4 +64,4 @@ Document to_document(const cache::Listing& listing, bool shows_all) {
           notes_section(listing.notes)};
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::list_cache

@@ -4,25 +4,26 @@
 
 #include "cuda/cache/entry.h"
 #include "cuda/cache/folder.h"
+#include "os/clock.h"
 #include "os/mapped_file.h"
 #include "support/error.h"
 
-namespace jitprobe::cache {
+namespace jitprobe::commands::list_cache {
 namespace {
 
 size_t hash_of_ptx(std::string_view ptx) {
-  return std::hash<std::string_view>()(essential_ptx(ptx));
+  return std::hash<std::string_view>()(cache::essential_ptx(ptx));
 }
 
 void read_entry(ListedEntry& listed, const PtxOwners& owners) {
-  const MappedFile file(listed.path);
-  const auto entry = parse_entry(file.content());
+  const os::MappedFile file(listed.path);
+  const auto entry = cache::parse_entry(file.content());
   if (!entry) return;
   listed.is_readable = true;
   listed.holds_ptx = !entry->ptx.empty();
   listed.target = entry->target;
-  listed.build = describe_build(entry->build);
-  listed.kernels = kernels_of(*entry);
+  listed.build = cache::describe_build(entry->build);
+  listed.kernels = cache::kernels_of(*entry);
   if (listed.holds_ptx) listed.owners = owners.find(entry->ptx);
 }
 
@@ -39,9 +40,9 @@ std::vector<std::string> PtxOwners::find(std::string_view ptx) const {
 }
 
 std::vector<ListedEntry> read_entries(const std::string& folder, const PtxOwners& owners) {
-  const Nanos present = read_clock(CLOCK_REALTIME);
+  const Nanos present = os::wall_time();
   std::vector<ListedEntry> entries;
-  for (const EntryFile& file : list_entries(folder)) {
+  for (const cache::EntryFile& file : cache::list_entries(folder)) {
     entries.push_back({file.path, file.size, std::max(present - file.written, Nanos{})});
     try {
       read_entry(entries.back(), owners);
@@ -53,4 +54,4 @@ std::vector<ListedEntry> read_entries(const std::string& folder, const PtxOwners
   return entries;
 }
 
-}  // namespace jitprobe::cache
+}  // namespace jitprobe::commands::list_cache

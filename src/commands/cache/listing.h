@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "cuda/cache/location.h"
-#include "os/clock.h"
+#include "support/time.h"
 
-namespace jitprobe::cache {
+namespace jitprobe::commands::list_cache {
 
 struct ListedEntry {
   std::string path;
@@ -23,7 +23,7 @@ struct ListedEntry {
 };
 
 struct Listing {
-  Place place;
+  cache::Location place;
   std::vector<ListedEntry> entries;  // The newest first.
   bool names_owners = false;
   std::vector<std::string> notes;
@@ -42,4 +42,4 @@ class PtxOwners {
 // Only reads.
 std::vector<ListedEntry> read_entries(const std::string& folder, const PtxOwners& owners);
 
-}  // namespace jitprobe::cache
+}  // namespace jitprobe::commands::list_cache

@@ -1,12 +1,13 @@
 #include "commands/common/flags.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "os/descriptor.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands {
 namespace {
 
 class HelpFormatter : public CLI::Formatter {
@@ -26,9 +27,9 @@ class HelpFormatter : public CLI::Formatter {
 
 }  // namespace
 
-Flags::Flags(const std::string& usage, const std::string& description)
-    : usage_(usage), app_(std::make_unique<CLI::App>(description)) {
-  app_->formatter(std::make_shared<HelpFormatter>(usage));
+Flags::Flags(std::string_view usage, std::string_view description)
+    : usage_(usage), app_(std::make_unique<CLI::App>(std::string(description))) {
+  app_->formatter(std::make_shared<HelpFormatter>(usage_));
 }
 
 Flags::~Flags() = default;
@@ -44,6 +45,7 @@ void Flags::option(const std::string& names, const std::string& value_name, cons
     return true;
   };
   app_->add_option(names, take_each, help)->type_name(value_name)->take_all();
+  options_.push_back({names, value_name, help});
 }
 
 void Flags::option(const std::string& names, const std::string& value_name, const std::string& help,
@@ -56,6 +58,7 @@ void Flags::option(const std::string& names, const std::string& value_name, cons
 
 void Flags::flag(const std::string& names, const std::string& help, bool& value) {
   app_->add_flag(names, value, help);
+  options_.push_back({names, "", help});
 }
 
 // CLI11's own positionals would split a file name that looks like "[a,b]".
@@ -64,19 +67,28 @@ void Flags::operands(Arguments& values) {
   app_->allow_extras();
 }
 
+void Flags::command_line(Arguments& words) {
+  words_after_dashes(words);
+  needs_command_line_ = true;
+}
+
 bool Flags::parse(Arguments arguments) {
+  argument_count_ = arguments.size();
   const auto dashes = std::ranges::find(arguments, "--");
-  const Arguments literal(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
+  Arguments literal(dashes == arguments.end() ? dashes : dashes + 1, arguments.end());
   arguments.erase(dashes, arguments.end());
   std::ranges::reverse(arguments);
   try {
     app_->parse(arguments);
   } catch (const CLI::CallForHelp&) {
-    write_all(STDOUT_FILENO, app_->help());
+    os::write_all(os::standard_output, app_->help());
     return false;
   } catch (const CLI::ParseError& error) {
     throw Error(format("{}. Usage: {}", error.what(), usage_));
   }
+  if (after_dashes_ != nullptr) *after_dashes_ = std::exchange(literal, {});
+  if (needs_command_line_ && after_dashes_->empty())
+    throw Error("no command follows '--'. Usage: " + usage_);
   if (operands_ == nullptr) return true;
   *operands_ = app_->remaining();
   for (const std::string& word : *operands_) {
@@ -87,16 +99,4 @@ bool Flags::parse(Arguments arguments) {
   return true;
 }
 
-bool Flags::parse_with_rest(const Arguments& arguments, Arguments& words) {
-  const auto dashes = std::ranges::find(arguments, "--");
-  if (dashes != arguments.end()) words.assign(dashes + 1, arguments.end());
-  return parse({arguments.begin(), dashes});
-}
-
-bool Flags::parse_with_command(const Arguments& arguments, Arguments& command) {
-  if (!parse_with_rest(arguments, command)) return false;
-  if (command.empty()) throw Error("no command follows '--'. Usage: " + usage_);
-  return true;
-}
-
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands

@@ -1,16 +1,15 @@
 #include "commands/common/gate.h"
 
 #include "commands/common/outputs.h"
-#include "os/files.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands {
 
 void Gate::add_fail_on(Flags& flags, std::vector<std::string> known_ids) {
   flags.option("--fail-on", "ID,...", "Exit with 1 if any of these findings is reported",
-               [this, known = std::move(known_ids)](const std::string& list) {
+               [this, known = known_ids](const std::string& list) {
                  for (const std::string& field : split(list + ',', ',')) {
                    const std::string id(trimmed(field));
                    if (std::ranges::count(known, id) == 0) {
@@ -20,6 +19,7 @@ void Gate::add_fail_on(Flags& flags, std::vector<std::string> known_ids) {
                    fail_on_.insert(id);
                  }
                });
+  flags.suggest_values(std::move(known_ids));
 }
 
 void Gate::add_budget(Flags& flags) {
@@ -47,4 +47,4 @@ bool Gate::trips(Nanos startup) const {
   return true;
 }
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands

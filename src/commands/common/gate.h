@@ -5,8 +5,9 @@
 
 #include "commands/common/flags.h"
 #include "findings/finding.h"
+#include "support/time.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands {
 
 // The flags that turn a report into a CI check. Each `trips` says on stderr why it does.
 class Gate {
@@ -27,4 +28,4 @@ class Gate {
   std::optional<Nanos> budget_;
 };
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands

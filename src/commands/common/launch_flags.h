@@ -4,13 +4,14 @@
 #include "commands/common/flags.h"
 #include "record/launch/supervisor.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands {
 
 inline void add_source_flag(Flags& flags, launch::Sources& sources) {
   flags.option(
       "--source", "SOURCE",
       "Record with loader, cupti or both; after CUPTI, attaching cuda-gdb crashes a program",
       [&sources](const std::string& text) { sources = launch::parse_sources(text); });
+  flags.suggest_values({"loader", "cupti", "both"});
 }
 
 inline void add_launch_flags(Flags& flags, launch::LaunchPlan& plan) {
@@ -19,4 +20,4 @@ inline void add_launch_flags(Flags& flags, launch::LaunchPlan& plan) {
              plan.keeps_secrets);
 }
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands

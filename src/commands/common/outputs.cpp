@@ -4,7 +4,9 @@
 #include <cerrno>
 #include <utility>
 
+#include "os/environment.h"
 #include "os/files.h"
+#include "os/terminal/terminal.h"
 #include "render/html.h"
 #include "render/markdown.h"
 #include "render/perfetto.h"
@@ -12,14 +14,14 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands {
 
 void tell(std::string_view message) {
-  write_all(STDERR_FILENO, format("jitprobe: {}\n", printable(message)));
+  os::write_all(os::standard_error, format("jitprobe: {}\n", printable(message)));
 }
 
 void print(std::string_view text) {
-  if (const int error = write_all(STDOUT_FILENO, text))
+  if (const int error = os::write_all(os::standard_output, text))
     throw Error("cannot write to stdout: " + describe_errno(error));
 }
 
@@ -27,7 +29,7 @@ void refuse_to_overwrite(std::string_view flag, const std::string& path,
                          const std::vector<std::string>& protected_paths) {
   if (path.empty() || path == "-") return;
   for (const std::string& other : protected_paths) {
-    if (is_regular_file(other) && is_same_file(other, path))
+    if (os::is_regular_file(other) && os::is_same_file(other, path))
       throw Error(format("{} would overwrite {}, which this command also names", flag, path));
   }
 }
@@ -42,6 +44,7 @@ void Outputs::add_flags(Flags& flags) {
                    throw Error(format("'{}' is none of auto, always and never", when));
                  color_ = when;
                });
+  flags.suggest_values({"auto", "always", "never"});
   flags.flag("-q,--quiet", "Print no text report and no progress", quiet_);
 }
 
@@ -67,33 +70,37 @@ void Outputs::open(const std::vector<std::string>& protected_paths) {
   }
 }
 
-int Outputs::write_text(const report::Document& document) {
-  const bool is_replaced = text_descriptor_ == STDOUT_FILENO &&
+void Outputs::close() {
+  for (Destination* destination : destinations()) destination->file.reset();
+}
+
+int Outputs::write_text(const render::Document& document) {
+  const bool is_replaced = text_descriptor_ == os::standard_output &&
                            std::ranges::count(destinations(), "-", &Destination::path) != 0;
   if (quiet_ || is_replaced) return 0;
-  return write_all(text_descriptor_, report::to_text(document, wants_color()));
+  return os::write_all(text_descriptor_, render::to_text(document, wants_color()));
 }
 
 void Outputs::write(const Formats& formats) {
   const int error = write_text(formats.document);
   if (json_.file) json_.file->write(formats.json());
-  if (markdown_.file) markdown_.file->write(report::to_markdown(formats.document));
+  if (markdown_.file) markdown_.file->write(render::to_markdown(formats.document));
   const auto charts = formats.charts && (html_.file || perfetto_.file)
                           ? formats.charts()
-                          : std::vector<analysis::Chart>();
-  if (html_.file) html_.file->write(report::to_html(formats.document, charts));
-  if (perfetto_.file) perfetto_.file->write(report::to_perfetto(charts));
+                          : std::vector<render::Chart>();
+  if (html_.file) html_.file->write(render::to_html(formats.document, charts));
+  if (perfetto_.file) perfetto_.file->write(render::to_perfetto(charts));
   for (const Destination* destination : destinations()) {
     if (destination->file) destination->file->check();
   }
-  if (error != 0 && text_descriptor_ == STDOUT_FILENO)
+  if (error != 0 && text_descriptor_ == os::standard_output)
     throw Error("cannot write to stdout: " + describe_errno(error));
 }
 
 bool Outputs::wants_color() const {
   if (color_ != "auto") return color_ == "always";
-  return isatty(text_descriptor_) == 1 && environment_value("NO_COLOR").empty() &&
-         environment_value("TERM") != "dumb";
+  return os::is_terminal(text_descriptor_) && os::environment_value("NO_COLOR").empty() &&
+         os::environment_value("TERM") != "dumb";
 }
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands

@@ -12,7 +12,7 @@
 #include "render/chart.h"
 #include "render/document.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands {
 
 // One line on stderr, made printable, under jitprobe's name.
 void tell(std::string_view message);
@@ -24,7 +24,7 @@ void print(std::string_view text);
 void refuse_to_overwrite(std::string_view flag, const std::string& path,
                          const std::vector<std::string>& protected_paths);
 
-using ChartMaker = std::function<std::vector<analysis::Chart>()>;
+using ChartMaker = std::function<std::vector<render::Chart>()>;
 
 // The flags that say where a report goes and how it looks.
 class Outputs {
@@ -41,9 +41,11 @@ class Outputs {
   // Refuses to write over any of `protected_paths`, or two formats to one place.
   void open(const std::vector<std::string>& protected_paths);
 
+  void close();
+
   // What takes long is made only if it is wanted.
   struct Formats {
-    report::Document document;
+    render::Document document;
     std::function<std::string()> json;
     ChartMaker charts;
   };
@@ -51,7 +53,7 @@ class Outputs {
   void write(const Formats& formats);
 
   // Returns an errno, or 0.
-  int write_text(const report::Document& document);
+  int write_text(const render::Document& document);
 
   bool is_quiet() const { return quiet_; }
 
@@ -59,7 +61,7 @@ class Outputs {
   struct Destination {
     std::string flag;
     std::string path;
-    std::optional<OutputFile> file;
+    std::optional<os::OutputFile> file;
   };
 
   std::array<Destination*, 4> destinations() { return {&json_, &html_, &markdown_, &perfetto_}; }
@@ -74,4 +76,4 @@ class Outputs {
   Destination perfetto_{"--perfetto"};
 };
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands

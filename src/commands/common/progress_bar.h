@@ -3,8 +3,9 @@
 #include <string_view>
 
 #include "os/clock.h"
+#include "support/time.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands {
 
 // One redrawn line on a terminal, which is erased at the end. In a log, a line now and then.
 class ProgressBar {
@@ -20,7 +21,7 @@ class ProgressBar {
  private:
   bool is_quiet_;
   bool is_drawn_ = false;
-  Nanos last_line_ = now();
+  Nanos last_line_ = os::now();
 };
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands

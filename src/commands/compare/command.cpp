@@ -1,21 +1,21 @@
-#include "commands/commands.h"
+#include "commands/common/command.h"
+
 #include "commands/common/gate.h"
 #include "commands/common/launch_flags.h"
 #include "commands/common/outputs.h"
 #include "commands/compare/experiments.h"
 #include "commands/compare/report.h"
 #include "jitprobe/contract.h"
-#include "os/files.h"
 #include "record/launch/debugger.h"
 #include "record/launch/named_files.h"
+#include "record/launch/until.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::compare {
 namespace {
 
 using namespace std::chrono_literals;
-using analysis::Variant;
 
 struct Choice {
   std::vector<Variant> extra;
@@ -24,8 +24,8 @@ struct Choice {
 };
 
 std::vector<Variant> choose_variants(const Choice& choice) {
-  std::vector<Variant> variants = analysis::standard_variants();
-  variants.push_back(analysis::eager_variant());
+  std::vector<Variant> variants = standard_variants();
+  variants.push_back(eager_variant());
   for (const Variant& variant : choice.extra) {
     if (std::ranges::count(variants, variant.name, &Variant::name) != 0)
       throw Error(format("there is already a variant named {}", variant.name));
@@ -38,8 +38,8 @@ std::vector<Variant> choose_variants(const Choice& choice) {
       throw Error(format("--only: '{}' is none of {}", name, listed(names)));
   }
   std::erase_if(variants, [&](const Variant& variant) {
-    if (variant.name == analysis::variant_name::eager && choice.eager) return false;
-    if (choice.only.empty()) return variant.name == analysis::variant_name::eager;
+    if (variant.name == variant_name::eager && choice.eager) return false;
+    if (choice.only.empty()) return variant.name == variant_name::eager;
     return std::ranges::count(choice.only, variant.name) +
                std::ranges::count(choice.extra, variant.name, &Variant::name) ==
            0;
@@ -54,59 +54,70 @@ void add_variant_flags(Flags& flags, Choice& choice) {
                  std::ranges::move(split(list + ',', ','), std::back_inserter(choice.only));
                });
   flags.flag("--eager", "Add a variant with eager loading", choice.eager);
+  flags.option("--variant", "NAME:VAR=VALUE,...", "Add a variant with these variables",
+               [&](const std::string& text) { choice.extra.push_back(parse_variant(text)); });
   flags.option(
-      "--variant", "NAME:VAR=VALUE,...", "Add a variant with these variables",
-      [&](const std::string& text) { choice.extra.push_back(analysis::parse_variant(text)); });
-  flags.option("--debugger", "TOOL", "Add a variant under gdb, cuda-gdb or compute-sanitizer",
-               [&](const std::string& tool) {
-                 launch::check_debugger(tool);
-                 choice.extra.push_back(
-                     {.name = std::string(analysis::variant_name::debugger), .debugger = tool});
-               });
+      "--debugger", "TOOL", "Add a variant under gdb, cuda-gdb or compute-sanitizer",
+      [&](const std::string& tool) {
+        launch::check_debugger(tool);
+        choice.extra.push_back({.name = std::string(variant_name::debugger), .debugger = tool});
+      });
 }
 
-}  // namespace
+struct Options {
+  explicit Options(Flags& flags) {
+    add_variant_flags(flags, choice);
+    flags.option("--runs", "N", "Runs of each variant; by default 5 to 20, as two minutes allow",
+                 [&](const std::string& text) {
+                   schedule.runs = static_cast<int>(parse_count(text, 1000));
+                 });
+    flags.option("--timeout", "DURATION",
+                 "Give a variant up when one run takes this long; by default 5m",
+                 [&](const std::string& text) { plan.timeout = parse_duration(text); });
+    flags.option("--until", "END",
+                 "Stop each run at first-kernel, output:REGEX, nvtx:NAME or a duration",
+                 [&](const std::string& text) { plan.until = launch::parse_until(text); });
+    add_launch_flags(flags, plan);
+    gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
+    outputs.add_flags(flags);
+    flags.command_line(plan.command);
+  }
 
-int compare_command(const Arguments& arguments) {
+  int execute() {
+    Comparison comparison{.command = plan.shown_command()};
+    for (Variant& variant : choose_variants(choice))
+      comparison.variants.push_back({std::move(variant)});
+    outputs.open(launch::files_named_by(plan.command));
+    schedule.is_quiet = outputs.is_quiet();
+    const int signal = run_experiments(plan, schedule, comparison);
+    conclude(comparison);
+    outputs.write(
+        {.document = to_document(comparison), .json = [&] { return to_json(comparison); }});
+    if (signal != 0) os::die_by_signal(signal);
+    if (gate.trips(comparison.findings)) return exit_code::gate_tripped;
+    if (gate.is_set() && comparison.baseline() == nullptr)
+      throw Error("no variant worked, so the gate could not be checked");
+    return exit_code::success;
+  }
+
   launch::LaunchPlan plan{.timeout = 5min,
                           .stop_at_until = true,
                           .sources = launch::Sources::loader_and_cupti_if_allowed};
   Choice choice;
   Schedule schedule;
-  Outputs outputs(STDOUT_FILENO);
+  Outputs outputs{os::standard_output};
   Gate gate;
-  Flags flags("jitprobe compare [OPTIONS] -- COMMAND [ARGUMENTS...]",
-              "Proves the cause of a slow start: runs the program many times, with each kind of "
-              "cache and JIT variable.");
-  add_variant_flags(flags, choice);
-  flags.option(
-      "--runs", "N", "Runs of each variant; by default 5 to 20, as two minutes allow",
-      [&](const std::string& text) { schedule.runs = static_cast<int>(parse_count(text, 1000)); });
-  flags.option("--timeout", "DURATION",
-               "Give a variant up when one run takes this long; by default 5m",
-               [&](const std::string& text) { plan.timeout = parse_duration(text); });
-  flags.option("--until", "END",
-               "Stop each run at first-kernel, output:REGEX, nvtx:NAME or a duration",
-               [&](const std::string& text) { plan.until = launch::parse_until(text); });
-  add_launch_flags(flags, plan);
-  gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
-  outputs.add_flags(flags);
-  if (!flags.parse_with_command(arguments, plan.command)) return exit_code::success;
+};
 
-  analysis::Comparison comparison{.command = plan.shown_command()};
-  for (Variant& variant : choose_variants(choice))
-    comparison.variants.push_back({std::move(variant)});
-  outputs.open(launch::files_named_by(plan.command));
-  schedule.is_quiet = outputs.is_quiet();
-  const int signal = run_experiments(plan, schedule, comparison);
-  analysis::conclude(comparison);
-  outputs.write({.document = report::to_document(comparison),
-                 .json = [&] { return report::to_json(comparison); }});
-  if (signal != 0) launch::die_by_signal(signal);
-  if (gate.trips(comparison.findings)) return exit_code::gate_tripped;
-  if (gate.is_set() && comparison.baseline() == nullptr)
-    throw Error("no variant worked, so the gate could not be checked");
-  return exit_code::success;
-}
+}  // namespace
 
-}  // namespace jitprobe::cli
+extern const Command definition{
+    .name = "compare",
+    .summary = "Prove the cause by experiment: cold, warm, each JIT variable, a debugger",
+    .usage = "jitprobe compare [OPTIONS] -- COMMAND [ARGUMENTS...]",
+    .description =
+        "Proves the cause of a slow start: runs the program many times, with each kind of "
+        "cache and JIT variable.",
+    .define = define_with<Options>};
+
+}  // namespace jitprobe::commands::compare

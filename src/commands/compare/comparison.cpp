@@ -3,7 +3,10 @@
 #include "commands/diff/difference.h"
 #include "support/text.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::compare {
+
+using namespace analysis;
+
 namespace {
 
 std::string describe_failure(const Diagnosis& run, std::string_view last_words) {
@@ -62,7 +65,7 @@ void add_run(VariantResult& result, Diagnosis run, std::string_view last_words) 
     result.problem = run.still_running.empty()
                          ? "it hit the time limit; for a program that never exits, use --until"
                          : "it hit the time limit while " + run.still_running.front().description;
-  } else if (has_failed(run)) {
+  } else if (diff::has_failed(run)) {
     result.status = Status::failed;
     result.problem = describe_failure(run, last_words);
   }
@@ -79,4 +82,4 @@ std::optional<Nanos> extra_time(const VariantResult& result, const VariantResult
              : Nanos{};
 }
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::compare

@@ -4,8 +4,9 @@
 #include "commands/compare/variants.h"
 #include "findings/diagnosis.h"
 #include "support/statistics.h"
+#include "support/time.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::compare {
 
 struct VariantResult {
   enum class Status : uint8_t { not_run, ok, failed, timed_out, invalid };
@@ -13,11 +14,12 @@ struct VariantResult {
   Variant variant;
   Status status = Status::not_run;
   std::string problem;
-  std::vector<Diagnosis> runs;  // Unless the status is ok, only the run that ended the variant.
+  std::vector<analysis::Diagnosis>
+      runs;  // Unless the status is ok, only the run that ended the variant.
 
   Samples totals() const;
-  Nanos median_of(Category category) const;
-  const Diagnosis& typical_run() const;
+  Nanos median_of(analysis::Category category) const;
+  const analysis::Diagnosis& typical_run() const;
 };
 
 // The cache that the program uses without `compare`, which a private copy says nothing about.
@@ -40,7 +42,7 @@ struct Comparison {
   std::optional<Nanos> cache_saves;  // Zero if the difference is within the noise.
   Answer survives_future_gpu{};
   std::vector<std::string> verdict;
-  Findings findings;
+  analysis::Findings findings;
 
   const VariantResult* find(std::string_view name) const;
 
@@ -49,7 +51,7 @@ struct Comparison {
 };
 
 // `last_words` is the end of what the program printed.
-void add_run(VariantResult& result, Diagnosis run, std::string_view last_words);
+void add_run(VariantResult& result, analysis::Diagnosis run, std::string_view last_words);
 
 // How much slower than `baseline`: zero within the noise, nothing unless both worked.
 std::optional<Nanos> extra_time(const VariantResult& result, const VariantResult* baseline);
@@ -57,4 +59,4 @@ std::optional<Nanos> extra_time(const VariantResult& result, const VariantResult
 // Adds the answers, verdict and findings once the runs are in.
 void conclude(Comparison& comparison);
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::compare

@@ -6,39 +6,36 @@
 #include "commands/compare/private_cache.h"
 #include "cuda/cache/location.h"
 #include "cuda/variables/names.h"
-#include "os/files.h"
+#include "os/clock.h"
 #include "os/mapped_file.h"
 #include "record/collect/collect.h"
-#include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::compare {
 namespace {
 
 using namespace std::chrono_literals;
-using analysis::Variant;
-using analysis::VariantResult;
 using Status = VariantResult::Status;
 
-constexpr int fewest_default_runs = analysis::fewest_runs_to_rank;
+constexpr int fewest_default_runs = fewest_runs_to_rank;
 // Enough to find a small difference.
 constexpr int most_default_runs = 20;
 constexpr Nanos default_time = 2min;
 
 std::string last_line_of(const std::string& path) {
-  const MappedFile output(path);
+  const os::MappedFile output(path);
   const std::string_view all = trimmed(output.content());
   return masked(first(after(all, all.rfind('\n') + 1), 200));
 }
 
-class Laboratory {
+class VariantRunner {
  public:
-  Laboratory(const launch::LaunchPlan& plan, std::string users_cache)
+  VariantRunner(const launch::LaunchPlan& plan, std::string users_cache)
       : plan_(plan), users_cache_(std::move(users_cache)) {}
 
   int interruption() {
     while (const auto signal = signals_.next()) {
-      if (launch::asks_to_end(signal->number)) interruption_ = signal->number;
+      if (os::asks_to_end(signal->number)) interruption_ = signal->number;
     }
     return interruption_;
   }
@@ -55,8 +52,7 @@ class Laboratory {
     const auto is_valid = [&] {
       for (; !overridden && checked < recording.trace().records.size(); ++checked) {
         const auto* setting = std::get_if<trace::Setting>(&recording.trace().records[checked]);
-        if (setting != nullptr)
-          overridden = analysis::find_override(result.variant, cache, *setting);
+        if (setting != nullptr) overridden = find_override(result.variant, cache, *setting);
       }
       return !overridden;
     };
@@ -81,7 +77,7 @@ class Laboratory {
     constexpr std::array names{"copy-of-your-cache", "empty-cache", "warm-cache"};
     std::string path = format("{}/{}", folder_.path(), names.at(static_cast<size_t>(kind)));
     if (kind != Variant::Cache::warm)
-      cache::refresh_copy(kind == Variant::Cache::empty ? "" : users_cache_, path);
+      refresh_copy(kind == Variant::Cache::empty ? "" : users_cache_, path);
     return path;
   }
 
@@ -96,8 +92,8 @@ class Laboratory {
   }
 
   // First, so that signals stay blocked until the folder is gone.
-  launch::Signals signals_;
-  TemporaryFolder folder_;
+  os::Signals signals_;
+  os::TemporaryFolder folder_;
   const launch::LaunchPlan& plan_;
   std::string users_cache_;
   int interruption_ = 0;
@@ -106,15 +102,15 @@ class Laboratory {
 }  // namespace
 
 int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
-                    analysis::Comparison& comparison) {
-  const cache::Place users = cache::find_place(plan.environment.views());
+                    Comparison& comparison) {
+  const cache::Location users = cache::find_location(plan.environment.views());
   comparison.users_cache = {users.folder, users.problem, users.is_on_network};
   ProgressBar bar(schedule.is_quiet);
-  Laboratory laboratory(plan, comparison.users_cache.folder);
+  VariantRunner runner(plan, comparison.users_cache.folder);
   const auto run = [&](VariantResult& result, double done, std::string_view label) {
-    if (laboratory.interruption() != 0 || result.status > Status::ok) return;
+    if (runner.interruption() != 0 || result.status > Status::ok) return;
     bar.show(done, format("{}: {}", label, result.variant.name));
-    laboratory.run(result);
+    runner.run(result);
   };
 
   // One run that is not counted fills the warm cache, and brings the program's files into memory.
@@ -128,10 +124,10 @@ int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
 
   // Interleaved and shuffled, so that neither drift nor a neighbour looks like a difference.
   std::mt19937 random(std::random_device{}());
-  const Nanos start = now();
+  const Nanos start = os::now();
   const int most = schedule.runs.value_or(most_default_runs);
   for (int round = 0; round < most; ++round) {
-    if (!schedule.runs && round >= fewest_default_runs && now() - start > default_time) break;
+    if (!schedule.runs && round >= fewest_default_runs && os::now() - start > default_time) break;
     for (size_t i = 0; i < order.size(); ++i) {
       const double done =
           (round + static_cast<double>(i) / static_cast<double>(order.size())) / most;
@@ -141,8 +137,8 @@ int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
     std::ranges::shuffle(order, random);
   }
 
-  comparison.interrupted = laboratory.interruption() != 0;
-  return laboratory.interruption();
+  comparison.interrupted = runner.interruption() != 0;
+  return runner.interruption();
 }
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::compare

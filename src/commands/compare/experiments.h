@@ -4,7 +4,7 @@
 #include "commands/compare/comparison.h"
 #include "record/launch/supervisor.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::compare {
 
 struct Schedule {
   std::optional<int> runs;  // By default, as many as fit in a couple of minutes.
@@ -14,6 +14,6 @@ struct Schedule {
 // Fills in the comparison's runs and the user's cache. Returns the signal that interrupted it, or
 // 0.
 int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
-                    analysis::Comparison& comparison);
+                    Comparison& comparison);
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::compare

@@ -1,18 +1,14 @@
-// The reports of `compare` and `diff`.
+// The report of `compare`.
 #pragma once
 
 #include "commands/compare/comparison.h"
-#include "commands/diff/difference.h"
 #include "render/document.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::compare {
 
-Document to_document(const analysis::Comparison& comparison);
-std::string to_json(const analysis::Comparison& comparison);
-
-Document to_document(const analysis::Difference& difference);
-std::string to_json(const analysis::Difference& difference);
+render::Document to_document(const Comparison& comparison);
+std::string to_json(const Comparison& comparison);
 
 inline constexpr std::array status_names{"not-run", "ok", "failed", "timed-out", "invalid"};
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::compare

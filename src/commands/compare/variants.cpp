@@ -5,7 +5,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::compare {
 namespace {
 
 // An experiment sets one switch. The user's others, and a small cache limit, would confound it.
@@ -95,4 +95,4 @@ std::optional<std::string> find_override(const Variant& variant, std::string_vie
   return std::nullopt;
 }
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::compare

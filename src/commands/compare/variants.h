@@ -8,7 +8,7 @@
 
 #include "trace/records.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::compare {
 
 struct Variant {
   enum class Cache : uint8_t { copy_of_users, empty, warm };
@@ -42,4 +42,4 @@ Variant parse_variant(std::string_view text);
 std::optional<std::string> find_override(const Variant& variant, std::string_view cache,
                                          const trace::Setting& seen);
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::compare

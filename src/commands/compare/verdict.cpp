@@ -5,7 +5,10 @@
 #include "findings/advice/settings.h"
 #include "support/text.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::compare {
+
+using namespace analysis;
+
 namespace {
 
 using Status = VariantResult::Status;
@@ -153,10 +156,10 @@ void add_findings(Comparison& comparison) {
   if (!worked(warm) || !std::ranges::all_of(warm->runs, added_entries)) return;
   const Diagnosis& run = warm->typical_run();
   for (const OwnerShare& share : run.ledger[static_cast<size_t>(Category::jit_compile)].owners) {
-    comparison.findings.push_back(
-        changing_input_finding({.owner = share.owner, .time = share.time},
-                               "On a cache that earlier runs had filled, each run still compiled "
-                               "it and added new entries."));
+    comparison.findings.push_back(diff::changing_input_finding(
+        {.owner = share.owner, .time = share.time},
+        "On a cache that earlier runs had filled, each run still compiled "
+        "it and added new entries."));
   }
 }
 
@@ -167,12 +170,12 @@ void conclude(Comparison& comparison) {
   std::erase(comparison.verdict, "");
   const VariantResult* debugged = comparison.find(name::debugger);
   if (worked(debugged) && comparison.baseline() != debugged) {
-    const Difference difference =
-        find_difference(comparison.baseline()->typical_run(), debugged->typical_run());
+    const diff::Difference difference =
+        diff::find_difference(comparison.baseline()->typical_run(), debugged->typical_run());
     std::ranges::copy(difference.explanation, std::back_inserter(comparison.verdict));
   }
   add_findings(comparison);
   add_users_cache(comparison);
 }
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::compare

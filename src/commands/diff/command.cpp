@@ -1,13 +1,19 @@
-#include "commands/commands.h"
+#include "commands/common/command.h"
+
+#include "commands/common/flags.h"
 #include "commands/common/gate.h"
 #include "commands/common/outputs.h"
-#include "commands/compare/report.h"
+#include "commands/diff/difference.h"
+#include "commands/diff/report.h"
+#include "findings/diagnosis.h"
 #include "jitprobe/contract.h"
+#include "os/descriptor.h"
 #include "record/collect/saved_trace.h"
+#include "render/chart.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::diff {
 namespace {
 
 double parse_percentage(const std::string& text) {
@@ -17,7 +23,7 @@ double parse_percentage(const std::string& text) {
   throw Error(format("'{}' is not a percentage such as 10%", text));
 }
 
-bool has_regressed(const analysis::Difference& difference, double percent) {
+bool has_regressed(const Difference& difference, double percent) {
   if (has_failed(difference.after)) {
     tell("--fail-on-regression: B failed or is incomplete");
     return true;
@@ -31,39 +37,49 @@ bool has_regressed(const analysis::Difference& difference, double percent) {
   return true;
 }
 
-}  // namespace
+struct Options {
+  explicit Options(Flags& flags) {
+    flags.operands(paths);
+    flags.option("--fail-on-regression", "PERCENT",
+                 "Exit with 1 if B is slower than A by more than this, such as 10%",
+                 [&](const std::string& text) { allowed_percent = parse_percentage(text); });
+    gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
+    outputs.add_flags(flags);
+    outputs.add_perfetto_flag(flags);
+  }
 
-int diff_command(const Arguments& arguments) {
+  int execute() {
+    if (paths.size() != 2)
+      throw Error("diff needs two traces. Record each with: jitprobe -o TRACE -- COMMAND");
+    outputs.open(paths);
+
+    const trace::Trace a = collect::open_saved_trace(paths[0]);
+    const trace::Trace b = collect::open_saved_trace(paths[1]);
+    const auto difference = find_difference(analysis::diagnose(a), analysis::diagnose(b));
+    outputs.write({.document = to_document(difference),
+                   .json = [&] { return to_json(difference); },
+                   .charts =
+                       [&] {
+                         return std::vector{render::chart_of(a, "A"), render::chart_of(b, "B")};
+                       }});
+    const bool has_finding = gate.trips(difference.findings);
+    const bool regressed = allowed_percent && has_regressed(difference, *allowed_percent);
+    return has_finding || regressed ? exit_code::gate_tripped : exit_code::success;
+  }
+
   Arguments paths;
   std::optional<double> allowed_percent;
-  Outputs outputs(STDOUT_FILENO);
+  Outputs outputs{os::standard_output};
   Gate gate;
-  Flags flags("jitprobe diff [OPTIONS] A B",
-              "Explains the difference between the starts in two traces.");
-  flags.operands(paths);
-  flags.option("--fail-on-regression", "PERCENT",
-               "Exit with 1 if B is slower than A by more than this, such as 10%",
-               [&](const std::string& text) { allowed_percent = parse_percentage(text); });
-  gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
-  outputs.add_flags(flags);
-  outputs.add_perfetto_flag(flags);
-  if (!flags.parse(arguments)) return exit_code::success;
-  if (paths.size() != 2)
-    throw Error("diff needs two traces. Record each with: jitprobe -o TRACE -- COMMAND");
-  outputs.open(paths);
+};
 
-  const trace::Trace a = collect::open_saved_trace(paths[0]);
-  const trace::Trace b = collect::open_saved_trace(paths[1]);
-  const auto difference = analysis::find_difference(analysis::diagnose(a), analysis::diagnose(b));
-  outputs.write({.document = report::to_document(difference),
-                 .json = [&] { return report::to_json(difference); },
-                 .charts =
-                     [&] {
-                       return std::vector{analysis::chart_of(a, "A"), analysis::chart_of(b, "B")};
-                     }});
-  const bool has_finding = gate.trips(difference.findings);
-  const bool regressed = allowed_percent && has_regressed(difference, *allowed_percent);
-  return has_finding || regressed ? exit_code::gate_tripped : exit_code::success;
-}
+}  // namespace
 
-}  // namespace jitprobe::cli
+extern const Command definition{
+    .name = "diff",
+    .summary = "Explain the difference between two traces",
+    .usage = "jitprobe diff [OPTIONS] A B",
+    .description = "Explains the difference between the starts in two traces.",
+    .define = define_with<Options>};
+
+}  // namespace jitprobe::commands::diff

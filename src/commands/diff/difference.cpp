@@ -6,7 +6,10 @@
 #include "support/text.h"
 #include "trace/thresholds.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::diff {
+
+using namespace analysis;
+
 namespace {
 
 using Facts = std::map<std::string, std::string>;
@@ -234,4 +237,4 @@ Difference find_difference(Diagnosis before, Diagnosis after) {
   return difference;
 }
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::diff

@@ -3,7 +3,7 @@
 
 #include "findings/diagnosis.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::diff {
 
 struct Change {
   // A variable's or a file's name, or "cache folder", "driver", "GPU", "debugger" or "command".
@@ -13,20 +13,20 @@ struct Change {
 };
 
 struct Difference {
-  Diagnosis before;
-  Diagnosis after;
+  analysis::Diagnosis before;
+  analysis::Diagnosis after;
   std::vector<Change> changes;
   std::vector<std::string> libraries_removed;
   std::vector<std::string> libraries_added;
   std::vector<std::string> explanation;
-  Findings findings;  // Those that only `after` has, and changing-input.
+  analysis::Findings findings;  // Those that only `after` has, and changing-input.
 };
 
-Difference find_difference(Diagnosis before, Diagnosis after);
+Difference find_difference(analysis::Diagnosis before, analysis::Diagnosis after);
 
 // Whether the start met an error or was cut short, so that its time says nothing.
-bool has_failed(const Diagnosis& diagnosis);
+bool has_failed(const analysis::Diagnosis& diagnosis);
 
-Finding changing_input_finding(const Finding& jit, std::string evidence);
+analysis::Finding changing_input_finding(const analysis::Finding& jit, std::string evidence);
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::diff

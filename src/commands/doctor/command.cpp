@@ -1,16 +1,18 @@
-#include <unistd.h>
 
-#include "commands/commands.h"
-#include "commands/common/cure_reports.h"
+#include "commands/common/command.h"
+
 #include "commands/common/gate.h"
 #include "commands/common/outputs.h"
+#include "commands/doctor/machine_state.h"
+#include "commands/doctor/report.h"
 #include "cuda/driver/libcuda.h"
 #include "cuda/image/names.h"
 #include "jitprobe/contract.h"
+#include "os/descriptor.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::doctor {
 namespace {
 
 void print_max_ptx() {
@@ -23,29 +25,40 @@ void print_max_ptx() {
   print(image::to_string(*trial.newest) + '\n');
 }
 
+struct Options {
+  explicit Options(Flags& flags) : parsed(flags) {
+    flags.flag("--max-ptx", "Print only that version, such as 9.0", only_max_ptx);
+    gate.add_fail_on(flags, finding_ids());
+    outputs.add_flags(flags);
+  }
+
+  int execute() {
+    if (only_max_ptx) {
+      if (parsed.argument_count() > 1) throw Error("--max-ptx goes with no other option");
+      print_max_ptx();
+      return exit_code::success;
+    }
+    outputs.open({});
+    const MachineState machine = examine(os::Environment::inherited());
+    outputs.write({.document = to_document(machine), .json = [&] { return to_json(machine); }});
+    return gate.trips(machine.findings) ? exit_code::gate_tripped : exit_code::success;
+  }
+
+  const Flags& parsed;
+  bool only_max_ptx = false;
+  Outputs outputs{os::standard_output};
+  Gate gate;
+};
+
 }  // namespace
 
-int doctor_command(const Arguments& arguments) {
-  bool only_max_ptx = false;
-  Outputs outputs(STDOUT_FILENO);
-  Gate gate;
-  Flags flags("jitprobe doctor [OPTIONS]",
-              "Checks this machine's GPUs, driver, cache and variables, and finds the newest PTX "
-              "that it takes.");
-  flags.flag("--max-ptx", "Print only that version, such as 9.0", only_max_ptx);
-  gate.add_fail_on(flags, doctor::finding_ids());
-  outputs.add_flags(flags);
-  if (!flags.parse(arguments)) return exit_code::success;
-  if (only_max_ptx) {
-    if (arguments.size() > 1) throw Error("--max-ptx goes with no other option");
-    print_max_ptx();
-    return exit_code::success;
-  }
-  outputs.open({});
-  const doctor::Checkup checkup = doctor::examine(launch::Environment::inherited());
-  outputs.write(
-      {.document = report::to_document(checkup), .json = [&] { return report::to_json(checkup); }});
-  return gate.trips(checkup.findings) ? exit_code::gate_tripped : exit_code::success;
-}
+extern const Command definition{
+    .name = "doctor",
+    .summary = "Check this machine's driver, cache and variables",
+    .usage = "jitprobe doctor [OPTIONS]",
+    .description =
+        "Checks this machine's GPUs, driver, cache and variables, and finds the newest PTX "
+        "that it takes.",
+    .define = define_with<Options>};
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::doctor

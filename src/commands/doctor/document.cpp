@@ -1,28 +1,30 @@
 #include <algorithm>
 
-#include "commands/common/cure_reports.h"
+#include "commands/common/machine_output.h"
+#include "commands/doctor/report.h"
 #include "cuda/image/names.h"
 #include "findings/glossary.h"
 #include "support/text.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::doctor {
+
+using namespace render;
+
 namespace {
 
-std::string describe_gpus(const doctor::Checkup& checkup) {
-  std::vector<std::string> names;
-  for (const driver::Gpu& gpu :
-       checkup.start.gpus.empty() ? checkup.managed_gpus : checkup.start.gpus)
-    names.push_back(format("{} ({})", gpu.name, image::sm_name(gpu.arch)));
+std::string list_gpus(const MachineState& machine) {
+  const std::vector<std::string> names =
+      describe_gpus(machine.start.gpus.empty() ? machine.managed_gpus : machine.start.gpus);
   if (names.empty()) return "none found";
-  return join(names, ", ") + (checkup.start.gpus.empty() ? ", which CUDA cannot use" : "");
+  return join(names, ", ") + (machine.start.gpus.empty() ? ", which CUDA cannot use" : "");
 }
 
-std::string describe_driver(const doctor::Checkup& checkup) {
-  const driver::StartTrial& start = checkup.start;
+std::string describe_driver(const MachineState& machine) {
+  const driver::StartTrial& start = machine.start;
   std::string text = start.library.empty() ? "none that loads" : start.library;
   if (start.cuda_version != 0) text += ", for CUDA " + image::cuda_version_name(start.cuda_version);
-  return text + (checkup.kernel_module.empty() ? "; no kernel module"
-                                               : "; kernel module " + checkup.kernel_module);
+  return text + (machine.kernel_module.empty() ? "; no kernel module"
+                                               : "; kernel module " + machine.kernel_module);
 }
 
 std::string describe_ptx(const driver::PtxTrial& ptx) {
@@ -53,21 +55,21 @@ std::string describe_persistence(const std::vector<driver::Gpu>& gpus) {
                            counted(off, "GPU"));
 }
 
-std::string describe_cache(const cache::Place& place) {
+std::string describe_cache(const cache::Location& place) {
   if (place.folder.empty()) return "none";
   return format("{}; on {}; {}{}", describe_fill(place), place.file_system,
                 place.problem.empty() ? "writable" : "not writable",
                 place.is_disabled ? "; turned off" : "");
 }
 
-std::string describe(const doctor::Component& component) {
+std::string describe(const Component& component) {
   return component.path.empty() ? "missing: " + component.problem : component.path;
 }
 
-Section variables_section(const doctor::Checkup& checkup) {
+Section variables_section(const MachineState& machine) {
   Section section{"Variables",
-                  {Paragraph{checkup.variables.empty() ? "No CUDA variable is set." : ""}}};
-  for (const std::string& variable : checkup.variables) {
+                  {Paragraph{machine.variables.empty() ? "No CUDA variable is set." : ""}}};
+  for (const std::string& variable : machine.variables) {
     const std::string_view name = first(variable, variable.find('='));
     const std::string_view effect = analysis::effect_of_variable(name);
     section.blocks.emplace_back(Paragraph{variable});
@@ -81,31 +83,31 @@ Section variables_section(const doctor::Checkup& checkup) {
 
 }  // namespace
 
-Document to_document(const doctor::Checkup& checkup) {
+Document to_document(const MachineState& machine) {
   Section facts{"This machine"};
   const auto add = [&facts](std::string_view label, std::string text) {
     facts.blocks.emplace_back(
         Paragraph{.text = std::move(text), .lead = format("  {:<14}", format("{}:", label))});
   };
-  add("GPUs", describe_gpus(checkup));
-  add("Driver", describe_driver(checkup));
-  add("PTX", describe_ptx(checkup.ptx));
-  add("Targets", describe_targets(checkup.ptx));
-  add("Floor", describe_floor(checkup.start));
-  add("Persistence", describe_persistence(checkup.managed_gpus));
-  add("Cache", describe_cache(checkup.cache));
-  add("JIT compiler", describe(checkup.jit_compiler));
-  add("CUPTI", checkup.cupti.path.empty() ? "not found; the loader source records without it"
-                                          : checkup.cupti.path);
-  std::string summary = checkup.findings.empty()
+  add("GPUs", list_gpus(machine));
+  add("Driver", describe_driver(machine));
+  add("PTX", describe_ptx(machine.ptx));
+  add("Targets", describe_targets(machine.ptx));
+  add("Floor", describe_floor(machine.start));
+  add("Persistence", describe_persistence(machine.managed_gpus));
+  add("Cache", describe_cache(machine.cache));
+  add("JIT compiler", describe(machine.jit_compiler));
+  add("CUPTI", machine.cupti.path.empty() ? "not found; the loader source records without it"
+                                          : machine.cupti.path);
+  std::string summary = machine.findings.empty()
                             ? "Nothing here stands in the way of a fast start."
                             : format("CUDA works here, with {} to look at.",
-                                     counted(checkup.findings.size(), "thing"));
-  if (analysis::has_failure(checkup.findings)) summary = "CUDA does not work here as it should.";
+                                     counted(machine.findings.size(), "thing"));
+  if (analysis::has_failure(machine.findings)) summary = "CUDA does not work here as it should.";
   return {{"", {headline(summary)}, Section::Role::summary},
           facts,
-          variables_section(checkup),
-          findings_section(checkup.findings)};
+          variables_section(machine),
+          findings_section(machine.findings)};
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::doctor

@@ -1,7 +1,7 @@
 // The findings of `doctor`: what would slow or stop any program that is started from here.
 #include <algorithm>
 
-#include "commands/doctor/machine_report.h"
+#include "commands/doctor/machine_state.h"
 #include "cuda/driver/errors.h"
 #include "cuda/driver/libcuda.h"
 #include "cuda/variables/names.h"
@@ -10,7 +10,7 @@
 #include "findings/glossary.h"
 #include "support/text.h"
 
-namespace jitprobe::doctor {
+namespace jitprobe::commands::doctor {
 namespace {
 
 using analysis::Finding;
@@ -18,11 +18,11 @@ using analysis::Findings;
 using Kind = Finding::Kind;
 
 // The trial's cuInit is judged as that of any run.
-Findings judge_start(const Checkup& checkup, Variables variables) {
-  const driver::StartTrial& start = checkup.start;
-  const std::vector<trace::Text> drivers(checkup.drivers.begin(), checkup.drivers.end());
+Findings judge_start(const MachineState& machine, Variables variables) {
+  const driver::StartTrial& start = machine.start;
+  const std::vector<trace::Text> drivers(machine.drivers.begin(), machine.drivers.end());
   const auto without_persistence =
-      std::ranges::count_if(checkup.managed_gpus, &driver::Gpu::lacks_persistence);
+      std::ranges::count_if(machine.managed_gpus, &driver::Gpu::lacks_persistence);
   trace::Trace trace;
   trace.records = {
       trace::Setting{.pid = 1, .driver = start.library, .variables = variables},
@@ -30,8 +30,8 @@ Findings judge_start(const Checkup& checkup, Variables variables) {
                   .thread = 1,
                   .activity = trace::Activity::driver_init,
                   .outcome = {.end = start.init, .result = std::max(start.init_result, 0)}},
-      trace::Installation{drivers, checkup.kernel_module,
-                          static_cast<int>(checkup.managed_gpus.size()),
+      trace::Installation{drivers, machine.kernel_module,
+                          static_cast<int>(machine.managed_gpus.size()),
                           static_cast<int>(without_persistence)}};
   for (size_t ordinal = 0; ordinal < start.gpus.size(); ++ordinal)
     trace.records.emplace_back(trace::Device{.pid = 1, .ordinal = static_cast<int>(ordinal)});
@@ -41,8 +41,8 @@ Findings judge_start(const Checkup& checkup, Variables variables) {
   return findings;
 }
 
-void add_driver_ailments(const Checkup& checkup, Findings& findings) {
-  const driver::StartTrial& start = checkup.start;
+void add_driver_findings(const MachineState& machine, Findings& findings) {
+  const driver::StartTrial& start = machine.start;
   if (start.init_result == driver::no_library) {
     findings.push_back({"driver-failed",
                         Kind::failure,
@@ -54,7 +54,7 @@ void add_driver_ailments(const Checkup& checkup, Findings& findings) {
   } else if (start.init_result < 0) {
     findings.push_back({"driver-failed",
                         Kind::failure,
-                        checkup.drivers.empty() ? "libcuda.so.1" : checkup.drivers.front(),
+                        machine.drivers.empty() ? "libcuda.so.1" : machine.drivers.front(),
                         "the driver crashed, hung or is no driver",
                         "A process that only loads it and calls cuInit got no answer.",
                         {"unknown; nvidia-smi and dmesg may say more."}});
@@ -66,7 +66,7 @@ void add_driver_ailments(const Checkup& checkup, Findings& findings) {
                         format("cuDevicePrimaryCtxRetain returned error {}.", start.context_result),
                         {"see in nvidia-smi whether the GPU's memory is full, or another process "
                          "has it exclusively."}});
-  } else if (checkup.ptx.result == driver_error::no_jit_compiler) {
+  } else if (machine.ptx.result == driver_error::no_jit_compiler) {
     findings.push_back({"no-jit-compiler",
                         Kind::failure,
                         start.library,
@@ -77,7 +77,7 @@ void add_driver_ailments(const Checkup& checkup, Findings& findings) {
   }
 }
 
-void add_variable_ailments(Variables variables, Findings& findings) {
+void add_variable_findings(Variables variables, Findings& findings) {
   const DriverSettings settings = read_driver_settings(variables);
   const bool is_eager =
       equal_ignoring_case(find_value(variables, variable::module_loading).value_or(""), "EAGER");
@@ -98,7 +98,7 @@ void add_variable_ailments(Variables variables, Findings& findings) {
       "loads kernels that may never run");
 }
 
-void add_cache_ailments(const cache::Place& cache, Findings& findings) {
+void add_cache_findings(const cache::Location& cache, Findings& findings) {
   constexpr uint64_t too_small_for_a_library = uint64_t{32} << 20U;
   const auto add = [&](std::string_view id, std::string title, std::string evidence,
                        analysis::Fix fix, bool observed) {
@@ -129,12 +129,12 @@ void add_cache_ailments(const cache::Place& cache, Findings& findings) {
 
 }  // namespace
 
-Findings find_ailments(const Checkup& checkup) {
-  const std::vector<std::string_view> variables(checkup.variables.begin(), checkup.variables.end());
-  Findings findings = judge_start(checkup, variables);
-  add_driver_ailments(checkup, findings);
-  add_variable_ailments(variables, findings);
-  add_cache_ailments(checkup.cache, findings);
+Findings find_machine_findings(const MachineState& machine) {
+  const std::vector<std::string_view> variables(machine.variables.begin(), machine.variables.end());
+  Findings findings = judge_start(machine, variables);
+  add_driver_findings(machine, findings);
+  add_variable_findings(variables, findings);
+  add_cache_findings(machine.cache, findings);
   analysis::sort_findings(findings);
   return findings;
 }
@@ -146,4 +146,4 @@ std::vector<std::string> finding_ids() {
           "misspelt-variable"};
 }
 
-}  // namespace jitprobe::doctor
+}  // namespace jitprobe::commands::doctor

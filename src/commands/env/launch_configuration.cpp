@@ -4,7 +4,9 @@
 #include "render/json.h"
 #include "support/text.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::env {
+
+using namespace render;
 
 std::string as_shell_exports(const Assignments& variables) {
   std::string text;
@@ -29,4 +31,4 @@ std::string as_launch_json(const Assignments& variables) {
                 })}});
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::env

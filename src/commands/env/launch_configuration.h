@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace jitprobe::report {
+namespace jitprobe::commands::env {
 
 using Assignments = std::vector<std::pair<std::string_view, std::string>>;
 
@@ -13,4 +13,4 @@ std::string as_shell_exports(const Assignments& variables);
 // An object with the "environment" member that the cppdbg and cuda-gdb launch types take.
 std::string as_launch_json(const Assignments& variables);
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::env

@@ -1,6 +1,8 @@
+#include "commands/common/command.h"
+
 #include <algorithm>
 
-#include "commands/commands.h"
+#include "commands/common/flags.h"
 #include "commands/common/outputs.h"
 #include "findings/glossary.h"
 #include "jitprobe/contract.h"
@@ -9,7 +11,7 @@
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::explain {
 namespace {
 
 using analysis::Term;
@@ -22,7 +24,7 @@ std::vector<std::string> all_names() {
   return names;
 }
 
-report::Section explain(std::string_view word) {
+render::Section explain(std::string_view word) {
   // As it may be pasted from a report or a shell: "[jit]" or "CUDA_CACHE_DISABLE=1".
   word = after(word, word.find_first_not_of("[$"));
   word = first(word, std::min<size_t>(word.find_first_of("],="), 64));
@@ -36,23 +38,34 @@ report::Section explain(std::string_view word) {
                word, nearest));
   }
   return {"",
-          {report::headline(std::string(term->name)),
-           report::Paragraph{.text = std::string(term->meaning), .lead = "  "},
-           report::Paragraph{.text = std::string(term->advice), .lead = "  "}}};
+          {render::headline(std::string(term->name)),
+           render::Paragraph{.text = std::string(term->meaning), .lead = "  "},
+           render::Paragraph{.text = std::string(term->advice), .lead = "  "}}};
 }
+
+struct Options {
+  explicit Options(Flags& flags) {
+    flags.operands(words);
+    flags.suggest_operands(all_names());
+  }
+
+  int execute() {
+    render::Document document(words.size());
+    std::ranges::transform(words, document.begin(), explain);
+    print(words.empty() ? join(all_names(), "\n") + '\n' : render::to_text(document, false));
+    return exit_code::success;
+  }
+
+  Arguments words;
+};
 
 }  // namespace
 
-int explain_command(const Arguments& arguments) {
-  Arguments words;
-  Flags flags("jitprobe explain [ID|VARIABLE...]",
-              "Describes findings and CUDA variables. Without any, it lists their names.");
-  flags.operands(words);
-  if (!flags.parse(arguments)) return exit_code::success;
-  report::Document document(words.size());
-  std::ranges::transform(words, document.begin(), explain);
-  print(words.empty() ? join(all_names(), "\n") + '\n' : report::to_text(document, false));
-  return exit_code::success;
-}
+extern const Command definition{
+    .name = "explain",
+    .summary = "Describe a finding or a CUDA variable",
+    .usage = "jitprobe explain [ID|VARIABLE...]",
+    .description = "Describes findings and CUDA variables. Without any, it lists their names.",
+    .define = define_with<Options>};
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::explain

@@ -1,6 +1,8 @@
+#include "commands/common/command.h"
+
 #include <fnmatch.h>
 
-#include "commands/commands.h"
+#include "commands/common/flags.h"
 #include "commands/common/gate.h"
 #include "commands/common/outputs.h"
 #include "commands/inspect/extraction.h"
@@ -9,12 +11,12 @@
 #include "cuda/driver/machine.h"
 #include "cuda/variables/driver_settings.h"
 #include "jitprobe/contract.h"
+#include "os/descriptor.h"
 #include "os/environment.h"
-#include "os/files.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::inspect {
 namespace {
 
 struct Request {
@@ -49,9 +51,9 @@ void add_flags(Flags& flags, Request& request) {
              request.without_libraries);
 }
 
-analysis::Fleet choose_fleet(const Request& request) {
+Fleet choose_fleet(const Request& request) {
   std::set<image::Arch> gpus = request.gpus;
-  analysis::Fleet fleet{.driver = request.driver};
+  Fleet fleet{.driver = request.driver};
   if (gpus.empty()) {
     const driver::Machine machine = driver::query_machine();
     for (const driver::Gpu& gpu : machine.gpus) gpus.insert(gpu.arch);
@@ -59,14 +61,14 @@ analysis::Fleet choose_fleet(const Request& request) {
       fleet.driver = image::release_of_cuda_version(machine.cuda_version);
   }
   fleet.gpus = gpus.empty() ? image::current_gpus() : std::vector(gpus.begin(), gpus.end());
-  const auto environment = launch::Environment::inherited();
+  const auto environment = os::Environment::inherited();
   const DriverSettings settings = read_driver_settings(environment.views());
   fleet.force_jit = settings.force_jit;
   fleet.disable_jit = settings.disable_jit;
   return fleet;
 }
 
-bool is_allowed(const Request& request, const collect::Binary& binary) {
+bool is_allowed(const Request& request, const binaries::Binary& binary) {
   const std::array names{binary.path, std::string(base_name(binary.path)), binary.soname};
   return std::ranges::any_of(request.allowed, [&](const std::string& glob) {
     return std::ranges::any_of(names, [&](const std::string& name) {
@@ -75,7 +77,7 @@ bool is_allowed(const Request& request, const collect::Binary& binary) {
   });
 }
 
-bool holds_lto_ir(const collect::Binary& binary) {
+bool holds_lto_ir(const binaries::Binary& binary) {
   return std::ranges::any_of(binary.modules, [](const image::Module& module) {
     return std::ranges::any_of(module.container.entries, [](const image::StoredEntry& stored) {
       return stored.entry.kind == image::CodeKind::lto_ir;
@@ -83,16 +85,16 @@ bool holds_lto_ir(const collect::Binary& binary) {
   });
 }
 
-analysis::Inspection inspect(const Request& request) {
-  analysis::Inspection inspection{.fleet = choose_fleet(request), .minimal = request.minimal};
-  std::optional<collect::Extraction> extraction;
+Inspection inspect(const Request& request) {
+  Inspection inspection{.fleet = choose_fleet(request), .minimal = request.minimal};
+  std::optional<Extraction> extraction;
   if (!request.extract_to.empty()) extraction.emplace(request.extract_to);
   std::vector<std::string> extracted;
-  const auto visit = [&](const collect::Binary& binary) {
+  const auto visit = [&](const binaries::Binary& binary) {
     if (holds_lto_ir(binary) && !binary.is_vendor_library() && !is_allowed(request, binary))
       inspection.with_lto_ir.push_back(binary.path);
-    auto file = analysis::inspect_file(binary.path, binary.is_vendor_library(), binary.modules,
-                                       inspection.fleet, request.entries || extraction);
+    auto file = inspect_file(binary.path, binary.is_vendor_library(), binary.modules,
+                             inspection.fleet, request.entries || extraction);
     if (!file) return;
     file->is_allowed = is_allowed(request, binary);
     auto& entries = inspection.files.emplace_back(std::move(*file)).entries;
@@ -100,7 +102,7 @@ analysis::Inspection inspect(const Request& request) {
     for (size_t i = 0; i < paths.size(); ++i)
       extracted.push_back(entries[i].extracted_to = paths[i]);
   };
-  const collect::Walk walk = collect::walk_binaries(
+  const binaries::Walk walk = binaries::walk_binaries(
       request.paths, {.with_libraries = !request.without_libraries, .is_audit = true}, visit);
 
   inspection.files_read = walk.files_read;
@@ -120,7 +122,7 @@ analysis::Inspection inspect(const Request& request) {
   std::ranges::copy_if(
       walk.with_ptx_strings, std::back_inserter(inspection.with_ptx_strings),
       [&](const std::string& path) {
-        const auto file = std::ranges::find(inspection.files, path, &analysis::InspectedFile::path);
+        const auto file = std::ranges::find(inspection.files, path, &InspectedFile::path);
         return file == inspection.files.end() ? !is_allowed(request, {path}) : !file->is_allowed;
       });
   if (extraction) {
@@ -132,43 +134,54 @@ analysis::Inspection inspect(const Request& request) {
                    ? ""
                    : format("; {} obfuscated, and left out", counted(obfuscated, "is", "are"))));
   }
-  analysis::conclude(inspection);
+  conclude(inspection);
   return inspection;
 }
 
+struct Options {
+  explicit Options(Flags& flags) {
+    add_flags(flags, request);
+    gate.add_fail_on(flags, inspection_finding_ids());
+    outputs.add_flags(flags);
+  }
+
+  int execute() {
+    if (request.paths.empty() && (request.gpus.empty() || gate.is_set()))
+      throw Error("inspect needs a file or folder");
+    outputs.open(request.paths);
+
+    const Inspection inspection = inspect(request);
+    const InspectionDetail detail{request.entries, !request.gpus.empty() || request.minimal,
+                                  gate.ids()};
+    outputs.write(
+        {.document = to_document(inspection, detail), .json = [&] { return to_json(inspection); }});
+    for (const auto& [path, message] : inspection.errors) tell(format("{}: {}", path, message));
+    const bool tripped = gate.trips(inspection.findings);
+    if (!inspection.errors.empty()) return exit_code::bad_input;
+    if (gate.is_set() && inspection.files_read == 0) {
+      tell("the gate fails, since no binary was found to judge");
+      return exit_code::gate_tripped;
+    }
+    if (gate.is_set() && !tripped && !inspection.gaps.empty())
+      tell("the gate passed on what was read, but not all could be read");
+    return tripped ? exit_code::gate_tripped : exit_code::success;
+  }
+
+  Request request;
+  Outputs outputs{os::standard_output};
+  Gate gate;
+};
+
 }  // namespace
 
-int inspect_command(const Arguments& arguments) {
-  Request request;
-  Outputs outputs(STDOUT_FILENO);
-  Gate gate;
-  Flags flags("jitprobe inspect [OPTIONS] PATH...",
-              "Predicts whether programs, libraries, archives or folders run natively, JIT or fail "
-              "on a GPU.\n"
-              "Needs no GPU and runs nothing. With --gpu and no path, it prints build flags.");
-  add_flags(flags, request);
-  gate.add_fail_on(flags, analysis::inspection_finding_ids());
-  outputs.add_flags(flags);
-  if (!flags.parse(arguments)) return exit_code::success;
-  if (request.paths.empty() && (request.gpus.empty() || gate.is_set()))
-    throw Error("inspect needs a file or folder");
-  outputs.open(request.paths);
+extern const Command definition{
+    .name = "inspect",
+    .summary = "Predict JIT and load failures from binaries, for any GPU",
+    .usage = "jitprobe inspect [OPTIONS] PATH...",
+    .description =
+        "Predicts whether programs, libraries, archives or folders run natively, JIT or fail "
+        "on a GPU.\n"
+        "Needs no GPU and runs nothing. With --gpu and no path, it prints build flags.",
+    .define = define_with<Options>};
 
-  const analysis::Inspection inspection = inspect(request);
-  const report::InspectionDetail detail{request.entries, !request.gpus.empty() || request.minimal,
-                                        gate.ids()};
-  outputs.write({.document = report::to_document(inspection, detail),
-                 .json = [&] { return report::to_json(inspection); }});
-  for (const auto& [path, message] : inspection.errors) tell(format("{}: {}", path, message));
-  const bool tripped = gate.trips(inspection.findings);
-  if (!inspection.errors.empty()) return exit_code::bad_input;
-  if (gate.is_set() && inspection.files_read == 0) {
-    tell("the gate fails, since no binary was found to judge");
-    return exit_code::gate_tripped;
-  }
-  if (gate.is_set() && !tripped && !inspection.gaps.empty())
-    tell("the gate passed on what was read, but not all could be read");
-  return tripped ? exit_code::gate_tripped : exit_code::success;
-}
-
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::inspect

@@ -2,7 +2,10 @@
 #include "cuda/image/names.h"
 #include "support/text.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::inspect {
+
+using namespace render;
+
 namespace {
 
 using namespace analysis;
@@ -14,7 +17,7 @@ std::string summarise(const Inspection& inspection) {
         std::ranges::count_if(inspection.files, [&](const InspectedFile& file) {
           return file.needs_newer_driver
                      ? is_bad(Verdict::no_image)
-                     : std::ranges::any_of(file.predictions, is_bad, &Prediction::verdict);
+                     : std::ranges::any_of(file.predictions, is_bad, &image::Prediction::verdict);
         }));
   };
   const uint64_t failing = count_files([](Verdict verdict) { return verdict > Verdict::jit; });
@@ -36,9 +39,10 @@ std::string assumptions(const Fleet& fleet) {
   return text;
 }
 
-std::string cell(const Prediction& prediction) {
+std::string cell(const image::Prediction& prediction) {
   const Verdict verdict = prediction.verdict();
-  if (verdict == Verdict::jit) return "JIT " + human_size(prediction.trouble.at(verdict).ptx_bytes);
+  if (verdict == Verdict::jit)
+    return "JIT " + human_size(prediction.affected.at(verdict).ptx_bytes);
   if (verdict != Verdict::native) return format("FAILS: {}", verdict_id(verdict));
   if (prediction.native == 0) return "-";
   return prediction.for_other_gpus == 0 ? "native" : "native*";
@@ -62,7 +66,7 @@ Section verdict_section(const Inspection& inspection) {
     const std::string_view name =
         uses_of_name[base_name(file.path)] == 1 ? base_name(file.path) : file.path;
     auto& row = rows.emplace_back(1, format("{}{}", name, file.is_allowed ? " (allowed)" : ""));
-    for (const Prediction& prediction : file.predictions)
+    for (const image::Prediction& prediction : file.predictions)
       has_star |= row.emplace_back(file.needs_newer_driver && prediction.verdict() <= Verdict::jit
                                        ? "FAILS: driver-too-old"
                                        : cell(prediction))
@@ -146,4 +150,4 @@ Document to_document(const Inspection& inspection, const InspectionDetail& detai
   return document;
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::inspect

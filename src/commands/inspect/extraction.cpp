@@ -2,13 +2,16 @@
 
 #include "cuda/image/names.h"
 #include "os/files.h"
+#include "support/paths.h"
 #include "support/text.h"
 
-namespace jitprobe::collect {
+namespace jitprobe::commands::inspect {
 
-Extraction::Extraction(std::string folder) : folder_(std::move(folder)) { make_folder(folder_); }
+Extraction::Extraction(std::string folder) : folder_(std::move(folder)) {
+  os::make_folder(folder_);
+}
 
-std::vector<std::string> Extraction::write(const Binary& binary) {
+std::vector<std::string> Extraction::write(const binaries::Binary& binary) {
   constexpr std::array extensions{"cubin", "ptx", "ltoir", "bin"};
   std::string stem = stems_.emplace_back(safe_stem(binary.path));
   if (const auto uses = std::ranges::count(stems_, stem); uses > 1) stem += format("~{}", uses);
@@ -22,10 +25,10 @@ std::vector<std::string> Extraction::write(const Binary& binary) {
       path = format("{}/{}.{}.{}.{}.{}", folder_, stem, m + 1, e + 1,
                     image::entry_name(entries[e].entry),
                     extensions.at(static_cast<size_t>(entries[e].entry.kind)));
-      write_new_file(path, image::unpack(entries[e], storage).text());
+      os::write_new_file(path, image::unpack(entries[e], storage).text());
     }
   }
   return paths;
 }
 
-}  // namespace jitprobe::collect
+}  // namespace jitprobe::commands::inspect

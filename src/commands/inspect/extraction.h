@@ -2,7 +2,7 @@
 
 #include "cuda/binaries/walk.h"
 
-namespace jitprobe::collect {
+namespace jitprobe::commands::inspect {
 
 // Writes entries, unpacked, as FOLDER/FILE.CONTAINER.ENTRY.sm_90.cubin. It replaces no file.
 class Extraction {
@@ -10,11 +10,11 @@ class Extraction {
   explicit Extraction(std::string folder);
 
   // Returns the path of each entry in order; empty for one that is obfuscated.
-  std::vector<std::string> write(const Binary& binary);
+  std::vector<std::string> write(const binaries::Binary& binary);
 
  private:
   std::string folder_;
   std::vector<std::string> stems_;
 };
 
-}  // namespace jitprobe::collect
+}  // namespace jitprobe::commands::inspect

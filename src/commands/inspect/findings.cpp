@@ -9,30 +9,34 @@
 #include "findings/load_groups.h"
 #include "support/text.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::inspect {
+
+using namespace analysis;
+
 namespace {
 
 using image::Verdict;
 
-std::string describe(const InspectedFile& file, const Trouble& trouble, image::Arch gpu) {
+std::string describe(const InspectedFile& file, const image::AffectedModules& affected,
+                     image::Arch gpu) {
   return format(
-      "On {} that concerns {} of {}{}. {} holds {}.", image::sm_name(gpu), trouble.modules.size(),
+      "On {} that concerns {} of {}{}. {} holds {}.", image::sm_name(gpu), affected.modules.size(),
       counted(file.containers, "container"),
-      trouble.ptx_bytes == 0 ? "" : format(", with {} of PTX", human_size(trouble.ptx_bytes)),
-      trouble.example.empty() ? "The first" : "The one with " + trouble.example,
-      image::describe_entries(trouble.example_entries));
+      affected.ptx_bytes == 0 ? "" : format(", with {} of PTX", human_size(affected.ptx_bytes)),
+      affected.example.empty() ? "The first" : "The one with " + affected.example,
+      image::describe_entries(affected.example_entries));
 }
 
-std::optional<Finding> find_trouble(const InspectedFile& file, Verdict verdict,
-                                    const Fleet& fleet) {
+std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict verdict,
+                                            const Fleet& fleet) {
   std::vector<image::Arch> gpus;
-  const Trouble* trouble = nullptr;
-  for (const Prediction& prediction : file.predictions) {
-    if (!prediction.trouble.contains(verdict)) continue;
+  const image::AffectedModules* affected = nullptr;
+  for (const image::Prediction& prediction : file.predictions) {
+    if (!prediction.affected.contains(verdict)) continue;
     gpus.push_back(prediction.gpu);
-    if (trouble == nullptr) trouble = &prediction.trouble.at(verdict);
+    if (affected == nullptr) affected = &prediction.affected.at(verdict);
   }
-  if (trouble == nullptr) return std::nullopt;
+  if (affected == nullptr) return std::nullopt;
 
   const std::string_view name = base_name(file.path);
   Finding finding{
@@ -40,8 +44,8 @@ std::optional<Finding> find_trouble(const InspectedFile& file, Verdict verdict,
       .kind = verdict == Verdict::jit ? Finding::Kind::avoidable : Finding::Kind::failure,
       .owner = file.path,
       .title = format("{} needs PTX compiled on {}", name, gpu_names(gpus)),
-      .evidence = describe(file, *trouble, gpus.front()),
-      .fix = advise_machine_code({file.path, trouble->example_entries, file.toolkit, fleet.gpus},
+      .evidence = describe(file, *affected, gpus.front()),
+      .fix = advise_machine_code({file.path, affected->example_entries, file.toolkit, fleet.gpus},
                                  gpus, verdict == Verdict::jit),
       .observed = false};
   if (verdict == Verdict::no_image)
@@ -49,18 +53,18 @@ std::optional<Finding> find_trouble(const InspectedFile& file, Verdict verdict,
   if (verdict == Verdict::jit_disabled)
     finding.title += format(", which {} forbids", fleet.disable_jit);
   if (verdict == Verdict::ptx_too_new) {
-    const auto needed = image::release_of_ptx(trouble->example_ptx);
+    const auto needed = image::release_of_ptx(affected->example_ptx);
     finding.title += ", but it is newer than the driver";
     finding.evidence +=
         format(" That is PTX {}, and the driver ends at {}.",
-               image::to_string(trouble->example_ptx), image::to_string(fleet.driver->ptx));
+               image::to_string(affected->example_ptx), image::to_string(fleet.driver->ptx));
     finding.fix.advice =
         format("use {}, or {}",
                needed ? format("driver {} or later", needed->driver_branch) : "a newer driver",
                finding.fix.advice);
   }
   if (!fleet.force_jit.empty() &&
-      image::select_entry(trouble->example_entries, {gpus.front()}).verdict == Verdict::native) {
+      image::select_entry(affected->example_entries, {gpus.front()}).verdict == Verdict::native) {
     finding.evidence += format(" {} makes the driver ignore the machine code.", fleet.force_jit);
     finding.fix = advise_unset(fleet.force_jit);
   }
@@ -88,7 +92,7 @@ Fix advise_flags(const InspectedFile& file, std::vector<image::Arch> targets, bo
 void add_ptx_findings(const InspectedFile& file, const std::vector<image::Arch>& targets,
                       Inspection& inspection) {
   const std::string_view name = base_name(file.path);
-  const ShippedPtx& shipped = file.shipped;
+  const image::ShippedPtx& shipped = file.shipped;
   if (shipped.entries != 0 || shipped.debug_cubins != 0) {
     inspection.findings.push_back(
         {"ptx-shipped", Finding::Kind::mistake, file.path,
@@ -194,7 +198,7 @@ void conclude(Inspection& inspection) {
     }
     for (const Verdict verdict :
          {Verdict::no_image, Verdict::ptx_too_new, Verdict::jit_disabled, Verdict::jit}) {
-      if (auto finding = find_trouble(file, verdict, fleet))
+      if (auto finding = find_verdict_finding(file, verdict, fleet))
         inspection.findings.push_back(std::move(*finding));
     }
     add_ptx_findings(file, targets, inspection);
@@ -215,4 +219,4 @@ std::vector<std::string> inspection_finding_ids() {
           "ptx-shipped", "no-ptx",   "driver-too-old", "incomplete"};
 }
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::inspect

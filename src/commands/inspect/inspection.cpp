@@ -3,7 +3,10 @@
 #include "cuda/arch/toolkits.h"
 #include "support/text.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::inspect {
+
+using namespace analysis;
+
 namespace {
 
 image::Host host_of(const Fleet& fleet, image::Arch gpu) {
@@ -11,7 +14,7 @@ image::Host host_of(const Fleet& fleet, image::Arch gpu) {
           !fleet.force_jit.empty(), !fleet.disable_jit.empty()};
 }
 
-void list_module(const image::Module& module, size_t index, const Predictor& predictor,
+void list_module(const image::Module& module, size_t index, const image::Predictor& predictor,
                  const Fleet& fleet, std::vector<ListedEntry>& list) {
   const size_t first_entry = list.size();
   const std::string place = module.member.empty() ? std::string(module.section)
@@ -35,7 +38,7 @@ std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendo
                                           bool list_entries) {
   InspectedFile file{
       .path = path, .is_vendor_library = is_vendor_library, .containers = modules.size()};
-  Predictor predictor(modules, file.is_vendor_library);
+  image::Predictor predictor(modules, file.is_vendor_library);
   if (!list_entries && !predictor.has_code()) return std::nullopt;
   for (const image::Arch gpu : fleet.gpus)
     file.predictions.push_back(predictor.predict(host_of(fleet, gpu)));
@@ -57,7 +60,7 @@ std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendo
   if (!file.is_vendor_library) {
     file.shipped = predictor.find_shipped_ptx();
     file.without_ptx =
-        predictor.predict({image::future_gpu}).trouble[image::Verdict::no_image].modules.size();
+        predictor.predict({image::future_gpu}).affected[image::Verdict::no_image].modules.size();
   }
   return file;
 }
@@ -67,4 +70,4 @@ std::string_view verdict_id(image::Verdict verdict) {
   return ids.at(static_cast<size_t>(verdict));
 }
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::inspect

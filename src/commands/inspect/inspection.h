@@ -8,7 +8,7 @@
 #include "findings/advice/build_flags.h"
 #include "findings/finding.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::commands::inspect {
 
 // The machines that the files are to run on.
 struct Fleet {
@@ -34,13 +34,13 @@ struct InspectedFile {
   bool is_vendor_library = false;
   bool is_allowed = false;
   size_t containers = 0;
-  std::vector<Prediction> predictions;  // One for each GPU.
+  std::vector<image::Prediction> predictions;  // One for each GPU.
   std::map<image::Entry, uint64_t> bytes;
   int toolkit =
       0;  // The newest behind its code; 0 for a file of PTX alone, which needs no runtime.
   bool needs_newer_driver = false;
-  ShippedPtx shipped;      // Not looked for in a vendor library.
-  size_t without_ptx = 0;  // Containers that no future GPU can run; nor are these.
+  image::ShippedPtx shipped;  // Not looked for in a vendor library.
+  size_t without_ptx = 0;     // Containers that no future GPU can run; nor are these.
   std::vector<ListedEntry> entries;
 };
 
@@ -48,15 +48,15 @@ struct Inspection {
   Fleet fleet;
   size_t files_read = 0;
   std::vector<InspectedFile> files;
-  Findings findings;
+  analysis::Findings findings;
   std::vector<std::pair<std::string, std::string>> errors;  // Path and message.
   std::vector<std::string> notes;
   std::vector<std::string> gaps;  // What could not be read.
   std::vector<std::string> with_ptx_strings;
   std::vector<std::string> with_lto_ir;
   bool minimal = false;
-  BuildFlags flags;
-  BuildFlags flags_without_ptx;
+  analysis::BuildFlags flags;
+  analysis::BuildFlags flags_without_ptx;
   std::optional<std::string> toolkits;  // That can build with the flags.
 };
 
@@ -72,4 +72,4 @@ std::vector<std::string> inspection_finding_ids();
 
 std::string_view verdict_id(image::Verdict verdict);
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::commands::inspect

@@ -3,19 +3,22 @@
 #include "commands/inspect/report.h"
 #include "cuda/image/names.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::inspect {
+
+using namespace render;
+
 namespace {
 
 using namespace analysis;
 
-Json prediction_json(const Prediction& prediction) {
+Json prediction_json(const image::Prediction& prediction) {
   Json containers{{"native", prediction.native}, {"for-other-gpus", prediction.for_other_gpus}};
-  for (const auto& [verdict, trouble] : prediction.trouble)
-    containers[std::string(verdict_id(verdict))] = trouble.modules.size();
-  const auto jit = prediction.trouble.find(image::Verdict::jit);
+  for (const auto& [verdict, affected] : prediction.affected)
+    containers[std::string(verdict_id(verdict))] = affected.modules.size();
+  const auto jit = prediction.affected.find(image::Verdict::jit);
   return {{"gpu", image::sm_name(prediction.gpu)},
           {"verdict", verdict_id(prediction.verdict())},
-          {"jit_ptx_bytes", jit == prediction.trouble.end() ? 0 : jit->second.ptx_bytes},
+          {"jit_ptx_bytes", jit == prediction.affected.end() ? 0 : jit->second.ptx_bytes},
           {"containers", containers}};
 }
 
@@ -73,4 +76,4 @@ std::string to_json(const Inspection& inspection) {
   return dump(document);
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::inspect

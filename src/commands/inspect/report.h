@@ -4,7 +4,7 @@
 #include "commands/inspect/inspection.h"
 #include "render/document.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::inspect {
 
 struct InspectionDetail {
   bool entries = false;
@@ -13,10 +13,10 @@ struct InspectionDetail {
   std::set<std::string_view> wanted_ids;
 };
 
-Document to_document(const analysis::Inspection& inspection, const InspectionDetail& detail);
+render::Document to_document(const Inspection& inspection, const InspectionDetail& detail);
 
-std::string to_json(const analysis::Inspection& inspection);
+std::string to_json(const Inspection& inspection);
 
 inline constexpr std::array packing_names{"plain", "lz4", "zstd", "unreadable"};
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::inspect

@@ -7,7 +7,10 @@
 #include "support/views.h"
 #include "trace/thresholds.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::report {
+
+using namespace render;
+
 namespace {
 
 using namespace analysis;
@@ -140,4 +143,4 @@ Table requests_table(const Diagnosis& diagnosis) {
   return {rows};
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::report

@@ -8,13 +8,13 @@
 #include "findings/diagnosis.h"
 #include "render/document.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::report {
 
 // Sentences on the ranks or processes, the program's own time and its Python packages.
 std::vector<std::string> describe_spread(const analysis::Diagnosis& diagnosis);
 std::vector<std::string> describe_own_time(const analysis::Diagnosis& diagnosis);
 
-Table phases_table(const analysis::Diagnosis& diagnosis);
-Table requests_table(const analysis::Diagnosis& diagnosis);
+render::Table phases_table(const analysis::Diagnosis& diagnosis);
+render::Table requests_table(const analysis::Diagnosis& diagnosis);
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::report

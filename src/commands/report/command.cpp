@@ -1,22 +1,24 @@
-#include <unistd.h>
+
+#include "commands/common/command.h"
 
 #include <deque>
 #include <future>
 #include <set>
 #include <variant>
 
-#include "commands/commands.h"
-#include "commands/report/output.h"
+#include "commands/report/start_output.h"
 #include "findings/job.h"
 #include "jitprobe/contract.h"
+#include "os/descriptor.h"
 #include "os/files.h"
-#include "os/resources.h"
+#include "os/machine.h"
 #include "record/collect/saved_trace.h"
+#include "render/chart.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "trace/reader.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::report {
 namespace {
 
 // A trace of `jitprobe env` is returned as it is, since completing it may fork.
@@ -31,9 +33,9 @@ analysis::Diagnosis diagnose_job(const Arguments& paths) {
   std::set<std::string> files;
   for (const std::string& path : paths) {
     // It would look like two ranks that compile the same.
-    if (!files.insert(real_path(path)).second) throw Error(format("{} is named twice", path));
+    if (!files.insert(os::real_path(path)).second) throw Error(format("{} is named twice", path));
   }
-  const size_t at_once = std::min<size_t>(usable_cores(), 8) + 1;
+  const size_t at_once = std::min<size_t>(os::usable_cores(), 8) + 1;
   analysis::JobMerger merger;
   std::deque<std::future<Diagnosed>> running;
   for (size_t started = 0, merged = 0; merged < paths.size(); ++merged) {
@@ -50,33 +52,46 @@ analysis::Diagnosis diagnose_job(const Arguments& paths) {
   return std::move(merger).finish();
 }
 
-bool present_job(const Arguments& paths, DiagnosisOutput& output) {
+bool present_job(const Arguments& paths, StartOutput& output) {
   const analysis::Diagnosis diagnosis = diagnose_job(paths);
   const analysis::Rank& slowest = diagnosis.job->ranks[diagnosis.job->slowest];
   return output.present(diagnosis, [&slowest] {
     // A pipe cannot be read a second time.
-    if (!is_regular_file(slowest.trace)) return std::vector<analysis::Chart>();
+    if (!os::is_regular_file(slowest.trace)) return std::vector<render::Chart>();
     return std::vector{
-        analysis::chart_of(collect::open_saved_trace(slowest.trace), name_of(slowest))};
+        render::chart_of(collect::open_saved_trace(slowest.trace), name_of(slowest))};
   });
 }
 
+struct Options {
+  explicit Options(Flags& flags) {
+    flags.operands(paths);
+    output.add_flags(flags);
+  }
+
+  int execute() {
+    if (paths.empty())
+      throw Error("report needs a trace. Record one with: jitprobe -o TRACE -- COMMAND");
+    output.outputs.open(paths);
+    const bool tripped = paths.size() == 1
+                             ? output.present(collect::open_saved_trace(paths.front()))
+                             : present_job(paths, output);
+    return tripped ? exit_code::gate_tripped : exit_code::success;
+  }
+
+  Arguments paths;
+  StartOutput output{os::standard_output};
+};
+
 }  // namespace
 
-int report_command(const Arguments& arguments) {
-  Arguments paths;
-  Flags flags("jitprobe report [OPTIONS] TRACE...",
-              "Reports on a saved trace, or on those of a job's ranks together. Needs neither a "
-              "GPU nor the program.");
-  flags.operands(paths);
-  DiagnosisOutput output(flags, STDOUT_FILENO);
-  if (!flags.parse(arguments)) return exit_code::success;
-  if (paths.empty())
-    throw Error("report needs a trace. Record one with: jitprobe -o TRACE -- COMMAND");
-  output.outputs.open(paths);
-  const bool tripped = paths.size() == 1 ? output.present(collect::open_saved_trace(paths.front()))
-                                         : present_job(paths, output);
-  return tripped ? exit_code::gate_tripped : exit_code::success;
-}
+extern const Command definition{
+    .name = "report",
+    .summary = "Explain the start in a saved trace, or in those of many ranks",
+    .usage = "jitprobe report [OPTIONS] TRACE...",
+    .description =
+        "Reports on a saved trace, or on those of a job's ranks together. Needs neither a "
+        "GPU nor the program.",
+    .define = define_with<Options>};
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::report

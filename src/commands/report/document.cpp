@@ -7,7 +7,10 @@
 #include "support/text.h"
 #include "trace/thresholds.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::report {
+
+using namespace render;
+
 namespace {
 
 using namespace analysis;
@@ -207,4 +210,4 @@ Document to_document(const Diagnosis& diagnosis) {
       {"", {Paragraph{describe_sources(diagnosis.sources)}}}};
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::report

@@ -3,7 +3,10 @@
 #include "commands/report/report.h"
 #include "cuda/image/names.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::report {
+
+using namespace render;
+
 namespace {
 
 using namespace analysis;
@@ -166,4 +169,4 @@ std::string to_json(const Diagnosis& diagnosis) {
   return dump(document);
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::report

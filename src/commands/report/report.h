@@ -4,13 +4,13 @@
 #include "findings/diagnosis.h"
 #include "render/document.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::report {
 
-Document to_document(const analysis::Diagnosis& diagnosis);
+render::Document to_document(const analysis::Diagnosis& diagnosis);
 
 // For a program that ran on after its report.
-Document later_stalls_document(const analysis::Diagnosis& diagnosis);
+render::Document later_stalls_document(const analysis::Diagnosis& diagnosis);
 
 std::string to_json(const analysis::Diagnosis& diagnosis);
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::report

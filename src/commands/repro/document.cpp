@@ -1,13 +1,14 @@
 #include <algorithm>
 
-#include "commands/common/cure_reports.h"
+#include "commands/repro/report.h"
 #include "support/text.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::repro {
+
+using namespace render;
+
 namespace {
 
-using repro::Compile;
-using repro::Reproduction;
 using Status = Compile::Status;
 
 std::string subject_of(const Reproduction& reproduction, const Compile& compile) {
@@ -75,7 +76,7 @@ Document to_document(const Reproduction& reproduction) {
   for (const auto& [name, version] : reproduction.versions)
     versions.rows.push_back({name, version});
   Table files{{{"PTX", "from", "size"}}, 2};
-  for (const repro::PtxFile& file : reproduction.files)
+  for (const PtxFile& file : reproduction.files)
     files.rows.push_back({file.name, file.origin, human_size(file.bytes)});
   return {{"", {headline(summarise(reproduction))}, Section::Role::summary},
           {"The slowest compiles",
@@ -86,7 +87,7 @@ Document to_document(const Reproduction& reproduction) {
                       Paragraph::Tone::quiet, "  "}}},
           {"To repeat it",
            {Paragraph{format("In {}, run ./repro.sh or:", reproduction.folder)},
-            Commands{{repro::command_line(reproduction.culprit())}}},
+            Commands{{command_line(reproduction.culprit())}}},
            Section::Role::summary},
           {"Versions", {versions}, Section::Role::detail},
           {"Files", {files}, Section::Role::detail},
@@ -97,4 +98,4 @@ Document to_document(const Reproduction& reproduction) {
           notes_section(notes_on(reproduction))};
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::repro

@@ -6,7 +6,7 @@
 
 #include "cuda/image/layout.h"
 
-namespace jitprobe::repro {
+namespace jitprobe::commands::repro {
 namespace {
 
 // Empty at the end.
@@ -89,4 +89,4 @@ std::string with_only(std::string_view ptx, const std::vector<Body>& bodies,
   return out.append(ptx.substr(copied));
 }
 
-}  // namespace jitprobe::repro
+}  // namespace jitprobe::commands::repro

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace jitprobe::repro {
+namespace jitprobe::commands::repro {
 
 struct Body {
   std::string name;
@@ -22,4 +22,4 @@ std::vector<Body> find_bodies(std::string_view ptx, bool is_relocatable);
 // to them. PTX with debug data stays as it is, because that refers to places in every body.
 std::string with_only(std::string_view ptx, const std::vector<Body>& bodies, std::string_view name);
 
-}  // namespace jitprobe::repro
+}  // namespace jitprobe::commands::repro

@@ -11,15 +11,16 @@
 #include "record/collect/saved_trace.h"
 #include "record/collect/used_ptx.h"
 #include "support/error.h"
+#include "support/paths.h"
 #include "support/text.h"
 #include "trace/records.h"
 
-namespace jitprobe::repro {
+namespace jitprobe::commands::repro {
 namespace {
 
 bool is_trace(const std::string& path) {
   try {
-    const MappedFile file(path);
+    const os::MappedFile file(path);
     return image::kind_of(image::Bytes(file.content())) == image::FileKind::unknown &&
            contains(first(file.content(), 256), trace::Header::type);
   } catch (const Error&) {
@@ -45,7 +46,7 @@ const image::StoredEntry* choose_ptx(const image::Container& container,
   return newest;
 }
 
-void write_ptx(const collect::Binary& binary, size_t index, std::optional<image::Arch> gpu,
+void write_ptx(const binaries::Binary& binary, size_t index, std::optional<image::Arch> gpu,
                Reproduction& reproduction) {
   const image::StoredEntry* stored = choose_ptx(binary.modules[index].container, gpu);
   if (stored == nullptr) return;
@@ -56,8 +57,8 @@ void write_ptx(const collect::Binary& binary, size_t index, std::optional<image:
   std::string name = safe_stem(binary.path);
   if (!name.ends_with(".ptx") || std::ranges::count(reproduction.files, name, &PtxFile::name) != 0)
     name += format(".{}.ptx", reproduction.files.size() + 1);
-  make_folder(reproduction.folder);
-  write_new_file(format("{}/{}", reproduction.folder, name), text);
+  os::make_folder(reproduction.folder);
+  os::write_new_file(format("{}/{}", reproduction.folder, name), text);
   // PTX for sm_90a compiles for nothing else.
   const image::Arch own = stored->entry.arch;
   reproduction.files.push_back({name, binary.path, text.size(),
@@ -76,7 +77,7 @@ void extract_from_trace(const std::string& path, std::optional<image::Arch> gpu,
   reproduction.versions.emplace_back(
       "GPU of the run", format("{}, with a driver for CUDA {}", devices.front()->name,
                                image::cuda_version_name(devices.front()->cuda_version)));
-  const auto write_used = [&](const collect::Binary& binary, const std::vector<size_t>& used) {
+  const auto write_used = [&](const binaries::Binary& binary, const std::vector<size_t>& used) {
     for (const size_t index : used) write_ptx(binary, index, gpu.value_or(host.gpu), reproduction);
   };
   for (const auto& [file, message] : collect::walk_used_ptx(trace, host, write_used))
@@ -88,16 +89,17 @@ void extract_from_trace(const std::string& path, std::optional<image::Arch> gpu,
 
 void extract_from_binary(const std::string& path, std::optional<image::Arch> gpu,
                          Reproduction& reproduction) {
-  const collect::Walk walk = collect::walk_binaries({path}, {}, [&](const collect::Binary& binary) {
-    const auto needing_jit =
-        gpu ? analysis::modules_needing_jit(binary.modules, binary.is_vendor_library(),
-                                            {{gpu->number}}, false)
-            : std::vector<size_t>();
-    for (size_t index = 0; index < binary.modules.size(); ++index) {
-      if (needing_jit.empty() || std::ranges::count(needing_jit, index) != 0)
-        write_ptx(binary, index, gpu, reproduction);
-    }
-  });
+  const binaries::Walk walk =
+      binaries::walk_binaries({path}, {}, [&](const binaries::Binary& binary) {
+        const auto needing_jit =
+            gpu ? image::modules_needing_jit(binary.modules, binary.is_vendor_library(),
+                                             {{gpu->number}}, false)
+                : std::vector<size_t>();
+        for (size_t index = 0; index < binary.modules.size(); ++index) {
+          if (needing_jit.empty() || std::ranges::count(needing_jit, index) != 0)
+            write_ptx(binary, index, gpu, reproduction);
+        }
+      });
   if (!walk.errors.empty())
     throw Error(format("{}: {}", walk.errors.front().path, walk.errors.front().message));
   if (reproduction.files.empty())
@@ -123,4 +125,4 @@ void extract_ptx(const std::string& path, std::optional<image::Arch> gpu,
   extract_from_binary(path, gpu, reproduction);
 }
 
-}  // namespace jitprobe::repro
+}  // namespace jitprobe::commands::repro

@@ -5,7 +5,7 @@
 
 #include "commands/repro/reproduction.h"
 
-namespace jitprobe::repro {
+namespace jitprobe::commands::repro {
 
 // Writes to the reproduction's folder, which it makes, and adds files and notes. Without a GPU from
 // the caller, the trace or this machine, each PTX is to be compiled for its own target. Throws
@@ -13,4 +13,4 @@ namespace jitprobe::repro {
 void extract_ptx(const std::string& path, std::optional<image::Arch> gpu,
                  Reproduction& reproduction);
 
-}  // namespace jitprobe::repro
+}  // namespace jitprobe::commands::repro

@@ -1,44 +1,30 @@
 #include "commands/repro/ptxas.h"
 
-#include <sys/wait.h>
-
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
 #include "cuda/driver/toolkit.h"
 #include "cuda/image/names.h"
-#include "os/descriptor.h"
 #include "os/files.h"
 #include "os/process/spawn.h"
-#include "support/text.h"
 
-namespace jitprobe::repro {
+namespace jitprobe::commands::repro {
 namespace {
 
 // Without a folder if that finds it, so that the command works on another machine too.
 std::string find_ptxas() {
-  const auto environment = launch::Environment::inherited();
-  for (const std::string& folder : split(environment.get("PATH").value_or(""), ':')) {
-    if (folder.starts_with('/') && is_regular_file(folder + "/ptxas")) return "ptxas";
+  const auto environment = os::Environment::inherited();
+  for (const std::string& path : os::find_on_path("ptxas", environment)) {
+    if (path.starts_with('/')) return "ptxas";
   }
-  for (const std::string& root : launch::toolkit_roots(environment)) {
-    if (is_regular_file(root + "/bin/ptxas")) return root + "/bin/ptxas";
+  for (const std::string& root : driver::toolkit_roots(environment)) {
+    if (os::is_regular_file(root + "/bin/ptxas")) return root + "/bin/ptxas";
   }
   throw Error("ptxas is neither on the path nor in a CUDA toolkit; name it with --ptxas");
 }
 
 std::string ask_version(const std::string& program) {
-  Pipe pipe = make_pipe();
-  const int pid = launch::spawn({program, "--version"}, launch::Environment::inherited(), [&pipe] {
-                    dup2(pipe.write_end.get(), STDOUT_FILENO);
-                  }).pid;
-  pipe.write_end.reset();
-  std::string output;
-  std::array<char, 1024> chunk{};
-  for (ssize_t count = 0; (count = read(pipe.read_end.get(), chunk.data(), chunk.size())) > 0;)
-    output.append(chunk.data(), static_cast<size_t>(count));
-  waitpid(pid, nullptr, 0);
+  const std::string output = os::output_of({program, "--version"});
   std::string_view release = after(output, output.find("release"));
   return release.empty() ? "unknown" : std::string(next_field(release, '\n'));
 }
@@ -53,7 +39,7 @@ bool is_option(std::string_view word, std::string_view short_name, std::string_v
 
 Ptxas::Ptxas(const std::string& program, const std::vector<std::string>& arguments)
     : program_(program.empty()          ? find_ptxas()
-               : contains(program, "/") ? std::filesystem::absolute(program).string()
+               : contains(program, "/") ? os::absolute_path(program)
                                         : program),
       version_(ask_version(program_)) {
   for (size_t at = 0; at < arguments.size(); ++at) {
@@ -95,4 +81,4 @@ std::vector<Compile> Ptxas::plan(const std::vector<PtxFile>& files) const {
   return compiles;
 }
 
-}  // namespace jitprobe::repro
+}  // namespace jitprobe::commands::repro

@@ -5,7 +5,7 @@
 
 #include "commands/repro/reproduction.h"
 
-namespace jitprobe::repro {
+namespace jitprobe::commands::repro {
 
 class Ptxas {
  public:
@@ -27,4 +27,4 @@ class Ptxas {
   bool chooses_kernels_ = false;
 };
 
-}  // namespace jitprobe::repro
+}  // namespace jitprobe::commands::repro

@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-namespace jitprobe::repro {
+namespace jitprobe::commands::repro {
 
 const Compile& Reproduction::culprit() const {
   const Compile& slowest = compiles.front();
@@ -25,4 +25,4 @@ std::string command_line(const Compile& compile) {
   return shell_command(compile.command) + " -o out.cubin";
 }
 
-}  // namespace jitprobe::repro
+}  // namespace jitprobe::commands::repro

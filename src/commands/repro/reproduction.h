@@ -6,9 +6,9 @@
 
 #include "commands/repro/kernel_bodies.h"
 #include "cuda/image/entry.h"
-#include "os/clock.h"
+#include "support/time.h"
 
-namespace jitprobe::repro {
+namespace jitprobe::commands::repro {
 
 struct PtxFile {
   std::string name;  // In the folder.
@@ -56,4 +56,4 @@ struct Reproduction {
 // The shell line that repeats a compile.
 std::string command_line(const Compile& compile);
 
-}  // namespace jitprobe::repro
+}  // namespace jitprobe::commands::repro

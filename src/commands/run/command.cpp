@@ -1,7 +1,8 @@
-#include "commands/commands.h"
+#include "commands/common/command.h"
+
 #include "commands/common/launch_flags.h"
-#include "commands/report/output.h"
 #include "commands/report/report.h"
+#include "commands/report/start_output.h"
 #include "commands/run/progress.h"
 #include "jitprobe/contract.h"
 #include "record/collect/collect.h"
@@ -10,10 +11,11 @@
 #include "record/launch/named_files.h"
 #include "record/launch/rank.h"
 #include "record/launch/supervisor.h"
+#include "record/launch/until.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::run {
 namespace {
 
 struct Result {
@@ -34,9 +36,9 @@ void report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recor
   outputs.write_text(report::later_stalls_document(diagnosis));
 }
 
-Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
-                      DiagnosisOutput& output) {
-  launch::Signals signals;
+Result run_and_report(const launch::LaunchPlan& plan, os::OutputFile* trace_file,
+                      report::StartOutput& output) {
+  os::Signals signals;
   trace::Recording recording(trace_file);
   launch::Supervisor supervisor(plan, signals, recording);
   Result result;
@@ -69,57 +71,72 @@ Result run_and_report(const launch::LaunchPlan& plan, OutputFile* trace_file,
   return result;
 }
 
-std::optional<Result> run(const Arguments& arguments) {
+int exit_as_target_did(const Result& result) {
+  const launch::Ending& ending = result.ending;
+  if (ending.timed_out) return exit_code::timed_out;
+  if (ending.stopped) return result.own_code;
+  if (ending.signal != 0) os::die_by_signal(ending.signal);
+  return ending.status != 0 ? ending.status : result.own_code;
+}
+
+struct Options {
+  explicit Options(Flags& flags) {
+    flags.option("-o,--output", "TRACE",
+                 "Save the trace, for `jitprobe report`; %h is the host, %r the rank", trace_path);
+    flags.option("--timeout", "DURATION", "End the program after this long, and exit with 124",
+                 [&](const std::string& text) { plan.timeout = parse_duration(text); });
+    flags.option(
+        "--until", "END",
+        "End start-up at first-kernel, output:REGEX, nvtx:NAME or a duration, and report then",
+        [&](const std::string& text) { plan.until = launch::parse_until(text); });
+    flags.flag("--stop", "End the program where --until ends its start-up", plan.stop_at_until);
+    flags.option("--debugger", "TOOL", "Run it under gdb, cuda-gdb or compute-sanitizer",
+                 [&](const std::string& tool) {
+                   launch::check_debugger(tool);
+                   plan.debugger = tool;
+                 });
+    add_launch_flags(flags, plan);
+    flags.command_line(plan.command);
+    output.add_flags(flags);
+  }
+
+  int execute() {
+    if (plan.stop_at_until && plan.until.text.empty())
+      throw Error("--stop needs --until, to say where");
+
+    // A thousand ranks would print a thousand reports.
+    if (launch::names_rank(trace_path) && launch::own_rank() != "0") output.outputs.keep_quiet();
+    trace_path = launch::expand_place(trace_path);
+    output.outputs.change_paths(launch::expand_place);
+    std::vector<std::string> taken = launch::files_named_by(plan.command);
+    std::optional<os::OutputFile> trace_file;
+    if (!trace_path.empty()) {
+      trace_file.emplace(trace_path);
+      refuse_to_overwrite("-o", trace_path, taken);
+      taken.push_back(trace_path);
+    }
+    output.outputs.open(taken);
+    const Result result = run_and_report(plan, trace_file ? &*trace_file : nullptr, output);
+    // Dying by a signal runs no destructor, and they remove the files that stayed empty.
+    trace_file.reset();
+    output.outputs.close();
+    return exit_as_target_did(result);
+  }
+
   launch::LaunchPlan plan;
   std::string trace_path;
-  Flags flags(
-      "jitprobe [run] [OPTIONS] -- COMMAND [ARGUMENTS...]",
-      "Runs a program, and reports on stderr where its start went, why, and what to change.");
-  flags.option("-o,--output", "TRACE",
-               "Save the trace, for `jitprobe report`; %h is the host, %r the rank", trace_path);
-  flags.option("--timeout", "DURATION", "End the program after this long, and exit with 124",
-               [&](const std::string& text) { plan.timeout = parse_duration(text); });
-  flags.option(
-      "--until", "END",
-      "End start-up at first-kernel, output:REGEX, nvtx:NAME or a duration, and report then",
-      [&](const std::string& text) { plan.until = launch::parse_until(text); });
-  flags.flag("--stop", "End the program where --until ends its start-up", plan.stop_at_until);
-  flags.option("--debugger", "TOOL", "Run it under gdb, cuda-gdb or compute-sanitizer",
-               [&](const std::string& tool) {
-                 launch::check_debugger(tool);
-                 plan.debugger = tool;
-               });
-  add_launch_flags(flags, plan);
-  DiagnosisOutput output(flags, STDERR_FILENO);
-  if (!flags.parse_with_command(arguments, plan.command)) return std::nullopt;
-  if (plan.stop_at_until && plan.until.text.empty())
-    throw Error("--stop needs --until, to say where");
-
-  // A thousand ranks would print a thousand reports.
-  if (launch::names_rank(trace_path) && launch::own_rank() != "0") output.outputs.keep_quiet();
-  trace_path = launch::expand_place(trace_path);
-  output.outputs.change_paths(launch::expand_place);
-  std::vector<std::string> taken = launch::files_named_by(plan.command);
-  std::optional<OutputFile> trace_file;
-  if (!trace_path.empty()) {
-    trace_file.emplace(trace_path);
-    refuse_to_overwrite("-o", trace_path, taken);
-    taken.push_back(trace_path);
-  }
-  output.outputs.open(taken);
-  return run_and_report(plan, trace_file ? &*trace_file : nullptr, output);
-}
+  report::StartOutput output{os::standard_error};
+};
 
 }  // namespace
 
-int run_command(const Arguments& arguments) {
-  const std::optional<Result> result = run(arguments);
-  if (!result) return exit_code::success;
-  const launch::Ending& ending = result->ending;
-  if (ending.timed_out) return exit_code::timed_out;
-  if (ending.stopped) return result->own_code;
-  if (ending.signal != 0) launch::die_by_signal(ending.signal);
-  return ending.status != 0 ? ending.status : result->own_code;
-}
+extern const Command definition{
+    .name = "run",
+    .summary = "Run a program and explain its start (the default)",
+    .usage = "jitprobe [run] [OPTIONS] -- COMMAND [ARGUMENTS...]",
+    .description =
+        "Runs a program, and reports on stderr where its start went, why, and what to change.",
+    .define = define_with<Options>,
+    .exit_code_on_error = exit_code::jitprobe_failed};
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::run

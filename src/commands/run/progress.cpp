@@ -4,14 +4,15 @@
 
 #include "commands/common/outputs.h"
 #include "findings/diagnosis.h"
+#include "os/clock.h"
+#include "os/descriptor.h"
+#include "os/terminal/terminal.h"
 #include "support/text.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::run {
 namespace {
 
 using namespace std::chrono_literals;
-
-bool is_in_foreground_of_terminal() { return tcgetpgrp(STDERR_FILENO) == getpgrp(); }
 
 // Many short compiles of one library are one long wait.
 Nanos time_spent_like(const analysis::Timeline& timeline, const analysis::Work& work) {
@@ -27,8 +28,9 @@ Nanos time_spent_like(const analysis::Timeline& timeline, const analysis::Work& 
 }  // namespace
 
 void Progress::tick(const trace::Trace& trace) {
-  const Nanos present = now();
-  if (present < std::max(next_look_, trace.header.time + 1s) || !is_in_foreground_of_terminal())
+  const Nanos present = os::now();
+  if (present < std::max(next_look_, trace.header.time + 1s) ||
+      !os::is_in_foreground(os::standard_error))
     return;
   const analysis::Timeline timeline = analysis::build_timeline(trace, present);
   for (const size_t index : analysis::works_running_at(timeline, present)) {
@@ -41,7 +43,7 @@ void Progress::tick(const trace::Trace& trace) {
     due = spent + std::clamp<Nanos>(spent / 2, 2s, 60s);
   }
   // A large trace is looked at less often, to leave the processor to the target.
-  next_look_ = now() + std::max<Nanos>(250ms, (now() - present) * 50);
+  next_look_ = os::now() + std::max<Nanos>(250ms, (os::now() - present) * 50);
 }
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::run

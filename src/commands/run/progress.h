@@ -3,9 +3,10 @@
 #include <map>
 #include <string>
 
+#include "support/time.h"
 #include "trace/trace.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::run {
 
 // Tells a waiting user what the target is doing. It prints whole lines, ever more rarely, because
 // redrawing one line would erase what the target writes to the same terminal.
@@ -18,4 +19,4 @@ class Progress {
   std::map<std::string, Nanos> next_line_at_;
 };
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::run

@@ -1,38 +1,38 @@
 #include <map>
 
-#include "commands/common/cure_reports.h"
+#include "commands/common/machine_output.h"
+#include "commands/warm/report.h"
 #include "cuda/driver/libcuda.h"
-#include "cuda/image/names.h"
 #include "cuda/variables/names.h"
 #include "findings/advice/settings.h"
 #include "support/text.h"
 
-namespace jitprobe::report {
+namespace jitprobe::commands::warm {
+
+using namespace render;
+
 namespace {
 
-using State = warm::Image::State;
+using State = Image::State;
 
-std::string summarise(const warm::Warming& warming) {
-  std::vector<std::string> gpus;
-  gpus.reserve(warming.gpus.size());
-  for (const driver::Gpu& gpu : warming.gpus)
-    gpus.push_back(format("{} ({})", gpu.name, image::sm_name(gpu.arch)));
-  if (warming.selection.images.empty())
+std::string summarise(const WarmResult& warmed) {
+  const std::vector<std::string> gpus = describe_gpus(warmed.gpus);
+  if (warmed.selection.images.empty())
     return format("Nothing was found to compile for {}.", listed(gpus));
   Nanos together{};
-  for (const warm::Image& image : warming.selection.images) together += image.time;
+  for (const Image& image : warmed.selection.images) together += image.time;
   std::string text =
-      format("Compiled {} for {}", counted(warming.count(State::compiled), "module"), listed(gpus));
-  if (warming.count(State::compiled) != 0)
-    text += format(" in {} ({} of compiling)", human_time(warming.time), human_time(together));
-  if (const size_t cached = warming.count(State::was_cached))
+      format("Compiled {} for {}", counted(warmed.count(State::compiled), "module"), listed(gpus));
+  if (warmed.count(State::compiled) != 0)
+    text += format(" in {} ({} of compiling)", human_time(warmed.time), human_time(together));
+  if (const size_t cached = warmed.count(State::was_cached))
     text += format("; {} in the cache already", counted(cached, "was", "were"));
   return text + ".";
 }
 
-Table files_table(const warm::Warming& warming) {
+Table files_table(const WarmResult& warmed) {
   std::map<std::string, std::map<State, size_t>> counts;
-  for (const warm::Image& image : warming.selection.images) ++counts[image.file][image.state];
+  for (const Image& image : warmed.selection.images) ++counts[image.file][image.state];
   Table table{{{"file", "compiled", "was cached", "failed", "missing"}}, 1};
   for (auto& [file, count] : counts) {
     Row& row = table.rows.emplace_back(1, file);
@@ -42,13 +42,13 @@ Table files_table(const warm::Warming& warming) {
   return table;
 }
 
-Section problems_section(const warm::Warming& warming) {
+Section problems_section(const WarmResult& warmed) {
   Section section{"What is missing", {}, Section::Role::summary};
   const auto warn = [&section](std::string text) {
     section.blocks.emplace_back(Paragraph{std::move(text), Paragraph::Tone::warning});
   };
   std::map<std::pair<std::string, int>, size_t> failures;
-  for (const warm::Image& image : warming.selection.images) {
+  for (const Image& image : warmed.selection.images) {
     if (image.state == State::failed) ++failures[{image.file, image.result}];
   }
   for (const auto& [key, count] : failures) {
@@ -57,22 +57,22 @@ Section problems_section(const warm::Warming& warming) {
                     ? "the compiler crashed or ran out of memory"
                     : format("the driver returned error {}", key.second)));
   }
-  if (warming.needed_limit > largest_cache_limit) {
+  if (warmed.needed_limit > largest_cache_limit) {
     warn(
         format("The cache would need about {}, and the driver allows 4 GiB at most. Warm only what "
                "a run uses (--from TRACE), or a cache of its own (--cache DIR).",
-               human_size(warming.needed_limit)));
-  } else if (warming.needed_limit != 0) {
+               human_size(warmed.needed_limit)));
+  } else if (warmed.needed_limit != 0) {
     constexpr uint64_t step = uint64_t{64} << 20U;
     warn(
         format("The cache needs about {}, and its limit is {}. Nothing was pushed out. Raise the "
                "limit for the program too, and warm again:",
-               human_size(warming.needed_limit), human_size(warming.cache.limit)));
+               human_size(warmed.needed_limit), human_size(warmed.cache.limit)));
     section.blocks.emplace_back(Commands{{analysis::export_command(
         variable::cache_max_size,
         std::to_string(
-            std::min(largest_cache_limit, (warming.needed_limit * 2 / step + 1) * step)))}});
-  } else if (const size_t missing = warming.count(State::missing)) {
+            std::min(largest_cache_limit, (warmed.needed_limit * 2 / step + 1) * step)))}});
+  } else if (const size_t missing = warmed.count(State::missing)) {
     warn(
         format("{} compiled, but did not stay in the cache. Another process may hold its lock or "
                "empty it, or the disk may be full.",
@@ -83,13 +83,13 @@ Section problems_section(const warm::Warming& warming) {
 
 }  // namespace
 
-Document to_document(const warm::Warming& warming) {
+Document to_document(const WarmResult& warmed) {
   return {{"",
-           {headline(summarise(warming)), Paragraph{describe_fill(warming.cache) + "."}},
+           {headline(summarise(warmed)), Paragraph{describe_fill(warmed.cache) + "."}},
            Section::Role::summary},
-          {"Files", {files_table(warming)}},
-          problems_section(warming),
-          notes_section(warming.selection.notes)};
+          {"Files", {files_table(warmed)}},
+          problems_section(warmed),
+          notes_section(warmed.selection.notes)};
 }
 
-}  // namespace jitprobe::report
+}  // namespace jitprobe::commands::warm

@@ -8,7 +8,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::warm {
+namespace jitprobe::commands::warm {
 namespace {
 
 Extent extent_of(const image::Module& module) {
@@ -22,9 +22,9 @@ uint64_t ptx_bytes_of(const image::Module& module, const image::Host& host) {
              : 0;
 }
 
-void add_images(const collect::Binary& binary, const std::vector<size_t>& wanted,
+void add_images(const binaries::Binary& binary, const std::vector<size_t>& wanted,
                 const image::Host& host, std::vector<Image>& images) {
-  if (!wanted.empty() && !is_regular_file(binary.path))
+  if (!wanted.empty() && !os::is_regular_file(binary.path))
     throw Error("it is in a wheel; install that, and warm its folder");
   const auto link = std::find_if(binary.modules.begin(), binary.modules.end(),
                                  [](const image::Module& module) { return module.is_device_link; });
@@ -59,7 +59,7 @@ bool uses_linker(const trace::Trace& trace) {
 
 Selection select_images(const Sources& sources, const image::Host& host) {
   Selection selection;
-  const auto add = [&](const collect::Binary& binary, const std::vector<size_t>& wanted) {
+  const auto add = [&](const binaries::Binary& binary, const std::vector<size_t>& wanted) {
     add_images(binary, wanted, host, selection.images);
   };
   if (sources.trace) {
@@ -70,10 +70,10 @@ Selection select_images(const Sources& sources, const image::Host& host) {
     for (const auto& [path, message] : collect::walk_used_ptx(*sources.trace, host, add))
       selection.notes.push_back(format("Left out {}: {}.", path, message));
   }
-  const collect::Walk walk = collect::walk_binaries(
-      sources.paths, {.with_libraries = true}, [&](const collect::Binary& binary) {
-        add(binary, analysis::modules_needing_jit(binary.modules, binary.is_vendor_library(), host,
-                                                  sources.all));
+  const binaries::Walk walk = binaries::walk_binaries(
+      sources.paths, {.with_libraries = true}, [&](const binaries::Binary& binary) {
+        add(binary, image::modules_needing_jit(binary.modules, binary.is_vendor_library(), host,
+                                               sources.all));
       });
   selection.errors = walk.errors;
   for (const auto& [path, name] : walk.missing_libraries)
@@ -82,4 +82,4 @@ Selection select_images(const Sources& sources, const image::Host& host) {
   return selection;
 }
 
-}  // namespace jitprobe::warm
+}  // namespace jitprobe::commands::warm

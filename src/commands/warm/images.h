@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "cuda/binaries/walk.h"
+#include "support/time.h"
 #include "trace/trace.h"
 
-namespace jitprobe::warm {
+namespace jitprobe::commands::warm {
 
 struct Extent {
   uint64_t offset;
@@ -29,7 +30,7 @@ struct Image {
 
 struct Selection {
   std::vector<Image> images;
-  std::vector<collect::FileProblem> errors;
+  std::vector<binaries::FileProblem> errors;
   std::vector<std::string> notes;
 };
 
@@ -42,4 +43,4 @@ struct Sources {
 // The largest come first, so that none of them is left to run alone at the end.
 Selection select_images(const Sources& sources, const image::Host& host);
 
-}  // namespace jitprobe::warm
+}  // namespace jitprobe::commands::warm

@@ -7,7 +7,7 @@
 #include "commands/warm/images.h"
 #include "os/process/helper_process.h"
 
-namespace jitprobe::warm {
+namespace jitprobe::commands::warm {
 
 struct LoaderSetting {
   std::string cache;
@@ -16,9 +16,9 @@ struct LoaderSetting {
 };
 
 // A helper that has the driver load the image whose index it is asked, and answers with the result.
-std::unique_ptr<driver::Helper> start_loader(const std::vector<Image>& images,
-                                             const LoaderSetting& setting);
+std::unique_ptr<os::HelperProcess> start_loader(const std::vector<Image>& images,
+                                                const LoaderSetting& setting);
 
-int await_result(driver::Helper& loader);
+int await_result(os::HelperProcess& loader);
 
-}  // namespace jitprobe::warm
+}  // namespace jitprobe::commands::warm

@@ -1,22 +1,21 @@
 #include "commands/warm/pool.h"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <deque>
 #include <list>
 #include <utility>
 
 #include "cuda/driver/libcuda.h"
+#include "os/clock.h"
 
-namespace jitprobe::warm {
+namespace jitprobe::commands::warm {
 namespace {
 
 // Twice what was measured for ptxas, on top of a process with the driver and its compiler.
 uint64_t memory_for(const Image& image) { return (uint64_t{200} << 20U) + 200 * image.ptx_bytes; }
 
 struct Worker {
-  std::unique_ptr<driver::Helper> helper;
+  std::unique_ptr<os::HelperProcess> helper;
   std::optional<size_t> image;
   Nanos start{};
 };
@@ -52,7 +51,7 @@ class Pool {
     if (worker == workers_.end())
       worker = workers_.insert(worker, {start_loader(images_, setting_)});
     worker->image = waiting_.front();
-    worker->start = now();
+    worker->start = os::now();
     worker->helper->ask(waiting_.front());
     waiting_.pop_front();
     memory_ += memory_for(images_[*worker->image]);
@@ -60,13 +59,15 @@ class Pool {
   }
 
   void collect_results() {
-    std::vector<pollfd> lines;
-    for (const Worker& worker : workers_)
-      lines.push_back({worker.image ? worker.helper->descriptor() : -1, POLLIN, 0});
-    poll(lines.data(), lines.size(), 1000);
-    auto line = lines.begin();
-    for (auto worker = workers_.begin(); worker != workers_.end(); ++line) {
-      const bool is_dead = line->revents != 0 && finish(*worker) == driver::helper_died;
+    std::vector<int> lines;
+    for (const Worker& worker : workers_) {
+      if (worker.image) lines.push_back(worker.helper->descriptor());
+    }
+    const std::vector<bool> answered = os::wait_until_readable(lines, std::chrono::seconds(1));
+    auto has_answered = answered.begin();
+    for (auto worker = workers_.begin(); worker != workers_.end();) {
+      const bool is_dead =
+          worker->image && *has_answered++ && finish(*worker) == driver::helper_died;
       worker = is_dead ? workers_.erase(worker) : std::next(worker);
     }
   }
@@ -75,7 +76,7 @@ class Pool {
     Image& image = images_[*std::exchange(worker.image, std::nullopt)];
     image.result = await_result(*worker.helper);
     image.state = image.result == 0 ? Image::State::compiled : Image::State::failed;
-    image.time += now() - worker.start;
+    image.time += os::now() - worker.start;
     memory_ -= memory_for(image);
     --busy_;
     return image.result;
@@ -97,4 +98,4 @@ void compile_missing(std::vector<Image>& images, const LoaderSetting& setting, c
   Pool(images, setting, limits).run(goes_on);
 }
 
-}  // namespace jitprobe::warm
+}  // namespace jitprobe::commands::warm

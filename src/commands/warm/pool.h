@@ -6,7 +6,7 @@
 
 #include "commands/warm/loader.h"
 
-namespace jitprobe::warm {
+namespace jitprobe::commands::warm {
 
 struct Limits {
   size_t jobs = 1;
@@ -18,4 +18,4 @@ struct Limits {
 void compile_missing(std::vector<Image>& images, const LoaderSetting& setting, const Limits& limits,
                      const std::function<bool()>& goes_on);
 
-}  // namespace jitprobe::warm
+}  // namespace jitprobe::commands::warm

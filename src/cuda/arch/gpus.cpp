@@ -1,6 +1,5 @@
 #include "cuda/arch/gpus.h"
 
-#include "os/files.h"
 #include "support/error.h"
 #include "support/text.h"
 

@@ -2,28 +2,28 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <memory>
 
+#include "os/file_status.h"
 #include "os/output_file.h"
+#include "os/shared_library.h"
 #include "os/temporary_folder.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::collect {
+namespace jitprobe::binaries {
 namespace {
 
 constexpr uint64_t max_member_size = uint64_t{8} << 30U;
 
 // Loaded on demand: it brings a dozen libraries with it, which every other command can do without.
 void* libarchive_function(const char* name) {
-  static void* const library = dlopen("libarchive.so.13", RTLD_LAZY);
-  void* function = library == nullptr ? nullptr : dlsym(library, name);
+  static const os::SharedLibrary library("libarchive.so.13");
+  void* function = library.find(name);
   if (function == nullptr)
     throw Error("reading an archive needs libarchive.so.13; install it, or unpack the file");
   return function;
@@ -47,7 +47,7 @@ std::string read_chunk(archive* reader) {
 }
 
 void unpack_member(archive* reader, std::string chunk, uint64_t limit, const std::string& path) {
-  OutputFile file(path);
+  os::OutputFile file(path);
   for (uint64_t size = 0; !chunk.empty(); chunk = read_chunk(reader)) {
     if ((size += chunk.size()) > limit)
       fail(reader, format("a member unpacks to more than {}", human_size(limit)));
@@ -90,7 +90,7 @@ void for_each_member(
   archive* reader = owner.get();
   enable_formats(reader);
   if (LIBARCHIVE(read_open_filename)(reader, path.c_str(), 1 << 16) != ARCHIVE_OK) fail(reader);
-  const TemporaryFolder scratch;
+  const os::TemporaryFolder scratch;
   const std::string unpacked = scratch.path() + "/member";
   archive_entry* entry = nullptr;
   for (int status = 0; (status = LIBARCHIVE(read_next_header)(reader, &entry)) != ARCHIVE_EOF;) {
@@ -113,9 +113,9 @@ void for_each_member(
     }
     unpack_member(reader, std::move(start), has_size ? size : std::min(room, max_member_size),
                   unpacked);
-    if (!has_size) room -= std::filesystem::file_size(unpacked);
+    if (!has_size) room -= os::status_of(unpacked.c_str()).value_or(os::FileStatus()).size;
     visit(name, unpacked);
   }
 }
 
-}  // namespace jitprobe::collect
+}  // namespace jitprobe::binaries

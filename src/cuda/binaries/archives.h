@@ -3,8 +3,9 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
-namespace jitprobe::collect {
+namespace jitprobe::binaries {
 
 // Whether a file with this name and these first bytes is one of them. A static library is not.
 bool is_packed(std::string_view name, std::string_view start);
@@ -16,4 +17,4 @@ void for_each_member(
     const std::function<bool(std::string_view name, std::string_view start)>& is_wanted,
     const std::function<void(const std::string& name, const std::string& unpacked)>& visit);
 
-}  // namespace jitprobe::collect
+}  // namespace jitprobe::binaries

@@ -9,9 +9,11 @@
 #include "os/files.h"
 #include "os/mapped_file.h"
 #include "support/error.h"
+#include "support/paths.h"
+#include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::image {
+namespace jitprobe::binaries {
 namespace {
 
 using Folders = std::vector<std::string>;
@@ -37,10 +39,10 @@ void append_folders(Folders& folders, const std::string& list, const std::string
 
 // The loader passes over a library that is built for another processor.
 bool suits(const std::string& path, uint16_t machine) {
-  if (!is_regular_file(path)) return false;
+  if (!os::is_regular_file(path)) return false;
   try {
-    const MappedFile file(path);
-    const auto header = Bytes(file.content()).read<Elf64_Ehdr>(0, "");
+    const os::MappedFile file(path);
+    const auto header = image::Bytes(file.content()).read<Elf64_Ehdr>(0, "");
     return header.e_machine == machine && header.e_ident[EI_CLASS] == ELFCLASS64;
   } catch (const Error&) {
     return true;  // The loader stops at it too, and whoever reads it will say why.
@@ -58,14 +60,14 @@ std::optional<std::string> search(const std::string& name, const Folders& folder
 
 class Search {
  public:
-  explicit Search(const std::string& path) : queue_{{path, folder_of(real_path(path)), {}}} {}
+  explicit Search(const std::string& path) : queue_{{path, folder_of(os::real_path(path)), {}}} {}
 
   Dependencies run() && {
     for (; !queue_.empty(); queue_.pop_front()) {
       try {
-        const MappedFile file(queue_.front().path);
-        const Bytes bytes(file.content());
-        is_pe(bytes) ? follow_pe(bytes) : follow_elf(bytes);
+        const os::MappedFile file(queue_.front().path);
+        const image::Bytes bytes(file.content());
+        image::is_pe(bytes) ? follow_pe(bytes) : follow_elf(bytes);
       } catch (const Error&) {
         continue;  // It is among those found, so whoever reads it will say what is wrong.
       }
@@ -75,11 +77,11 @@ class Search {
 
  private:
   void add(const std::string& path, const Folders& rpath) {
-    result_.found.push_back(real_path(path));
+    result_.found.push_back(os::real_path(path));
     queue_.push_back({path, folder_of(path), rpath});
   }
 
-  void follow_elf(Bytes bytes) {
+  void follow_elf(image::Bytes bytes) {
     const Pending& user = queue_.front();
     const DynamicSection dynamic = read_dynamic_section(bytes);
     names_.insert(dynamic.soname);
@@ -101,10 +103,10 @@ class Search {
     }
   }
 
-  void follow_pe(Bytes bytes) {
+  void follow_pe(image::Bytes bytes) {
     const std::vector<std::string> neighbours =
-        expand_pattern(literal_pattern(queue_.front().origin) + "/*");
-    for (const std::string& name : read_pe_imports(bytes)) {
+        os::expand_pattern(os::literal_pattern(queue_.front().origin) + "/*");
+    for (const std::string& name : image::read_pe_imports(bytes)) {
       for (const std::string& path : neighbours) {
         if (equal_ignoring_case(base_name(path), name) && names_.insert(path).second) add(path, {});
       }
@@ -118,20 +120,20 @@ class Search {
 
 }  // namespace
 
-DynamicSection read_dynamic_section(Bytes file) {
+DynamicSection read_dynamic_section(image::Bytes file) {
   constexpr size_t max_entries = 4096;
-  const Elf elf = parse_elf(file);
+  const image::Elf elf = image::parse_elf(file);
   DynamicSection dynamic{.machine = elf.header.e_machine};
   const auto segment = std::ranges::find(elf.segments, uint32_t{PT_DYNAMIC}, &Elf64_Phdr::p_type);
   if (segment == elf.segments.end() || segment->p_filesz == 0) return dynamic;
-  const Bytes table = file.part(segment->p_offset, segment->p_filesz, "the dynamic section");
+  const image::Bytes table = file.part(segment->p_offset, segment->p_filesz, "the dynamic section");
   std::vector<Elf64_Dyn> entries;
   std::optional<uint64_t> strings;
   for (uint64_t at = 0; table.holds(at, sizeof(Elf64_Dyn)) && entries.size() < max_entries;
        at += sizeof(Elf64_Dyn)) {
     const auto entry = entries.emplace_back(table.read<Elf64_Dyn>(at, ""));
     if (entry.d_tag == DT_NULL) break;
-    if (entry.d_tag == DT_STRTAB) strings = offset_of_address(elf, entry.d_un.d_ptr);
+    if (entry.d_tag == DT_STRTAB) strings = image::offset_of_address(elf, entry.d_un.d_ptr);
   }
   if (!strings) return dynamic;
   for (const Elf64_Dyn& entry : entries) {
@@ -149,4 +151,4 @@ DynamicSection read_dynamic_section(Bytes file) {
 
 Dependencies find_dependencies(const std::string& path) { return Search(path).run(); }
 
-}  // namespace jitprobe::image
+}  // namespace jitprobe::binaries

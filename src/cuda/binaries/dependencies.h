@@ -8,7 +8,7 @@
 
 #include "cuda/image/bytes.h"
 
-namespace jitprobe::image {
+namespace jitprobe::binaries {
 
 struct DynamicSection {
   uint16_t machine = 0;
@@ -18,7 +18,7 @@ struct DynamicSection {
   std::optional<std::string> runpath;
 };
 
-DynamicSection read_dynamic_section(Bytes file);
+DynamicSection read_dynamic_section(image::Bytes file);
 
 struct Dependencies {
   std::vector<std::string> found;                            // In the order of loading.
@@ -28,4 +28,4 @@ struct Dependencies {
 // For a Windows file, the DLLs in its own folder; the others are taken to be the system's.
 Dependencies find_dependencies(const std::string& path);
 
-}  // namespace jitprobe::image
+}  // namespace jitprobe::binaries

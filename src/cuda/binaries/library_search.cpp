@@ -3,22 +3,24 @@
 #include <algorithm>
 
 #include "cuda/variables/names.h"
+#include "os/environment.h"
 #include "os/files.h"
+#include "support/paths.h"
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::image {
+namespace jitprobe::binaries {
 namespace {
 
 void read_configuration(const std::string& path, int depth, std::vector<std::string>& folders) {
   constexpr int max_include_depth = 4;
-  for (std::string_view line : split(read_small_file(path), '\n')) {
+  for (std::string_view line : split(os::read_small_file(path), '\n')) {
     line = trimmed(next_field(line, '#'));
     if (line.starts_with('/')) folders.emplace_back(line);
     if (!consume(line, "include") || depth == max_include_depth) continue;
     std::string pattern(trimmed(line));
     if (!pattern.starts_with('/')) pattern.insert(0, folder_of(path) + "/");
-    for (const std::string& file : expand_pattern(pattern))
+    for (const std::string& file : os::expand_pattern(pattern))
       read_configuration(file, depth + 1, folders);
   }
 }
@@ -26,7 +28,7 @@ void read_configuration(const std::string& path, int depth, std::vector<std::str
 }  // namespace
 
 std::vector<std::string> library_path_folders() {
-  std::vector<std::string> folders = split(environment_value(variable::library_path), ':');
+  std::vector<std::string> folders = split(os::environment_value(variable::library_path), ':');
   std::ranges::replace(folders, std::string(), std::string("."));
   return folders;
 }
@@ -46,11 +48,11 @@ std::vector<std::string> find_library_copies(const std::string& name) {
   std::ranges::copy(system_library_folders(), std::back_inserter(folders));
   std::vector<std::string> copies;
   for (const std::string& folder : folders) {
-    std::string path = real_path(format("{}/{}", folder, name));
-    if (is_regular_file(path) && std::ranges::count(copies, path) == 0)
+    std::string path = os::real_path(format("{}/{}", folder, name));
+    if (os::is_regular_file(path) && std::ranges::count(copies, path) == 0)
       copies.push_back(std::move(path));
   }
   return copies;
 }
 
-}  // namespace jitprobe::image
+}  // namespace jitprobe::binaries

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace jitprobe::image {
+namespace jitprobe::binaries {
 
 std::vector<std::string> library_path_folders();
 
@@ -14,4 +14,4 @@ const std::vector<std::string>& system_library_folders();
 // Every distinct file of that name on the loader's search path, in its order, without links.
 std::vector<std::string> find_library_copies(const std::string& name);
 
-}  // namespace jitprobe::image
+}  // namespace jitprobe::binaries

@@ -1,35 +1,31 @@
 #include "cuda/binaries/walk.h"
 
-#include <sys/stat.h>
-
-#include <filesystem>
-#include <fstream>
 #include <set>
 
 #include "cuda/binaries/archives.h"
 #include "cuda/binaries/dependencies.h"
 #include "cuda/image/ptx_text.h"
+#include "os/descriptor.h"
+#include "os/file_status.h"
 #include "os/files.h"
 #include "os/mapped_file.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::collect {
+namespace jitprobe::binaries {
 namespace {
 
-namespace fs = std::filesystem;
 using image::FileKind;
 
 constexpr int max_nesting = 6;
 constexpr uint64_t max_archive_size = uint64_t{128} << 30U;
 
 std::string read_start(const std::string& path) {
-  std::string start(8192, '\0');
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw Error(describe_errno(errno));
-  file.read(start.data(), static_cast<std::streamsize>(start.size()));
-  start.resize(static_cast<size_t>(file.gcount()));
+  const os::Descriptor file = os::open_for_reading(path);
+  std::string start;
+  if (!file.is_open() || !os::read_into(start, file.get(), 8192))
+    throw Error(describe_errno(errno));
   return start;
 }
 
@@ -49,9 +45,9 @@ class Walker {
 
   void take_named(const std::string& path) {
     guarded(path, [&] {
-      if (std::error_code ignored; fs::is_directory(path, ignored)) return take_folder(path);
+      if (os::is_folder(path)) return take_folder(path);
       if (!take_file(path, true) || !options_.with_libraries) return;
-      const image::Dependencies needed = image::find_dependencies(path);
+      const Dependencies needed = find_dependencies(path);
       for (const std::string& library : needed.found)
         guarded(library, [&] { take_file(library, false); });
       for (const auto& [user, name] : needed.missing)
@@ -67,30 +63,30 @@ class Walker {
       action();
     } catch (const Error& error) {
       walk_.errors.push_back({path, error.what()});
-    } catch (const fs::filesystem_error& error) {
-      walk_.errors.push_back({path, error.code().message()});
     }
   }
 
   bool is_new(const std::string& path) {
-    struct stat status {};
+    const auto status = os::status_of(path.c_str());
     // Some network file systems give every file the inode 0.
-    const bool has_inode = stat(path.c_str(), &status) == 0 && status.st_ino != 0;
-    return seen_.insert(has_inode ? format("{} {}", status.st_dev, status.st_ino) : real_path(path))
+    const bool has_inode = status && status->inode != 0;
+    return seen_
+        .insert(has_inode ? format("{} {}", status->device, status->inode) : os::real_path(path))
         .second;
   }
 
   void take_folder(const std::string& path) {
     if (!is_new(path)) return;
     // Links come last, so that a file is reported under its own name.
-    std::set<std::pair<bool, std::string>> children;
-    for (const fs::directory_entry& child : fs::directory_iterator(path))
-      children.emplace(child.is_symlink(), child.path());
-    for (const auto& child : children) {
-      guarded(child.second, [&] {
-        const fs::file_status status = fs::status(child.second);
-        if (fs::is_directory(status)) take_folder(child.second);
-        if (fs::is_regular_file(status)) take_file(child.second, false);
+    std::vector<os::FolderEntry> children = os::list_folder(path);
+    std::ranges::sort(children);
+    for (const os::FolderEntry& child : children) {
+      guarded(child.path, [&] {
+        const auto status = os::status_of(child.path.c_str());
+        // A link may lead nowhere.
+        if (!status && errno != ENOENT && errno != ENOTDIR) throw Error(describe_errno(errno));
+        if (status && status->is_folder) take_folder(child.path);
+        if (status && status->is_regular) take_file(child.path, false);
       });
     }
   }
@@ -103,7 +99,7 @@ class Walker {
       const std::string start = read_start(path);
       if (!may_hold_device_code(path, start) && !trimmed(start).starts_with('/')) return false;
     }
-    const MappedFile file(path);
+    const os::MappedFile file(path);
     const image::Bytes bytes(file.content());
     if (is_packed(path, file.content())) {
       uint64_t room = max_archive_size;
@@ -129,7 +125,7 @@ class Walker {
     const auto take_member = [&](const std::string& member, const std::string& unpacked) {
       const std::string full_name = name + "!" + member;
       try {
-        const MappedFile file(unpacked);
+        const os::MappedFile file(unpacked);
         if (is_packed(member, file.content()))
           return take_archive(full_name, unpacked, false, room, depth + 1);
         take_bytes(full_name, image::Bytes(file.content()));
@@ -149,7 +145,7 @@ class Walker {
     Binary binary{path, "", image::find_modules(bytes)};
     ++walk_.files_read;
     if (!binary.modules.empty() && image::kind_of(bytes) == FileKind::elf)
-      binary.soname = image::read_dynamic_section(bytes).soname;
+      binary.soname = read_dynamic_section(bytes).soname;
     if (options_.is_audit && !binary.is_vendor_library() && image::holds_ptx_string(bytes.text()))
       walk_.with_ptx_strings.push_back(path);
     if (!binary.modules.empty()) visit_(binary);
@@ -170,4 +166,4 @@ Walk walk_binaries(const std::vector<std::string>& paths, WalkOptions options,
   return std::move(walker).finish();
 }
 
-}  // namespace jitprobe::collect
+}  // namespace jitprobe::binaries

@@ -8,7 +8,7 @@
 #include "cuda/image/device_code.h"
 #include "cuda/image/vendor.h"
 
-namespace jitprobe::collect {
+namespace jitprobe::binaries {
 
 struct Binary {
   std::string path;    // Of an archive's member: "ARCHIVE!MEMBER".
@@ -45,4 +45,4 @@ struct WalkOptions {
 Walk walk_binaries(const std::vector<std::string>& paths, WalkOptions options,
                    const std::function<void(const Binary&)>& visit);
 
-}  // namespace jitprobe::collect
+}  // namespace jitprobe::binaries

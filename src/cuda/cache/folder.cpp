@@ -1,97 +1,24 @@
 #include "cuda/cache/folder.h"
 
-#include <linux/magic.h>
-#include <sys/stat.h>
-#include <sys/statfs.h>
-
 #include <algorithm>
 #include <array>
 
+#include "os/file_status.h"
 #include "os/files.h"
-#include "support/text.h"
 
 namespace jitprobe::cache {
-namespace {
-
-// Of the nearest folder that exists.
-struct statfs file_system_of(std::string path) {
-  struct statfs status {};
-  while (statfs(path.c_str(), &status) != 0 && path != folder_of(path)) path = folder_of(path);
-  return status;
-}
-
-bool is_in_container() {
-  return is_regular_file("/.dockerenv") || is_regular_file("/run/.containerenv") ||
-         !environment_value("KUBERNETES_SERVICE_HOST").empty() ||
-         !environment_value("container").empty();
-}
-
-}  // namespace
 
 std::vector<EntryFile> list_entries(const std::string& folder) {
   std::vector<EntryFile> entries;
-  for (std::string& path : expand_pattern(literal_pattern(folder) + "/[0-9a-f]/[0-9a-f]/*")) {
-    struct stat status {};
-    if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    entries.push_back(
-        {std::move(path), static_cast<uint64_t>(status.st_size),
-         std::chrono::seconds(status.st_mtim.tv_sec) + Nanos(status.st_mtim.tv_nsec)});
+  for (std::string& path :
+       os::expand_pattern(os::literal_pattern(folder) + "/[0-9a-f]/[0-9a-f]/*")) {
+    const auto status = os::status_of(path.c_str());
+    if (status && status->is_regular)
+      entries.push_back({std::move(path), status->size, status->modified});
   }
   return entries;
 }
 
 std::string index_path(const std::string& folder) { return folder + "/index"; }
-
-bool is_disk_full(const std::string& folder) {
-  constexpr uint64_t small_entry = uint64_t{64} * 1024;
-  const struct statfs status = file_system_of(folder);
-  return status.f_blocks != 0 &&
-         status.f_bavail * static_cast<uint64_t>(status.f_bsize) < small_entry;
-}
-
-std::string_view network_file_system(const std::string& folder) {
-  constexpr auto known =
-      std::to_array<std::pair<uint32_t, std::string_view>>({{0x6969, "NFS"},
-                                                            {0x517B, "SMB"},
-                                                            {0xFE534D42, "SMB"},
-                                                            {0xFF534D42, "SMB"},
-                                                            {0x0BD00BD0, "Lustre"},
-                                                            {0x47504653, "GPFS"},
-                                                            {0x00C36400, "Ceph"},
-                                                            {0x19830326, "BeeGFS"},
-                                                            {0x5346414F, "AFS"}});
-  const auto own = static_cast<uint32_t>(file_system_of(folder).f_type);
-  for (const auto& [type, name] : known) {
-    if (type == own) return name;
-  }
-  return {};
-}
-
-std::string file_system_name(const std::string& folder) {
-  constexpr auto local =
-      std::to_array<std::pair<uint32_t, std::string_view>>({{EXT4_SUPER_MAGIC, "ext4"},
-                                                            {XFS_SUPER_MAGIC, "XFS"},
-                                                            {BTRFS_SUPER_MAGIC, "Btrfs"},
-                                                            {TMPFS_MAGIC, "tmpfs"},
-                                                            {OVERLAYFS_SUPER_MAGIC, "overlay"},
-                                                            {V9FS_MAGIC, "9p"},
-                                                            {0x65735546, "FUSE"},
-                                                            {0x2FC12FC1, "ZFS"}});
-  const auto own = static_cast<uint32_t>(file_system_of(folder).f_type);
-  for (const auto& [type, name] : local) {
-    if (type == own) return std::string(name);
-  }
-  const std::string_view network = network_file_system(folder);
-  return network.empty() ? format("type {:#x}", own) : std::string(network);
-}
-
-std::string_view ephemeral_storage(const std::string& folder) {
-  const struct statfs own = file_system_of(folder);
-  if (own.f_type == TMPFS_MAGIC || own.f_type == RAMFS_MAGIC) return "memory";
-  // A volume is another file system than the root. Outside containers, an overlay may well last.
-  const bool is_root_overlay =
-      own.f_type == OVERLAYFS_SUPER_MAGIC && file_system_of("/").f_type == OVERLAYFS_SUPER_MAGIC;
-  return is_root_overlay && is_in_container() ? "container" : "";
-}
 
 }  // namespace jitprobe::cache

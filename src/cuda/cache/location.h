@@ -8,7 +8,7 @@
 
 namespace jitprobe::cache {
 
-struct Place {
+struct Location {
   std::string folder;   // Empty if the variables give none.
   std::string problem;  // Why it cannot be written, as a sentence.
   std::string file_system;
@@ -21,6 +21,6 @@ struct Place {
 };
 
 // Only reads. `chosen`, unless it is empty, stands in for what the variables say of the folder.
-Place find_place(Variables variables, const std::string& chosen = {});
+Location find_location(Variables variables, const std::string& chosen = {});
 
 }  // namespace jitprobe::cache

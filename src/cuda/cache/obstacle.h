@@ -2,14 +2,12 @@
 // of allocation, because the probe asks too: `Path` is std::string or the probe's Buffer.
 #pragma once
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <optional>
 #include <string_view>
+
+#include "os/file_status.h"
 
 namespace jitprobe::cache {
 
@@ -25,19 +23,20 @@ void append_folder(Path& out, std::optional<std::string_view> chosen, std::strin
 // Returns 0, or an errno and in `obstacle` the path that gave it. `folder` is absolute.
 template <class Path>
 int find_obstacle(std::string_view folder, Path& obstacle) {
-  const auto access_error = [&obstacle](int mode) {
-    return faccessat(AT_FDCWD, obstacle.c_str(), mode, AT_EACCESS) == 0 ? 0 : errno;
+  using os::Access;
+  const auto error_for = [&obstacle](Access access) {
+    return os::access_error(obstacle.c_str(), access);
   };
   const auto text = [&obstacle] { return std::string_view(obstacle.c_str()); };
   obstacle.append(folder);
   obstacle.append("/index");
-  if (access_error(F_OK) == 0 && access_error(R_OK | W_OK) != 0) return errno;
+  if (const int error = error_for(Access::exist) == 0 ? error_for(Access::read_and_write) : 0)
+    return error;
   do {
     obstacle.resize(std::max<size_t>(text().rfind('/'), 1));
-  } while (access_error(F_OK) != 0 && text().size() > 1);
-  struct stat status {};
-  if (stat(obstacle.c_str(), &status) == 0 && !S_ISDIR(status.st_mode)) return ENOTDIR;
-  return access_error(W_OK | X_OK);
+  } while (error_for(Access::exist) != 0 && text().size() > 1);
+  const auto status = os::status_of(obstacle.c_str());
+  return status && !status->is_folder ? ENOTDIR : error_for(Access::add_to_folder);
 }
 
 }  // namespace jitprobe::cache

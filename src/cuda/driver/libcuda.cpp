@@ -1,12 +1,11 @@
 #include "cuda/driver/libcuda.h"
 
-#include <dlfcn.h>
-
 #include <array>
 #include <cstdlib>
 
 #include "cuda/driver/errors.h"
 #include "cuda/variables/names.h"
+#include "os/environment.h"
 #include "support/text.h"
 
 namespace jitprobe::driver {
@@ -38,13 +37,9 @@ int load_as_module(const void* image) {
 
 }  // namespace
 
-void* cuda_library() {
-  static void* const library = dlopen("libcuda.so.1", RTLD_LAZY);
+const os::SharedLibrary& libcuda() {
+  static const os::SharedLibrary library("libcuda.so.1");
   return library;
-}
-
-void* cuda_function(const char* name) {
-  return cuda_library() == nullptr ? nullptr : dlsym(cuda_library(), name);
 }
 
 void clear_steering_variables() {
@@ -52,7 +47,7 @@ void clear_steering_variables() {
        {variable::force_ptx_jit, variable::force_jit, variable::disable_ptx_jit,
         variable::disable_jit, variable::cache_disable, variable::module_loading,
         variable::module_data_loading, variable::injection}) {
-    unsetenv(name.data());
+    os::unset_variable(name);
   }
 }
 
@@ -62,7 +57,7 @@ int make_context() {
   return result != 0 ? result : call_cuda("cuCtxSetCurrent", context);
 }
 
-bool loads_without_context() { return cuda_function("cuLibraryLoadData") != nullptr; }
+bool loads_without_context() { return libcuda().find("cuLibraryLoadData") != nullptr; }
 
 int load_and_unload(const void* image) {
   return loads_without_context() ? load_as_library(image) : load_as_module(image);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cuda/driver/machine.h"
+#include "os/shared_library.h"
 
 namespace jitprobe::driver {
 
@@ -13,14 +14,12 @@ inline constexpr int no_library = -1;
 inline constexpr int no_function = -2;
 inline constexpr int helper_died = -3;
 
-// Null if it is not there.
-void* cuda_library();
-void* cuda_function(const char* name);
+const os::SharedLibrary& libcuda();
 
 template <class... Arguments>
 int call_cuda(const char* name, Arguments... arguments) {
-  if (cuda_library() == nullptr) return no_library;
-  const auto function = reinterpret_cast<int (*)(Arguments...)>(cuda_function(name));
+  if (!libcuda().is_loaded()) return no_library;
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(libcuda().find(name));
   return function == nullptr ? no_function : function(arguments...);
 }
 

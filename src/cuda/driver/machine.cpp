@@ -1,7 +1,5 @@
 #include "cuda/driver/machine.h"
 
-#include <dlfcn.h>
-
 #include "cuda/binaries/library_search.h"
 #include "cuda/driver/libcuda.h"
 #include "os/files.h"
@@ -16,9 +14,8 @@ using namespace std::chrono_literals;
 // Whether NVML has the function, and it succeeded.
 template <class... Arguments>
 bool call(const char* name, Arguments... arguments) {
-  static void* const library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
-  const auto function =
-      reinterpret_cast<int (*)(Arguments...)>(library == nullptr ? nullptr : dlsym(library, name));
+  static const os::SharedLibrary library("libnvidia-ml.so.1");
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(library.find(name));
   return function != nullptr && function(arguments...) == 0;
 }
 
@@ -81,7 +78,7 @@ std::string ask_nvml() {
 }  // namespace
 
 Machine query_machine() {
-  const std::string answer = run_in_helper(ask_nvml, 20s).value_or("");
+  const std::string answer = os::run_in_helper(ask_nvml, 20s).value_or("");
   std::string_view rest = answer;
   const int cuda_version = parse_number<int>(next_field(rest, '\n')).value_or(0);
   return {parse_gpus(rest), cuda_version};
@@ -90,7 +87,7 @@ Machine query_machine() {
 std::vector<MemoryUse> query_memory_use(const std::string& bus) {
   std::vector<MemoryUse> uses;
   const std::string answer =
-      run_in_helper([&bus] { return ask_memory_use(bus); }, 20s).value_or("");
+      os::run_in_helper([&bus] { return ask_memory_use(bus); }, 20s).value_or("");
   for (std::string_view line : split(answer, '\n')) {
     const auto pid = parse_number<int>(next_field(line, ' '));
     const auto bytes = parse_number<uint64_t>(next_field(line, ' '));
@@ -100,9 +97,11 @@ std::vector<MemoryUse> query_memory_use(const std::string& bus) {
 }
 
 std::string kernel_module_version() {
-  return std::string(trimmed(read_small_file("/sys/module/nvidia/version")));
+  return std::string(trimmed(os::read_small_file("/sys/module/nvidia/version")));
 }
 
-std::vector<std::string> installed_drivers() { return image::find_library_copies("libcuda.so.1"); }
+std::vector<std::string> installed_drivers() {
+  return binaries::find_library_copies("libcuda.so.1");
+}
 
 }  // namespace jitprobe::driver

@@ -4,12 +4,12 @@
 
 #include "os/environment.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::driver {
 
 // The folders where a CUDA toolkit may be, the likeliest first.
-std::vector<std::string> toolkit_roots(const Environment& environment);
+std::vector<std::string> toolkit_roots(const os::Environment& environment);
 
 // The libcupti for the probe to load. Throws Error, naming every place it looked, if there is none.
-std::string find_cupti(const Environment& environment);
+std::string find_cupti(const os::Environment& environment);
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::driver

@@ -1,13 +1,12 @@
 #include "cuda/driver/trials.h"
 
-#include <dlfcn.h>
-
 #include <cstdlib>
 
 #include "cuda/driver/libcuda.h"
 #include "cuda/image/names.h"
 #include "cuda/variables/names.h"
-#include "os/files.h"
+#include "os/clock.h"
+#include "os/environment.h"
 #include "os/process/helper_process.h"
 #include "support/text.h"
 
@@ -27,25 +26,22 @@ Integer next_number(std::string_view& rest) {
 
 void prepare_trial() {
   clear_steering_variables();
-  setenv(variable::cache_disable.data(), "1", 1);
+  os::set_variable(variable::cache_disable, "1");
 }
 
 std::string start_once() {
   prepare_trial();
-  if (cuda_library() == nullptr) return format("{}\n\n{}\n", no_library, dlerror());
-  const Nanos start = now();
+  if (!libcuda().is_loaded()) return format("{}\n\n{}\n", no_library, libcuda().error());
+  const Nanos start = os::now();
   const int init_result = call_cuda("cuInit", 0);
-  const Nanos initialised = now();
+  const Nanos initialised = os::now();
   const int context_result = init_result == 0 ? make_context() : 0;
-  const Nanos context = now() - initialised;
+  const Nanos context = os::now() - initialised;
   int cuda_version = 0;
   call_cuda("cuDriverGetVersion", &cuda_version);
-  Dl_info library{};
-  dladdr(cuda_function("cuInit"), &library);
   return format("{} {} {} {} {}\n{}\n\n{}", init_result, context_result,
                 (initialised - start).count(), context.count(), cuda_version,
-                library.dli_fname == nullptr ? "" : real_path(library.dli_fname),
-                init_result == 0 ? list_gpus() : "");
+                libcuda().file_of("cuInit"), init_result == 0 ? list_gpus() : "");
 }
 
 std::string empty_kernel(PtxVersion version, Arch target) {
@@ -119,7 +115,7 @@ std::string ptx_trial(bool with_targets) {
 
 StartTrial try_start() {
   const std::string answer =
-      run_in_helper(start_once, patience).value_or(std::to_string(helper_died));
+      os::run_in_helper(start_once, patience).value_or(std::to_string(helper_died));
   std::string_view rest = answer;
   std::string_view numbers = next_field(rest, '\n');
   return {next_number(numbers),
@@ -133,7 +129,7 @@ StartTrial try_start() {
 }
 
 PtxTrial try_ptx(bool with_targets) {
-  const std::string answer = run_in_helper([=] { return ptx_trial(with_targets); }, patience)
+  const std::string answer = os::run_in_helper([=] { return ptx_trial(with_targets); }, patience)
                                  .value_or(std::to_string(helper_died));
   std::string_view rest = answer;
   PtxTrial trial{next_number(rest)};
@@ -150,7 +146,7 @@ PtxTrial try_ptx(bool with_targets) {
 bool compile_empty_kernel(const std::string& path, bool may_make_context) {
   clear_steering_variables();
   // Once it is loaded, its soname leads to it.
-  if (dlopen(path.c_str(), RTLD_LAZY) == nullptr || (!may_make_context && !loads_without_context()))
+  if (!os::SharedLibrary(path).is_loaded() || (!may_make_context && !loads_without_context()))
     return false;
   // Every driver since CUDA 9 reads this PTX, for every GPU since Maxwell.
   return call_cuda("cuInit", 0) == 0 && load_and_unload(empty_kernel({6, 0}, {50}).c_str()) == 0;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cuda/driver/machine.h"
-#include "os/clock.h"
+#include "support/time.h"
 
 namespace jitprobe::driver {
 

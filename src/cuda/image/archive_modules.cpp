@@ -1,6 +1,5 @@
 #include <ar.h>
 
-#include "cuda/image/elf.h"
 #include "cuda/image/module_search.h"
 #include "support/error.h"
 #include "support/text.h"

@@ -1,5 +1,7 @@
 #include "cuda/image/elf.h"
 
+#include <algorithm>
+
 namespace jitprobe::image {
 namespace {
 

@@ -8,27 +8,27 @@
 
 #include "cuda/image/content.h"
 #include "cuda/image/device_code.h"
+#include "cuda/image/elf.h"
+#include "cuda/image/vendor.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe::image {
 
 // The containers of a file that share a verdict other than native.
-struct Trouble {
+struct AffectedModules {
   std::vector<size_t> modules;
   uint64_t ptx_bytes = 0;
-  image::Entries example_entries;
-  image::PtxVersion example_ptx;
+  Entries example_entries;
+  PtxVersion example_ptx;
   std::string example;  // A kernel, and the object or source that it is from.
 };
 
 struct Prediction {
-  image::Arch gpu;
+  Arch gpu;
   size_t native = 0;
   size_t for_other_gpus = 0;
-  std::map<image::Verdict, Trouble> trouble;
+  std::map<Verdict, AffectedModules> affected;
 
-  image::Verdict verdict() const {
-    return trouble.empty() ? image::Verdict::native : trouble.rbegin()->first;
-  }
+  Verdict verdict() const { return affected.empty() ? Verdict::native : affected.rbegin()->first; }
 };
 
 struct ShippedPtx {
@@ -40,9 +40,9 @@ struct ShippedPtx {
 // It unpacks an entry only if a finding depends on it, and throws Error if that one is corrupt.
 class Predictor {
  public:
-  Predictor(const image::Modules& modules, bool is_vendor_library);
+  Predictor(const Modules& modules, bool is_vendor_library);
 
-  Prediction predict(const image::Host& host);
+  Prediction predict(const Host& host);
 
   ShippedPtx find_shipped_ptx();
 
@@ -51,27 +51,26 @@ class Predictor {
 
   // Whether the driver looks at this container on that host; of a device link and its
   // inputs, it uses one or the other.
-  bool is_consulted(size_t module, const image::Host& host) const;
+  bool is_consulted(size_t module, const Host& host) const;
 
  private:
-  using Verdicts = std::vector<std::pair<size_t, image::Verdict>>;
+  using Verdicts = std::vector<std::pair<size_t, Verdict>>;
 
-  std::optional<image::Verdict> judge(size_t module, const image::Host& host) const;
-  void add_pool(const Verdicts& pool, const image::Host& host, Prediction& prediction);
-  void add_trouble(size_t module, image::Verdict verdict, const image::Host& host,
-                   Prediction& prediction);
-  const image::Content& content_of(size_t module);
+  std::optional<Verdict> judge(size_t module, const Host& host) const;
+  void add_pool(const Verdicts& pool, const Host& host, Prediction& prediction);
+  void add_affected(size_t module, Verdict verdict, const Host& host, Prediction& prediction);
+  const Content& content_of(size_t module);
 
-  const image::Modules& modules_;
+  const Modules& modules_;
   bool is_vendor_library_;
-  std::vector<image::Entries> entries_;
+  std::vector<Entries> entries_;
   std::vector<size_t> links_;  // The device links that have code, if the file has link inputs.
-  std::map<size_t, image::Content> contents_;
+  std::map<size_t, Content> contents_;
 };
 
 // The modules that `inspect` reports as jit on this host and the empty ones beside them, or with
 // `all`, every one that the driver would have to compile.
-std::vector<size_t> modules_needing_jit(const image::Modules& modules, bool is_vendor_library,
-                                        const image::Host& host, bool all);
+std::vector<size_t> modules_needing_jit(const Modules& modules, bool is_vendor_library,
+                                        const Host& host, bool all);
 
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe::image

@@ -48,8 +48,7 @@ inline constexpr std::string_view audit = "LD_AUDIT";
 inline constexpr std::string_view library_path = "LD_LIBRARY_PATH";
 inline constexpr std::string_view tunables = "GLIBC_TUNABLES";
 
-// Where to look for programs and for the CUDA toolkit.
-inline constexpr std::string_view path = "PATH";
+// Where to look for the CUDA toolkit.
 inline constexpr std::array<std::string_view, 3> toolkit_roots{"CUDA_HOME", "CUDA_PATH",
                                                                "CONDA_PREFIX"};
 

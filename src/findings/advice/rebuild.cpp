@@ -5,7 +5,7 @@
 #include "cuda/arch/toolkits.h"
 #include "cuda/image/names.h"
 #include "cuda/image/vendor.h"
-#include "os/files.h"
+#include "findings/load_groups.h"
 #include "support/python_package.h"
 #include "support/text.h"
 
@@ -15,7 +15,7 @@ namespace {
 using image::Arch;
 using Suffix = Arch::Suffix;
 
-struct Package {
+struct KnownPackage {
   std::string_view folders;  // In site-packages, between spaces.
   std::string_view file_prefixes;
   std::string_view name;
@@ -27,7 +27,7 @@ struct Package {
 constexpr std::string_view torch_setting = "export TORCH_CUDA_ARCH_LIST={}";
 
 // The first that matches counts.
-constexpr auto packages = std::to_array<Package>({
+constexpr auto known_packages = std::to_array<KnownPackage>({
     {"torchvision", "libtorchvision", "torchvision", torch_setting, "{0}", ";"},
     {"torchaudio", "libtorchaudio _torchaudio", "torchaudio", torch_setting, "{0}", ";"},
     {"torch", "libtorch_ libtorch. libc10", "PyTorch", torch_setting, "{0}", ";"},
@@ -40,15 +40,15 @@ constexpr auto packages = std::to_array<Package>({
      "export HERMETIC_CUDA_COMPUTE_CAPABILITIES={}", "{0}", ","},
 });
 
-const Package* package_of(std::string_view path) {
-  const auto* found = std::ranges::find_if(packages, [path](const Package& package) {
+const KnownPackage* package_of(std::string_view path) {
+  const auto* found = std::ranges::find_if(known_packages, [path](const KnownPackage& package) {
     return std::ranges::count(split(package.folders, ' '), python_package_of(path)) != 0 ||
            std::ranges::any_of(split(package.file_prefixes, ' '),
                                [path](const std::string& prefix) {
                                  return !prefix.empty() && base_name(path).starts_with(prefix);
                                });
   });
-  return found == packages.end() ? nullptr : found;
+  return found == known_packages.end() ? nullptr : found;
 }
 
 bool is_from_nvidia(std::string_view path) {
@@ -157,7 +157,7 @@ Fix advise_machine_code(const Build& build, const std::vector<Arch>& gpus, bool 
                 shell_word(fatbin), shell_word(path))}};
   }
   const auto [targets, toolkit] = choose_targets(build, gpus);
-  if (const Package* package = package_of(path)) {
+  if (const KnownPackage* package = package_of(path)) {
     return {format("install a build of {} that supports {}, or build it{} with:", package->name,
                    gpu_names, toolkit),
             {format(fmt::runtime(package->setting),

@@ -2,6 +2,7 @@
 // when nothing is kept. So each cause needs evidence from the variables or the disk, and a compile
 // with no such evidence gets no finding.
 #include <set>
+#include <tuple>
 
 #include "cuda/variables/names.h"
 #include "findings/advice/settings.h"

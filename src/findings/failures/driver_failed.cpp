@@ -5,7 +5,7 @@
 #include "findings/advice/settings.h"
 #include "findings/load_groups.h"
 #include "findings/rules.h"
-#include "os/files.h"
+#include "support/paths.h"
 #include "support/text.h"
 #include "trace/thresholds.h"
 

@@ -4,10 +4,9 @@
 
 #include "cuda/arch/releases.h"
 #include "cuda/driver/errors.h"
-#include "cuda/image/names.h"
 #include "findings/advice/settings.h"
 #include "findings/rules.h"
-#include "os/files.h"
+#include "support/paths.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {

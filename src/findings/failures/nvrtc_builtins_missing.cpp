@@ -1,5 +1,5 @@
 #include "findings/rules.h"
-#include "os/files.h"
+#include "support/paths.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {

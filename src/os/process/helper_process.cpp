@@ -4,13 +4,15 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
 #include <csignal>
 
+#include "os/clock.h"
 #include "support/error.h"
 
-namespace jitprobe::driver {
+namespace jitprobe::os {
 namespace {
 
 [[noreturn]] void serve(int line, const std::function<std::string(uint64_t)>& answer) {
@@ -25,7 +27,7 @@ namespace {
 
 }  // namespace
 
-Helper::Helper(const std::function<std::string(uint64_t)>& answer) {
+HelperProcess::HelperProcess(const std::function<std::string(uint64_t)>& answer) {
   std::array<int, 2> ends{-1, -1};
   const pid_t parent = getpid();
   const bool has_line = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
@@ -39,15 +41,17 @@ Helper::Helper(const std::function<std::string(uint64_t)>& answer) {
   serve(own_end.get(), answer);
 }
 
-Helper::~Helper() {
+HelperProcess::~HelperProcess() {
   dismiss();
   // A helper that is stuck in the kernel cannot be waited for.
   waitpid(pid_, nullptr, is_stuck_ ? WNOHANG : 0);
 }
 
-void Helper::ask(uint64_t question) { send(line_.get(), &question, sizeof question, MSG_NOSIGNAL); }
+void HelperProcess::ask(uint64_t question) {
+  send(line_.get(), &question, sizeof question, MSG_NOSIGNAL);
+}
 
-std::optional<std::string> Helper::await(Nanos limit) {
+std::optional<std::string> HelperProcess::await(Nanos limit) {
   const Nanos deadline = now() + limit;
   std::string answer;
   while (!answer.ends_with('\0')) {
@@ -63,12 +67,12 @@ std::optional<std::string> Helper::await(Nanos limit) {
   return answer;
 }
 
-void Helper::dismiss() const { kill(pid_, SIGKILL); }
+void HelperProcess::dismiss() const { kill(pid_, SIGKILL); }
 
 std::optional<std::string> run_in_helper(const std::function<std::string()>& work, Nanos limit) {
-  Helper helper([&work](uint64_t /*question*/) { return work(); });
+  HelperProcess helper([&work](uint64_t /*question*/) { return work(); });
   helper.ask(0);
   return helper.await(limit);
 }
 
-}  // namespace jitprobe::driver
+}  // namespace jitprobe::os

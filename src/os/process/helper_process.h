@@ -1,24 +1,23 @@
-// The driver is only ever loaded into a child. A broken one can crash or hang, and jitprobe is most
-// needed when the driver is broken.
+// A child process for code that may crash or hang. jitprobe loads the driver only into such a
+// child, since it is most needed when the driver is broken.
 #pragma once
 
 #include <functional>
 #include <optional>
 #include <string>
 
-#include "os/clock.h"
 #include "os/descriptor.h"
 
-namespace jitprobe::driver {
+namespace jitprobe::os {
 
 // A child that answers questions, one at a time. It dies with this object, and with jitprobe.
-class Helper {
+class HelperProcess {
  public:
   // `answer` runs in the child, on a copy of jitprobe's memory as it is now.
-  explicit Helper(const std::function<std::string(uint64_t question)>& answer);
-  Helper(const Helper&) = delete;
-  Helper& operator=(const Helper&) = delete;
-  ~Helper();
+  explicit HelperProcess(const std::function<std::string(uint64_t question)>& answer);
+  HelperProcess(const HelperProcess&) = delete;
+  HelperProcess& operator=(const HelperProcess&) = delete;
+  ~HelperProcess();
 
   void ask(uint64_t question);
 
@@ -39,4 +38,4 @@ class Helper {
 
 std::optional<std::string> run_in_helper(const std::function<std::string()>& work, Nanos limit);
 
-}  // namespace jitprobe::driver
+}  // namespace jitprobe::os

@@ -13,9 +13,8 @@
 #include "os/descriptor.h"
 #include "os/files.h"
 #include "support/text.h"
-#include "support/views.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 namespace {
 
 // The fields of each line of a table in /proc.
@@ -123,4 +122,4 @@ bool is_waiting_for_clients(int pid) {
   });
 }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

@@ -1,9 +1,9 @@
 #pragma once
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 
 // Whether the process's main thread is blocked on a listening socket, as an idle server's is.
 // False where /proc does not tell.
 bool is_waiting_for_clients(int pid);
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
@@ -14,7 +15,7 @@
 #include "support/error.h"
 #include "support/views.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 namespace {
 
 sigset_t only(int signal) {
@@ -120,4 +121,4 @@ void close_descriptors_except(std::initializer_list<int> kept) {
   }
 }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

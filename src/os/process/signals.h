@@ -6,12 +6,13 @@
 // kind a signal was, so a witness process sits in the group and is asked whether it got one too.
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <optional>
 
 #include "os/descriptor.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 
 struct CaughtSignal {
   int number;
@@ -25,8 +26,8 @@ class Signals {
   Signals& operator=(const Signals&) = delete;
   ~Signals();
 
-  // Readable when a signal has come or a child has ended.
-  int descriptor() const { return pending_.get(); }
+  // Returns when a signal has come, a child has ended, or `limit` has passed.
+  void wait(Nanos limit) const { wait_until_readable(std::array{pending_.get()}, limit); }
 
   // Skips signals that are about jitprobe itself.
   std::optional<CaughtSignal> next();
@@ -55,4 +56,4 @@ constexpr bool asks_to_end(int signal) {
 // these.
 void close_descriptors_except(std::initializer_list<int> kept);
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

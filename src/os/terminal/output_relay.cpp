@@ -1,38 +1,42 @@
 #include "os/terminal/output_relay.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
+#include "os/clock.h"
 #include "os/files.h"
 #include "os/process/signals.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 namespace {
 
 // From the relay to jitprobe.
-struct News {
+struct RelayMessage {
   Nanos match_time{};
   int64_t write_error = 0;
 };
 
 class Relay {
  public:
-  Relay(std::vector<OutputStream>& streams, Descriptor news, Descriptor drain_request)
-      : streams_(streams), news_(std::move(news)), drain_request_(std::move(drain_request)) {}
+  Relay(std::vector<OutputStream>& streams, Descriptor messages, Descriptor drain_request)
+      : streams_(streams),
+        messages_(std::move(messages)),
+        drain_request_(std::move(drain_request)) {}
 
   [[noreturn]] void run() {
     for (bool has_more = false;
-         news_.is_open() || std::ranges::any_of(streams_, &OutputStream::is_relayed);) {
+         messages_.is_open() || std::ranges::any_of(streams_, &OutputStream::is_relayed);) {
       const bool is_asked_to_drain = wait_for_output(has_more);
       has_more = false;
       for (OutputStream& stream : streams_) has_more |= stream.advance();
       if (is_asked_to_drain) drain();
-      tell_news();
-      if (is_asked_to_drain) news_.reset();
+      send_message();
+      if (is_asked_to_drain) messages_.reset();
     }
     _exit(0);
   }
@@ -58,22 +62,23 @@ class Relay {
     }
   }
 
-  void tell_news() {
-    News news;
+  void send_message() {
+    RelayMessage message;
     if (!has_matched_ && std::ranges::any_of(streams_, &OutputStream::has_matched)) {
       has_matched_ = true;
-      news.match_time = now();
+      message.match_time = now();
     }
     for (OutputStream& stream : streams_) {
       stream.has_matched = has_matched_;
-      news.write_error = std::max<int64_t>(news.write_error, std::exchange(stream.write_error, 0));
+      message.write_error =
+          std::max<int64_t>(message.write_error, std::exchange(stream.write_error, 0));
     }
-    if (news.match_time != Nanos{} || news.write_error != 0)
-      write_all(news_.get(), {reinterpret_cast<const char*>(&news), sizeof news});
+    if (message.match_time != Nanos{} || message.write_error != 0)
+      write_all(messages_.get(), {reinterpret_cast<const char*>(&message), sizeof message});
   }
 
   std::vector<OutputStream>& streams_;
-  Descriptor news_;
+  Descriptor messages_;
   Descriptor drain_request_;
   bool has_matched_ = false;
 };
@@ -90,7 +95,7 @@ OutputRelay::OutputRelay(const Pattern& pattern, std::array<int, 2> destinations
     streams_.emplace_back(out, std::vector{STDOUT_FILENO}, pattern);
     streams_.emplace_back(err, std::vector{STDERR_FILENO}, pattern);
   }
-  Pipe news = make_pipe();
+  Pipe messages = make_pipe();
   Pipe drain = make_pipe();
   const pid_t relay = fork();
   if (relay < 0) throw Error("cannot start a process: " + describe_errno(errno));
@@ -100,10 +105,10 @@ OutputRelay::OutputRelay(const Pattern& pattern, std::array<int, 2> destinations
     for (OutputStream& stream : streams_) stream.close_target_end();
     close_descriptors_except({streams_.front().destination(), streams_.back().destination(),
                               streams_.front().source(), streams_.back().source(),
-                              news.write_end.get(), drain.read_end.get()});
-    Relay(streams_, std::move(news.write_end), std::move(drain.read_end)).run();
+                              messages.write_end.get(), drain.read_end.get()});
+    Relay(streams_, std::move(messages.write_end), std::move(drain.read_end)).run();
   }
-  news_ = std::move(news.read_end);
+  messages_ = std::move(messages.read_end);
   drain_request_ = std::move(drain.write_end);
 }
 
@@ -113,24 +118,24 @@ void OutputRelay::redirect() const {
 
 void OutputRelay::release_target_ends() { streams_.clear(); }
 
-bool OutputRelay::take_news() {
-  News news;
-  if (read(news_.get(), &news, sizeof news) != sizeof news) return false;
-  if (news.match_time != Nanos{}) match_time_ = news.match_time;
-  if (news.write_error != 0) write_error_ = static_cast<int>(news.write_error);
+bool OutputRelay::receive_message() {
+  RelayMessage message;
+  if (read(messages_.get(), &message, sizeof message) != sizeof message) return false;
+  if (message.match_time != Nanos{}) match_time_ = message.match_time;
+  if (message.write_error != 0) write_error_ = static_cast<int>(message.write_error);
   return true;
 }
 
 std::optional<Nanos> OutputRelay::match_time() {
-  pollfd readable{news_.get(), POLLIN, 0};
-  if (poll(&readable, 1, 0) == 1) take_news();
+  pollfd readable{messages_.get(), POLLIN, 0};
+  if (poll(&readable, 1, 0) == 1) receive_message();
   return match_time_;
 }
 
 void OutputRelay::drain() {
   drain_request_.reset();
-  while (take_news()) {
+  while (receive_message()) {
   }
 }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

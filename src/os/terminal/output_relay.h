@@ -11,8 +11,9 @@
 #include <vector>
 
 #include "os/terminal/output_stream.h"
+#include "support/pattern.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 
 class OutputRelay {
  public:
@@ -37,14 +38,14 @@ class OutputRelay {
   int write_error() const { return write_error_; }
 
  private:
-  bool take_news();
+  bool receive_message();
 
   std::vector<OutputStream> streams_;
   bool is_on_terminal_;
-  Descriptor news_;
+  Descriptor messages_;
   Descriptor drain_request_;
   std::optional<Nanos> match_time_;
   int write_error_ = 0;
 };
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 
 #include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 namespace {
 
 constexpr size_t piece_size = size_t{256} * 1024;
@@ -92,4 +93,4 @@ bool OutputStream::advance() {
   return count > 0;
 }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

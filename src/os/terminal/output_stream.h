@@ -7,8 +7,9 @@
 
 #include "os/terminal/terminal_proxy.h"
 #include "support/line_matcher.h"
+#include "support/pattern.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 
 class OutputStream {
  public:
@@ -53,4 +54,4 @@ class OutputStream {
   std::string buffer_;
 };
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

@@ -7,9 +7,10 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "os/terminal/terminal.h"
 #include "support/error.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 namespace {
 
 // Returns whether it was different.
@@ -77,4 +78,4 @@ std::string TerminalProxy::as_written(std::string_view bytes) {
   return text;
 }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

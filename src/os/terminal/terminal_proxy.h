@@ -10,7 +10,7 @@
 
 #include "os/descriptor.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 
 class TerminalProxy {
  public:
@@ -32,4 +32,4 @@ class TerminalProxy {
   bool holds_return_ = false;
 };
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::os

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "cuda/driver/errors.h"
+#include "os/clock.h"
 #include "probe/common/gpu_use.h"
 #include "probe/common/image_in_use.h"
 #include "probe/common/image_summary.h"
@@ -57,7 +58,7 @@ class LoadBurst {
 
   // For the end of each load that it took.
   void release(Nanos recording_time) {
-    last_end_ = now();
+    last_end_ = os::now();
     uncharged = recording_time;
     is_taken_ = false;
   }
@@ -107,11 +108,11 @@ uintptr_t module_used_by(const CallInFlight& flight) {
 // cold start, which the driver would otherwise take. So it is no cost of the probe's.
 Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
   refresh_objects();
-  const Nanos start = now();
+  const Nanos start = os::now();
   ImageSummary image;
   if (flight.call->input == Input::image) summarise_image_in_memory(flight.input, image);
   if (flight.call->input == Input::path) summarise_image_in_file(flight.input, image);
-  const Nanos reading = now() - start;
+  const Nanos reading = os::now() - start;
   const bool is_compile = flight.call->activity == Activity::compiler_call;
   if (is_compile) summarise_image_in_memory(find_image_in_use(), image);
   Buffer name;
@@ -171,7 +172,7 @@ uintptr_t note_new_handle(const CallInFlight& flight, uintptr_t module) {
 void enter_call(CallInFlight& flight) {
   if (flight.call->activity == Activity::context)
     flight.makes_context = will_make_context(*flight.call, flight.device);
-  flight.start = now();
+  flight.start = os::now();
   flight.holds_burst = burst.takes(flight, reinterpret_cast<uintptr_t>(__builtin_frame_address(0)));
   flight.is_in_long_burst = flight.holds_burst && burst.is_long(flight);
   if (flight.is_in_long_burst) {
@@ -182,12 +183,12 @@ void enter_call(CallInFlight& flight) {
   if (!is_recorded_at_start(flight, module)) return;
   flight.id = next_span_id();
   const Nanos reading = emit_span(flight, {.module = module});
-  flight.overhead = now() - flight.start - reading;
+  flight.overhead = os::now() - flight.start - reading;
 }
 
 Nanos leave_call(const CallInFlight& flight, int result) {
   const WatchedCall& call = *flight.call;
-  trace::Outcome outcome{.end = now(),
+  trace::Outcome outcome{.end = os::now(),
                          .result = result,
                          .module = module_used_by(flight),
                          .overhead = flight.overhead};
@@ -203,7 +204,7 @@ Nanos leave_call(const CallInFlight& flight, int result) {
              (driver_error::is_load_error(result) && take_one(failures, failures_recorded))) {
     emit_span(flight, outcome);
   }
-  if (flight.holds_burst) burst.release(now() - outcome.end);
+  if (flight.holds_burst) burst.release(os::now() - outcome.end);
   return duration;
 }
 

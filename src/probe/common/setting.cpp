@@ -6,6 +6,7 @@
 
 #include "cuda/cache/obstacle.h"
 #include "cuda/variables/names.h"
+#include "os/clock.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
@@ -78,7 +79,7 @@ void emit_setting(std::string_view importing) {
   append_cache_folder(cache, environment);
   append_tracer(tracer);
   const int error = cache.view().empty() ? 0 : cache::find_obstacle(cache.view(), obstacle);
-  emit(trace::Setting{.time = now(),
+  emit(trace::Setting{.time = os::now(),
                       .driver = driver.view(),
                       .variables = variables.list(),
                       .cache = cache.view(),

@@ -12,6 +12,7 @@
 #include <csignal>
 
 #include "cuda/variables/names.h"
+#include "os/clock.h"
 #include "probe/common/system.h"
 #include "trace/loss_flag.h"
 #include "trace/process_key.h"
@@ -97,13 +98,13 @@ bool append(TraceFile& trace, std::string_view line, rlim_t size_limit) {
 void announce(int pid, int forked_from) {
   waiting.size = 0;  // They are the parent's to write.
   waiting.is_taken = false;
-  const uint64_t space = trace::pid_namespace_of();
+  const uint64_t space = os::pid_namespace_of();
   const int key = own_key = trace::process_key(pid, space, home_namespace);
   const int parent =
       forked_from != 0 ? forked_from : trace::process_key(getppid(), space, home_namespace);
   Buffer line;
-  trace::encode(line, trace::Process{now(), key, own_source, parent, forked_from != 0,
-                                     executable_path(), read_clock(CLOCK_REALTIME),
+  trace::encode(line, trace::Process{os::now(), key, own_source, parent, forked_from != 0,
+                                     executable_path(), os::read_clock(CLOCK_REALTIME),
                                      key == pid ? 0 : pid, key == pid ? 0 : space});
   append_to_trace(line);
   announced_pid = pid;
@@ -121,7 +122,7 @@ void write_lines(std::string_view lines) {
   getrlimit(RLIMIT_FSIZE, &limit);
   for (TraceFile& trace : traces) {
     if (trace.is_in_use && (lines.empty() || !append(trace, lines, limit.rlim_cur)))
-      trace::raise_loss_flag(trace.path.data());
+      trace::set_loss_flag(trace.path.data(), true);
   }
 }
 
@@ -149,7 +150,7 @@ int recording_pid() {
   if (announced_pid == pid) return own_key;
   // After a fork. One thread announces it; any other that comes here meanwhile needs the key too.
   if (announcing_pid.exchange(pid) == pid)
-    return trace::process_key(pid, trace::pid_namespace_of(), home_namespace);
+    return trace::process_key(pid, os::pid_namespace_of(), home_namespace);
   announce(pid, own_key);
   return own_key;
 }
@@ -191,7 +192,7 @@ void emit_own_work(Nanos start, std::string_view what) {
                    .thread = thread_id(),
                    .activity = trace::Activity::probe,
                    .call = what,
-                   .outcome = {.end = now()}});
+                   .outcome = {.end = os::now()}});
 }
 
 }  // namespace jitprobe::probe

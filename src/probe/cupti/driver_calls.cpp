@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "cuda/driver/errors.h"
+#include "os/clock.h"
 #include "probe/common/calls.h"
 #include "probe/common/gpu_use.h"
 #include "probe/common/objects.h"
@@ -57,7 +58,7 @@ CallInFlight describe(const WatchedCall& call, const CUpti_CallbackData& data) {
 }
 
 void flush_as_own_work() {
-  const Nanos start = now();
+  const Nanos start = os::now();
   flush_jit_records();
   emit_own_work(start, trace::flush_call);
 }
@@ -125,7 +126,7 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
                      .api = callers.api,
                      .api_file = callers.api_file,
                      .asker = callers.asker,
-                     .outcome = {.end = now()}});
+                     .outcome = {.end = os::now()}});
   } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < callback_id_limit &&
              call_of_callback[id] != nullptr) {
     const auto& data = *static_cast<const CUpti_CallbackData*>(payload);
@@ -162,7 +163,7 @@ bool subscribe_to_calls(Buffer& problem) {
   return true;
 }
 
-void note_init_start() { init_start = now(); }
+void note_init_start() { init_start = os::now(); }
 
 void unsubscribe_from_calls() { cupti().unsubscribe(subscriber); }
 

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "os/clock.h"
 #include "probe/common/objects.h"
 #include "probe/common/setting.h"
 #include "probe/common/sink.h"
@@ -19,7 +20,7 @@ std::atomic<int> attached_pid{0};
 // In a forked child, CUPTI would wait for a thread that is not there.
 void flush_at_exit() {
   if (attached_pid != getpid()) return;
-  const Nanos start = now();
+  const Nanos start = os::now();
   flush_jit_records();
   emit_own_work(start, trace::flush_call);
 }
@@ -27,7 +28,7 @@ void flush_at_exit() {
 void let_go() {
   const KeptErrno kept_errno;
   if (attached_pid.exchange(0) != getpid()) return;
-  const Nanos start = now();
+  const Nanos start = os::now();
   unsubscribe_from_calls();
   stop_jit_records();
   emit_own_work(start, trace::flush_call);
@@ -61,7 +62,7 @@ using namespace jitprobe::probe;
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   const KeptErrno kept_errno;
-  const Nanos start = now();
+  const Nanos start = os::now();
   if (!start_recording(trace::Source::cupti, environ)) return 1;
   refresh_objects();
   emit_setting();

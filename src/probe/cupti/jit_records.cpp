@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "os/clock.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/cupti/api.h"
@@ -72,7 +73,7 @@ void CUPTIAPI drain_buffer(CUcontext /*context*/, uint32_t /*stream*/, uint8_t* 
 }
 
 uint64_t CUPTIAPI read_trace_clock() {
-  return static_cast<uint64_t>(read_clock(cupti_clock).count());
+  return static_cast<uint64_t>(os::read_clock(cupti_clock).count());
 }
 
 }  // namespace

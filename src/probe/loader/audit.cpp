@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "cuda/variables/names.h"
+#include "os/clock.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/symbols.h"
@@ -78,7 +79,7 @@ LoadedObject* add_mapped_object(const link_map& map, bool is_executable) {
 // NOLINTBEGIN(readability-non-const-parameter, readability-inconsistent-declaration-parameter-name)
 
 unsigned la_version(unsigned version) {
-  process_start = now();
+  process_start = os::now();
   resume_after_restart(environ);
   // Even with nothing to record to, as in a daemon that outlived jitprobe, the auditor stays:
   // glibc has already sized static TLS for it, and that must be put right.
@@ -93,7 +94,7 @@ char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned flag) {
 }
 
 unsigned la_objopen(link_map* map, Lmid_t space, uintptr_t* cookie) {
-  const Nanos told = now();
+  const Nanos told = os::now();
   LoadedObject* object = add_mapped_object(*map, space == LM_ID_BASE && map->l_prev == nullptr);
   if (object == nullptr) return 0;
   *cookie = reinterpret_cast<uintptr_t>(object) | own_cookie_bit;

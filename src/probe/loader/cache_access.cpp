@@ -8,6 +8,7 @@
 #include <cstdarg>
 #include <utility>
 
+#include "os/clock.h"
 #include "probe/common/image_in_use.h"
 #include "probe/common/image_summary.h"
 #include "probe/common/objects.h"
@@ -64,7 +65,7 @@ void emit_since_start(CacheUse& use, Activity activity, int result) {
   ImageSummary image;
   summarise_image_in_memory(find_image_in_use(), image);
   const Callers callers = find_callers(0);
-  const Nanos end = now();
+  const Nanos end = os::now();
   emit(trace::Span{.time = std::exchange(use.start, end),
                    .thread = use.thread,
                    .activity = activity,
@@ -79,7 +80,7 @@ void emit_since_start(CacheUse& use, Activity activity, int result) {
 }
 
 void* fopen_wrapper(const char* path, const char* mode) {
-  const Nanos start = now();
+  const Nanos start = os::now();
   void* file = libc_fopen.real()(path, mode);
   const std::string_view name = path == nullptr ? "" : path;
   if (CacheUse* use = use_of_this_thread()) {

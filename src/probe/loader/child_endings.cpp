@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "os/clock.h"
 #include "probe/common/sink.h"
 #include "probe/loader/libc_function.h"
 
@@ -17,7 +18,7 @@ LibcFunction<int(idtype_t, id_t, siginfo_t*, int)> libc_waitid;
 
 void emit_if_bad(int child, int status, int signal) {
   if (status != 0 || signal != 0)
-    emit(trace::ChildEnd{.time = now(), .child = child, .status = status, .signal = signal});
+    emit(trace::ChildEnd{.time = os::now(), .child = child, .status = status, .signal = signal});
 }
 
 // `wait` takes the place for the status, which the caller may have left out.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "os/clock.h"
 #include "probe/common/setting.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
@@ -56,7 +57,7 @@ void begin_if_compiler(Nanos start) {
 }
 
 void end_if_compiler() {
-  if (span_id != 0) emit(trace::SpanEnd{.id = span_id, .outcome = {.end = now()}});
+  if (span_id != 0) emit(trace::SpanEnd{.id = span_id, .outcome = {.end = os::now()}});
 }
 
 }  // namespace jitprobe::probe

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "cuda/driver/errors.h"
+#include "os/clock.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 
@@ -20,7 +21,7 @@ void emit_failure(trace::FailedCall failure, uintptr_t return_address) {
   Buffer caller;
   locate(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")), driver);
   locate(find_callers(return_address).nearest, caller);
-  failure.time = now();
+  failure.time = os::now();
   failure.driver = driver.view();
   failure.caller = caller.view();
   emit(failure);
@@ -39,7 +40,7 @@ void check_allocation(const WatchedCall& call, uint64_t bytes, uintptr_t caller,
   const uint64_t refused = refused_bytes.load(std::memory_order_relaxed);
   // Allocators free their caches and try again, or ask for a little less.
   if (result == 0 && refused != 0 && bytes >= refused / 2 && refused_bytes.exchange(0) != 0)
-    emit(trace::FailedCall{.time = now(), .call = call.name, .bytes = bytes});
+    emit(trace::FailedCall{.time = os::now(), .call = call.name, .bytes = bytes});
   if (result != driver_error::out_of_memory || recorded >= most_recorded) return;
   ++recorded;
   refused_bytes = bytes;
@@ -63,7 +64,7 @@ void emit_version_check(uintptr_t caller) {
   Buffer runtime;
   locate(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")), driver);
   locate(caller, runtime);
-  trace::VersionCheck check{.time = now(),
+  trace::VersionCheck check{.time = os::now(),
                             .driver = driver.view(),
                             .runtime = runtime.view(),
                             .newest_asked = newest_version_asked.exchange(0)};

@@ -8,6 +8,7 @@
 
 #include <utility>
 
+#include "os/clock.h"
 #include "probe/common/sink.h"
 #include "probe/common/symbols.h"
 #include "probe/common/system.h"
@@ -29,7 +30,7 @@ Checkpoint checkpoint() {
   constexpr uint64_t block_size = 512;
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
-  return {now(), read_clock(CLOCK_THREAD_CPUTIME_ID),
+  return {os::now(), os::read_clock(CLOCK_THREAD_CPUTIME_ID),
           static_cast<uint64_t>(usage.ru_inblock) * block_size, thread_id()};
 }
 

@@ -12,6 +12,7 @@
 #include <tuple>
 #include <utility>
 
+#include "os/clock.h"
 #include "probe/common/calls.h"
 #include "probe/common/gpu_use.h"
 #include "probe/common/setting.h"
@@ -92,7 +93,7 @@ Word look_up_address(const Invocation& invocation) {
   static std::atomic<int> pid_with_compiler_setting{0};
   const bool is_init = call.activity == Activity::driver_init;
   if (is_init && is_first_in_process(pid_with_setting)) {
-    const Nanos start = now();
+    const Nanos start = os::now();
     emit_setting(module_being_imported());
     emit_own_work(start);
   }
@@ -107,7 +108,7 @@ Word look_up_address(const Invocation& invocation) {
   const Word result = invocation.run();
   leave_call(flight, static_cast<int>(result));
   if (is_init && static_cast<int>(result) == 0 && is_first_in_process(pid_with_devices)) {
-    const Nanos start = now();
+    const Nanos start = os::now();
     note_driver_started();
     emit_devices();
     emit_own_work(start);

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "cuda/variables/names.h"
+#include "os/clock.h"
 #include "probe/common/handle_table.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
@@ -56,7 +57,7 @@ void emit_range(const OpenRange& range, Nanos end) {
 }
 
 void fill(OpenRange& range, const char* domain, std::string_view name, bool on_thread) {
-  range.start = now();
+  range.start = os::now();
   range.id = 0;
   range.domain = domain;
   range.on_thread = on_thread;
@@ -87,7 +88,7 @@ void begin_range(OpenRange& range, const char* domain, std::string_view name, bo
 }
 
 void end_range(const OpenRange& range) {
-  const Nanos end = now();
+  const Nanos end = os::now();
   if (range.id != 0) {
     emit_quietly(trace::SpanEnd{.id = range.id, .outcome = {.end = end}});
   } else if (end - range.start < slow_range) {

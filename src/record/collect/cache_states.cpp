@@ -3,6 +3,7 @@
 
 #include "cuda/cache/entry.h"
 #include "cuda/cache/folder.h"
+#include "os/file_system.h"
 #include "os/files.h"
 #include "os/mapped_file.h"
 #include "record/collect/collect.h"
@@ -19,7 +20,7 @@ template <class Visit>
 void for_each_entry(const std::vector<std::string>& paths, Visit visit) {
   for (const std::string& path : paths) {
     try {
-      const MappedFile file(path);
+      const os::MappedFile file(path);
       if (const auto entry = cache::parse_entry(file.content())) visit(*entry);
     } catch (const Error&) {
       // The driver may have pushed it out since it was listed.
@@ -55,10 +56,10 @@ void add_cache_state(trace::Recording& recording, const std::string& folder,
   // File times come from a coarser clock.
   const Nanos run_start = recording.trace().header.wall_time - 10ms;
   trace::CacheState state{.path = folder,
-                          .has_index = is_regular_file(cache::index_path(folder)),
-                          .disk_full = cache::is_disk_full(folder),
-                          .network_file_system = cache::network_file_system(folder),
-                          .ephemeral_storage = cache::ephemeral_storage(folder)};
+                          .has_index = os::is_regular_file(cache::index_path(folder)),
+                          .disk_full = os::is_disk_full(folder),
+                          .network_file_system = os::network_file_system(folder),
+                          .ephemeral_storage = os::ephemeral_storage(folder)};
   std::vector<std::string> added;
   std::vector<std::string> old;
   for (const cache::EntryFile& entry : cache::list_entries(folder)) {
@@ -71,7 +72,8 @@ void add_cache_state(trace::Recording& recording, const std::string& folder,
   }
   std::vector<trace::Text> missing;
   for (const trace::Text path : stored) {
-    if (path.starts_with(folder) && !is_regular_file(std::string(path))) missing.push_back(path);
+    if (path.starts_with(folder) && !os::is_regular_file(std::string(path)))
+      missing.push_back(path);
   }
   state.missing = missing;
   const std::vector<std::string> superseded = find_superseded(added, old);

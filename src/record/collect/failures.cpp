@@ -20,7 +20,7 @@ void add_runtime_toolkits(trace::Recording& recording) {
   }
   for (const trace::Text runtime : runtimes) {
     try {
-      const MappedFile file{std::string(runtime)};
+      const os::MappedFile file{std::string(runtime)};
       const int toolkit =
           image::newest_toolkit_of(image::find_modules(image::Bytes(file.content())));
       if (toolkit != 0) recording.add(trace::BuiltWith{runtime, toolkit});

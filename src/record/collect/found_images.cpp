@@ -4,7 +4,6 @@
 
 #include "cuda/cache/entry.h"
 #include "cuda/image/elf.h"
-#include "cuda/image/names.h"
 #include "os/mapped_file.h"
 #include "record/collect/collect.h"
 #include "record/collect/used_ptx.h"
@@ -91,7 +90,7 @@ class Search {
   // Returns false if the entry shows that it is not the driver's.
   bool add_entry(Text path) {
     try {
-      const MappedFile file{std::string(path)};
+      const os::MappedFile file{std::string(path)};
       const auto entry = cache::parse_entry(file.content());
       if (entry && entry->ptx.empty()) {
         recording_.add(trace::FoundImage{.pid = pid_, .cache_entry = path, .is_other_input = true});
@@ -108,7 +107,7 @@ class Search {
 
   void look_in(Text path) {
     try {
-      const MappedFile file{std::string(path)};
+      const os::MappedFile file{std::string(path)};
       const image::Bytes bytes(file.content());
       bool is_first = true;
       for (const image::Module& module : image::find_modules(bytes)) {

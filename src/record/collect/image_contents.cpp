@@ -80,7 +80,7 @@ void add_content(trace::Recording& recording, image::Bytes file, const trace::Sp
 void add_image_contents(trace::Recording& recording) {
   for (const auto& [path, images] : suspect_loads(recording.trace())) {
     try {
-      const MappedFile file(path);
+      const os::MappedFile file(path);
       size_t count = 0;
       for (const auto& [address, load] : images) {
         add_content(recording, image::Bytes(file.content()), load,

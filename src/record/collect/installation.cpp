@@ -32,7 +32,7 @@ void add_installation(trace::Recording& recording) {
   // A process knows its driver by the name of a link.
   for (const auto* setting : recording.trace().all<trace::Setting>()) {
     const std::string loaded(setting->driver);
-    std::ranges::replace(paths, real_path(loaded), loaded);
+    std::ranges::replace(paths, os::real_path(loaded), loaded);
   }
   const std::vector<trace::Text> drivers(paths.begin(), paths.end());
   const std::string kernel_module = driver::kernel_module_version();

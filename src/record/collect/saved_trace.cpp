@@ -3,6 +3,7 @@
 #include <set>
 
 #include "os/files.h"
+#include "os/process/proc.h"
 #include "record/collect/collect.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -43,7 +44,7 @@ Launch find_last_launch(const trace::Trace& trace) {
 }
 
 bool is_still_running(const Launch& launch) {
-  return real_path(format("/proc/{}/exe", launch.root->pid)) == launch.program;
+  return os::executable_of(launch.root->pid) == launch.program;
 }
 
 }  // namespace
@@ -77,9 +78,8 @@ trace::Trace complete_last_launch(const trace::Trace& saved, const std::string& 
         record);
   }
   // On another machine, the cache and the driver are not those of the run.
-  if (is_regular_file(std::string(launch.program))) add_all(recording);
-  struct stat status {};
-  const bool lost = stat(path.c_str(), &status) == 0 && trace::has_loss_flag(status);
+  if (os::is_regular_file(std::string(launch.program))) add_all(recording);
+  const bool lost = trace::has_loss_flag(os::status_of(path.c_str()));
   if (!is_still_running(launch)) recording.add(trace::Close{.records_lost = lost});
 
   trace::Trace completed = std::move(recording).finish();

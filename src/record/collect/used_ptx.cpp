@@ -70,9 +70,9 @@ std::vector<trace::Span> recorded_loads(const trace::Trace& trace) {
   return loads;
 }
 
-std::vector<FileProblem> walk_used_ptx(
+std::vector<binaries::FileProblem> walk_used_ptx(
     const trace::Trace& trace, const image::Host& host,
-    const std::function<void(const Binary&, const std::vector<size_t>&)>& visit) {
+    const std::function<void(const binaries::Binary&, const std::vector<size_t>&)>& visit) {
   std::map<std::string, Loads> loads_by_file;
   std::set<trace::Text> from_memory;
   const std::vector<trace::Span> recorded = recorded_loads(trace);
@@ -84,16 +84,16 @@ std::vector<FileProblem> walk_used_ptx(
       loads_by_file[std::string(load.file)].emplace(load.address, &load);
     }
   }
-  std::vector<FileProblem> problems;
+  std::vector<binaries::FileProblem> problems;
   problems.reserve(from_memory.size());
   for (const trace::Text caller : from_memory)
     problems.push_back(
         {std::string(caller), "it loaded PTX from memory, which a trace does not hold"});
   for (const auto& [path, loads] : loads_by_file) {
     try {
-      const MappedFile file(path);
+      const os::MappedFile file(path);
       const image::Bytes bytes(file.content());
-      const Binary binary{path, "", image::find_modules(bytes)};
+      const binaries::Binary binary{path, "", image::find_modules(bytes)};
       visit(binary, find_used(bytes, binary.modules, loads));
     } catch (const Error& error) {
       problems.push_back({path, error.what()});

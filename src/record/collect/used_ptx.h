@@ -17,8 +17,8 @@ std::vector<trace::Span> recorded_loads(const trace::Trace& trace);
 
 // Calls `visit` for each file that the run loaded PTX from, with the indexes of those modules that
 // `host` has to compile. Returns what cannot be found again.
-std::vector<FileProblem> walk_used_ptx(
+std::vector<binaries::FileProblem> walk_used_ptx(
     const trace::Trace& trace, const image::Host& host,
-    const std::function<void(const Binary&, const std::vector<size_t>& used)>& visit);
+    const std::function<void(const binaries::Binary&, const std::vector<size_t>& used)>& visit);
 
 }  // namespace jitprobe::collect

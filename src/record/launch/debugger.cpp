@@ -12,12 +12,9 @@ namespace {
 
 // gdb runs nothing then, which would read as a start that took no time.
 void refuse_script(const std::string& debugger, const std::string& name) {
-  std::string path = name;
-  for (const std::string& folder : split(environment_value(variable::path), ':')) {
-    if (contains(path, "/")) break;
-    if (is_regular_file(format("{}/{}", folder, name))) path = format("{}/{}", folder, name);
-  }
-  if (!is_regular_file(path) || !MappedFile(path).content().starts_with("#!")) return;
+  const auto found = contains(name, "/") ? std::vector<std::string>() : os::find_on_path(name);
+  const std::string path = found.empty() ? name : found.front();
+  if (!os::is_regular_file(path) || !os::MappedFile(path).content().starts_with("#!")) return;
   throw Error(format("{} cannot run {}, which is a script; name its interpreter before it",
                      base_name(debugger), name));
 }

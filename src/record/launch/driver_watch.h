@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "os/clock.h"
+#include "support/time.h"
 
 namespace jitprobe::launch {
 
@@ -27,7 +27,5 @@ class DriverWatch {
 Nanos pause_between_looks(Nanos last_look);
 
 bool has_driver_loaded(int pid);
-
-std::string executable_of(int pid);
 
 }  // namespace jitprobe::launch

@@ -1,22 +1,19 @@
 #include "record/launch/hook_trial.h"
 
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-
 #include <csignal>
 #include <map>
 #include <set>
-#include <thread>
 
 #include "cuda/variables/driver_settings.h"
 #include "cuda/variables/names.h"
 #include "jitprobe/contract.h"
+#include "os/file_status.h"
 #include "os/files.h"
+#include "os/process/proc.h"
 #include "os/process/spawn.h"
 #include "record/launch/probe_setup.h"
 #include "record/launch/spool.h"
+#include "support/paths.h"
 #include "support/text.h"
 
 namespace jitprobe::launch {
@@ -55,13 +52,12 @@ std::map<std::string, const trace::Setting*> drivers_to_try(const trace::Trace& 
 // An empty file that says that the hooks of this jitprobe hold on this driver.
 std::string memo_path(const std::string& driver) {
   std::string identity;
-  for (const std::string& path : {driver, std::string("/proc/self/exe")}) {
-    struct stat status {};
-    stat(path.c_str(), &status);
-    identity += format("{} {} {} ", real_path(path), status.st_size, status.st_mtime);
+  for (const std::string& path : {driver, os::own_executable()}) {
+    const os::FileStatus status = os::status_of(path.c_str()).value_or(os::FileStatus());
+    identity += format("{} {} {} ", os::real_path(path), status.size, status.modified.count());
   }
-  const std::string chosen = environment_value("XDG_CACHE_HOME");
-  const std::string home = environment_value(variable::home);
+  const std::string chosen = os::environment_value("XDG_CACHE_HOME");
+  const std::string home = os::environment_value(variable::home);
   if (!chosen.starts_with('/') && !home.starts_with('/')) return "";
   return format("{}/jitprobe/hooks-hold-{:016x}",
                 chosen.starts_with('/') ? chosen : home + "/.cache",
@@ -70,15 +66,15 @@ std::string memo_path(const std::string& driver) {
 
 void remember(const std::string& memo) {
   if (memo.empty()) return;
-  // It only saves time, so a home that cannot be written is no error.
-  mkdir(folder_of(folder_of(memo)).c_str(), 0700);
-  mkdir(folder_of(memo).c_str(), 0777);
-  const Descriptor file(open(memo.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  // The memo only saves time, so a home that is missing or cannot be written is no error.
+  os::try_make_folder(folder_of(folder_of(memo)), 0700);
+  os::try_make_folder(folder_of(memo), 0777);
+  os::open_for_writing(memo);
 }
 
-Environment helpers_environment(const trace::Setting& setting, const std::string& cache,
-                                const Spool& spool) {
-  Environment environment = Environment::inherited();
+os::Environment helpers_environment(const trace::Setting& setting, const std::string& cache,
+                                    const Spool& spool) {
+  os::Environment environment = os::Environment::inherited();
   // A jitprobe further out must not take this compile for the program's.
   for (const std::string_view name : variable::trace_files) environment.unset(name);
   environment.unset(variable::cache_max_size);
@@ -96,24 +92,23 @@ Environment helpers_environment(const trace::Setting& setting, const std::string
 
 // Throws Error if the helper could not compile.
 trace::HookTrial try_hooks(const trace::Setting& setting, bool may_make_context) {
-  const TemporaryFolder cache;
+  const os::TemporaryFolder cache;
   Spool spool;
-  std::vector<std::string> command{real_path("/proc/self/exe"), std::string(hook_trial_command),
-                                   std::string(setting.driver)};
-  if (may_make_context) command.emplace_back("context");
-  const Spawned helper = spawn(command, helpers_environment(setting, cache.path(), spool), [] {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-      dup2(open("/dev/null", O_RDWR | O_CLOEXEC), stream);
-  });
-  int status = 0;
-  for (const Nanos deadline = now() + 20s; waitpid(helper.pid, &status, WNOHANG) == 0;) {
-    std::this_thread::sleep_for(2ms);
-    if (now() < deadline) continue;
-    kill(helper.pid, SIGKILL);
+  std::vector<std::string> command{os::own_executable(), std::string(hook_trial_command),
+                                   "--driver", std::string(setting.driver)};
+  if (may_make_context) command.emplace_back("--context");
+  const os::Descriptor no_input = os::open_for_reading("/dev/null");
+  const os::Descriptor no_output = os::open_for_writing("/dev/null");
+  const os::Spawned helper =
+      os::spawn(command, helpers_environment(setting, cache.path(), spool),
+                {.input = no_input.get(), .output = no_output.get(), .dies_with_parent = true});
+  const auto exit = os::wait_for_child(helper.pid, 20s);
+  if (!exit) {
+    os::send_signal(helper.pid, SIGKILL);
     throw Error("a test compile took too long");
   }
-  if (status != 0) throw Error("a test compile failed");
+  if (!exit->is_success()) throw Error("a test compile failed");
+
   trace::Recording recording(nullptr);
   recording.add(trace::Header{.version = trace_format_version});
   recording.add_lines(spool.read_lines());
@@ -130,7 +125,7 @@ void add_hook_trials(trace::Recording& recording, bool target_is_running) {
     trace::HookTrial trial{.sees_compiles = true, .sees_cache = true};
     std::string problem;
     // A run that compiled has tried them itself.
-    if (!is_regular_file(memo) &&
+    if (!os::is_regular_file(memo) &&
         (drivers.size() > 1 || !holds(hooks_seen_in(recording.trace())))) {
       try {
         trial = try_hooks(*setting, !target_is_running);

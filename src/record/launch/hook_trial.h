@@ -9,8 +9,7 @@
 
 namespace jitprobe::launch {
 
-// The hidden command that the helper runs. Its arguments are the driver's path, and "context" if it
-// may make one.
+// The hidden command that the helper runs.
 inline constexpr std::string_view hook_trial_command = "compile-for-hook-trial";
 
 // `target_is_running` keeps the helper from making a context, which takes GPU memory.

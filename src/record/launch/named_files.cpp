@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "cuda/variables/names.h"
+#include "os/environment.h"
 #include "os/files.h"
+#include "support/text.h"
+#include "support/views.h"
 
 namespace jitprobe::launch {
 namespace {
@@ -24,11 +26,11 @@ std::vector<std::string> words_between(std::string text, std::string_view separa
 std::vector<std::string> files_named_by(const std::vector<std::string>& command) {
   std::vector<std::string> files;
   const auto add_if_there = [&files](std::string path) {
-    if (is_regular_file(path)) files.push_back(std::move(path));
+    if (os::is_regular_file(path)) files.push_back(std::move(path));
   };
   add_if_there("/dev/stdin");
-  for (const std::string& folder : split(environment_value(variable::path), ':'))
-    add_if_there(folder + "/" + command.front());
+  std::ranges::move(os::find_on_path(command.front()), std::back_inserter(files));
+
   std::string previous;
   for (const std::string& argument : command) {
     const std::string value = argument.substr(argument.find('=') + 1);

@@ -1,6 +1,7 @@
 #include "record/launch/pause_watch.h"
 
-#include "os/process/process_tree.h"
+#include "os/clock.h"
+#include "os/process/proc.h"
 
 namespace jitprobe::launch {
 
@@ -9,9 +10,9 @@ std::vector<trace::Pause> PauseWatch::look(const std::map<int, int>& pids) {
   constexpr Nanos shortest = std::chrono::milliseconds(200);
   std::map<int, trace::Pause> going_on;
   for (const auto& [key, pid] : pids) {
-    if (!is_stopped_by_tracer(pid)) continue;
+    if (!os::is_stopped_by_tracer(pid)) continue;
     auto known = open_.extract(key);
-    going_on[key] = {known ? known.mapped().time : now(), key, now()};
+    going_on[key] = {known ? known.mapped().time : os::now(), key, os::now()};
   }
   std::vector<trace::Pause> ended;
   for (const auto& [key, pause] : open_) {

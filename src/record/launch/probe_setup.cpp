@@ -4,28 +4,30 @@
 
 #include "cuda/driver/toolkit.h"
 #include "cuda/variables/names.h"
+#include "os/file_status.h"
 #include "os/files.h"
+#include "os/process/proc.h"
 #include "support/error.h"
+#include "support/paths.h"
 #include "support/text.h"
-#include "trace/process_key.h"
 
 namespace jitprobe::launch {
 namespace {
 
 // Beside the executable in a build folder, or below the same prefix once installed.
 std::string find_probe(std::string_view name) {
-  static const std::string own_folder = folder_of(real_path("/proc/self/exe"));
+  static const std::string own_folder = folder_of(os::own_executable());
   static const std::string installed =
-      real_path(format("{}/{}", own_folder, JITPROBE_BIN_TO_PRIVATE));
+      os::real_path(format("{}/{}", own_folder, JITPROBE_BIN_TO_PRIVATE));
   for (const std::string& folder : {own_folder, installed}) {
     std::string path = format("{}/{}", folder, name);
-    if (is_regular_file(path)) return path;
+    if (os::is_regular_file(path)) return path;
   }
   throw Error(format("{} is in neither {} nor {}", name, own_folder, installed));
 }
 
 // glibc has 16 namespaces, needs one for each auditor, and ends a program that has too few.
-void check_namespaces(const Environment& environment, size_t auditors) {
+void check_namespaces(const os::Environment& environment, size_t auditors) {
   constexpr size_t all_namespaces = 16;
   for (const std::string& tunable : split(environment.get(variable::tunables).value_or(""), ':')) {
     std::string_view value = tunable;
@@ -35,7 +37,7 @@ void check_namespaces(const Environment& environment, size_t auditors) {
   }
 }
 
-void plan_loader_source(const Environment& environment, ProbeSetup& setup) {
+void plan_loader_source(const os::Environment& environment, ProbeSetup& setup) {
   std::vector<std::string> auditors = split(environment.get(variable::audit).value_or(""), ':');
   std::erase_if(auditors, variable::is_own_auditor);
   for (const char* name : {JITPROBE_TLS_MARGIN, JITPROBE_LOADER_PROBE}) {
@@ -53,7 +55,7 @@ void plan_loader_source(const Environment& environment, ProbeSetup& setup) {
 }
 
 // The probe that `variable` is to name. Another tool that is there already keeps its place.
-std::string find_injection(const Environment& environment, std::string_view variable,
+std::string find_injection(const os::Environment& environment, std::string_view variable,
                            std::string_view name) {
   const std::string own = environment.get(variable).value_or("");
   if (!own.empty() && base_name(own) != name)
@@ -62,21 +64,22 @@ std::string find_injection(const Environment& environment, std::string_view vari
 }
 
 // `entrance` is the variable that gets the probe's path: the driver's, or the loader source's.
-void plan_cupti_source(const Environment& environment, std::string_view entrance,
+void plan_cupti_source(const os::Environment& environment, std::string_view entrance,
                        ProbeSetup& setup) {
   const std::string probe = find_injection(environment, variable::injection, JITPROBE_CUPTI_PROBE);
   setup.variables.emplace_back(
       environment.get(variable::cupti_library) ? variable::cupti_library : variable::found_cupti,
-      find_cupti(environment));
+      driver::find_cupti(environment));
   setup.variables.emplace_back(entrance, probe);
 }
 
 // The traces of the jitprobes that this one runs under move down by one.
-void plan_trace_files(const Environment& environment, const std::string& own, ProbeSetup& setup) {
+void plan_trace_files(const os::Environment& environment, const std::string& own,
+                      ProbeSetup& setup) {
   std::vector<std::string> paths{own};
   for (const std::string_view name : variable::trace_files) {
     const std::string outer = environment.get(name).value_or("");
-    if (is_regular_file(outer) && std::ranges::count(paths, outer) == 0) paths.push_back(outer);
+    if (os::is_regular_file(outer) && std::ranges::count(paths, outer) == 0) paths.push_back(outer);
   }
   for (size_t index = 0; index < variable::trace_files.size(); ++index) {
     const std::string_view name = variable::trace_files[index];
@@ -85,7 +88,7 @@ void plan_trace_files(const Environment& environment, const std::string& own, Pr
   }
   const auto outermost =
       parse_number<uint64_t>(environment.get(variable::pid_namespace).value_or(""));
-  setup.home_namespace = paths.size() > 1 && outermost ? *outermost : trace::pid_namespace_of();
+  setup.home_namespace = paths.size() > 1 && outermost ? *outermost : os::pid_namespace_of();
   setup.variables.emplace_back(variable::pid_namespace, std::to_string(setup.home_namespace));
 }
 
@@ -98,7 +101,7 @@ Sources parse_sources(const std::string& text) {
   throw Error(format("'{}' is none of loader, cupti and both", text));
 }
 
-ProbeSetup plan_probe(const Environment& environment, const std::string& trace_path,
+ProbeSetup plan_probe(const os::Environment& environment, const std::string& trace_path,
                       Sources sources) {
   ProbeSetup setup;
   plan_trace_files(environment, trace_path, setup);
@@ -115,7 +118,7 @@ ProbeSetup plan_probe(const Environment& environment, const std::string& trace_p
                             plan_loader_source(environment, setup);
                           });
 
-  Environment for_cupti = environment;
+  os::Environment for_cupti = environment;
   const bool is_kept_out = environment.get(variable::cupti_library) == "none";
   if (is_kept_out) for_cupti.unset(variable::cupti_library);
   const bool is_demanded = sources == Sources::cupti || sources == Sources::both;

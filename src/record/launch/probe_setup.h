@@ -31,7 +31,7 @@ struct ProbeSetup {
 
 // How to bring the probe into a target that would otherwise run in `environment`. A user's own
 // LD_AUDIT, CUDA_INJECTION64_PATH and NVTX_INJECTION64_PATH keep working, as does another jitprobe.
-ProbeSetup plan_probe(const Environment& environment, const std::string& trace_path,
+ProbeSetup plan_probe(const os::Environment& environment, const std::string& trace_path,
                       Sources sources);
 
 }  // namespace jitprobe::launch

@@ -1,12 +1,12 @@
 #include "record/launch/rank.h"
 
-#include <unistd.h>
-
 #include <array>
 #include <climits>
 
 #include "cuda/variables/names.h"
-#include "os/files.h"
+#include "os/environment.h"
+#include "os/machine.h"
+#include "os/process/spawn.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -17,11 +17,11 @@ std::string expand(std::string_view path, const std::string& rank) {
   std::string out;
   while (!path.empty()) {
     if (consume(path, "%h")) {
-      out += host_name();
+      out += os::host_name();
     } else if (consume(path, "%r")) {
       out += rank;
     } else if (consume(path, "%p")) {
-      out += std::to_string(getpid());
+      out += std::to_string(os::own_pid());
     } else {
       out += path.front();
       path.remove_prefix(path.starts_with("%%") ? 2 : 1);
@@ -32,13 +32,7 @@ std::string expand(std::string_view path, const std::string& rank) {
 
 }  // namespace
 
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
-std::string own_rank() { return variable::find_rank(environment_value); }
+std::string own_rank() { return variable::find_rank(os::environment_value); }
 
 bool names_rank(std::string_view path) { return expand(path, "") != expand(path, "0"); }
 

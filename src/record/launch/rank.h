@@ -6,8 +6,6 @@
 
 namespace jitprobe::launch {
 
-std::string host_name();
-
 // Empty if no launcher has set one.
 std::string own_rank();
 

@@ -1,6 +1,6 @@
 #include "record/launch/record_watch.h"
 
-#include "os/process/process_tree.h"
+#include "os/process/proc.h"
 #include "support/views.h"
 
 namespace jitprobe::launch {
@@ -11,7 +11,7 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
     if (const auto* span = std::get_if<trace::Span>(&record)) {
       if (span->activity == trace::Activity::driver_init ||
           base_name(span->file).starts_with("libcuda.so"))
-        driver_users_.insert(outer_pid(span->pid));
+        if (const auto pid = outer_pid(span->pid)) driver_users_.insert(*pid);
       if (span->id == 0) {
         note_end(span->activity, span->outcome);
       } else {
@@ -26,8 +26,8 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
       note_range(*range);
     } else if (const auto* process = std::get_if<trace::Process>(&record)) {
       if (process->local_pid != 0)
-        outer_pids_[process->pid] = find_outer_pid(process->local_pid, process->pid_namespace);
-      if (const int pid = outer_pid(process->pid)) new_processes_.insert(pid);
+        outer_pids_[process->pid] = os::find_outer_pid(process->local_pid, process->pid_namespace);
+      if (const auto pid = outer_pid(process->pid)) new_processes_.insert(*pid);
       keys_.insert(process->pid);
     } else if (const auto* setting = std::get_if<trace::Setting>(&record)) {
       if (!setting->tracer.empty()) debugged_keys_.insert(setting->pid);
@@ -37,14 +37,16 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
   }
 }
 
-int RecordWatch::outer_pid(int key) const {
+std::optional<int> RecordWatch::outer_pid(int key) const {
   const auto known = outer_pids_.find(key);
   return known == outer_pids_.end() ? key : known->second;
 }
 
 std::map<int, int> RecordWatch::debugged_processes(bool takes_all) const {
   std::map<int, int> pids;
-  for (const int key : takes_all ? keys_ : debugged_keys_) pids[key] = outer_pid(key);
+  for (const int key : takes_all ? keys_ : debugged_keys_) {
+    if (const auto pid = outer_pid(key)) pids[key] = *pid;
+  }
   return pids;
 }
 

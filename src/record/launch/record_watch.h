@@ -24,8 +24,8 @@ class RecordWatch {
   // The processes that have announced themselves since the last call, by outer pid.
   std::set<int> take_new_processes() { return std::exchange(new_processes_, {}); }
 
-  // The pid by which jitprobe knows the process that has `key` in the trace; 0 if it is gone.
-  int outer_pid(int key) const;
+  // The pid by which jitprobe knows the process that has `key` in the trace, unless it is gone.
+  std::optional<int> outer_pid(int key) const;
 
   // What stands for each process in the trace, with its outer pid: those that were under a debugger
   // when they started the driver, or all.
@@ -50,7 +50,7 @@ class RecordWatch {
   std::set<int> driver_users_;
   std::set<int> keys_;
   std::set<int> debugged_keys_;
-  std::map<int, int> outer_pids_;  // For those in pid namespaces of their own.
+  std::map<int, std::optional<int>> outer_pids_;  // For those in pid namespaces of their own.
   size_t records_seen_ = 0;
   std::map<std::tuple<int, trace::Source, uint64_t>, trace::Activity> open_spans_;
   std::optional<Nanos> first_kernel_;

@@ -1,7 +1,5 @@
 #include "record/launch/spool.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <random>
@@ -19,10 +17,8 @@ namespace {
 constexpr uint64_t max_size = uint64_t{256} << 20U;
 constexpr size_t most_parts = 32;
 
-struct stat status_of(const Descriptor& file) {
-  struct stat status {};
-  fstat(file.get(), &status);
-  return status;
+os::FileStatus status_of_part(const os::Descriptor& file) {
+  return os::status_of(file.get()).value_or(os::FileStatus());
 }
 
 }  // namespace
@@ -32,18 +28,17 @@ Spool::Spool() {
   path_ =
       format("{}/{:08x}{:08x}{:08x}{:08x}", folder_.path(), random(), random(), random(), random());
   // A server may change its user before it touches CUDA. Others cannot list or guess the name.
-  if (!add_part() || chmod(folder_.path().c_str(), 0711) != 0)
+  if (!add_part() || !os::set_permissions(folder_.path().c_str(), 0711))
     throw Error(format("cannot create {}: {}", path_, describe_errno(errno)));
 }
 
 bool Spool::add_part() {
   const std::string fresh = path_ + "-next";
-  Descriptor file(open(fresh.c_str(), O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  if (!file.is_open() || fchmod(file.get(), 0622) != 0 || rename(fresh.c_str(), path_.c_str()) != 0)
-    return false;
+  os::Descriptor file = os::create_for_reading(fresh, 0622);
+  if (!file.is_open() || !os::rename_file(fresh, path_)) return false;
   parts_.push_back({std::move(file)});
   if (parts_.size() > most_parts) {
-    lost_in_closed_part_ |= trace::has_loss_flag(status_of(parts_.front().file));
+    lost_in_closed_part_ |= trace::has_loss_flag(status_of_part(parts_.front().file));
     parts_.pop_front();
   }
   return true;
@@ -52,11 +47,8 @@ bool Spool::add_part() {
 void Spool::read_part(Part& part, uint64_t end, std::string& lines) {
   if (end <= part.size || size_ >= max_size) return;
   std::string text = std::exchange(part.partial_line, "");
-  const size_t start = text.size();
-  text.resize(start + std::min(end - part.size, max_size - size_));
-  const auto count = static_cast<size_t>(
-      std::max<ssize_t>(read(part.file.get(), text.data() + start, text.size() - start), 0));
-  text.resize(start + count);
+  const size_t count =
+      os::read_into(text, part.file.get(), std::min(end - part.size, max_size - size_)).value_or(0);
   part.size += count;
   size_ += count;
   const size_t whole = text.rfind('\n') + 1;
@@ -69,23 +61,24 @@ std::string Spool::read_lines() {
   // first.
   std::vector<uint64_t> ends(parts_.size());
   for (size_t index = parts_.size(); index-- > 0;)
-    ends[index] = static_cast<uint64_t>(status_of(parts_[index].file).st_size);
+    ends[index] = status_of_part(parts_[index].file).size;
   std::string lines;
   for (size_t index = 0; index < parts_.size(); ++index)
     read_part(parts_[index], ends[index], lines);
   if (size_ >= max_size) {
-    unlink(path_.c_str());
+    os::remove_file(path_);
   } else if (ends.back() >= trace::spool_rotation_size &&
-             status_of(parts_.back().file).st_nlink != 0) {
+             status_of_part(parts_.back().file).links != 0) {
     add_part();
   }
   return lines;
 }
 
 bool Spool::has_lost_records() const {
-  return lost_in_closed_part_ || status_of(parts_.back().file).st_nlink == 0 ||
-         std::ranges::any_of(
-             parts_, [](const Part& part) { return trace::has_loss_flag(status_of(part.file)); });
+  return lost_in_closed_part_ || status_of_part(parts_.back().file).links == 0 ||
+         std::ranges::any_of(parts_, [](const Part& part) {
+           return trace::has_loss_flag(status_of_part(part.file));
+         });
 }
 
 }  // namespace jitprobe::launch

@@ -27,7 +27,7 @@ class Spool {
 
  private:
   struct Part {
-    Descriptor file;
+    os::Descriptor file;
     uint64_t size = 0;  // As far as it has been read.
     std::string partial_line;
   };
@@ -35,7 +35,7 @@ class Spool {
   bool add_part();
   void read_part(Part& part, uint64_t end, std::string& lines);
 
-  TemporaryFolder folder_;
+  os::TemporaryFolder folder_;
   std::string path_;
   // The newest is last. A probe that opened an older one may still write to it.
   std::deque<Part> parts_;

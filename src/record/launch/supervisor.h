@@ -13,6 +13,7 @@
 #include "record/launch/probe_setup.h"
 #include "record/launch/record_watch.h"
 #include "record/launch/spool.h"
+#include "record/launch/until.h"
 #include "record/launch/usage_meter.h"
 #include "trace/recording.h"
 
@@ -20,7 +21,7 @@ namespace jitprobe::launch {
 
 struct LaunchPlan {
   std::vector<std::string> command;
-  Environment environment = Environment::inherited();
+  os::Environment environment = os::Environment::inherited();
   std::optional<Nanos> timeout;
   Until until;
   bool stop_at_until = false;
@@ -45,7 +46,7 @@ struct Ending {
 class Supervisor {
  public:
   // Throws SpawnError if the command cannot be run.
-  Supervisor(const LaunchPlan& plan, Signals& signals, trace::Recording& recording);
+  Supervisor(const LaunchPlan& plan, os::Signals& signals, trace::Recording& recording);
 
   // Records until the target has ended, or has reached the plan's `until` and is left running.
   // Calls `on_tick` many times a second.
@@ -65,7 +66,6 @@ class Supervisor {
 
  private:
   void start();
-  void capture_streams() const;
   void step();
   void pass_signals_on();
   void take_records();
@@ -79,11 +79,11 @@ class Supervisor {
   void mark(Nanos time, trace::Cause cause, std::string_view detail);
 
   const LaunchPlan& plan_;
-  Signals& signals_;
+  os::Signals& signals_;
   trace::Recording& recording_;
   std::optional<Spool> spool_;
-  Descriptor output_;
-  std::optional<OutputRelay> relay_;
+  os::Descriptor output_;
+  std::optional<os::OutputRelay> relay_;
   RecordWatch watch_;
   UsageMeter meter_;
   PauseWatch pauses_;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "os/process/proc.h"
 #include "trace/records.h"
 
 namespace jitprobe::launch {
@@ -18,12 +19,7 @@ class UsageMeter {
   trace::Usage sample();
 
  private:
-  struct Totals {
-    Nanos cpu{};
-    uint64_t bytes_read = 0;
-  };
-
-  std::map<int, Totals> totals_;
+  std::map<int, os::ResourceUse> totals_;
   Nanos last_sample_{};
 };
 

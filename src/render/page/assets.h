@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace jitprobe::report::page {
+namespace jitprobe::render::page {
 
 extern const std::string_view page_html;
 extern const std::string_view timeline_html;
@@ -11,4 +11,4 @@ extern const std::string_view page_css;
 extern const std::string_view theme_js;
 extern const std::string_view timeline_js;
 
-}  // namespace jitprobe::report::page
+}  // namespace jitprobe::render::page

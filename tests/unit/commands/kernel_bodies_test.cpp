@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace jitprobe::repro {
+namespace jitprobe::commands::repro {
 namespace {
 
 TEST(KernelBodies, OnlyOtherKernelsAreEmptiedWhateverCommentsAndTextsHold) {
@@ -38,4 +38,4 @@ TEST(KernelBodies, DebugDataKeepsAllBodies) {
 }
 
 }  // namespace
-}  // namespace jitprobe::repro
+}  // namespace jitprobe::commands::repro

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <tuple>
+
 #include "findings/advice/rebuild.h"
 #include "findings/setup/variable_mistakes.h"
 

@@ -2,12 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <random>
 
-#include "os/files.h"
 #include "support/error.h"
+#include "support/text.h"
 
-namespace jitprobe::launch {
+namespace jitprobe {
 namespace {
 
 std::string random_text(std::mt19937& random, const std::vector<std::string>& parts, size_t most) {
@@ -60,4 +61,4 @@ TEST(LineMatcher, SeesThroughColoursTitlesAndLinks) {
 }
 
 }  // namespace
-}  // namespace jitprobe::launch
+}  // namespace jitprobe

@@ -8,7 +8,7 @@
 #include "os/files.h"
 #include "support/text.h"
 
-namespace jitprobe::analysis {
+namespace jitprobe {
 namespace {
 
 using namespace std::chrono_literals;
@@ -20,7 +20,7 @@ constexpr ptrdiff_t default_runs = 20;
 // `compare` interleaves them, slows one down, and counts how often the two are called different.
 int times_called_different(int percent_slower) {
   Samples recorded;
-  for (const std::string& line : split(read_small_file(FIXTURES "/identical_starts.txt"), '\n'))
+  for (const std::string& line : split(os::read_small_file(FIXTURES "/identical_starts.txt"), '\n'))
     recorded.push_back(parse_duration(line));
   EXPECT_GE(recorded.size(), 100U);
   std::mt19937 random(3);
@@ -61,4 +61,4 @@ TEST(Statistics, MedianAndSpreadIgnoreAnOutlier) {
 }
 
 }  // namespace
-}  // namespace jitprobe::analysis
+}  // namespace jitprobe

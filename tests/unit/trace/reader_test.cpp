@@ -7,6 +7,7 @@
 #include "commands/report/report.h"
 #include "os/files.h"
 #include "render/text.h"
+#include "support/text.h"
 #include "trace/decode.h"
 #include "trace/encode.h"
 
@@ -19,7 +20,7 @@ Trace read(std::string_view text) {
   return std::move(reader).finish();
 }
 
-std::string recorded() { return read_small_file(FIXTURES "/traces/cold.jitprobe"); }
+std::string recorded() { return os::read_small_file(FIXTURES "/traces/cold.jitprobe"); }
 
 TEST(Trace, AnyBytesInANameSurviveTheRoundTrip) {
   std::mt19937 random(1);
@@ -74,7 +75,7 @@ TEST(Trace, WithLinesLostOrDigitsChangedTheLedgerStillAddsUp) {
     }
     ASSERT_EQ(sum, diagnosis.total);
     ASSERT_LE(diagnosis.avoidable, diagnosis.total);
-    ASSERT_FALSE(report::to_text(report::to_document(diagnosis), false).empty());
+    ASSERT_FALSE(render::to_text(commands::report::to_document(diagnosis), false).empty());
   }
 }
 

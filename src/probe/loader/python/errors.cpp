@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cuda/driver/errors.h"
+#include "os/clock.h"
 #include "probe/common/sink.h"
 #include "probe/loader/failed_calls.h"
 #include "probe/loader/libc_function.h"
@@ -21,8 +22,9 @@ ssize_t write_wrapper(int descriptor, const char* bytes, size_t size) {
   if ((descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO) && written > 0 &&
       size <= longest_traceback && has_driver_started() &&
       contains({bytes, static_cast<size_t>(written)}, message) && !is_recorded.exchange(true)) {
-    emit(trace::FailedCall{
-        .time = now(), .call = trace::pytorch_refusal, .result = driver_error::not_initialised});
+    emit(trace::FailedCall{.time = os::now(),
+                           .call = trace::pytorch_refusal,
+                           .result = driver_error::not_initialised});
   }
   return written;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdarg>
 
+#include "os/clock.h"
 #include "probe/common/sink.h"
 #include "probe/common/stack.h"
 #include "probe/common/symbols.h"
@@ -127,7 +128,7 @@ void record_up_to_last_event() {
 // `package` was being imported since the last event; if it is null, nothing was.
 void advance(const Package* package) {
   if (package == nullptr || package->name() != unrecorded_package.name()) record_up_to_last_event();
-  last_event = now();
+  last_event = os::now();
   if (package == nullptr) {
     unrecorded_start = last_event;
     return;
@@ -139,7 +140,7 @@ void advance(const Package* package) {
 void note_module(std::string_view path) {
   const uintptr_t body = find_running_body();
   const Package* running = running_package(body);
-  advance(running == nullptr && now() - last_event < short_gap ? &last_opened : running);
+  advance(running == nullptr && os::now() - last_event < short_gap ? &last_opened : running);
   last_opened = package_of(path, running);
   if (depth == modules.size()) return;
   modules[depth] = {body, last_opened};

@@ -1,6 +1,7 @@
 #include "probe/loader/static_tls/static_tls.h"
 
 #include "cuda/variables/names.h"
+#include "os/clock.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/symbols.h"
@@ -156,7 +157,7 @@ void restart_without_auditor(const LoadedObject& culprit) {
 
 void resume_after_restart(char** environment) {
   start_environment = environment;
-  start_time = now();
+  start_time = os::now();
   char** state_slot = find_variable(environment, variable::restart_state);
   char** tunables_slot = find_variable(environment, variable::tunables);
   std::string_view state = value_of(environment, variable::restart_state);

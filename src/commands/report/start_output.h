@@ -4,11 +4,13 @@
 #include "commands/common/outputs.h"
 #include "findings/diagnosis.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::report {
 
 // The flags and the last step that `run` and `report` share.
-struct DiagnosisOutput {
-  DiagnosisOutput(Flags& flags, int text_descriptor);
+struct StartOutput {
+  explicit StartOutput(int text_descriptor) : outputs(text_descriptor) {}
+
+  void add_flags(Flags& flags);
 
   // Returns whether a gate tripped.
   bool present(const trace::Trace& trace);
@@ -18,4 +20,4 @@ struct DiagnosisOutput {
   Gate gate;
 };
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::report

@@ -1,4 +1,4 @@
-// What this process may use of the machine.
+// This machine, and how much of it this process may use.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 // Within its affinity and its container's quota.
 size_t usable_cores();
@@ -17,4 +17,9 @@ uint64_t usable_memory();
 // The number after `label` in a file such as /proc/meminfo; 0 if it is not there.
 uint64_t read_counter(const std::string& path, std::string_view label);
 
-}  // namespace jitprobe
+std::string host_name();
+
+// "Linux 6.1.0 on x86_64".
+std::string describe_system();
+
+}  // namespace jitprobe::os

@@ -1,4 +1,4 @@
-#include "commands/warm/warming.h"
+#include "commands/warm/warm_cache.h"
 
 #include <algorithm>
 
@@ -6,11 +6,12 @@
 #include "cuda/cache/folder.h"
 #include "cuda/driver/libcuda.h"
 #include "cuda/variables/names.h"
-#include "os/files.h"
+#include "os/clock.h"
+#include "os/environment.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::warm {
+namespace jitprobe::commands::warm {
 namespace {
 
 using State = Image::State;
@@ -20,14 +21,14 @@ uint64_t likely_entry_size(const Image& image) { return 16384 + image.ptx_bytes 
 
 std::string show_gpus(uint64_t /*question*/) {
   driver::clear_steering_variables();
-  setenv(variable::cache_disable.data(), "1", 1);
+  os::set_variable(variable::cache_disable, "1");
   const int result = driver::call_cuda("cuInit", 0);
   int cuda_version = 0;
   driver::call_cuda("cuDriverGetVersion", &cuda_version);
   return format("{} {}\n{}", result, cuda_version, driver::list_gpus());
 }
 
-driver::Machine ask_for_gpus(driver::Helper& helper) {
+driver::Machine ask_for_gpus(os::HelperProcess& helper) {
   helper.ask(0);
   const std::string answer = helper.await(std::chrono::minutes(2)).value_or("");
   std::string_view rest = answer;
@@ -41,14 +42,15 @@ driver::Machine ask_for_gpus(driver::Helper& helper) {
 
 std::string visible_name(size_t ordinal, size_t gpu_count) {
   if (gpu_count == 1) return "";
-  const std::vector<std::string> chosen = split(environment_value(variable::visible_devices), ',');
+  const std::vector<std::string> chosen =
+      split(os::environment_value(variable::visible_devices), ',');
   return ordinal < chosen.size() ? chosen[ordinal] : std::to_string(ordinal);
 }
 
 // The images of one architecture.
 class Batch {
  public:
-  Batch(std::vector<Image>& images, const cache::Place& place, const std::string& visible_gpu)
+  Batch(std::vector<Image>& images, const cache::Location& place, const std::string& visible_gpu)
       : images_(images), place_(place), setting_{place.folder, visible_gpu} {}
 
   // Returns the limit that the cache needs, or 0.
@@ -86,7 +88,7 @@ class Batch {
 
   // Asks the driver itself which of those in `state` are in the cache.
   void check(State state, State if_cached, State if_not) {
-    std::unique_ptr<driver::Helper> checker;
+    std::unique_ptr<os::HelperProcess> checker;
     for (size_t index = 0; index < images_.size(); ++index) {
       if (images_[index].state != state) continue;
       if (!checker) checker = start_loader(images_, {setting_.cache, setting_.visible_gpu, false});
@@ -98,18 +100,18 @@ class Batch {
   }
 
   bool has_room() {
-    if (now() < next_measure_) return needed_ <= place_.limit;
-    const Nanos start = now();
+    if (os::now() < next_measure_) return needed_ <= place_.limit;
+    const Nanos start = os::now();
     needed_ = 0;
     for (const cache::EntryFile& entry : cache::list_entries(place_.folder)) needed_ += entry.size;
     for (const Image& image : images_)
       needed_ += image.state == State::missing ? likely_entry_size(image) : 0;
-    next_measure_ = now() + (now() - start) * 20;
+    next_measure_ = os::now() + (os::now() - start) * 20;
     return needed_ <= place_.limit;
   }
 
   std::vector<Image>& images_;
-  const cache::Place& place_;
+  const cache::Location& place_;
   LoaderSetting setting_;
   uint64_t needed_ = 0;
   Nanos next_measure_{};
@@ -117,42 +119,42 @@ class Batch {
 
 }  // namespace
 
-size_t Warming::count(State state) const {
+size_t WarmResult::count(State state) const {
   return static_cast<size_t>(std::ranges::count(selection.images, state, &Image::state));
 }
 
-bool Warming::has_succeeded() const {
+bool WarmResult::has_succeeded() const {
   return count(State::missing) + count(State::failed) == 0 && needed_limit == 0 &&
          selection.errors.empty();
 }
 
-Warming warm_cache(const Sources& sources, const cache::Place& place, const Limits& limits,
-                   const ProgressListener& on_progress) {
-  const Nanos start = now();
+WarmResult warm_cache(const Sources& sources, const cache::Location& place, const Limits& limits,
+                      const ProgressListener& on_progress) {
+  const Nanos start = os::now();
   // While one process has the driver open, the others initialise it ten times as fast.
-  driver::Helper first_user(show_gpus);
+  os::HelperProcess first_user(show_gpus);
   const driver::Machine machine = ask_for_gpus(first_user);
   const auto release = image::release_of_cuda_version(machine.cuda_version);
-  Warming warming{.cache = place};
+  WarmResult warmed{.cache = place};
   for (size_t ordinal = 0; ordinal < machine.gpus.size(); ++ordinal) {
     const driver::Gpu& gpu = machine.gpus[ordinal];
-    if (std::ranges::count(warming.gpus, gpu.arch, &driver::Gpu::arch) != 0) continue;
-    warming.gpus.push_back(gpu);
+    if (std::ranges::count(warmed.gpus, gpu.arch, &driver::Gpu::arch) != 0) continue;
+    warmed.gpus.push_back(gpu);
     Selection own =
         select_images(sources, {gpu.arch, release ? std::optional(release->ptx) : std::nullopt});
-    warming.needed_limit = std::max(
-        warming.needed_limit, Batch(own.images, place, visible_name(ordinal, machine.gpus.size()))
-                                  .warm(limits, on_progress));
+    warmed.needed_limit = std::max(
+        warmed.needed_limit, Batch(own.images, place, visible_name(ordinal, machine.gpus.size()))
+                                 .warm(limits, on_progress));
     // The files' errors and notes are the same for each GPU.
-    own.images.insert(own.images.begin(), warming.selection.images.begin(),
-                      warming.selection.images.end());
-    warming.selection = std::move(own);
+    own.images.insert(own.images.begin(), warmed.selection.images.begin(),
+                      warmed.selection.images.end());
+    warmed.selection = std::move(own);
   }
-  const cache::Place after = cache::find_place({}, place.folder);
-  warming.cache.entries = after.entries;
-  warming.cache.bytes = after.bytes;
-  warming.time = now() - start;
-  return warming;
+  const cache::Location after = cache::find_location({}, place.folder);
+  warmed.cache.entries = after.entries;
+  warmed.cache.bytes = after.bytes;
+  warmed.time = os::now() - start;
+  return warmed;
 }
 
-}  // namespace jitprobe::warm
+}  // namespace jitprobe::commands::warm

@@ -1,12 +1,15 @@
-#include "os/process/process_tree.h"
+#include "os/process/proc.h"
 
 #include <map>
 
+#include "os/clock.h"
+#include "os/file_status.h"
 #include "os/files.h"
+#include "os/machine.h"
+#include "support/text.h"
 #include "support/views.h"
-#include "trace/process_key.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::os {
 namespace {
 
 // The fields of /proc/PID/stat from the state on (man proc_pid_stat).
@@ -37,10 +40,10 @@ bool is_fork_without_exec(int pid) {
          (parse_number<uint64_t>(fields[flags_field]).value_or(0) & no_exec_flag) != 0;
 }
 
-int find_outer_pid(int local_pid, uint64_t pid_namespace) {
+std::optional<int> find_outer_pid(int local_pid, uint64_t pid_namespace) {
   for (const std::string& folder : expand_pattern("/proc/[0-9]*")) {
     // The namespace of another user's process cannot be read.
-    const uint64_t own = trace::pid_namespace_of((folder + "/ns/pid").c_str());
+    const uint64_t own = pid_namespace_of((folder + "/ns/pid").c_str());
     if (own != pid_namespace && own != 0) continue;
     // The line has its pid in each namespace, the innermost last.
     const std::string status = read_small_file(folder + "/status");
@@ -48,9 +51,9 @@ int find_outer_pid(int local_pid, uint64_t pid_namespace) {
     const std::string_view line = next_field(rest, '\n');
     if (line.ends_with('\t' + std::to_string(local_pid)) &&
         (own != 0 || std::ranges::count(line, '\t') > 1))
-      return parse_number<int>(base_name(folder)).value_or(0);
+      return parse_number<int>(base_name(folder));
   }
-  return 0;
+  return std::nullopt;
 }
 
 std::set<int> find_process_tree(const std::set<int>& roots, const std::string& marker) {
@@ -77,4 +80,32 @@ std::set<int> find_process_tree(const std::set<int>& roots, const std::string& m
   return tree;
 }
 
-}  // namespace jitprobe::launch
+std::vector<int> children_of(int pid) {
+  std::vector<int> children;
+  for (const std::string& list : expand_pattern(format("/proc/{}/task/*/children", pid))) {
+    for (const std::string& word : split(read_small_file(list), ' ')) {
+      if (const auto child = parse_number<int>(word)) children.push_back(*child);
+    }
+  }
+  return children;
+}
+
+std::string executable_of(int pid) { return real_path(format("/proc/{}/exe", pid)); }
+
+std::string own_executable() { return real_path("/proc/self/exe"); }
+
+bool has_mapped(int pid, std::string_view name) {
+  return contains(read_small_file(format("/proc/{}/maps", pid)), name);
+}
+
+std::optional<ResourceUse> resource_use_of(int pid) {
+  clockid_t clock{};
+  if (clock_getcpuclockid(pid, &clock) != 0) return std::nullopt;
+  return ResourceUse{read_clock(clock), read_counter(format("/proc/{}/io", pid), "read_bytes:")};
+}
+
+uint64_t resident_memory_of(int pid) {
+  return read_counter(format("/proc/{}/status", pid), "VmRSS:") * 1024;
+}
+
+}  // namespace jitprobe::os

@@ -1,8 +1,9 @@
-#include "commands/report/output.h"
+#include "commands/report/start_output.h"
 
 #include "commands/report/report.h"
+#include "render/chart.h"
 
-namespace jitprobe::cli {
+namespace jitprobe::commands::report {
 namespace {
 
 // Says why, if the gate has nothing to judge.
@@ -25,23 +26,23 @@ bool cannot_pass(const Gate& gate, const analysis::Diagnosis& diagnosis) {
 
 }  // namespace
 
-DiagnosisOutput::DiagnosisOutput(Flags& flags, int text_descriptor) : outputs(text_descriptor) {
+void StartOutput::add_flags(Flags& flags) {
   outputs.add_flags(flags);
   outputs.add_perfetto_flag(flags);
   gate.add_fail_on(flags, analysis::finding_ids());
   gate.add_budget(flags);
 }
 
-bool DiagnosisOutput::present(const trace::Trace& trace) {
+bool StartOutput::present(const trace::Trace& trace) {
   return present(analysis::diagnose(trace),
-                 [&trace] { return std::vector{analysis::chart_of(trace)}; });
+                 [&trace] { return std::vector{render::chart_of(trace)}; });
 }
 
-bool DiagnosisOutput::present(analysis::Diagnosis diagnosis, const ChartMaker& charts) {
+bool StartOutput::present(analysis::Diagnosis diagnosis, const ChartMaker& charts) {
   for (analysis::Finding& finding : diagnosis.findings)
     finding.is_never_minor |= gate.ids().contains(finding.id);
-  outputs.write({.document = report::to_document(diagnosis),
-                 .json = [&] { return report::to_json(diagnosis); },
+  outputs.write({.document = to_document(diagnosis),
+                 .json = [&] { return to_json(diagnosis); },
                  .charts = charts});
   const bool has_finding = gate.trips(diagnosis.findings);
   const bool tripped = gate.trips(diagnosis.total) || has_finding || cannot_pass(gate, diagnosis);
@@ -53,4 +54,4 @@ bool DiagnosisOutput::present(analysis::Diagnosis diagnosis, const ChartMaker& c
   return tripped;
 }
 
-}  // namespace jitprobe::cli
+}  // namespace jitprobe::commands::report

@@ -6,12 +6,13 @@
 #include "commands/warm/pool.h"
 #include "cuda/cache/location.h"
 #include "cuda/driver/machine.h"
+#include "support/time.h"
 
-namespace jitprobe::warm {
+namespace jitprobe::commands::warm {
 
-struct Warming {
+struct WarmResult {
   std::vector<driver::Gpu> gpus;  // One of each architecture.
-  cache::Place cache;             // Afterwards.
+  cache::Location cache;          // Afterwards.
   Selection selection;
   uint64_t needed_limit = 0;  // 0 if the cache's limit is enough.
   Nanos time{};
@@ -23,7 +24,7 @@ struct Warming {
 using ProgressListener = std::function<void(size_t done, size_t total)>;
 
 // Throws Error if there is no driver to compile with.
-Warming warm_cache(const Sources& sources, const cache::Place& place, const Limits& limits,
-                   const ProgressListener& on_progress);
+WarmResult warm_cache(const Sources& sources, const cache::Location& place, const Limits& limits,
+                      const ProgressListener& on_progress);
 
-}  // namespace jitprobe::warm
+}  // namespace jitprobe::commands::warm

@@ -1,4 +1,4 @@
-#include "commands/doctor/machine_report.h"
+#include "commands/doctor/machine_state.h"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::doctor {
+namespace jitprobe::commands::doctor {
 namespace {
 
 driver::StartTrial find_floor() {
@@ -25,14 +25,14 @@ driver::StartTrial find_floor() {
 
 Component find_jit_compiler() {
   const std::vector<std::string> copies =
-      image::find_library_copies("libnvidia-ptxjitcompiler.so.1");
+      binaries::find_library_copies("libnvidia-ptxjitcompiler.so.1");
   return copies.empty() ? Component{"", "it is not on the library path"}
                         : Component{copies.front()};
 }
 
-Component look_for_cupti(const launch::Environment& environment) {
+Component look_for_cupti(const os::Environment& environment) {
   try {
-    return {launch::find_cupti(environment)};
+    return {driver::find_cupti(environment)};
   } catch (const Error& error) {
     return {"", error.what()};
   }
@@ -40,23 +40,23 @@ Component look_for_cupti(const launch::Environment& environment) {
 
 }  // namespace
 
-Checkup examine(const launch::Environment& environment) {
-  Checkup checkup{.start = find_floor(),
-                  .managed_gpus = driver::query_machine().gpus,
-                  .kernel_module = driver::kernel_module_version(),
-                  .drivers = driver::installed_drivers(),
-                  .cache = cache::find_place(environment.views()),
-                  .jit_compiler = find_jit_compiler(),
-                  .cupti = look_for_cupti(environment)};
-  if (checkup.start.init_result == 0) checkup.ptx = driver::try_ptx(true);
+MachineState examine(const os::Environment& environment) {
+  MachineState machine{.start = find_floor(),
+                       .managed_gpus = driver::query_machine().gpus,
+                       .kernel_module = driver::kernel_module_version(),
+                       .drivers = driver::installed_drivers(),
+                       .cache = cache::find_location(environment.views()),
+                       .jit_compiler = find_jit_compiler(),
+                       .cupti = look_for_cupti(environment)};
+  if (machine.start.init_result == 0) machine.ptx = driver::try_ptx(true);
   for (const std::string& entry : environment.entries()) {
     const std::string_view name = first(entry, entry.find('='));
     if (name != variable::home && variable::belongs_in_trace(name))
-      checkup.variables.push_back(masked(entry));
+      machine.variables.push_back(masked(entry));
   }
-  std::ranges::sort(checkup.variables);
-  checkup.findings = find_ailments(checkup);
-  return checkup;
+  std::ranges::sort(machine.variables);
+  machine.findings = find_machine_findings(machine);
+  return machine;
 }
 
-}  // namespace jitprobe::doctor
+}  // namespace jitprobe::commands::doctor

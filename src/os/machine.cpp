@@ -1,13 +1,17 @@
-#include "os/resources.h"
+#include "os/machine.h"
 
 #include <sched.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "os/files.h"
+#include "support/text.h"
 #include "support/views.h"
 
-namespace jitprobe {
+namespace jitprobe::os {
 
 size_t usable_cores() {
   cpu_set_t allowed;
@@ -40,4 +44,16 @@ uint64_t read_counter(const std::string& path, std::string_view label) {
   return 0;
 }
 
-}  // namespace jitprobe
+std::string host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string describe_system() {
+  utsname system{};
+  uname(&system);
+  return format("{} {} on {}", system.sysname, system.release, system.machine);
+}
+
+}  // namespace jitprobe::os

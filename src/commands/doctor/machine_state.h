@@ -9,29 +9,29 @@
 #include "findings/finding.h"
 #include "os/environment.h"
 
-namespace jitprobe::doctor {
+namespace jitprobe::commands::doctor {
 
 struct Component {
   std::string path;     // Empty if it is not there,
   std::string problem;  // and then why.
 };
 
-struct Checkup {
+struct MachineState {
   driver::StartTrial start;  // With the shortest times of a few.
   driver::PtxTrial ptx;
   std::vector<driver::Gpu> managed_gpus;  // As NVML shows them, whatever the variables say.
   std::string kernel_module;
   std::vector<std::string> drivers;
-  cache::Place cache;
+  cache::Location cache;
   Component jit_compiler;
   Component cupti;
   std::vector<std::string> variables;  // NAME=VALUE.
   analysis::Findings findings;
 };
 
-Checkup examine(const launch::Environment& environment);
+MachineState examine(const os::Environment& environment);
 
-analysis::Findings find_ailments(const Checkup& checkup);
+analysis::Findings find_machine_findings(const MachineState& machine);
 std::vector<std::string> finding_ids();
 
-}  // namespace jitprobe::doctor
+}  // namespace jitprobe::commands::doctor

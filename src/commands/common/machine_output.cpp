@@ -1,0 +1,23 @@
+#include "commands/common/machine_output.h"
+
+#include "cuda/image/names.h"
+#include "support/text.h"
+
+namespace jitprobe::commands {
+
+std::string describe_fill(const cache::Location& place) {
+  const std::string share =
+      place.limit == 0 ? "" : format(" ({}%)", place.bytes * 100 / place.limit);
+  return format("{} holds {}, {} of {}{}", place.folder, counted(place.entries, "entry", "entries"),
+                human_size(place.bytes), human_size(place.limit), share);
+}
+
+std::vector<std::string> describe_gpus(const std::vector<driver::Gpu>& gpus) {
+  std::vector<std::string> names;
+  names.reserve(gpus.size());
+  for (const driver::Gpu& gpu : gpus)
+    names.push_back(format("{} ({})", gpu.name, image::sm_name(gpu.arch)));
+  return names;
+}
+
+}  // namespace jitprobe::commands

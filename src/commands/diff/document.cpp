@@ -1,0 +1,71 @@
+
+
+#include "commands/diff/report.h"
+#include "support/text.h"
+namespace jitprobe::commands::diff {
+
+using namespace render;
+
+namespace {
+
+using namespace analysis;
+using namespace std::chrono_literals;
+
+Bars bars_of(const Diagnosis& diagnosis) {
+  std::vector<Nanos> times(diagnosis.ledger.size());
+  std::ranges::transform(diagnosis.ledger, times.begin(), &LedgerRow::time);
+  return bars_by_category(times, diagnosis.total);
+}
+
+std::string difference_headline(const Difference& difference) {
+  const Nanos a = difference.before.total;
+  const Nanos b = difference.after.total;
+  if (has_failed(difference.before) || has_failed(difference.after)) {
+    return format("{} failed or is incomplete, so the times cannot be compared.",
+                  has_failed(difference.after) ? "B" : "A");
+  }
+  return format("A took {} to start and B {}: {} {}.", human_time(a), human_time(b),
+                human_time(std::chrono::abs(b - a)), b >= a ? "more" : "less");
+}
+
+Paragraph list_libraries(std::string lead, std::vector<std::string> paths) {
+  constexpr size_t most_shown = 8;
+  const size_t hidden = paths.size() - std::min(paths.size(), most_shown);
+  paths.resize(paths.size() - hidden);
+  if (hidden != 0) paths.push_back(format("{} more", hidden));
+  return {.text = listed(paths), .lead = std::move(lead)};
+}
+
+}  // namespace
+
+Document to_document(const Difference& difference) {
+  std::vector<Row> times{{"seconds", "A", "B", "change"}};
+  const auto add_time = [&times](std::string_view label, Nanos a, Nanos b) {
+    if (std::max(a, b) >= 500us)
+      times.push_back({std::string(label), in_seconds(a), in_seconds(b), change_in_seconds(b - a)});
+  };
+  for (size_t index = 0; index < category_names.size(); ++index) {
+    add_time(category_names[index].label, difference.before.ledger[index].time,
+             difference.after.ledger[index].time);
+  }
+  add_time("start-up", difference.before.total, difference.after.total);
+  std::vector<Row> changes{{"what differs", "A", "B"}};
+  for (const Change& each : difference.changes)
+    changes.push_back({each.what, each.before.value_or("(none)"), each.after.value_or("(none)")});
+  Section summary{"", paragraphs(difference.explanation), Section::Role::summary};
+  summary.blocks.insert(summary.blocks.begin(), headline(difference_headline(difference)));
+  return {summary,
+          {"Where the time went",
+           {Stacks{{{"A", bars_of(difference.before)}, {"B", bars_of(difference.after)}}},
+            Table{times, 1}}},
+          {"What differs",
+           {Paragraph{changes.size() == 1 ? "The variables, cache folder and driver are the same."
+                                          : ""},
+            Table{changes}}},
+          {"Libraries",
+           {list_libraries("Loaded only in A: ", difference.libraries_removed),
+            list_libraries("Loaded only in B: ", difference.libraries_added)}},
+          findings_section(difference.findings)};
+}
+
+}  // namespace jitprobe::commands::diff

@@ -1,0 +1,25 @@
+#include "support/paths.h"
+
+#include "support/views.h"
+
+namespace jitprobe {
+
+std::string folder_of(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos) return ".";
+  return std::string(first(path, std::max<size_t>(slash, 1)));
+}
+
+std::string safe_stem(std::string_view path) {
+  std::string stem(first(base_name(path), 128));
+  std::ranges::replace_if(
+      stem,
+      [](char c) {
+        return (upper(c) < 'A' || upper(c) > 'Z') && !contains("0123456789.+-", {&c, 1});
+      },
+      '_');
+  if (stem.empty() || stem[0] == '.' || stem[0] == '-') stem.insert(stem.begin(), '_');
+  return stem;
+}
+
+}  // namespace jitprobe

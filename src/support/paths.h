@@ -1,0 +1,13 @@
+// Paths as text. Nothing here looks at the disk.
+#pragma once
+#include <string>
+#include <string_view>
+
+namespace jitprobe {
+
+std::string folder_of(std::string_view path);
+
+// The last part of `path`, made harmless as the start of a new file's name.
+std::string safe_stem(std::string_view path);
+
+}  // namespace jitprobe
