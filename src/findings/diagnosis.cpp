@@ -15,13 +15,13 @@ namespace {
 
 // By the clock on the wall, so that threads that compile side by side count once.
 void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) {
-  std::vector<std::vector<Interval>> slices_of(timeline.works.size());
+  std::vector<std::vector<Interval>> slices_of(timeline.spans.size());
   for (const Slice& slice : timeline.slices)
-    slices_of[slice.work].push_back({slice.start, slice.end});
+    slices_of[slice.span].push_back({slice.start, slice.end});
   for (Finding& finding : findings) {
     std::vector<Interval> slices;
-    for (const size_t work : finding.works)
-      std::ranges::copy(slices_of[work], std::back_inserter(slices));
+    for (const size_t span : finding.spans)
+      std::ranges::copy(slices_of[span], std::back_inserter(slices));
     const IntervalSet busy(std::move(slices));
     finding.time = std::min(finding.time + busy.within({timeline.start, startup_end}),
                             startup_end - timeline.start);
@@ -33,11 +33,11 @@ void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) 
 void leave_waits_to_slow_cache(Findings& findings) {
   std::set<size_t> waits;
   for (const Finding& finding : findings) {
-    if (finding.id == "cache-slow") waits.insert(finding.works.begin(), finding.works.end());
+    if (finding.id == "cache-slow") waits.insert(finding.spans.begin(), finding.spans.end());
   }
   for (Finding& finding : findings) {
     if (finding.id != "cache-slow")
-      std::erase_if(finding.works, [&](size_t work) { return waits.contains(work); });
+      std::erase_if(finding.spans, [&](size_t span) { return waits.contains(span); });
   }
 }
 
@@ -51,29 +51,30 @@ Findings apply_rules(const Timeline& timeline, Nanos startup_end) {
   return findings;
 }
 
-// Findings may share work, and the ledger has shared out work that overlaps.
+// Findings may share spans, so each counts once, for what the ledger charged to it.
 Nanos avoidable_time(const Findings& findings, const Ledger& ledger) {
-  std::set<size_t> works;
+  std::set<size_t> spans;
   for (const Finding& finding : findings) {
     if (finding.kind == Finding::Kind::avoidable)
-      works.insert(finding.works.begin(), finding.works.end());
+      spans.insert(finding.spans.begin(), finding.spans.end());
   }
   Nanos time{};
-  for (const size_t work : works) time += ledger.charged[work];
+  for (const size_t span : spans) time += ledger.charged[span];
   return time;
 }
 
-std::vector<Episode> find_later_stalls(const Timeline& timeline, Nanos startup_end) {
-  std::vector<Episode> stalls;
-  for (const Work& work : timeline.works) {
-    if (work.end <= startup_end || work.self < threshold::later_stall ||
-        category_of(timeline, work) >= Category::jitprobe ||
-        !timeline.processes[work.process].uses_cuda()) {
+std::vector<SpanSummary> find_later_stalls(const Timeline& timeline, Nanos startup_end) {
+  std::vector<SpanSummary> stalls;
+  for (const Span& span : timeline.spans) {
+    if (span.end <= startup_end || span.self < threshold::later_stall ||
+        category_of(timeline, span) == Category::jitprobe ||
+        category_of(timeline, span) == Category::program ||
+        !timeline.processes[span.process].uses_cuda()) {
       continue;
     }
-    stalls.push_back(episode_of(timeline, work));
+    stalls.push_back(summarise_span(timeline, span));
   }
-  std::ranges::stable_sort(stalls, {}, &Episode::at);
+  std::ranges::stable_sort(stalls, {}, &SpanSummary::at);
   return stalls;
 }
 
@@ -105,15 +106,15 @@ TargetEnd find_target_end(const Timeline& timeline) {
 
 void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagnosis& diagnosis) {
   diagnosis.debugger = debugger_of(timeline);
-  for (size_t index = 0; index < timeline.works.size(); ++index) {
-    const Work& work = timeline.works[index];
-    if (work.activity == Activity::debugger_stop) diagnosis.debugger_stops += ledger.charged[index];
-    if (work.activity == Activity::debugger_pause)
+  for (size_t index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    if (span.activity == Activity::debugger_stop) diagnosis.debugger_stops += ledger.charged[index];
+    if (span.activity == Activity::debugger_pause)
       diagnosis.debugger_pauses += ledger.charged[index];
-    if (work.activity == Activity::library_map && timeline.processes[work.process].uses_cuda())
-      diagnosis.libraries.emplace(work.owner);
-    if (work.load && is_cache_work(work.activity) && !work.span->file.empty()) {
-      diagnosis.cache_keys[std::string(work.owner)].emplace(base_name(work.span->file));
+    if (span.activity == Activity::library_map && timeline.processes[span.process].uses_cuda())
+      diagnosis.libraries.emplace(span.owner);
+    if (span.load && is_cache_activity(span.activity) && !span.record->file.empty()) {
+      diagnosis.cache_keys[std::string(span.owner)].emplace(base_name(span.record->file));
     }
   }
   for (const Load& load : timeline.loads) {
@@ -125,14 +126,14 @@ void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagno
   }
 }
 
-std::string describe(const Work& work) {
-  const std::string from = work.owner.empty() ? "" : format(" from {}", base_name(work.owner));
-  switch (work.activity) {
+std::string describe(const Span& span) {
+  const std::string from = span.owner.empty() ? "" : format(" from {}", base_name(span.owner));
+  switch (span.activity) {
     case Activity::library_construct:
-      return format("running the constructors of {}", base_name(work.owner));
+      return format("running the constructors of {}", base_name(span.owner));
     case Activity::library_map:
     case Activity::library_relocate:
-      return format("loading {}", base_name(work.owner));
+      return format("loading {}", base_name(span.owner));
     case Activity::driver_init:
       return "initialising the driver";
     case Activity::context:
@@ -146,11 +147,11 @@ std::string describe(const Work& work) {
     case Activity::cache_wait:
       return "waiting for the cache's lock";
     case Activity::compiler_process:
-      return format("running {}", base_name(work.owner));
+      return format("running {}", base_name(span.owner));
     case Activity::cache_store:
       return "caching compiled code" + from;
     case Activity::runtime_compile:
-      return format("compiling in {}{}", work.span->call, from);
+      return format("compiling in {}{}", span.record->call, from);
     case Activity::launch:
       return "launching a new kernel" + from;
     case Activity::graph_setup:
@@ -169,14 +170,14 @@ std::string describe(const Work& work) {
 
 }  // namespace
 
-Episode episode_of(const Timeline& timeline, const Work& work) {
-  const trace::Span* request = request_behind(timeline, work);
-  return {category_of(timeline, work),
-          std::string(work.owner),
-          describe(work),
+SpanSummary summarise_span(const Timeline& timeline, const Span& span) {
+  const trace::Span* request = request_behind(timeline, span);
+  return {category_of(timeline, span),
+          std::string(span.owner),
+          describe(span),
           std::string(request == nullptr ? "" : request->api),
-          work.start - timeline.start,
-          work.self};
+          span.start - timeline.start,
+          span.self};
 }
 
 std::vector<std::string> finding_ids(std::vector<std::string> others) {
@@ -229,9 +230,9 @@ Diagnosis diagnose(const trace::Trace& trace) {
   }
 
   const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout);
-  for (const size_t work :
-       works_running_at(timeline, timeout == nullptr ? timeline.end : timeout->time)) {
-    diagnosis.still_running.push_back(episode_of(timeline, timeline.works[work]));
+  for (const size_t span :
+       spans_running_at(timeline, timeout == nullptr ? timeline.end : timeout->time)) {
+    diagnosis.still_running.push_back(summarise_span(timeline, timeline.spans[span]));
   }
   const std::vector<Nanos> ready = find_ready_times(timeline, end.time);
   for (size_t index = 0; index < timeline.processes.size(); ++index) {

@@ -8,6 +8,7 @@
 #include "findings/jit/duplicate_jit.h"
 #include "findings/outcome.h"
 #include "support/time.h"
+#include "timeline/category.h"
 #include "timeline/coverage.h"
 #include "timeline/ledger.h"
 #include "timeline/own_time.h"
@@ -18,7 +19,7 @@
 
 namespace jitprobe::analysis {
 
-struct Episode {
+struct SpanSummary {
   Category category{};
   std::string owner;
   std::string description;  // "compiling PTX from libfoo.so"
@@ -29,7 +30,7 @@ struct Episode {
 
 struct Gpu {
   std::string name;
-  image::Arch arch;
+  cuda::Arch arch;
 
   bool operator==(const Gpu&) const = default;
 };
@@ -61,7 +62,7 @@ struct Rank {
   bool complete = false;
   bool failed = false;
   StartOutcome outcome{};
-  std::vector<Nanos> ledger;  // By category.
+  TimeByCategory ledger;
 };
 
 // How the ranks of a job differ.
@@ -70,7 +71,7 @@ struct Job {
   size_t slowest = 0;
   Nanos fastest_total{};
   Nanos median_total{};
-  std::vector<Nanos> median_ledger;
+  TimeByCategory median_ledger;
   std::optional<Category> straggles_in;  // Where the slowest lost most, if it stands out.
 };
 
@@ -85,14 +86,14 @@ struct Diagnosis {
   Nanos avoidable{};
   JitStatus jit{};
   std::vector<std::string> sources;
-  std::vector<LedgerRow> ledger;
+  PerCategory<LedgerRow> ledger;
   Findings findings;  // The most important first.
   OwnTime own_time;
   std::vector<Phase> phases;
   std::vector<Request> requests;
   std::vector<RuntimeCompile> runtime_compiles;
-  std::vector<Episode> later_stalls;
-  std::vector<Episode> still_running;
+  std::vector<SpanSummary> later_stalls;
+  std::vector<SpanSummary> still_running;
   std::vector<std::string> notes;
   std::vector<CudaProcess> processes;
   TargetEnd target;
@@ -119,6 +120,6 @@ Diagnosis diagnose(const trace::Trace& trace);
 // Every id that `diagnose` can report, after `others`.
 std::vector<std::string> finding_ids(std::vector<std::string> others = {});
 
-Episode episode_of(const Timeline& timeline, const Work& work);
+SpanSummary summarise_span(const Timeline& timeline, const Span& span);
 
 }  // namespace jitprobe::analysis

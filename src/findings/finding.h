@@ -30,8 +30,8 @@ struct Finding {
   std::string evidence;
   Fix fix;
   bool observed = true;         // If not, it is inferred.
-  std::vector<size_t> works;    // Where its time went.
-  Nanos time{};                 // In which any of those works ran, within start-up
+  std::vector<size_t> spans;    // Where its time went.
+  Nanos time{};                 // In which any of those spans ran, within start-up
   Nanos later_time{};           // and after it.
   bool is_never_minor = false;  // Small as its time is: a warm cache hides it, or a gate names it.
   bool is_implied = false;      // By a more exact finding. Only JSON and gates have it.

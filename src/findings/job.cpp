@@ -17,25 +17,37 @@ Nanos median_over(const std::vector<Rank>& ranks, Value value) {
   return median(std::move(samples));
 }
 
+// The first of `candidates` that one of the two is.
+template <class Value>
+Value first_among(std::initializer_list<Value> candidates, Value a, Value b) {
+  return *std::ranges::find_if(candidates, [&](Value each) { return each == a || each == b; });
+}
+
+JitStatus combined(JitStatus a, JitStatus b) {
+  using enum JitStatus;
+  return first_among({seen, unknown, none, no_cuda}, a, b);
+}
+
+StartOutcome combined(StartOutcome a, StartOutcome b) {
+  using enum StartOutcome;
+  return first_among({failed, still_starting, unknown, ready}, a, b);
+}
+
 void add_spread(Job& job) {
   const Rank& slowest = job.ranks[job.slowest];
   job.fastest_total = std::ranges::min_element(job.ranks, {}, &Rank::total)->total;
   job.median_total = median_over(job.ranks, &Rank::total);
   const Nanos lag = slowest.total - job.median_total;
   Nanos most_lost{};
-  for (size_t row = 0; row < category_names.size(); ++row) {
-    job.median_ledger.push_back(
-        median_over(job.ranks, [row](const Rank& rank) { return rank.ledger[row]; }));
-    const Nanos lost = slowest.ledger[row] - job.median_ledger.back();
+  for (const Category row : all_categories) {
+    job.median_ledger[row] =
+        median_over(job.ranks, [row](const Rank& rank) { return rank.ledger[row]; });
+    const Nanos lost = slowest.ledger[row] - job.median_ledger[row];
     if (lost <= most_lost || lag < std::max(threshold::worth_acting_on, job.median_total / 10))
       continue;
     most_lost = lost;
-    job.straggles_in = static_cast<Category>(row);
+    job.straggles_in = row;
   }
-}
-
-JitStatus combined(JitStatus a, JitStatus b) {
-  return a == JitStatus::seen || b == JitStatus::seen ? JitStatus::seen : std::max(a, b);
 }
 
 }  // namespace
@@ -45,7 +57,7 @@ void JobMerger::add(const std::string& trace_name, Diagnosis rank) {
                       rank.outcome == StartOutcome::failed;
   missed_until_ |= rank.missed_until;
   Rank summary{trace_name, rank.host, rank.rank, rank.total, rank.complete, failed, rank.outcome};
-  for (const LedgerRow& row : rank.ledger) summary.ledger.push_back(row.time);
+  summary.ledger = times_of(rank.ledger);
   job_.ranks.push_back(std::move(summary));
   jit_ = combined(jit_, rank.jit);
   for (const Gpu& gpu : rank.gpus) {
@@ -81,7 +93,7 @@ Diagnosis JobMerger::finish() && {
   Diagnosis diagnosis = std::move(slowest_);
   add_spread(job_);
   diagnosis.complete = std::ranges::all_of(job_.ranks, &Rank::complete);
-  diagnosis.outcome = std::ranges::max_element(job_.ranks, {}, &Rank::outcome)->outcome;
+  for (const Rank& rank : job_.ranks) diagnosis.outcome = combined(diagnosis.outcome, rank.outcome);
   diagnosis.missed_until = missed_until_;
   diagnosis.jit = jit_;
   diagnosis.gpus = std::move(gpus_);

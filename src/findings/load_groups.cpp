@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "cuda/image/names.h"
+#include "cuda/arch/names.h"
 #include "findings/advice/rebuild.h"
 #include "support/text.h"
 
@@ -27,17 +27,11 @@ std::string subject_of(const Load& load) {
   return format("an image that {} loaded from memory", base_name(load.owner));
 }
 
-std::string gpu_names(const std::vector<image::Arch>& gpus) {
-  std::vector<std::string> names(gpus.size());
-  std::ranges::transform(gpus, names.begin(), image::sm_name);
-  return listed(names);
-}
-
 std::vector<const trace::ImageContent*> contents_of(const Timeline& timeline,
                                                     const LoadGroup& group) {
   std::set<std::pair<Text, uint64_t>> images;
   for (const Load* load : group)
-    images.emplace(load->owner, timeline.works[load->work].span->address);
+    images.emplace(load->owner, timeline.spans[load->span].record->address);
   std::vector<const trace::ImageContent*> contents;
   for (const auto& image : images) {
     if (const auto found = timeline.contents.find(image); found != timeline.contents.end())
@@ -49,10 +43,10 @@ std::vector<const trace::ImageContent*> contents_of(const Timeline& timeline,
 std::string describe_code(const Timeline& timeline, const LoadGroup& group) {
   const Load& any = *group.front();
   std::set<uint64_t> addresses;
-  for (const Load* load : group) addresses.insert(timeline.works[load->work].span->address);
+  for (const Load* load : group) addresses.insert(timeline.spans[load->span].record->address);
   // Of a guessed image, sometimes only the file is known.
   const bool has_addresses =
-      any.in_file && !(timeline.works[any.work].has_guessed_image && addresses.contains(0));
+      any.in_file && !(timeline.spans[any.span].has_guessed_image && addresses.contains(0));
   const size_t modules = has_addresses ? addresses.size() : group.size();
 
   const trace::ImageContent* example = nullptr;
@@ -73,7 +67,7 @@ std::string describe_code(const Timeline& timeline, const LoadGroup& group) {
 }
 
 bool is_compiling(const Timeline& timeline, const Load& load) {
-  return timeline.works[load.work].unfinished;
+  return timeline.spans[load.span].unfinished;
 }
 
 std::string describe_jit(const Timeline& timeline, const LoadGroup& group) {
@@ -93,11 +87,11 @@ std::string describe_jit(const Timeline& timeline, const LoadGroup& group) {
   return join(parts, ", and ");
 }
 
-std::vector<size_t> jit_work_of(const LoadGroup& group) {
-  std::vector<size_t> works;
+std::vector<size_t> jit_spans_of(const LoadGroup& group) {
+  std::vector<size_t> spans;
   for (const Load* load : group)
-    works.insert(works.end(), load->jit_work.begin(), load->jit_work.end());
-  return works;
+    spans.insert(spans.end(), load->jit_spans.begin(), load->jit_spans.end());
+  return spans;
 }
 
 Fix advise_rebuild(const Timeline& timeline, const Load& load) {
@@ -105,14 +99,16 @@ Fix advise_rebuild(const Timeline& timeline, const Load& load) {
     return {"unknown, since what the image holds does not explain it or could not be read."};
   }
   const auto contents = contents_of(timeline, {&load});
-  const Build build{load.owner, load.entries, contents.empty() ? 0 : contents.front()->toolkit};
+  Build build{load.owner, load.entries};
+  if (!contents.empty() && contents.front()->toolkit != 0)
+    build.toolkit = contents.front()->toolkit;
   if (load.in_file || is_third_party(load.owner))
     return advise_machine_code(build, load.gpus_lacking, load.in_file && !load.failure);
-  const std::vector<image::Arch> targets = with_suffixes_of(load.entries, load.gpus_lacking);
+  const std::vector<cuda::Arch> targets = with_suffixes_of(load.entries, load.gpus_lacking);
   return {
       format("load machine code instead. With NVRTC, compile for {} and take the cubin; with nvcc, "
              "build the image with:",
-             gpu_names(targets)),
+             cuda::gpu_names(targets)),
       {"-fatbin " + gencode_flags(targets)}};
 }
 

@@ -20,8 +20,6 @@ std::string owner_or_unknown(const Load& load);
 // "libfoo.so", "an image that myapp loaded from memory" or "an unknown image".
 std::string subject_of(const Load& load);
 
-std::string gpu_names(const std::vector<image::Arch>& gpus);
-
 // What the trace says of the images, each once.
 std::vector<const trace::ImageContent*> contents_of(const Timeline& timeline,
                                                     const LoadGroup& group);
@@ -34,7 +32,7 @@ bool is_compiling(const Timeline& timeline, const Load& load);
 // "compiled 3 kernels (a.cu), and read 1 module from its cache".
 std::string describe_jit(const Timeline& timeline, const LoadGroup& group);
 
-std::vector<size_t> jit_work_of(const LoadGroup& group);
+std::vector<size_t> jit_spans_of(const LoadGroup& group);
 
 // How to give the image machine code for the GPUs that it lacks.
 Fix advise_rebuild(const Timeline& timeline, const Load& load);

@@ -37,7 +37,7 @@ Start judge_stopped(const Timeline& timeline, const StartupEnd& end, Nanos stop)
   const Start still_starting{StartOutcome::still_starting, {stop, Reason::cut_short}};
   if (!timeline.trace->header.until.empty()) return still_starting;
   const bool is_settled = end.kernel_has_run && stop - end.last_event > threshold::quiet_period;
-  if (!is_settled && !works_running_at(timeline, stop).empty()) return still_starting;
+  if (!is_settled && !spans_running_at(timeline, stop).empty()) return still_starting;
   const auto states = timeline.trace->all<trace::ProcessState>();
   if (std::ranges::any_of(states, &trace::ProcessState::is_serving))
     return {StartOutcome::ready, {end.last_event}};

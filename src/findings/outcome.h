@@ -5,7 +5,6 @@
 
 namespace jitprobe::analysis {
 
-// A job has the greatest of its ranks'.
 enum class StartOutcome : uint8_t { ready, unknown, still_starting, failed };
 
 struct Start {

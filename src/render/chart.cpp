@@ -14,7 +14,7 @@ using namespace analysis;
 
 enum class LaneKind : uint8_t { imports, process_ranges, thread, compilers };
 
-// Within a thread, its ranges stand above its work.
+// Within a thread, its ranges stand above its spans.
 struct LaneKey {
   size_t process;
   LaneKind kind;
@@ -50,34 +50,34 @@ std::string name_of(const LaneKey& key, int pid) {
   if (key.kind == LaneKind::imports) return "Python imports";
   if (key.kind == LaneKind::process_ranges) return "NVTX";
   if (key.kind == LaneKind::compilers) return "compilers";
-  if (key.thread < 0 || key.thread == INT32_MAX) return "no known thread";
+  if (key.thread < 0 || key.thread == no_thread) return "no known thread";
   return (key.thread == pid ? "main thread" : format("thread {}", key.thread)) +
          (key.is_work ? "" : ", NVTX");
 }
 
-std::string detail_of(const Work& work, const Episode& episode) {
-  std::vector<std::string> parts{episode.owner, std::string(work.span->call),
-                                 std::string(work.span->name)};
-  if (!episode.api.empty() && episode.api != work.span->call)
-    parts.push_back("asked for through " + episode.api);
-  if (work.outcome.result != 0) parts.push_back(format("error {}", work.outcome.result));
-  if (work.unfinished) parts.emplace_back("did not end");
+std::string detail_of(const Span& span, const SpanSummary& summary) {
+  std::vector<std::string> parts{summary.owner, std::string(span.record->call),
+                                 std::string(span.record->name)};
+  if (!summary.api.empty() && summary.api != span.record->call)
+    parts.push_back("asked for through " + summary.api);
+  if (span.outcome.result != 0) parts.push_back(format("error {}", span.outcome.result));
+  if (span.unfinished) parts.emplace_back("did not end");
   std::erase(parts, "");
   return join(parts, "; ");
 }
 
-void add_works(const Timeline& timeline, Events& events) {
+void add_spans(const Timeline& timeline, Events& events) {
   constexpr Nanos shortest_own_work = std::chrono::microseconds(100);
-  for (const Work& work : timeline.works) {
-    if (work.activity == Activity::driver_search ||
-        (work.activity == Activity::probe && work.duration() < shortest_own_work))
+  for (const Span& span : timeline.spans) {
+    if (span.activity == Activity::driver_search ||
+        (span.activity == Activity::probe && span.duration() < shortest_own_work))
       continue;
-    const Episode episode = episode_of(timeline, work);
-    const LaneKey key = work.activity == Activity::compiler_process
-                            ? LaneKey{client_of(timeline, work.process), LaneKind::compilers}
-                            : LaneKey{work.process, LaneKind::thread, work.thread, true};
-    events[key].push_back({episode.at, work.duration(), 0, names_of(episode.category).id,
-                           episode.description, detail_of(work, episode)});
+    const SpanSummary summary = summarise_span(timeline, span);
+    const LaneKey key = span.activity == Activity::compiler_process
+                            ? LaneKey{client_of(timeline, span.process), LaneKind::compilers}
+                            : LaneKey{span.process, LaneKind::thread, span.thread, true};
+    events[key].push_back({summary.at, span.duration(), 0, names_of(summary.category).id,
+                           summary.description, detail_of(span, summary)});
   }
 }
 
@@ -140,7 +140,7 @@ std::vector<std::vector<ChartEvent>> nest(std::vector<ChartEvent> events, bool m
 Chart chart_of(const trace::Trace& trace, std::string_view name) {
   const Timeline timeline = build_timeline(trace);
   Events events(timeline);
-  add_works(timeline, events);
+  add_spans(timeline, events);
   add_ranges(timeline, events);
   add_imports(timeline, events);
   Chart chart{judge_start(timeline).end.time - timeline.start};

@@ -5,7 +5,7 @@
 
 #include "render/json.h"
 #include "support/text.h"
-#include "timeline/ledger.h"
+#include "timeline/category.h"
 
 namespace jitprobe::render {
 namespace {
@@ -64,8 +64,8 @@ std::string chart_data(std::span<const Chart> charts) {
   Texts texts;
   Json data{{"labels", {{"nvtx", "NVTX range"}, {"import", "Python import"}}},
             {"lanes", Json::array()}};
-  for (const analysis::CategoryNames& names : analysis::category_names)
-    data["labels"][std::string(names.id)] = names.label;
+  for (const analysis::Category category : analysis::all_categories)
+    data["labels"][std::string(names_of(category).id)] = names_of(category).label;
   size_t left_out = 0;
   for (const Chart& chart : charts) {
     const std::vector<const Lane*> lanes = lanes_to_show(chart);

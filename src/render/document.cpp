@@ -5,7 +5,6 @@
 
 #include "support/text.h"
 #include "support/views.h"
-#include "timeline/ledger.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::render {
@@ -15,14 +14,14 @@ using analysis::Finding;
 
 struct IsEmpty {
   bool operator()(const Paragraph& paragraph) const { return paragraph.text.empty(); }
-  bool operator()(const Table& table) const { return table.rows.size() < 2; }
+  bool operator()(const Table& table) const { return table.rows.empty(); }
   bool operator()(const Bars& bars) const { return bars.bars.empty(); }
   bool operator()(const Stacks& stacks) const { return stacks.rows.empty(); }
   bool operator()(const Commands& commands) const { return commands.lines.empty(); }
   bool operator()(const analysis::Findings& findings) const { return findings.empty(); }
 };
 
-bool has_time(const Finding& finding) { return !finding.works.empty() || finding.time > Nanos{}; }
+bool has_time(const Finding& finding) { return !finding.spans.empty() || finding.time > Nanos{}; }
 
 bool is_small(const Finding& finding) {
   return has_time(finding) && finding.kind != Finding::Kind::failure &&
@@ -54,6 +53,19 @@ analysis::Findings group_small_ones(analysis::Findings findings) {
 }
 
 }  // namespace
+
+Cell warning_cell(std::string text) {
+  Cell cell(std::move(text));
+  cell.is_warning = true;
+  return cell;
+}
+
+std::vector<Row> Table::headings_and_rows() const {
+  std::vector<Row> all(1);
+  for (const Column& column : columns) all.front().emplace_back(column.heading);
+  all.insert(all.end(), rows.begin(), rows.end());
+  return all;
+}
 
 bool is_empty(const Block& block) { return std::visit(IsEmpty(), block); }
 
@@ -107,11 +119,11 @@ bool needs_file_line(const Finding& finding) {
   return finding.owner.starts_with('/') && !contains(finding.evidence, finding.owner);
 }
 
-Bars bars_by_category(const std::vector<Nanos>& times, Nanos total) {
+Bars bars_by_category(const analysis::TimeByCategory& times, Nanos total) {
   Bars bars{.total = total};
-  for (size_t index = 0; index < times.size(); ++index) {
-    const analysis::CategoryNames& names = analysis::category_names.at(index);
-    bars.bars.push_back({std::string(names.label), times[index], "", names.id});
+  for (const analysis::Category category : analysis::all_categories) {
+    const analysis::CategoryNames names = names_of(category);
+    bars.bars.push_back({std::string(names.label), times[category], "", names.id});
   }
   return bars;
 }

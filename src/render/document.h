@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "findings/finding.h"
+#include "timeline/category.h"
 
 namespace jitprobe::render {
 
@@ -19,11 +20,42 @@ struct Paragraph {
   std::string lead;  // Such as "Note: ". In a terminal, further lines are indented by as much.
 };
 
-using Row = std::vector<std::string>;
+struct Cell {
+  Cell(std::string value = {}) : text(std::move(value)) {}
+  Cell(const char* value) : text(value) {}
+
+  std::string text;
+  bool is_warning = false;
+};
+
+Cell warning_cell(std::string text);
+
+struct Column {
+  enum class Kind : uint8_t { text, number };
+
+  Column(std::string name, Kind content = Kind::text) : heading(std::move(name)), kind(content) {}
+  Column(const char* name) : heading(name) {}
+
+  std::string heading;
+  Kind kind = Kind::text;
+};
+
+// It is aligned to the right.
+inline Column number_column(std::string heading) {
+  return {std::move(heading), Column::Kind::number};
+}
+
+// It may have fewer cells than the table has columns.
+using Row = std::vector<Cell>;
 
 struct Table {
-  std::vector<Row> rows;           // The first is the heading.
-  size_t first_number = SIZE_MAX;  // The columns from this one on are aligned to the right.
+  explicit Table(std::initializer_list<Column> headings) : columns(headings) {}
+
+  bool is_number(size_t column) const { return columns.at(column).kind == Column::Kind::number; }
+  std::vector<Row> headings_and_rows() const;
+
+  std::vector<Column> columns;
+  std::vector<Row> rows;
 };
 
 // Shares of a whole.
@@ -66,7 +98,7 @@ struct Section {
 
 using Document = std::vector<Section>;
 
-// Also true of a table with nothing below its heading.
+// Also true of a table without rows.
 bool is_empty(const Block& block);
 
 // Without empty blocks and sections, and with the summary first.
@@ -83,8 +115,7 @@ std::string shown_time(const analysis::Finding& finding);  // Empty if the time 
 std::string tag_of(const analysis::Finding& finding);      // "jit, inferred"
 bool needs_file_line(const analysis::Finding& finding);
 
-// `times` are by category of the ledger.
-Bars bars_by_category(const std::vector<Nanos>& times, Nanos total);
+Bars bars_by_category(const analysis::TimeByCategory& times, Nanos total);
 
 double share_of(const Bars::Bar& bar, const Bars& bars);
 

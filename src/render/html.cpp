@@ -21,32 +21,45 @@ std::string html_text(std::string_view text) {
   return out;
 }
 
+const char* class_of(Paragraph::Tone value) {
+  switch (value) {
+    case Paragraph::Tone::plain:
+      return "";
+    case Paragraph::Tone::headline:
+      return "";
+    case Paragraph::Tone::warning:
+      return "warning";
+    case Paragraph::Tone::quiet:
+      return "quiet";
+  }
+  return {};
+}
+
 struct HtmlWriter {
   std::string operator()(const Paragraph& paragraph) const {
-    constexpr std::array classes{"", "", "warning", "quiet"};
     if (paragraph.tone == Paragraph::Tone::headline)
       return format("<h1>{}</h1>\n", html_text(paragraph.text));
     const std::string_view lead = trimmed(paragraph.lead);
     return format(R"(<p class="{}">{}{}</p>)"
                   "\n",
-                  classes.at(static_cast<size_t>(paragraph.tone)),
+                  class_of(paragraph.tone),
                   lead.empty() ? "" : format("<b>{}</b> ", html_text(lead)),
                   html_text(paragraph.text));
   }
 
   std::string operator()(const Table& table) const {
     std::string rows;
-    for (const Row& row : table.rows) {
-      const bool is_heading = &row == table.rows.data();
+    const std::vector<Row> all = table.headings_and_rows();
+    for (const Row& row : all) {
+      const bool is_heading = &row == all.data();
       rows += "<tr>";
       for (size_t column = 0; column < row.size(); ++column) {
-        const std::string_view cell = row[column];
-        const std::string_view kind =
-            column >= table.first_number                                              ? "number"
-            : column != 0 && (cell.starts_with("FAILS:") || cell.starts_with("JIT ")) ? "warning"
-                                                                                      : "";
+        const Cell& cell = row[column];
+        const std::string_view kind = table.is_number(column) ? "number"
+                                      : cell.is_warning       ? "warning"
+                                                              : "";
         rows += format(R"(<{0} class="{1}">{2}</{0}>)", is_heading ? "th" : "td", kind,
-                       html_text(cell));
+                       html_text(cell.text));
       }
       rows += "</tr>\n";
     }

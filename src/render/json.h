@@ -21,10 +21,10 @@ std::string dump_line(const Json& value);
 
 inline double microseconds(Nanos time) { return static_cast<double>(time.count()) / 1000; }
 
-template <class Item, class Convert>
-Json json_list(const std::vector<Item>& items, Convert convert) {
+template <class Items, class Convert>
+Json json_list(const Items& items, Convert convert) {
   Json list = Json::array();
-  for (const Item& item : items) list.push_back(convert(item));
+  for (const auto& item : items) list.push_back(convert(item));
   return list;
 }
 

@@ -65,22 +65,23 @@ struct MarkdownWriter {
   }
 
   std::string operator()(const Table& table) const {
-    const size_t columns = table.rows.front().size();
+    const size_t columns = table.columns.size();
+    const std::vector<Row> all = table.headings_and_rows();
     std::string out;
-    for (const Row& row : table.rows) {
+    for (const Row& row : all) {
       for (size_t column = 0; column < columns; ++column)
-        out += format("| {} ", column < row.size() ? markdown_text(row[column]) : "");
+        out += format("| {} ", column < row.size() ? markdown_text(row[column].text) : "");
       out += "|\n";
-      if (&row != table.rows.data()) continue;
+      if (&row != all.data()) continue;
       for (size_t column = 0; column < columns; ++column)
-        out += column < table.first_number ? "|---" : "|--:";
+        out += table.is_number(column) ? "|--:" : "|---";
       out += "|\n";
     }
     return out;
   }
 
   std::string operator()(const Bars& bars) const {
-    Table table{{{"what", "mostly", "seconds", "share"}}, 2};
+    Table table{"what", "mostly", number_column("seconds"), number_column("share")};
     for (const Bars::Bar& bar : bars.bars)
       table.rows.push_back({bar.label, bar.remark, format("{:.3f}", to_seconds(bar.time)),
                             format("{:.0f}%", share_of(bar, bars) * 100)});

@@ -14,21 +14,16 @@ using analysis::Finding;
 
 constexpr size_t line_width = 100;
 
-size_t width_of(std::string_view text) {
-  return static_cast<size_t>(std::ranges::count_if(
-      text, [](char c) { return (static_cast<uint8_t>(c) & 0xC0U) != 0x80; }));
-}
-
 // Wrapped at spaces, with `lead` before the first line and as many blanks before the others.
 std::string wrapped(std::string_view lead, std::string_view text) {
   const std::string safe = printable(text);
   std::string out = printable(lead);
-  const size_t indent = width_of(out);
+  const size_t indent = display_width(out);
   size_t column = indent;
   for (std::string_view rest = safe; !rest.empty();) {
     const bool is_first = rest.size() == safe.size();
     const std::string_view word = next_field(rest, ' ');
-    if (!is_first && column + 1 + width_of(word) > line_width) {
+    if (!is_first && column + 1 + display_width(word) > line_width) {
       out += '\n' + std::string(indent, ' ');
       column = indent;
     } else if (!is_first) {
@@ -36,7 +31,7 @@ std::string wrapped(std::string_view lead, std::string_view text) {
       ++column;
     }
     out += word;
-    column += width_of(word);
+    column += display_width(word);
   }
   return out;
 }
@@ -46,29 +41,27 @@ class TextWriter {
   explicit TextWriter(bool color) : color_(color) {}
 
   std::string operator()(const Paragraph& paragraph) const {
-    constexpr std::array codes{"", bold, warning, dim};
     const bool stays_whole = paragraph.tone == Paragraph::Tone::headline;
-    return paint(
-               codes.at(static_cast<size_t>(paragraph.tone)),
-               stays_whole ? printable(paragraph.text) : wrapped(paragraph.lead, paragraph.text)) +
+    return paint(color_of(paragraph.tone), stays_whole ? printable(paragraph.text)
+                                                       : wrapped(paragraph.lead, paragraph.text)) +
            '\n';
   }
 
   std::string operator()(const Table& table) const {
-    std::vector<size_t> widths;
-    for (const Row& row : table.rows) {
-      widths.resize(std::max(widths.size(), row.size()));
+    const std::vector<Row> all = table.headings_and_rows();
+    std::vector<size_t> widths(table.columns.size());
+    for (const Row& row : all) {
       for (size_t i = 0; i < row.size(); ++i)
-        widths[i] = std::max(widths[i], width_of(printable(row[i])));
+        widths[i] = std::max(widths[i], display_width(printable(row[i].text)));
     }
     std::string out;
-    for (const Row& row : table.rows) {
+    for (const Row& row : all) {
       std::string line;
       for (size_t i = 0; i < row.size(); ++i) {
-        const std::string cell = printable(row[i]);
-        const std::string padding(widths[i] - width_of(cell), ' ');
+        const std::string cell = printable(row[i].text);
+        const std::string padding(widths[i] - display_width(cell), ' ');
         line += "  ";
-        line += i >= table.first_number ? padding + cell : cell + padding;
+        line += table.is_number(i) ? padding + cell : cell + padding;
       }
       line.erase(line.find_last_not_of(' ') + 1);
       out += (out.empty() ? paint(bold, line) : line) + '\n';
@@ -118,6 +111,20 @@ class TextWriter {
   static constexpr const char* accent = "36";
   static constexpr const char* warning = "1;33";
 
+  static const char* color_of(Paragraph::Tone tone) {
+    switch (tone) {
+      case Paragraph::Tone::plain:
+        return "";
+      case Paragraph::Tone::headline:
+        return bold;
+      case Paragraph::Tone::warning:
+        return warning;
+      case Paragraph::Tone::quiet:
+        return dim;
+    }
+    return "";
+  }
+
   std::string paint(std::string_view code, const std::string& text) const {
     return !color_ || code.empty() || text.empty() ? text : format("\x1b[{}m{}\x1b[0m", code, text);
   }
@@ -133,7 +140,7 @@ class TextWriter {
     const std::string title = format("{}. {}", number, printable(finding.title));
     const std::string time = shown_time(finding);
     constexpr size_t tag_column = 72;
-    const size_t gap = tag_column - std::min(tag_column - 2, width_of(title) + time.size());
+    const size_t gap = tag_column - std::min(tag_column - 2, display_width(title) + time.size());
     std::string out =
         format("{}{:{}}{}  {}\n{}\n", paint(bold, title), "", gap, paint(warning, time),
                paint(dim, format("[{}]", tag_of(finding))), wrapped("   ", finding.evidence));

@@ -1,6 +1,7 @@
 #include "support/text.h"
 
 #include <cxxabi.h>
+#include <utf8proc.h>
 
 #include <cmath>
 #include <cstdlib>
@@ -195,6 +196,14 @@ std::string fill_template(std::string_view pattern,
     pattern = after(pattern, end + 2);
   }
   return out.append(pattern);
+}
+
+size_t display_width(std::string_view text) {
+  size_t width = 0;
+  for (CodePoint point; (point = first_code_point(text)).length != 0;
+       text.remove_prefix(point.length))
+    width += static_cast<size_t>(utf8proc_charwidth(static_cast<utf8proc_int32_t>(point.value)));
+  return width;
 }
 
 }  // namespace jitprobe

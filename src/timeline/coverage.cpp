@@ -42,12 +42,12 @@ Text reason_not_installed(const Timeline& timeline, trace::Source source) {
   return {};
 }
 
-const Work* find_driver_load(const Timeline& timeline) {
-  const auto found = std::ranges::find_if(timeline.works, [](const Work& work) {
-    return work.activity == Activity::library_map &&
-           base_name(work.span->file).starts_with("libcuda.so");
+const Span* find_driver_load(const Timeline& timeline) {
+  const auto found = std::ranges::find_if(timeline.spans, [](const Span& span) {
+    return span.activity == Activity::library_map &&
+           base_name(span.record->file).starts_with("libcuda.so");
   });
-  return found == timeline.works.end() ? nullptr : &*found;
+  return found == timeline.spans.end() ? nullptr : &*found;
 }
 
 std::string why_cupti_is_blind(const Timeline& timeline, const Process& process) {
@@ -90,10 +90,10 @@ void add_disagreements(const Timeline& timeline, std::set<std::string>& notes) {
     if (load.overruled_jit)
       add(base_name(load.owner), phrase(*load.overruled_jit), phrase(load.jit));
   }
-  for (const Work& work : timeline.works) {
-    if (work.overruled_result)
-      add(work.span->call, format("result {}", *work.overruled_result),
-          format("result {}", work.outcome.result));
+  for (const Span& span : timeline.spans) {
+    if (span.overruled_result)
+      add(span.record->call, format("result {}", *span.overruled_result),
+          format("result {}", span.outcome.result));
   }
 }
 
@@ -128,13 +128,13 @@ void add_gaps_in_calls(const Timeline& timeline, const Process& process, bool ha
 std::optional<std::string> describe_absent_cuda(const Timeline& timeline) {
   if (!find_stub_driver(timeline).empty() || !find_old_driver(timeline).empty())
     return std::nullopt;
-  if (const Work* driver = find_driver_load(timeline)) {
+  if (const Span* driver = find_driver_load(timeline)) {
     return format(
         "{} was loaded, but no call to cuInit was seen. The CUDA runtime gives up before "
         "that call if the driver is a stub or too old for it.",
-        driver->span->file);
+        driver->record->file);
   }
-  if (std::ranges::count(timeline.works, Activity::driver_search, &Work::activity) != 0) {
+  if (std::ranges::count(timeline.spans, Activity::driver_search, &Span::activity) != 0) {
     return "The program looked for libcuda and found none: no NVIDIA driver is on the library "
            "path.";
   }
@@ -155,7 +155,7 @@ bool would_have_seen_cuda(const Timeline& timeline) {
 JitStatus find_jit_status(const Timeline& timeline) {
   const auto& processes = timeline.processes;
   if (std::ranges::any_of(timeline.loads, [](const Load& load) {
-        return load.jit != Load::Jit::none || !load.jit_work.empty();
+        return load.jit != Load::Jit::none || !load.jit_spans.empty();
       })) {
     return JitStatus::seen;
   }

@@ -47,9 +47,9 @@ bool led_to_failure(const Timeline& timeline, const Process& process, Nanos time
   if (failure && *failure - time < threshold::quiet_period) return true;
   // The other ranks of a job wait for one that has given up.
   return find_mark(timeline, trace::Cause::timeout) != nullptr &&
-         std::ranges::none_of(timeline.works, [&](const Work& work) {
-           return work.activity == Activity::launch && work.start > time &&
-                  &timeline.processes[work.process] == &process;
+         std::ranges::none_of(timeline.spans, [&](const Span& span) {
+           return span.activity == Activity::launch && span.start > time &&
+                  &timeline.processes[span.process] == &process;
          });
 }
 

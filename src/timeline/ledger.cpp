@@ -10,27 +10,27 @@ void share_instants(const Timeline& timeline, Nanos end, Ledger& ledger) {
   struct Edge {
     Nanos time;
     int change;
-    size_t work;
+    size_t span;
   };
   std::vector<Edge> edges;
   for (const Slice& slice : timeline.slices) {
     if (slice.start >= end ||
-        category_of(timeline, timeline.works[slice.work]) == Category::program)
+        category_of(timeline, timeline.spans[slice.span]) == Category::program)
       continue;
-    edges.push_back({slice.start, +1, slice.work});
-    edges.push_back({std::min(slice.end, end), -1, slice.work});
+    edges.push_back({slice.start, +1, slice.span});
+    edges.push_back({std::min(slice.end, end), -1, slice.span});
   }
   std::ranges::sort(edges, {}, &Edge::time);
 
-  // What a work that was busy all along would have been charged. A slice gets the difference.
+  // What a span that was busy all along would have been charged. A slice gets the difference.
   Nanos share_so_far{};
   Nanos previous = timeline.start;
   int busy = 0;
-  ledger.charged.resize(timeline.works.size());
+  ledger.charged.resize(timeline.spans.size());
   for (const Edge& edge : edges) {
     if (busy > 0) share_so_far += (edge.time - previous) / busy;
     if (busy == 0 && edge.time > previous) ledger.own_time.push_back({previous, edge.time});
-    ledger.charged[edge.work] -= edge.change * share_so_far;
+    ledger.charged[edge.span] -= edge.change * share_so_far;
     busy += edge.change;
     previous = edge.time;
   }
@@ -39,8 +39,8 @@ void share_instants(const Timeline& timeline, Nanos end, Ledger& ledger) {
 
 }  // namespace
 
-Category category_of(const Timeline& timeline, const Work& work) {
-  switch (work.activity) {
+Category category_of(const Timeline& timeline, const Span& span) {
+  switch (span.activity) {
     case Activity::driver_search:
     case Activity::library_map:
     case Activity::library_relocate:
@@ -52,7 +52,7 @@ Category category_of(const Timeline& timeline, const Work& work) {
       return Category::context;
     case Activity::launch:
       // A first launch loads its kernel; a blocking one also runs it, for all we know much longer.
-      return timeline.processes[work.process].settings.blocking_launches.empty()
+      return timeline.processes[span.process].settings.blocking_launches.empty()
                  ? Category::module_load
                  : Category::program;
     case Activity::module_load:
@@ -85,26 +85,32 @@ Category category_of(const Timeline& timeline, const Work& work) {
 }
 
 Ledger build_ledger(const Timeline& timeline, Nanos end) {
-  Ledger ledger{std::vector<LedgerRow>(category_names.size())};
+  Ledger ledger;
   share_instants(timeline, end, ledger);
-  std::map<std::pair<size_t, Text>, Nanos> by_owner;
+  std::map<std::pair<Category, Text>, Nanos> by_owner;
   Nanos remainder = end - timeline.start;
-  for (size_t index = 0; index < timeline.works.size(); ++index) {
-    const Work& work = timeline.works[index];
+  for (size_t index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
     const Nanos time = ledger.charged[index];
-    const auto row = static_cast<size_t>(category_of(timeline, work));
+    const Category row = category_of(timeline, span);
     ledger.rows[row].time += time;
     remainder -= time;
-    if (!work.owner.empty() && time > Nanos{}) by_owner[{row, work.owner}] += time;
+    if (!span.owner.empty() && time > Nanos{}) by_owner[{row, span.owner}] += time;
   }
-  ledger.rows[static_cast<size_t>(Category::program)].time = remainder;
+  ledger.rows[Category::program].time = remainder;
   for (const auto& [key, time] : by_owner)
     ledger.rows[key.first].owners.push_back({std::string(key.second), time});
-  for (size_t row = 0; row < ledger.rows.size(); ++row) {
-    ledger.rows[row].category = static_cast<Category>(row);
+  for (const Category row : all_categories) {
+    ledger.rows[row].category = row;
     std::ranges::stable_sort(ledger.rows[row].owners, std::greater{}, &OwnerShare::time);
   }
   return ledger;
+}
+
+TimeByCategory times_of(const PerCategory<LedgerRow>& rows) {
+  TimeByCategory times;
+  for (const LedgerRow& row : rows) times[row.category] = row.time;
+  return times;
 }
 
 }  // namespace jitprobe::analysis

@@ -10,8 +10,8 @@ namespace {
 
 Nanos first_driver_call(const Timeline& timeline) {
   Nanos time = timeline.end;
-  for (const Work& work : timeline.works) {
-    if (is_driver_call(work.activity)) time = std::min(time, work.start);
+  for (const Span& span : timeline.spans) {
+    if (is_driver_call(span.activity)) time = std::min(time, span.start);
   }
   return time;
 }
@@ -73,7 +73,7 @@ OwnTime split_own_time(const Timeline& timeline, const Ledger& ledger) {
                 .use = split_by_use(timeline, own)};
   std::map<Text, Package> packages;
   add_imports(timeline, own, packages, split.importing);
-  for (const OwnerShare& share : ledger.rows[static_cast<size_t>(Category::library_load)].owners) {
+  for (const OwnerShare& share : ledger.rows[Category::library_load].owners) {
     const Text name = python_package_of(share.owner);
     if (!name.empty()) packages[name].libraries += share.time;
   }

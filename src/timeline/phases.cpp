@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "timeline/ledger.h"
+
 namespace jitprobe::analysis {
 namespace {
 
@@ -12,41 +14,43 @@ class Busy {
  public:
   explicit Busy(const Timeline& timeline) {
     std::map<Key, std::vector<Interval>> intervals;
+    std::map<size_t, std::vector<Interval>> in_children;
     for (const Slice& slice : timeline.slices) {
-      const Work& work = timeline.works[slice.work];
-      const Category category = category_of(timeline, work);
+      const Span& span = timeline.spans[slice.span];
+      const Category category = category_of(timeline, span);
 
-      if (work.activity == Activity::compiler_process) {
-        intervals[{client_of(timeline, work.process), children, category}].push_back(
-            {slice.start, slice.end});
+      if (span.activity == Activity::compiler_process) {
+        in_children[client_of(timeline, span.process)].push_back({slice.start, slice.end});
       } else if (category != Category::program) {
-        for (const int thread : {work.thread, 0})
-          intervals[{work.process, thread, category}].push_back({slice.start, slice.end});
+        for (const int thread : {span.thread, 0})
+          intervals[{span.process, thread, category}].push_back({slice.start, slice.end});
       }
     }
     for (auto& [key, list] : intervals) sets_.emplace(key, std::move(list));
+    for (auto& [process, list] : in_children) compilers_.emplace(process, std::move(list));
   }
 
   void charge(const Range& range, Phase& phase) const {
     Nanos left = range.end - range.start;
-    const auto take = [&](int thread, Category category) {
-      const auto set = sets_.find({range.process, thread, category});
-      if (set == sets_.end()) return;
+    const auto take = [&](const auto& sets, const auto& key, Category category) {
+      const auto set = sets.find(key);
+      if (set == sets.end()) return;
       const Nanos time = std::min(left, set->second.within({range.start, range.end}));
-      phase.spent[static_cast<size_t>(category)] += time;
+      phase.spent[category] += time;
       left -= time;
     };
-    for (size_t index = 0; index < category_names.size(); ++index)
-      take(range.record->thread, static_cast<Category>(index));
+    for (const Category category : all_categories)
+      take(sets_, Key(range.process, range.record->thread, category), category);
     // Which thread started a compiler is not known, so it counts for each that had time to wait.
-    take(children, Category::runtime_compile);
-    phase.spent[static_cast<size_t>(Category::program)] += left;
+    take(compilers_, range.process, Category::runtime_compile);
+    phase.spent[Category::program] += left;
   }
 
  private:
   using Key = std::tuple<size_t, int, Category>;
-  static constexpr int children = INT32_MIN;
+
   std::map<Key, IntervalSet> sets_;
+  std::map<size_t, IntervalSet> compilers_;  // That each process ran as children.
 };
 
 struct Node {
@@ -77,7 +81,7 @@ std::vector<Phase> find_phases(const Timeline& timeline) {
       Node node{{.name = std::string(record.name),
                  .domain = std::string(record.domain),
                  .pid = timeline.processes[range.process].local_pid,
-                 .thread = record.thread,
+                 .thread = record.thread == 0 ? std::nullopt : std::optional(record.thread),
                  .depth = open.size(),
                  .at = range.start - timeline.start},
                 parent ? nodes[*parent].path : std::vector<size_t>()};

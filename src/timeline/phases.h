@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "timeline/ledger.h"
+#include "timeline/category.h"
+#include "timeline/timeline.h"
 
 namespace jitprobe::analysis {
 
@@ -14,13 +15,13 @@ struct Phase {
   std::string name;
   std::string domain;
   int pid = 0;
-  int thread = 0;  // 0 for ranges of the whole process.
+  std::optional<int> thread;  // Nothing for ranges of the whole process.
   size_t depth = 0;
   size_t count = 0;
   Nanos at{};  // Of the first, since exec.
   Nanos time{};
   bool unfinished = false;
-  std::array<Nanos, category_names.size()> spent{};  // By category. They sum to `time`.
+  TimeByCategory spent;  // They sum to `time`.
 };
 
 // Each is followed by those that it holds.

@@ -22,12 +22,12 @@ struct Spending {
 
 }  // namespace
 
-const trace::Span* request_behind(const Timeline& timeline, const Work& work) {
+const trace::Span* request_behind(const Timeline& timeline, const Span& span) {
   // What the driver does within a call, such as loading its compiler, is that call's doing. But a
   // constructor asks for itself.
   const trace::Span* found = nullptr;
-  for (const Work* each = &work;; each = &timeline.works[*each->parent]) {
-    if (!each->span->api_file.empty()) found = each->span;
+  for (const Span* each = &span;; each = &timeline.spans[*each->parent]) {
+    if (!each->record->api_file.empty()) found = each->record;
     if (!each->parent || is_driver_call(each->activity) || is_runtime_compile(each->activity))
       return found;
   }
@@ -35,16 +35,16 @@ const trace::Span* request_behind(const Timeline& timeline, const Work& work) {
 
 std::vector<Request> find_requests(const Timeline& timeline, const Ledger& ledger) {
   std::map<std::tuple<Text, Text, Text>, Spending> spending;
-  for (size_t index = 0; index < timeline.works.size(); ++index) {
-    const Work& work = timeline.works[index];
-    const Category category = category_of(timeline, work);
-    const trace::Span* span =
-        category < Category::debugger ? request_behind(timeline, work) : nullptr;
-    if (span == nullptr) continue;
-    Spending& own = spending[{span->api, span->api_file, span->asker}];
+  for (size_t index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    const Category category = category_of(timeline, span);
+    const trace::Span* record =
+        is_requested_by_program(category) ? request_behind(timeline, span) : nullptr;
+    if (record == nullptr) continue;
+    Spending& own = spending[{record->api, record->api_file, record->asker}];
     own.total += ledger.charged[index];
     own.by_category[category] += ledger.charged[index];
-    own.by_owner[category][work.owner] += ledger.charged[index];
+    own.by_owner[category][span.owner] += ledger.charged[index];
   }
   std::vector<Request> requests;
   for (const auto& [key, own] : spending) {

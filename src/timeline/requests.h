@@ -21,7 +21,7 @@ struct Request {
 // The slowest first, down to 10 ms.
 std::vector<Request> find_requests(const Timeline& timeline, const Ledger& ledger);
 
-// The span that says who asked for this work: its own, or that of the call it is in. May be null.
-const trace::Span* request_behind(const Timeline& timeline, const Work& work);
+// The span that says who asked for this span: its own, or that of the call it is in. May be null.
+const trace::Span* request_behind(const Timeline& timeline, const Span& span);
 
 }  // namespace jitprobe::analysis

@@ -22,7 +22,7 @@ struct RuntimeCompile {
   Nanos at{};  // Since exec.
   Nanos time{};
   size_t process = 0;
-  std::vector<size_t> works;
+  std::vector<size_t> spans;
 };
 
 std::vector<RuntimeCompile> find_runtime_compiles(const Timeline& timeline);

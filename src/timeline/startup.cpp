@@ -11,41 +11,41 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool ran_kernel(const Work& work) {
-  return work.activity == Activity::launch && work.outcome.result == 0 && !work.unfinished;
+bool ran_kernel(const Span& span) {
+  return span.activity == Activity::launch && span.outcome.result == 0 && !span.unfinished;
 }
 
 // Libraries repeat cuInit and look-ups long after start-up, at no cost.
-bool is_startup_event(const Work& work) {
-  if (work.activity == Activity::probe || work.activity == Activity::driver_search) return false;
+bool is_startup_event(const Span& span) {
+  if (span.activity == Activity::probe || span.activity == Activity::driver_search) return false;
   // Some programs build a graph for each step. Any JIT within it is an event by itself.
-  if (work.activity == Activity::graph_setup)
-    return driver_error::is_load_error(work.outcome.result);
-  return !is_driver_call(work.activity) || work.activity == Activity::module_load ||
-         work.outcome.result != 0 || work.duration() >= 1ms;
+  if (span.activity == Activity::graph_setup)
+    return driver_error::is_load_error(span.outcome.result);
+  return !is_driver_call(span.activity) || span.activity == Activity::module_load ||
+         span.outcome.result != 0 || span.duration() >= 1ms;
 }
 
-std::vector<const Work*> startup_events(const Timeline& timeline) {
+std::vector<const Span*> startup_events(const Timeline& timeline) {
   // What a wrapper script runs after the CUDA program is not that program's start.
   const bool any_cuda = std::ranges::any_of(timeline.processes, &Process::uses_cuda);
-  std::vector<const Work*> events;
-  std::vector<const Work*> first_kernels(timeline.processes.size());
-  for (const Work& work : timeline.works) {
-    if (any_cuda && !timeline.processes[work.process].uses_cuda()) continue;
-    if (is_startup_event(work)) events.push_back(&work);
-    const Work*& first = first_kernels[work.process];
-    if (ran_kernel(work) && (first == nullptr || work.start < first->start)) first = &work;
+  std::vector<const Span*> events;
+  std::vector<const Span*> first_kernels(timeline.processes.size());
+  for (const Span& span : timeline.spans) {
+    if (any_cuda && !timeline.processes[span.process].uses_cuda()) continue;
+    if (is_startup_event(span)) events.push_back(&span);
+    const Span*& first = first_kernels[span.process];
+    if (ran_kernel(span) && (first == nullptr || span.start < first->start)) first = &span;
   }
   std::ranges::copy_if(first_kernels, std::back_inserter(events),
-                       [](const Work* work) { return work != nullptr; });
+                       [](const Span* span) { return span != nullptr; });
   // A compiler keeps start-up open if the program goes on to use CUDA.
-  const auto last = std::ranges::max_element(events, {}, &Work::start);
+  const auto last = std::ranges::max_element(events, {}, &Span::start);
   const Nanos last_start = last == events.end() ? Nanos{} : (*last)->start;
-  for (const Work& work : timeline.works) {
-    if (work.activity == Activity::compiler_process && (work.start < last_start || work.unfinished))
-      events.push_back(&work);
+  for (const Span& span : timeline.spans) {
+    if (span.activity == Activity::compiler_process && (span.start < last_start || span.unfinished))
+      events.push_back(&span);
   }
-  std::ranges::sort(events, {}, &Work::start);
+  std::ranges::sort(events, {}, &Span::start);
   return events;
 }
 
@@ -72,7 +72,7 @@ StartupEnd find_startup_end(const Timeline& timeline) {
     return {std::max(mark->time, timeline.start), Reason::until};
   }
   StartupEnd end{timeline.start};
-  for (const Work* event : startup_events(timeline)) {
+  for (const Span* event : startup_events(timeline)) {
     if (end.kernel_has_run && event->start - end.time > threshold::quiet_period) break;
     end.kernel_has_run |= ran_kernel(*event);
     end.time = std::max(end.time, event->end);
@@ -89,19 +89,19 @@ StartupEnd find_startup_end(const Timeline& timeline) {
 
 std::vector<Nanos> find_ready_times(const Timeline& timeline, Nanos startup_end) {
   std::vector<Nanos> times(timeline.processes.size(), timeline.start);
-  for (const Work* event : startup_events(timeline)) {
+  for (const Span* event : startup_events(timeline)) {
     if (event->start < startup_end)
       times[event->process] = std::max(times[event->process], std::min(event->end, startup_end));
   }
   return times;
 }
 
-std::vector<size_t> works_running_at(const Timeline& timeline, Nanos time) {
+std::vector<size_t> spans_running_at(const Timeline& timeline, Nanos time) {
   std::set<size_t> running;
-  for (size_t index = 0; index < timeline.works.size(); ++index) {
-    const Work& work = timeline.works[index];
-    if (work.start > time || (!work.unfinished && work.end <= time)) continue;
-    if (work.parent) running.erase(*work.parent);
+  for (size_t index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    if (span.start > time || (!span.unfinished && span.end <= time)) continue;
+    if (span.parent) running.erase(*span.parent);
     running.insert(index);
   }
   return {running.begin(), running.end()};

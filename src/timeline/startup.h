@@ -24,7 +24,7 @@ std::vector<Nanos> find_ready_times(const Timeline& timeline, Nanos startup_end)
 
 const trace::Mark* find_mark(const Timeline& timeline, trace::Cause cause);
 
-// The innermost work of each thread that had not ended by `time`.
-std::vector<size_t> works_running_at(const Timeline& timeline, Nanos time);
+// The innermost span of each thread that had not ended by `time`.
+std::vector<size_t> spans_running_at(const Timeline& timeline, Nanos time);
 
 }  // namespace jitprobe::analysis

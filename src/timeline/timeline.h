@@ -18,7 +18,7 @@ using trace::Text;
 
 // One program image: an exec starts a new one under the same pid.
 struct Process {
-  struct Sight {
+  struct SourceCoverage {
     bool present = false;
     bool saw_calls = false;
     Text blind_reason;
@@ -28,9 +28,9 @@ struct Process {
   int pid = 0;        // What stands for it in the trace.
   int local_pid = 0;  // As it sees itself.
   Text executable;
-  Sight loader;
-  Sight cupti;
-  Sight nvtx;
+  SourceCoverage loader;
+  SourceCoverage cupti;
+  SourceCoverage nvtx;
   std::optional<size_t> parent;
   std::optional<size_t> compiler_ancestor;  // The outermost compiler among it and its parents.
   trace::TextList compiler_variables;
@@ -53,13 +53,17 @@ struct Process {
   }
 };
 
-struct Work {
+// For spans that are known to no thread, such as a debugger's start. Those that CUPTI alone saw
+// get negative numbers, one for each call.
+inline constexpr int no_thread = INT32_MAX;
+
+struct Span {
   Nanos start{};
   Nanos end{};
   size_t process = 0;
   int thread = 0;
   Activity activity{};
-  const trace::Span* span = nullptr;
+  const trace::Span* record = nullptr;
   trace::Outcome outcome;
   bool unfinished = false;
   std::optional<size_t> parent;
@@ -77,26 +81,28 @@ struct Load {
   // `cached` was observed. `unseen`: PTX was used, and no source saw where its code came from.
   enum class Jit : uint8_t { none, unseen, cached, compiled };
 
-  size_t work = 0;
+  size_t span = 0;
   size_t process = 0;
   Text owner;              // Empty if unknown.
   bool in_file = false;    // If not, the image was on the heap and `owner` is the caller.
   image::Entries entries;  // Empty if unknown.
-  std::vector<image::Arch> gpus_lacking;  // The visible GPUs that it has no machine code for.
+  std::vector<cuda::Arch> gpus_lacking;   // The visible GPUs that it has no machine code for.
   std::optional<image::Verdict> verdict;  // With the process's variables; only if all GPUs agree.
   bool lacks_portable_ptx = false;
   Jit jit = Jit::none;
-  std::vector<size_t> jit_work;  // Compiles, cache loads and stores.
+  std::vector<size_t> jit_spans;  // Compiles, cache loads and stores.
   bool used = false;
   std::optional<Jit> overruled_jit;  // What the loader source saw, if CUPTI saw otherwise.
   std::optional<size_t> failure;     // The first call that returned a load error.
+
+  bool is_bound_to_fail() const { return verdict && image::fails_to_load(*verdict); }
 };
 
-// A stretch of one thread's time in which `work` is the innermost.
+// A stretch of one thread's time in which `span` is the innermost.
 struct Slice {
   Nanos start;
   Nanos end;
-  size_t work;
+  size_t span;
 };
 
 struct Range {
@@ -109,7 +115,7 @@ struct Range {
 
 // A record, and the process that it is about.
 template <class Record>
-struct Seen {
+struct ProcessRecord {
   const Record* record;
   size_t process;
 };
@@ -119,15 +125,15 @@ struct Timeline {
   Nanos start{};
   Nanos end{};
   std::vector<Process> processes;
-  std::vector<Work> works;  // A parent comes before its children, and they in order of time.
+  std::vector<Span> spans;  // A parent comes before its children, and they in order of time.
   std::vector<Load> loads;
   std::vector<Slice> slices;  // Those of one thread do not overlap.
   std::vector<Range> ranges;
-  std::deque<trace::Span> made_up_spans;  // For the loads that no call shows.
+  std::deque<trace::Span> made_up_records;  // For the loads that no call shows.
   std::vector<const trace::HookTrial*> hook_trials;
-  std::vector<Seen<trace::FailedCall>> failed_calls;
-  std::vector<Seen<trace::VersionCheck>> version_checks;
-  std::vector<Seen<trace::Pause>> pauses;
+  std::vector<ProcessRecord<trace::FailedCall>> failed_calls;
+  std::vector<ProcessRecord<trace::VersionCheck>> version_checks;
+  std::vector<ProcessRecord<trace::Pause>> pauses;
   std::vector<const trace::Mark*> marks;
   std::map<Text, const trace::CacheState*> cache_states;  // The last of each folder.
   std::map<std::pair<Text, uint64_t>, const trace::ImageContent*> contents;  // By file and address.
@@ -148,7 +154,7 @@ size_t client_of(const Timeline& timeline, size_t compiler);
 // Empty if there was none.
 Text debugger_of(const Timeline& timeline);
 
-constexpr bool is_library_work(Activity activity) {
+constexpr bool is_library_activity(Activity activity) {
   return activity == Activity::library_map || activity == Activity::library_relocate ||
          activity == Activity::library_construct;
 }

@@ -108,9 +108,10 @@ bool assign(const Value& value, Field& field, TextPool& pool) {
   } else if constexpr (std::is_enum_v<Field>) {
     constexpr auto names = names_of(Field{});
     const auto* name = std::get_if<Text>(&value);
-    const auto* found = name == nullptr ? names.end() : std::ranges::find(names, *name);
+    const auto* found =
+        name == nullptr ? names.end() : std::ranges::find(names, *name, &Named<Field>::name);
     if (found == names.end()) return false;
-    field = static_cast<Field>(found - names.begin());
+    field = found->value;
   } else if constexpr (std::is_same_v<Field, Nanos>) {
     // The bound keeps the sum of two times from overflowing.
     const auto* count = std::get_if<uint64_t>(&value);

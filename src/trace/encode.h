@@ -60,7 +60,8 @@ void encode_value(Out& out, Value value) {
   if constexpr (std::is_same_v<Value, bool>) {
     out.append(value ? "true" : "false");
   } else if constexpr (std::is_enum_v<Value>) {
-    encode_value(out, Text(names_of(value)[static_cast<size_t>(value)]));
+    static constexpr auto names = names_of(Value{});
+    encode_value(out, std::ranges::find(names, value, &Named<Value>::value)->name);
   } else if constexpr (std::is_same_v<Value, Nanos>) {
     append_number(out, value.count());
   } else {

@@ -76,7 +76,7 @@ void Reader::take_line(std::string_view line) {
     take_header(line);
   } else if (auto record = decode_record(line, trace_.pool)) {
     if (trace_.header.version == 1) mask_variables(*record, trace_.pool);
-    trace_.records.push_back(*record);
+    trace_.add(*record);
   } else if (decode_header(line, trace_.pool)) {
     throw Error(format("{} holds a second trace from line {} on; keep one trace a file", name_,
                        line_number_));

@@ -17,9 +17,20 @@ namespace jitprobe::trace {
 using Text = std::string_view;
 using TextList = std::span<const Text>;
 
+// A value of an enum, and how a trace spells it.
+template <class Enum>
+struct Named {
+  Enum value;
+  Text name;
+};
+
 enum class Source : uint8_t { loader, cupti, nvtx };
 constexpr auto names_of(Source /*unused*/) {
-  return std::to_array<Text>({"loader", "cupti", "nvtx"});
+  return std::to_array<Named<Source>>({
+      {Source::loader, "loader"},
+      {Source::cupti, "cupti"},
+      {Source::nvtx, "nvtx"},
+  });
 }
 
 enum class Activity : uint8_t {
@@ -50,46 +61,53 @@ enum class Activity : uint8_t {
   debugger_stop,
 };
 constexpr auto names_of(Activity /*unused*/) {
-  return std::to_array<Text>({"driver-search",
-                              "library-map",
-                              "library-relocate",
-                              "library-construct",
-                              "driver-init",
-                              "context",
-                              "module-load",
-                              "module-use",
-                              "launch",
-                              "compiler-call",
-                              "jit-compile",
-                              "cache-load",
-                              "cache-store",
-                              "cache-miss",
-                              "cache-wait",
-                              "runtime-compile",
-                              "compiler-process",
-                              "graph-setup",
-                              "probe",
-                              "address-lookup",
-                              "checked-call",
-                              "module-unload",
-                              "debugger-start",
-                              "debugger-pause",
-                              "debugger-stop"});
+  return std::to_array<Named<Activity>>({
+      {Activity::driver_search, "driver-search"},
+      {Activity::library_map, "library-map"},
+      {Activity::library_relocate, "library-relocate"},
+      {Activity::library_construct, "library-construct"},
+      {Activity::driver_init, "driver-init"},
+      {Activity::context, "context"},
+      {Activity::module_load, "module-load"},
+      {Activity::module_use, "module-use"},
+      {Activity::launch, "launch"},
+      {Activity::compiler_call, "compiler-call"},
+      {Activity::jit_compile, "jit-compile"},
+      {Activity::cache_load, "cache-load"},
+      {Activity::cache_store, "cache-store"},
+      {Activity::cache_miss, "cache-miss"},
+      {Activity::cache_wait, "cache-wait"},
+      {Activity::runtime_compile, "runtime-compile"},
+      {Activity::compiler_process, "compiler-process"},
+      {Activity::graph_setup, "graph-setup"},
+      {Activity::probe, "probe"},
+      {Activity::address_lookup, "address-lookup"},
+      {Activity::checked_call, "checked-call"},
+      {Activity::module_unload, "module-unload"},
+      {Activity::debugger_start, "debugger-start"},
+      {Activity::debugger_pause, "debugger-pause"},
+      {Activity::debugger_stop, "debugger-stop"},
+  });
 }
 
-constexpr bool is_cache_work(Activity activity) {
+constexpr bool is_cache_activity(Activity activity) {
   return activity == Activity::cache_load || activity == Activity::cache_store ||
          activity == Activity::cache_miss || activity == Activity::cache_wait;
 }
 
-constexpr bool is_jit_work(Activity activity) {
-  return activity == Activity::jit_compile || is_cache_work(activity);
+constexpr bool is_jit_activity(Activity activity) {
+  return activity == Activity::jit_compile || is_cache_activity(activity);
 }
 
 // Why jitprobe, rather than the target, drew a line.
 enum class Cause : uint8_t { none, until, timeout, signal };
 constexpr auto names_of(Cause /*unused*/) {
-  return std::to_array<Text>({"none", "until", "timeout", "signal"});
+  return std::to_array<Named<Cause>>({
+      {Cause::none, "none"},
+      {Cause::until, "until"},
+      {Cause::timeout, "timeout"},
+      {Cause::signal, "signal"},
+  });
 }
 
 struct Header {
@@ -237,6 +255,7 @@ struct Span {
   Text asker;            // and the file that called it.
   uint64_t correlation = 0;
   Outcome outcome;
+  bool is_open = false;  // Not in the file: Trace::add keeps it.
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
@@ -429,6 +448,7 @@ struct Range {
   Text name;
   Text domain;
   Nanos end{};
+  bool is_open = false;  // Not in the file: Trace::add keeps it.
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);

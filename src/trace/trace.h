@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 #include <unordered_set>
 #include <variant>
@@ -41,6 +42,15 @@ class TextPool {
   std::deque<std::vector<Text>> lists_;
 };
 
+// What ties a SpanEnd to its Span or Range.
+struct SpanKey {
+  int pid;
+  Source source;
+  uint64_t id;
+
+  auto operator<=>(const SpanKey&) const = default;
+};
+
 struct Trace {
   Header header;
   std::string path;            // Where it is saved; empty if it is not.
@@ -48,6 +58,10 @@ struct Trace {
   size_t damaged_lines = 0;
   size_t first_damaged_line = 0;
   TextPool pool;
+  std::map<SpanKey, Record*> open;  // The spans and ranges whose end has not come.
+
+  // A SpanEnd is written into its Span or Range here, so nothing else has to pair them.
+  void add(const Record& record);
 
   template <class Kind>
   std::vector<const Kind*> all() const {

@@ -18,7 +18,7 @@ using image::Bytes;
 
 void inspect(const image::Modules& modules) {
   commands::inspect::Inspection inspection{
-      .fleet = {{{75}, {90}, {120}}, image::releases().front()}};
+      .fleet = {{{75}, {90}, {120}}, cuda::releases().front()}};
   if (auto file = commands::inspect::inspect_file("file", false, modules, inspection.fleet, true))
     inspection.files.push_back(*file);
   commands::inspect::conclude(inspection);

@@ -32,8 +32,8 @@ std::string describe_kernels(const ListedEntry& entry) {
 
 Document to_document(const Listing& listing, bool shows_all) {
   constexpr size_t most_shown = 20;
-  Table table{{{"age", "size", "target", "driver built", "kernels",
-                listing.names_owners ? "belongs to" : ""}}};
+  Table table{"age",          "size",    "target",
+              "driver built", "kernels", listing.names_owners ? "belongs to" : ""};
   size_t wanted = 0;
   uint64_t wanted_bytes = 0;
   for (const ListedEntry& entry : listing.entries) {
@@ -46,7 +46,7 @@ Document to_document(const Listing& listing, bool shows_all) {
          entry.owners.empty() ? "" : std::string(base_name(entry.owners.front()))});
   }
   const bool holds_ptx = std::ranges::any_of(listing.entries, &ListedEntry::holds_ptx);
-  const size_t hidden = wanted - (table.rows.size() - 1);
+  const size_t hidden = wanted - table.rows.size();
   return {{"",
            {headline(describe_fill(listing.place) + "."),
             Paragraph{listing.names_owners

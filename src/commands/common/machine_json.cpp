@@ -1,6 +1,6 @@
 #include "commands/common/machine_json.h"
 
-#include "cuda/image/names.h"
+#include "cuda/arch/names.h"
 
 namespace jitprobe::commands {
 
@@ -17,7 +17,7 @@ Json cache_json(const cache::Location& place) {
 }
 
 Json gpu_json(const driver::Gpu& gpu) {
-  return {{"name", gpu.name}, {"arch", image::sm_name(gpu.arch)}};
+  return {{"name", gpu.name}, {"arch", cuda::sm_name(gpu.arch)}};
 }
 
 }  // namespace jitprobe::commands

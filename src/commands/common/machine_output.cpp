@@ -1,6 +1,6 @@
 #include "commands/common/machine_output.h"
 
-#include "cuda/image/names.h"
+#include "cuda/arch/names.h"
 #include "support/text.h"
 
 namespace jitprobe::commands {
@@ -16,7 +16,7 @@ std::vector<std::string> describe_gpus(const std::vector<driver::Gpu>& gpus) {
   std::vector<std::string> names;
   names.reserve(gpus.size());
   for (const driver::Gpu& gpu : gpus)
-    names.push_back(format("{} ({})", gpu.name, image::sm_name(gpu.arch)));
+    names.push_back(format("{} ({})", gpu.name, cuda::sm_name(gpu.arch)));
   return names;
 }
 

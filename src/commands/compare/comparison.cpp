@@ -30,9 +30,8 @@ Samples VariantResult::totals() const {
 
 Nanos VariantResult::median_of(Category category) const {
   Samples samples(runs.size());
-  std::ranges::transform(runs, samples.begin(), [category](const Diagnosis& run) {
-    return run.ledger[static_cast<size_t>(category)].time;
-  });
+  std::ranges::transform(runs, samples.begin(),
+                         [category](const Diagnosis& run) { return run.ledger[category].time; });
   return median(samples);
 }
 

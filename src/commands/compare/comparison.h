@@ -5,6 +5,7 @@
 #include "findings/diagnosis.h"
 #include "support/statistics.h"
 #include "support/time.h"
+#include "timeline/category.h"
 
 namespace jitprobe::commands::compare {
 

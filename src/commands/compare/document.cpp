@@ -11,33 +11,35 @@ using namespace analysis;
 using namespace std::chrono_literals;
 using Status = VariantResult::Status;
 
-template <class Cell>
-Row row_of(std::string_view label, const Comparison& comparison, Cell cell) {
+template <class MakeText>
+Row row_of(std::string_view label, const Comparison& comparison, MakeText make_text) {
   Row row{std::string(label)};
-  for (const VariantResult& result : comparison.variants) row.push_back(cell(result));
+  for (const VariantResult& result : comparison.variants) row.emplace_back(make_text(result));
   return row;
 }
 
 std::string total_cell(const VariantResult& result) {
   if (result.status == Status::ok) return in_seconds(median(result.totals()));
   if (result.status == Status::timed_out) return "at least " + in_seconds(median(result.totals()));
-  return status_names.at(static_cast<size_t>(result.status));
+  return status_name(result.status);
 }
 
 Table variants_table(const Comparison& comparison) {
   const auto if_timed = [](const VariantResult& result, const std::string& text) {
     return result.status == Status::ok || result.status == Status::timed_out ? text : "";
   };
-  std::vector<Row> rows{
-      row_of("seconds", comparison, [](const auto& result) { return result.variant.name; })};
-  for (size_t index = 0; index < category_names.size(); ++index) {
-    const auto time = [index](const VariantResult& result) {
-      return result.median_of(static_cast<Category>(index));
+  Table table{"seconds"};
+  for (const VariantResult& result : comparison.variants)
+    table.columns.push_back(number_column(result.variant.name));
+  std::vector<Row>& rows = table.rows;
+  for (const Category category : all_categories) {
+    const auto time = [category](const VariantResult& result) {
+      return result.median_of(category);
     };
     if (std::ranges::none_of(comparison.variants,
                              [&](const auto& result) { return time(result) >= 500us; }))
       continue;
-    rows.push_back(row_of(category_names[index].label, comparison, [&](const auto& result) {
+    rows.push_back(row_of(names_of(category).label, comparison, [&](const auto& result) {
       return if_timed(result, in_seconds(time(result)));
     }));
   }
@@ -56,7 +58,7 @@ Table variants_table(const Comparison& comparison) {
                             return *extra == Nanos{} ? "none" : change_in_seconds(*extra);
                           }));
   }
-  return {rows, 1};
+  return table;
 }
 
 }  // namespace
@@ -68,9 +70,8 @@ Document to_document(const Comparison& comparison) {
     problems.blocks.emplace_back(
         Paragraph{.text = result.problem, .lead = format("  {}: ", result.variant.name)});
     if (result.status != Status::ok) continue;
-    std::vector<Nanos> medians(category_names.size());
-    for (size_t index = 0; index < medians.size(); ++index)
-      medians[index] = result.median_of(static_cast<Category>(index));
+    TimeByCategory medians;
+    for (const Category category : all_categories) medians[category] = result.median_of(category);
     stacks.rows.emplace_back(result.variant.name,
                              bars_by_category(medians, median(result.totals())));
   }

@@ -28,6 +28,18 @@ std::string last_line_of(const std::string& path) {
   return masked(first(after(all, all.rfind('\n') + 1), 200));
 }
 
+const char* folder_name(Variant::Cache value) {
+  switch (value) {
+    case Variant::Cache::copy_of_users:
+      return "copy-of-your-cache";
+    case Variant::Cache::empty:
+      return "empty-cache";
+    case Variant::Cache::warm:
+      return "warm-cache";
+  }
+  return {};
+}
+
 class VariantRunner {
  public:
   VariantRunner(const launch::LaunchPlan& plan, std::string users_cache)
@@ -74,8 +86,7 @@ class VariantRunner {
 
  private:
   std::string prepare_cache(Variant::Cache kind) const {
-    constexpr std::array names{"copy-of-your-cache", "empty-cache", "warm-cache"};
-    std::string path = format("{}/{}", folder_.path(), names.at(static_cast<size_t>(kind)));
+    std::string path = format("{}/{}", folder_.path(), folder_name(kind));
     if (kind != Variant::Cache::warm)
       refresh_copy(kind == Variant::Cache::empty ? "" : users_cache_, path);
     return path;
@@ -108,7 +119,9 @@ int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
   ProgressBar bar(schedule.is_quiet);
   VariantRunner runner(plan, comparison.users_cache.folder);
   const auto run = [&](VariantResult& result, double done, std::string_view label) {
-    if (runner.interruption() != 0 || result.status > Status::ok) return;
+    if (runner.interruption() != 0 ||
+        (result.status != Status::not_run && result.status != Status::ok))
+      return;
     bar.show(done, format("{}: {}", label, result.variant.name));
     runner.run(result);
   };

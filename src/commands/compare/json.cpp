@@ -18,14 +18,15 @@ Json seconds_json(std::optional<Nanos> time) { return time ? Json(to_seconds(*ti
 
 Json variant_json(const VariantResult& result, const VariantResult* baseline) {
   Json ledger = Json::array();
-  for (size_t index = 0; index < category_names.size() && !result.runs.empty(); ++index) {
-    ledger.push_back({{"category", category_names[index].id},
-                      {"seconds", to_seconds(result.median_of(static_cast<Category>(index)))}});
+  for (const Category category : all_categories) {
+    if (result.runs.empty()) break;
+    ledger.push_back(
+        {{"category", names_of(category).id}, {"seconds", to_seconds(result.median_of(category))}});
   }
   const bool is_timed = result.status == VariantResult::Status::ok ||
                         result.status == VariantResult::Status::timed_out;
   return {{"name", result.variant.name},
-          {"status", status_names.at(static_cast<size_t>(result.status))},
+          {"status", status_name(result.status)},
           {"problem", result.problem},
           {"total_seconds", is_timed ? seconds_json(median(result.totals())) : Json()},
           {"spread_seconds", to_seconds(spread(result.totals()))},
@@ -54,6 +55,22 @@ std::string to_json(const Comparison& comparison) {
   document["verdict"] = comparison.verdict;
   document["findings"] = findings_json(comparison.findings);
   return dump(document);
+}
+
+const char* status_name(VariantResult::Status status) {
+  switch (status) {
+    case VariantResult::Status::not_run:
+      return "not-run";
+    case VariantResult::Status::ok:
+      return "ok";
+    case VariantResult::Status::failed:
+      return "failed";
+    case VariantResult::Status::timed_out:
+      return "timed-out";
+    case VariantResult::Status::invalid:
+      return "invalid";
+  }
+  return {};
 }
 
 }  // namespace jitprobe::commands::compare

@@ -9,6 +9,6 @@ namespace jitprobe::commands::compare {
 render::Document to_document(const Comparison& comparison);
 std::string to_json(const Comparison& comparison);
 
-inline constexpr std::array status_names{"not-run", "ok", "failed", "timed-out", "invalid"};
+const char* status_name(VariantResult::Status status);
 
 }  // namespace jitprobe::commands::compare

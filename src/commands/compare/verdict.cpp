@@ -155,7 +155,7 @@ void add_findings(Comparison& comparison) {
   };
   if (!worked(warm) || !std::ranges::all_of(warm->runs, added_entries)) return;
   const Diagnosis& run = warm->typical_run();
-  for (const OwnerShare& share : run.ledger[static_cast<size_t>(Category::jit_compile)].owners) {
+  for (const OwnerShare& share : run.ledger[Category::jit_compile].owners) {
     comparison.findings.push_back(diff::changing_input_finding(
         {.owner = share.owner, .time = share.time},
         "On a cache that earlier runs had filled, each run still compiled "

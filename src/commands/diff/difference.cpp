@@ -1,5 +1,6 @@
 #include "commands/diff/difference.h"
 
+#include "cuda/arch/names.h"
 #include "cuda/image/names.h"
 #include "cuda/image/vendor.h"
 #include "cuda/variables/names.h"
@@ -25,7 +26,7 @@ Facts facts_of(const Diagnosis& diagnosis) {
     values["driver"].insert(process.cuda_version == 0
                                 ? process.driver
                                 : format("{} (CUDA {})", process.driver,
-                                         image::cuda_version_name(process.cuda_version)));
+                                         cuda::cuda_version_name(process.cuda_version)));
     for (std::string_view value : process.variables) {
       const std::string name(next_field(value, '='));
       values[name].emplace(value);
@@ -49,8 +50,7 @@ std::vector<Change> changes_between(const Facts& before, const Facts& after) {
 
 Nanos time_in(const Diagnosis& diagnosis, std::initializer_list<Category> categories) {
   Nanos time{};
-  for (const Category category : categories)
-    time += diagnosis.ledger[static_cast<size_t>(category)].time;
+  for (const Category category : categories) time += diagnosis.ledger[category].time;
   return time;
 }
 

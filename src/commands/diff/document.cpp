@@ -12,9 +12,7 @@ using namespace analysis;
 using namespace std::chrono_literals;
 
 Bars bars_of(const Diagnosis& diagnosis) {
-  std::vector<Nanos> times(diagnosis.ledger.size());
-  std::ranges::transform(diagnosis.ledger, times.begin(), &LedgerRow::time);
-  return bars_by_category(times, diagnosis.total);
+  return bars_by_category(times_of(diagnosis.ledger), diagnosis.total);
 }
 
 std::string difference_headline(const Difference& difference) {
@@ -39,29 +37,30 @@ Paragraph list_libraries(std::string lead, std::vector<std::string> paths) {
 }  // namespace
 
 Document to_document(const Difference& difference) {
-  std::vector<Row> times{{"seconds", "A", "B", "change"}};
+  Table times{"seconds", number_column("A"), number_column("B"), number_column("change")};
   const auto add_time = [&times](std::string_view label, Nanos a, Nanos b) {
     if (std::max(a, b) >= 500us)
-      times.push_back({std::string(label), in_seconds(a), in_seconds(b), change_in_seconds(b - a)});
+      times.rows.push_back(
+          {std::string(label), in_seconds(a), in_seconds(b), change_in_seconds(b - a)});
   };
-  for (size_t index = 0; index < category_names.size(); ++index) {
-    add_time(category_names[index].label, difference.before.ledger[index].time,
-             difference.after.ledger[index].time);
+  for (const Category category : all_categories) {
+    add_time(names_of(category).label, difference.before.ledger[category].time,
+             difference.after.ledger[category].time);
   }
   add_time("start-up", difference.before.total, difference.after.total);
-  std::vector<Row> changes{{"what differs", "A", "B"}};
+  Table changes{"what differs", "A", "B"};
   for (const Change& each : difference.changes)
-    changes.push_back({each.what, each.before.value_or("(none)"), each.after.value_or("(none)")});
+    changes.rows.push_back(
+        {each.what, each.before.value_or("(none)"), each.after.value_or("(none)")});
   Section summary{"", paragraphs(difference.explanation), Section::Role::summary};
   summary.blocks.insert(summary.blocks.begin(), headline(difference_headline(difference)));
   return {summary,
           {"Where the time went",
-           {Stacks{{{"A", bars_of(difference.before)}, {"B", bars_of(difference.after)}}},
-            Table{times, 1}}},
+           {Stacks{{{"A", bars_of(difference.before)}, {"B", bars_of(difference.after)}}}, times}},
           {"What differs",
-           {Paragraph{changes.size() == 1 ? "The variables, cache folder and driver are the same."
-                                          : ""},
-            Table{changes}}},
+           {Paragraph{changes.rows.empty() ? "The variables, cache folder and driver are the same."
+                                           : ""},
+            changes}},
           {"Libraries",
            {list_libraries("Loaded only in A: ", difference.libraries_removed),
             list_libraries("Loaded only in B: ", difference.libraries_added)}},

@@ -24,10 +24,9 @@ std::string to_json(const Difference& difference) {
   document["a"] = side_json(difference.before);
   document["b"] = side_json(difference.after);
   document["ledger"] = json_list(difference.before.ledger, [&](const LedgerRow& row) {
-    return Json{
-        {"category", names_of(row.category).id},
-        {"a_seconds", to_seconds(row.time)},
-        {"b_seconds", to_seconds(difference.after.ledger[static_cast<size_t>(row.category)].time)}};
+    return Json{{"category", names_of(row.category).id},
+                {"a_seconds", to_seconds(row.time)},
+                {"b_seconds", to_seconds(difference.after.ledger[row.category].time)}};
   });
   document["changes"] = json_list(difference.changes, [](const Change& change) {
     return Json{{"what", change.what}, {"a", or_null(change.before)}, {"b", or_null(change.after)}};

@@ -5,8 +5,8 @@
 #include "commands/common/outputs.h"
 #include "commands/doctor/machine_state.h"
 #include "commands/doctor/report.h"
+#include "cuda/arch/names.h"
 #include "cuda/driver/libcuda.h"
-#include "cuda/image/names.h"
 #include "jitprobe/contract.h"
 #include "os/descriptor.h"
 #include "support/error.h"
@@ -22,7 +22,7 @@ void print_max_ptx() {
                        trial.result < 0 ? driver::describe_init_failure(trial.result)
                                         : format("the driver returned error {}", trial.result)));
   }
-  print(image::to_string(*trial.newest) + '\n');
+  print(cuda::to_string(*trial.newest) + '\n');
 }
 
 struct Options {

@@ -2,7 +2,7 @@
 
 #include "commands/common/machine_output.h"
 #include "commands/doctor/report.h"
-#include "cuda/image/names.h"
+#include "cuda/arch/names.h"
 #include "findings/glossary.h"
 #include "support/text.h"
 
@@ -22,7 +22,7 @@ std::string list_gpus(const MachineState& machine) {
 std::string describe_driver(const MachineState& machine) {
   const driver::StartTrial& start = machine.start;
   std::string text = start.library.empty() ? "none that loads" : start.library;
-  if (start.cuda_version != 0) text += ", for CUDA " + image::cuda_version_name(start.cuda_version);
+  if (start.cuda_version != 0) text += ", for CUDA " + cuda::cuda_version_name(start.cuda_version);
   return text + (machine.kernel_module.empty() ? "; no kernel module"
                                                : "; kernel module " + machine.kernel_module);
 }
@@ -30,13 +30,13 @@ std::string describe_driver(const MachineState& machine) {
 std::string describe_ptx(const driver::PtxTrial& ptx) {
   if (!ptx.newest)
     return ptx.result == 0 ? "unknown" : format("unknown; trying gave error {}", ptx.result);
-  return format("up to {}; {}.{} gives error {}", image::to_string(*ptx.newest),
+  return format("up to {}; {}.{} gives error {}", cuda::to_string(*ptx.newest),
                 ptx.newest->major_version, ptx.newest->minor_version + 1, ptx.result_of_next);
 }
 
 std::string describe_targets(const driver::PtxTrial& ptx) {
   std::vector<std::string> names(ptx.targets.size());
-  std::ranges::transform(ptx.targets, names.begin(), image::sm_name);
+  std::ranges::transform(ptx.targets, names.begin(), cuda::sm_name);
   return names.empty() ? "unknown" : join(names, " ");
 }
 

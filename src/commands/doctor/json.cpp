@@ -4,7 +4,7 @@
 
 #include "commands/common/machine_json.h"
 #include "commands/doctor/report.h"
-#include "cuda/image/names.h"
+#include "cuda/arch/names.h"
 #include "findings/glossary.h"
 namespace jitprobe::commands::doctor {
 
@@ -32,10 +32,10 @@ std::string to_json(const MachineState& machine) {
       {"path", text_or_null(start.library)},
       {"kernel_module", text_or_null(machine.kernel_module)},
       {"cuda_version",
-       start.cuda_version == 0 ? Json() : Json(image::cuda_version_name(start.cuda_version))}};
-  document["max_ptx"] = machine.ptx.newest ? Json(image::to_string(*machine.ptx.newest)) : Json();
+       start.cuda_version == 0 ? Json() : Json(cuda::cuda_version_name(start.cuda_version))}};
+  document["max_ptx"] = machine.ptx.newest ? Json(cuda::to_string(*machine.ptx.newest)) : Json();
   document["next_ptx_error"] = machine.ptx.newest ? Json(machine.ptx.result_of_next) : Json();
-  document["targets"] = json_list(machine.ptx.targets, image::sm_name);
+  document["targets"] = json_list(machine.ptx.targets, cuda::sm_name);
   document["init_seconds"] = works ? Json(to_seconds(start.init)) : Json();
   document["context_seconds"] =
       works && start.context_result == 0 ? Json(to_seconds(start.context)) : Json();

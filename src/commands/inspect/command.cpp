@@ -21,8 +21,8 @@ namespace {
 
 struct Request {
   Arguments paths;
-  std::set<image::Arch> gpus;
-  std::optional<image::Release> driver;
+  std::set<cuda::Arch> gpus;
+  std::optional<cuda::Release> driver;
   std::vector<std::string> allowed;
   std::string extract_to;
   bool entries = false;
@@ -36,10 +36,10 @@ void add_flags(Flags& flags, Request& request) {
                "sm_86, 8.6, H100 or 'RTX 4090'; by default this machine's, else all current ones",
                [&](const std::string& list) {
                  for (const std::string& name : split(list + ',', ','))
-                   request.gpus.insert(image::parse_gpu(name));
+                   request.gpus.insert(cuda::parse_gpu(name));
                });
   flags.option("--driver", "VERSION", "The driver, such as 535.104, or its CUDA version",
-               [&](const std::string& text) { request.driver = image::parse_driver(text); });
+               [&](const std::string& text) { request.driver = cuda::parse_driver(text); });
   flags.option("--allow", "GLOB", "Report no finding for files whose path or name matches",
                [&](const std::string& glob) { request.allowed.push_back(glob); });
   flags.flag("--entries", "List every entry, and mark those that the driver picks",
@@ -52,15 +52,15 @@ void add_flags(Flags& flags, Request& request) {
 }
 
 Fleet choose_fleet(const Request& request) {
-  std::set<image::Arch> gpus = request.gpus;
+  std::set<cuda::Arch> gpus = request.gpus;
   Fleet fleet{.driver = request.driver};
   if (gpus.empty()) {
     const driver::Machine machine = driver::query_machine();
     for (const driver::Gpu& gpu : machine.gpus) gpus.insert(gpu.arch);
     if (!fleet.driver && !gpus.empty())
-      fleet.driver = image::release_of_cuda_version(machine.cuda_version);
+      fleet.driver = cuda::release_of_cuda_version(machine.cuda_version);
   }
-  fleet.gpus = gpus.empty() ? image::current_gpus() : std::vector(gpus.begin(), gpus.end());
+  fleet.gpus = gpus.empty() ? cuda::current_gpus() : std::vector(gpus.begin(), gpus.end());
   const auto environment = os::Environment::inherited();
   const DriverSettings settings = read_driver_settings(environment.views());
   fleet.force_jit = settings.force_jit;

@@ -1,4 +1,5 @@
 #include "commands/inspect/report.h"
+#include "cuda/arch/names.h"
 #include "cuda/image/names.h"
 #include "support/text.h"
 
@@ -20,7 +21,7 @@ std::string summarise(const Inspection& inspection) {
                      : std::ranges::any_of(file.predictions, is_bad, &image::Prediction::verdict);
         }));
   };
-  const uint64_t failing = count_files([](Verdict verdict) { return verdict > Verdict::jit; });
+  const uint64_t failing = count_files(image::fails_to_load);
   const uint64_t compiling = count_files([](Verdict verdict) { return verdict == Verdict::jit; });
   const std::string read = counted(inspection.files_read, "binary", "binaries");
   if (inspection.files.empty()) return format("No device code in {}.", read);
@@ -32,19 +33,21 @@ std::string summarise(const Inspection& inspection) {
 std::string assumptions(const Fleet& fleet) {
   std::string text;
   if (fleet.driver)
-    text += format("The driver compiles PTX up to {}. ", image::to_string(fleet.driver->ptx));
+    text += format("The driver compiles PTX up to {}. ", cuda::to_string(fleet.driver->ptx));
   for (const std::string& variable : {fleet.force_jit, fleet.disable_jit}) {
     if (!variable.empty()) text += format("{} is on here, and is taken into account. ", variable);
   }
   return text;
 }
 
-std::string cell(const image::Prediction& prediction) {
+Cell verdict_cell(const InspectedFile& file, const image::Prediction& prediction, bool& has_star) {
   const Verdict verdict = prediction.verdict();
+  if (image::fails_to_load(verdict)) return warning_cell(format("FAILS: {}", verdict_id(verdict)));
+  if (file.needs_newer_driver) return warning_cell("FAILS: driver-too-old");
   if (verdict == Verdict::jit)
-    return "JIT " + human_size(prediction.affected.at(verdict).ptx_bytes);
-  if (verdict != Verdict::native) return format("FAILS: {}", verdict_id(verdict));
+    return warning_cell("JIT " + human_size(prediction.affected.at(verdict).ptx_bytes));
   if (prediction.native == 0) return "-";
+  has_star |= prediction.for_other_gpus != 0;
   return prediction.for_other_gpus == 0 ? "native" : "native*";
 }
 
@@ -58,25 +61,23 @@ std::string ptx_cell(const InspectedFile& file) {
 Section verdict_section(const Inspection& inspection) {
   std::map<std::string_view, int> uses_of_name;
   for (const InspectedFile& file : inspection.files) ++uses_of_name[base_name(file.path)];
-  std::vector<Row> rows{{"file"}};
-  for (const image::Arch gpu : inspection.fleet.gpus) rows[0].push_back(image::sm_name(gpu));
-  rows[0].emplace_back("own PTX");
+  Table table{"file"};
+  for (const cuda::Arch gpu : inspection.fleet.gpus) table.columns.emplace_back(cuda::sm_name(gpu));
+  table.columns.emplace_back("own PTX");
   bool has_star = false;
   for (const InspectedFile& file : inspection.files) {
     const std::string_view name =
         uses_of_name[base_name(file.path)] == 1 ? base_name(file.path) : file.path;
-    auto& row = rows.emplace_back(1, format("{}{}", name, file.is_allowed ? " (allowed)" : ""));
+    Row& row =
+        table.rows.emplace_back(1, format("{}{}", name, file.is_allowed ? " (allowed)" : ""));
     for (const image::Prediction& prediction : file.predictions)
-      has_star |= row.emplace_back(file.needs_newer_driver && prediction.verdict() <= Verdict::jit
-                                       ? "FAILS: driver-too-old"
-                                       : cell(prediction))
-                      .ends_with('*');
-    row.push_back(ptx_cell(file));
+      row.push_back(verdict_cell(file, prediction, has_star));
+    row.emplace_back(ptx_cell(file));
   }
-  return {"Files and GPUs",
-          {Table{rows},
-           Paragraph{has_star ? "* It also holds containers that are meant for other GPUs." : "",
-                     Paragraph::Tone::quiet, "  "}}};
+  return {
+      "Files and GPUs",
+      {table, Paragraph{has_star ? "* It also holds containers that are meant for other GPUs." : "",
+                        Paragraph::Tone::quiet, "  "}}};
 }
 
 Paragraph describe_sizes(const Inspection& inspection) {
@@ -92,18 +93,24 @@ Paragraph describe_sizes(const Inspection& inspection) {
 }
 
 Section entries_section(const InspectedFile& file) {
-  std::vector<Row> rows{
-      {"container", "section", "entry", "packing", "picked for", "bytes", "unpacked"}};
+  Table table{"container",
+              "section",
+              "entry",
+              "packing",
+              "picked for",
+              number_column("bytes"),
+              number_column("unpacked")};
   for (const ListedEntry& listed : file.entries) {
     std::string name;
     image::append_entry(name, listed.entry);
     std::vector<std::string> gpus(listed.picked_for.size());
-    std::ranges::transform(listed.picked_for, gpus.begin(), image::sm_name);
-    rows.push_back({std::to_string(listed.container), listed.place, name,
-                    packing_names.at(static_cast<size_t>(listed.packing)), join(gpus, " "),
-                    std::to_string(listed.stored_bytes), std::to_string(listed.unpacked_bytes)});
+    std::ranges::transform(listed.picked_for, gpus.begin(), cuda::sm_name);
+    table.rows.push_back({std::to_string(listed.container), listed.place, name,
+                          inspect::name_of(listed.packing), join(gpus, " "),
+                          std::to_string(listed.stored_bytes),
+                          std::to_string(listed.unpacked_bytes)});
   }
-  return {"Entries", {Paragraph{file.path}, Table{rows, 5}}};
+  return {"Entries", {Paragraph{file.path}, table}};
 }
 
 Commands flag_lines(const BuildFlags& flags) {

@@ -6,13 +6,29 @@
 #include "support/text.h"
 
 namespace jitprobe::commands::inspect {
+namespace {
+
+const char* extension_of(image::CodeKind kind) {
+  switch (kind) {
+    case image::CodeKind::cubin:
+      return "cubin";
+    case image::CodeKind::ptx:
+      return "ptx";
+    case image::CodeKind::lto_ir:
+      return "ltoir";
+    case image::CodeKind::other:
+      return "bin";
+  }
+  return {};
+}
+
+}  // namespace
 
 Extraction::Extraction(std::string folder) : folder_(std::move(folder)) {
   os::make_folder(folder_);
 }
 
 std::vector<std::string> Extraction::write(const binaries::Binary& binary) {
-  constexpr std::array extensions{"cubin", "ptx", "ltoir", "bin"};
   std::string stem = stems_.emplace_back(safe_stem(binary.path));
   if (const auto uses = std::ranges::count(stems_, stem); uses > 1) stem += format("~{}", uses);
   std::vector<std::string> paths;
@@ -23,8 +39,7 @@ std::vector<std::string> Extraction::write(const binaries::Binary& binary) {
       std::string& path = paths.emplace_back();
       if (entries[e].packing == image::Packing::unreadable) continue;
       path = format("{}/{}.{}.{}.{}.{}", folder_, stem, m + 1, e + 1,
-                    image::entry_name(entries[e].entry),
-                    extensions.at(static_cast<size_t>(entries[e].entry.kind)));
+                    image::entry_name(entries[e].entry), extension_of(entries[e].entry.kind));
       os::write_new_file(path, image::unpack(entries[e], storage).text());
     }
   }

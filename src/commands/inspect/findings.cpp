@@ -2,11 +2,11 @@
 
 #include "commands/inspect/inspection.h"
 #include "cuda/arch/gpus.h"
+#include "cuda/arch/names.h"
 #include "cuda/arch/toolkits.h"
 #include "cuda/image/names.h"
 #include "findings/advice/rebuild.h"
 #include "findings/advice/settings.h"
-#include "findings/load_groups.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::inspect {
@@ -18,9 +18,9 @@ namespace {
 using image::Verdict;
 
 std::string describe(const InspectedFile& file, const image::AffectedModules& affected,
-                     image::Arch gpu) {
+                     cuda::Arch gpu) {
   return format(
-      "On {} that concerns {} of {}{}. {} holds {}.", image::sm_name(gpu), affected.modules.size(),
+      "On {} that concerns {} of {}{}. {} holds {}.", cuda::sm_name(gpu), affected.modules.size(),
       counted(file.containers, "container"),
       affected.ptx_bytes == 0 ? "" : format(", with {} of PTX", human_size(affected.ptx_bytes)),
       affected.example.empty() ? "The first" : "The one with " + affected.example,
@@ -29,7 +29,7 @@ std::string describe(const InspectedFile& file, const image::AffectedModules& af
 
 std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict verdict,
                                             const Fleet& fleet) {
-  std::vector<image::Arch> gpus;
+  std::vector<cuda::Arch> gpus;
   const image::AffectedModules* affected = nullptr;
   for (const image::Prediction& prediction : file.predictions) {
     if (!prediction.affected.contains(verdict)) continue;
@@ -43,21 +43,21 @@ std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict v
       .id = verdict_id(verdict),
       .kind = verdict == Verdict::jit ? Finding::Kind::avoidable : Finding::Kind::failure,
       .owner = file.path,
-      .title = format("{} needs PTX compiled on {}", name, gpu_names(gpus)),
+      .title = format("{} needs PTX compiled on {}", name, cuda::gpu_names(gpus)),
       .evidence = describe(file, *affected, gpus.front()),
       .fix = advise_machine_code({file.path, affected->example_entries, file.toolkit, fleet.gpus},
                                  gpus, verdict == Verdict::jit),
       .observed = false};
   if (verdict == Verdict::no_image)
-    finding.title = format("{} has code that {} cannot run", name, gpu_names(gpus));
+    finding.title = format("{} has code that {} cannot run", name, cuda::gpu_names(gpus));
   if (verdict == Verdict::jit_disabled)
     finding.title += format(", which {} forbids", fleet.disable_jit);
   if (verdict == Verdict::ptx_too_new) {
-    const auto needed = image::release_of_ptx(affected->example_ptx);
+    const auto needed = cuda::release_of_ptx(affected->example_ptx);
     finding.title += ", but it is newer than the driver";
     finding.evidence +=
         format(" That is PTX {}, and the driver ends at {}.",
-               image::to_string(affected->example_ptx), image::to_string(fleet.driver->ptx));
+               cuda::to_string(affected->example_ptx), cuda::to_string(fleet.driver->ptx));
     finding.fix.advice =
         format("use {}, or {}",
                needed ? format("driver {} or later", needed->driver_branch) : "a newer driver",
@@ -72,16 +72,15 @@ std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict v
 }
 
 // The fleet's flags, with the file's own suffixes and the toolkit that they need.
-Fix advise_flags(const InspectedFile& file, std::vector<image::Arch> targets, bool with_ptx,
+Fix advise_flags(const InspectedFile& file, std::vector<cuda::Arch> targets, bool with_ptx,
                  std::string advice) {
-  for (image::Arch& target : targets) {
+  for (cuda::Arch& target : targets) {
     for (const auto& [entry, bytes] : file.bytes) {
-      if (entry.arch.number == target.number)
-        target.suffix = std::max(target.suffix, entry.arch.suffix);
+      if (entry.arch.number == target.number) target = std::max(target, entry.arch);
     }
   }
-  const auto builds = [&file](image::Arch target) {
-    return image::best_target(file.toolkit, target) == target;
+  const auto builds = [&file](cuda::Arch target) {
+    return cuda::best_target(file.toolkit, target) == target;
   };
   if (const auto toolkits = toolkits_for(targets);
       toolkits && !std::ranges::all_of(targets, builds))
@@ -89,7 +88,7 @@ Fix advise_flags(const InspectedFile& file, std::vector<image::Arch> targets, bo
   return {advice + ":", {build_flags(targets, with_ptx).nvcc}};
 }
 
-void add_ptx_findings(const InspectedFile& file, const std::vector<image::Arch>& targets,
+void add_ptx_findings(const InspectedFile& file, const std::vector<cuda::Arch>& targets,
                       Inspection& inspection) {
   const std::string_view name = base_name(file.path);
   const image::ShippedPtx& shipped = file.shipped;
@@ -149,21 +148,19 @@ void add_other_ptx(Inspection& inspection) {
 }
 
 // The flags have PTX for the newest target alone, which no older GPU can use.
-void warn_of_gpus_between(const std::vector<image::Arch>& targets, Inspection& inspection) {
-  std::vector<image::Arch> left_out;
-  for (const image::Arch gpu : image::current_gpus()) {
-    const auto runs = [gpu](image::Arch target) {
-      return image::fits({image::CodeKind::cubin, target}, gpu);
-    };
+void warn_of_gpus_between(const std::vector<cuda::Arch>& targets, Inspection& inspection) {
+  std::vector<cuda::Arch> left_out;
+  for (const cuda::Arch gpu : cuda::current_gpus()) {
+    const auto runs = [gpu](cuda::Arch target) { return cuda::runs_on(target, gpu); };
     if (targets.front() < gpu && gpu < targets.back() && std::ranges::none_of(targets, runs))
       left_out.push_back(gpu);
   }
   if (left_out.empty()) return;
-  const image::Arch below = *std::prev(std::ranges::lower_bound(targets, left_out.front()));
+  const cuda::Arch below = *std::prev(std::ranges::lower_bound(targets, left_out.front()));
   inspection.notes.push_back(
       format("A build with these flags fails on {0}, which you did not list. To have it run there "
              "by JIT, add -gencode arch=compute_{1},code=compute_{1}.",
-             gpu_names(left_out), below.number));
+             cuda::gpu_names(left_out), below.number));
 }
 
 void add_gaps(Inspection& inspection) {
@@ -183,7 +180,7 @@ void add_gaps(Inspection& inspection) {
 
 void conclude(Inspection& inspection) {
   const Fleet& fleet = inspection.fleet;
-  const std::vector<image::Arch> targets =
+  const std::vector<cuda::Arch> targets =
       inspection.minimal ? minimal_targets(fleet.gpus) : fleet.gpus;
   inspection.flags = build_flags(targets, true);
   inspection.toolkits = toolkits_for(targets);
@@ -193,7 +190,7 @@ void conclude(Inspection& inspection) {
     if (file.is_allowed) continue;
     if (file.needs_newer_driver) {
       inspection.findings.push_back(
-          old_driver_finding(file.path, file.toolkit, fleet.driver->cuda_version));
+          old_driver_finding(file.path, *file.toolkit, fleet.driver->cuda_version));
       inspection.findings.back().observed = false;
     }
     for (const Verdict verdict :
@@ -207,7 +204,7 @@ void conclude(Inspection& inspection) {
   warn_of_gpus_between(targets, inspection);
   add_gaps(inspection);
   std::ranges::stable_sort(inspection.findings, {}, &Finding::kind);
-  if (std::ranges::any_of(fleet.gpus, image::is_tegra)) {
+  if (std::ranges::any_of(fleet.gpus, cuda::is_tegra)) {
     inspection.notes.emplace_back(
         "On Tegra, NVIDIA does not promise that machine code for another GPU runs; the table "
         "assumes that it does.");

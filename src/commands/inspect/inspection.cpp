@@ -1,6 +1,5 @@
 #include "commands/inspect/inspection.h"
 
-#include "cuda/arch/toolkits.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::inspect {
@@ -9,7 +8,7 @@ using namespace analysis;
 
 namespace {
 
-image::Host host_of(const Fleet& fleet, image::Arch gpu) {
+image::Host host_of(const Fleet& fleet, cuda::Arch gpu) {
   return {gpu, fleet.driver ? std::optional(fleet.driver->ptx) : std::nullopt,
           !fleet.force_jit.empty(), !fleet.disable_jit.empty()};
 }
@@ -24,7 +23,7 @@ void list_module(const image::Module& module, size_t index, const image::Predict
         {index + 1, place, stored.entry, stored.packing, stored.stored_size, stored.unpacked_size});
   }
   const image::Entries entries = image::entries_of(module.container);
-  for (const image::Arch gpu : fleet.gpus) {
+  for (const cuda::Arch gpu : fleet.gpus) {
     const auto picked = image::select_entry(entries, host_of(fleet, gpu)).entry;
     if (picked && predictor.is_consulted(index, host_of(fleet, gpu)))
       list[first_entry + *picked].picked_for.push_back(gpu);
@@ -40,7 +39,7 @@ std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendo
       .path = path, .is_vendor_library = is_vendor_library, .containers = modules.size()};
   image::Predictor predictor(modules, file.is_vendor_library);
   if (!list_entries && !predictor.has_code()) return std::nullopt;
-  for (const image::Arch gpu : fleet.gpus)
+  for (const cuda::Arch gpu : fleet.gpus)
     file.predictions.push_back(predictor.predict(host_of(fleet, gpu)));
   for (size_t index = 0; index < modules.size(); ++index) {
     for (const image::StoredEntry& stored : modules[index].container.entries) {
@@ -56,7 +55,7 @@ std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendo
        std::ranges::any_of(modules, &image::Module::registered)))
     file.toolkit = image::newest_toolkit_of(modules);
   file.needs_newer_driver =
-      fleet.driver && image::needs_newer_driver(file.toolkit, fleet.driver->cuda_version);
+      fleet.driver && cuda::needs_newer_driver(file.toolkit, fleet.driver->cuda_version);
   if (!file.is_vendor_library) {
     file.shipped = predictor.find_shipped_ptx();
     file.without_ptx =
@@ -66,8 +65,19 @@ std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendo
 }
 
 std::string_view verdict_id(image::Verdict verdict) {
-  constexpr std::array ids{"native", "jit", "jit-disabled", "ptx-too-new", "no-image"};
-  return ids.at(static_cast<size_t>(verdict));
+  switch (verdict) {
+    case image::Verdict::native:
+      return "native";
+    case image::Verdict::jit:
+      return "jit";
+    case image::Verdict::jit_disabled:
+      return "jit-disabled";
+    case image::Verdict::ptx_too_new:
+      return "ptx-too-new";
+    case image::Verdict::no_image:
+      return "no-image";
+  }
+  return {};
 }
 
 }  // namespace jitprobe::commands::inspect

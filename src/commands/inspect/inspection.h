@@ -12,8 +12,8 @@ namespace jitprobe::commands::inspect {
 
 // The machines that the files are to run on.
 struct Fleet {
-  std::vector<image::Arch> gpus;  // Sorted.
-  std::optional<image::Release> driver;
+  std::vector<cuda::Arch> gpus;  // Sorted.
+  std::optional<cuda::Release> driver;
   std::string force_jit;  // The variable that is on, if any.
   std::string disable_jit;
 };
@@ -25,7 +25,7 @@ struct ListedEntry {
   image::Packing packing{};
   uint64_t stored_bytes = 0;
   uint64_t unpacked_bytes = 0;
-  std::vector<image::Arch> picked_for;
+  std::vector<cuda::Arch> picked_for;
   std::string extracted_to;
 };
 
@@ -36,8 +36,8 @@ struct InspectedFile {
   size_t containers = 0;
   std::vector<image::Prediction> predictions;  // One for each GPU.
   std::map<image::Entry, uint64_t> bytes;
-  int toolkit =
-      0;  // The newest behind its code; 0 for a file of PTX alone, which needs no runtime.
+  // The newest behind its code. A file of PTX alone has none, since it needs no runtime.
+  std::optional<int> toolkit;
   bool needs_newer_driver = false;
   image::ShippedPtx shipped;  // Not looked for in a vendor library.
   size_t without_ptx = 0;     // Containers that no future GPU can run; nor are these.

@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include "commands/inspect/report.h"
+#include "cuda/arch/names.h"
 #include "cuda/image/names.h"
 
 namespace jitprobe::commands::inspect {
@@ -16,24 +17,37 @@ Json prediction_json(const image::Prediction& prediction) {
   for (const auto& [verdict, affected] : prediction.affected)
     containers[std::string(verdict_id(verdict))] = affected.modules.size();
   const auto jit = prediction.affected.find(image::Verdict::jit);
-  return {{"gpu", image::sm_name(prediction.gpu)},
+  return {{"gpu", cuda::sm_name(prediction.gpu)},
           {"verdict", verdict_id(prediction.verdict())},
           {"jit_ptx_bytes", jit == prediction.affected.end() ? 0 : jit->second.ptx_bytes},
           {"containers", containers}};
 }
 
+const char* kind_name(image::CodeKind value) {
+  switch (value) {
+    case image::CodeKind::cubin:
+      return "cubin";
+    case image::CodeKind::ptx:
+      return "ptx";
+    case image::CodeKind::lto_ir:
+      return "lto-ir";
+    case image::CodeKind::other:
+      return "other";
+  }
+  return {};
+}
+
 Json entry_json(const ListedEntry& listed) {
-  constexpr std::array kind_names{"cubin", "ptx", "lto-ir", "other"};
   const bool is_ptx = listed.entry.kind == image::CodeKind::ptx;
   return {{"container", listed.container},
           {"section", listed.place},
-          {"kind", kind_names.at(static_cast<size_t>(listed.entry.kind))},
+          {"kind", kind_name(listed.entry.kind)},
           {"arch", image::entry_name(listed.entry)},
-          {"ptx_version", is_ptx ? Json(image::to_string(listed.entry.ptx_version)) : Json()},
-          {"packing", packing_names.at(static_cast<size_t>(listed.packing))},
+          {"ptx_version", is_ptx ? Json(cuda::to_string(listed.entry.ptx_version)) : Json()},
+          {"packing", inspect::name_of(listed.packing)},
           {"bytes", listed.stored_bytes},
           {"unpacked_bytes", listed.unpacked_bytes},
-          {"picked_for", json_list(listed.picked_for, image::sm_name)},
+          {"picked_for", json_list(listed.picked_for, cuda::sm_name)},
           {"extracted_to", listed.extracted_to.empty() ? Json() : Json(listed.extracted_to)}};
 }
 
@@ -61,8 +75,8 @@ Json flags_json(const BuildFlags& flags) {
 std::string to_json(const Inspection& inspection) {
   const Fleet& fleet = inspection.fleet;
   Json document = json_document("inspect");
-  document["gpus"] = json_list(fleet.gpus, image::sm_name);
-  document["newest_ptx"] = fleet.driver ? Json(image::to_string(fleet.driver->ptx)) : Json();
+  document["gpus"] = json_list(fleet.gpus, cuda::sm_name);
+  document["newest_ptx"] = fleet.driver ? Json(cuda::to_string(fleet.driver->ptx)) : Json();
   document["force_jit"] = !fleet.force_jit.empty();
   document["disable_jit"] = !fleet.disable_jit.empty();
   document["files"] = json_list(inspection.files, file_json);
@@ -74,6 +88,20 @@ std::string to_json(const Inspection& inspection) {
   });
   document["notes"] = inspection.notes;
   return dump(document);
+}
+
+const char* name_of(image::Packing packing) {
+  switch (packing) {
+    case image::Packing::plain:
+      return "plain";
+    case image::Packing::lz4:
+      return "lz4";
+    case image::Packing::zstd:
+      return "zstd";
+    case image::Packing::unreadable:
+      return "unreadable";
+  }
+  return {};
 }
 
 }  // namespace jitprobe::commands::inspect

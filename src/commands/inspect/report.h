@@ -17,6 +17,6 @@ render::Document to_document(const Inspection& inspection, const InspectionDetai
 
 std::string to_json(const Inspection& inspection);
 
-inline constexpr std::array packing_names{"plain", "lz4", "zstd", "unreadable"};
+const char* name_of(image::Packing packing);
 
 }  // namespace jitprobe::commands::inspect

@@ -26,9 +26,9 @@ Sentences describe_job(const Job& job) {
                              human_time(job.fastest_total), human_time(job.median_total),
                              name_of(slowest), human_time(slowest.total))};
   if (job.straggles_in) {
-    const auto row = static_cast<size_t>(*job.straggles_in);
+    const Category row = *job.straggles_in;
     sentences.push_back(format("It lost most in \"{}\": {}, against a median of {}.",
-                               category_names[row].label, human_time(slowest.ledger[row]),
+                               names_of(row).label, human_time(slowest.ledger[row]),
                                human_time(job.median_ledger[row])));
   }
   const auto is_bad = [](const Rank& rank) { return rank.failed || !rank.complete; };
@@ -62,9 +62,9 @@ std::string describe_imports(const Diagnosis& diagnosis) {
 
 std::string main_spending(const Phase& phase) {
   std::vector<std::string> parts;
-  for (size_t row = 0; row < static_cast<size_t>(Category::debugger); ++row) {
-    if (phase.spent[row] > phase.time / 10)
-      parts.push_back(format("{} {}", category_names[row].label, human_time(phase.spent[row])));
+  for (const Category row : all_categories) {
+    if (is_requested_by_program(row) && phase.spent[row] > phase.time / 10)
+      parts.push_back(format("{} {}", names_of(row).label, human_time(phase.spent[row])));
   }
   return join(parts, ", ");
 }
@@ -107,40 +107,43 @@ Sentences describe_own_time(const Diagnosis& diagnosis) {
 
 Table phases_table(const Diagnosis& diagnosis) {
   constexpr size_t most_shown = 8;
-  std::vector<Row> rows{{"NVTX phase", "at", "took", "of which"}};
+  Table table{"NVTX phase", "at", "took", "of which"};
   size_t left_out = 0;
   for (const Phase& phase : diagnosis.phases) {
     if (phase.at >= diagnosis.total || phase.time < diagnosis.total / 25) continue;
-    if (rows.size() > most_shown) {
+    if (table.rows.size() == most_shown) {
       ++left_out;
       continue;
     }
-    rows.push_back(
+    table.rows.push_back(
         {format("{:{}}{}{}{}{}", "", phase.depth * 2, phase.domain,
                 phase.domain.empty() ? "" : ": ", phase.name.empty() ? "(no name)" : phase.name,
                 phase.count == 1 ? "" : format(" ({} times)", phase.count)),
          human_time(phase.at), human_time(phase.time) + (phase.unfinished ? ", not ended" : ""),
          main_spending(phase)});
   }
-  if (left_out != 0) rows.push_back({format("and {} more", left_out)});
-  return {rows};
+  if (left_out != 0) table.rows.push_back({format("and {} more", left_out)});
+  return table;
 }
 
 Table requests_table(const Diagnosis& diagnosis) {
   constexpr size_t most_shown = 4;
-  std::vector<Row> rows{{"asked for through", "by", "took", "mostly"}};
+  Table table{"asked for through", "by", "took", "mostly"};
   for (const Request& request : diagnosis.requests) {
     // That the first call of the CUDA runtime makes the context is no news.
     const bool is_usual = base_name(request.library).starts_with("libcudart") &&
-                          request.main_category <= Category::context;
-    if (rows.size() > most_shown || !matters(request.time, diagnosis) || is_usual) continue;
-    rows.push_back({request.api.empty() ? std::string(base_name(request.library)) : request.api,
-                    std::string(request.caller.empty() ? unknown_owner : base_name(request.caller)),
-                    human_time(request.time),
-                    format("{}{}{}", names_of(request.main_category).label,
-                           request.main_owner.empty() ? "" : ", ", base_name(request.main_owner))});
+                          (request.main_category == Category::library_load ||
+                           request.main_category == Category::driver_init ||
+                           request.main_category == Category::context);
+    if (table.rows.size() == most_shown || !matters(request.time, diagnosis) || is_usual) continue;
+    table.rows.push_back(
+        {request.api.empty() ? std::string(base_name(request.library)) : request.api,
+         std::string(request.caller.empty() ? unknown_owner : base_name(request.caller)),
+         human_time(request.time),
+         format("{}{}{}", names_of(request.main_category).label,
+                request.main_owner.empty() ? "" : ", ", base_name(request.main_owner))});
   }
-  return {rows};
+  return table;
 }
 
 }  // namespace jitprobe::commands::report

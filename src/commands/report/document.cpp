@@ -2,7 +2,7 @@
 
 #include "commands/report/breakdown.h"
 #include "commands/report/report.h"
-#include "cuda/image/names.h"
+#include "cuda/arch/names.h"
 #include "findings/job.h"
 #include "support/text.h"
 #include "trace/thresholds.h"
@@ -38,7 +38,7 @@ std::string summarise(const Diagnosis& diagnosis) {
   std::vector<std::string> gpus;
   gpus.reserve(diagnosis.gpus.size());
   for (const Gpu& gpu : diagnosis.gpus)
-    gpus.push_back(format("{} ({})", gpu.name, image::sm_name(gpu.arch)));
+    gpus.push_back(format("{} ({})", gpu.name, cuda::sm_name(gpu.arch)));
 
   std::string text =
       format(fmt::runtime(outcome_phrase(diagnosis)), program, human_time(diagnosis.total));
@@ -61,12 +61,13 @@ std::string main_owners(const LedgerRow& row) {
 }
 
 Bars ledger_bars(const Diagnosis& diagnosis) {
-  std::vector<LedgerRow> rows = diagnosis.ledger;
+  std::vector<LedgerRow> rows(diagnosis.ledger.begin(), diagnosis.ledger.end());
   std::erase_if(rows, [](const LedgerRow& row) {
     return row.time < 500us && row.category != Category::program;
   });
   std::ranges::stable_sort(rows, {}, [](const LedgerRow& row) {
-    return std::pair(std::max(row.category, Category::debugger), -row.time);
+    return std::tuple(row.category == Category::program, row.category == Category::jitprobe,
+                      -row.time);
   });
   Bars bars{.total = diagnosis.total};
   for (const LedgerRow& row : rows)
@@ -83,9 +84,9 @@ Table owners_table(const Diagnosis& diagnosis) {
   }
   std::ranges::stable_sort(shares, std::greater{},
                            [](const auto& share) { return share.first->time; });
-  Table table{{{"owner", "category", "seconds"}}, 2};
+  Table table{"owner", "category", number_column("seconds")};
   for (const auto& [share, category] : shares) {
-    if (table.rows.size() > most_shown || share->time < 500us) break;
+    if (table.rows.size() == most_shown || share->time < 500us) break;
     table.rows.push_back({share->owner, std::string(names_of(category).label),
                           format("{:.3f}", to_seconds(share->time))});
   }
@@ -93,7 +94,7 @@ Table owners_table(const Diagnosis& diagnosis) {
 }
 
 Table processes_table(const Diagnosis& diagnosis) {
-  Table table{{{"pid", "program", "driver", "cache", "variables"}}};
+  Table table{"pid", "program", "driver", "cache", "variables"};
   for (const CudaProcess& process : diagnosis.processes)
     table.rows.push_back({std::to_string(process.pid), process.executable, process.driver,
                           process.cache, join(process.variables, " ")});
@@ -106,11 +107,11 @@ Section ranks_section(const Diagnosis& diagnosis) {
   std::vector<Rank> ranks = diagnosis.job ? diagnosis.job->ranks : std::vector<Rank>();
   std::ranges::stable_sort(ranks, std::greater{}, &Rank::total);
   ranks.resize(std::min(ranks.size(), most_shown));
-  Table table{{{"rank", "mostly", "seconds"}}, 2};
+  Table table{"rank", "mostly", number_column("seconds")};
   for (const Rank& rank : ranks) {
-    const auto largest =
-        static_cast<size_t>(std::ranges::max_element(rank.ledger) - rank.ledger.begin());
-    table.rows.push_back({name_of(rank), std::string(category_names[largest].label),
+    const Category largest =
+        std::ranges::max(all_categories, {}, [&rank](Category row) { return rank.ledger[row]; });
+    table.rows.push_back({name_of(rank), std::string(names_of(largest).label),
                           format("{:.3f}", to_seconds(rank.total))});
     stacks.rows.emplace_back(name_of(rank), bars_by_category(rank.ledger, rank.total));
   }
@@ -132,24 +133,24 @@ std::string interruption_text(const Diagnosis& diagnosis) {
   if (target.timed_out) event = "It timed out";
   std::vector<std::string> running;
   running.reserve(diagnosis.still_running.size());
-  for (const Episode& episode : diagnosis.still_running)
-    running.push_back(format("{} ({})", episode.description, human_time(episode.time)));
+  for (const SpanSummary& summary : diagnosis.still_running)
+    running.push_back(format("{} ({})", summary.description, human_time(summary.time)));
   return format("{} {}.", event,
                 running.empty() ? "outside any library load or driver call that jitprobe watches"
                                 : "while " + listed(running));
 }
 
-Section stalls_section(std::vector<Episode> stalls) {
+Section stalls_section(std::vector<SpanSummary> stalls) {
   constexpr size_t most_shown = 5;
   if (stalls.empty()) return {};
   const size_t count = stalls.size();
-  std::ranges::stable_sort(stalls, std::greater{}, &Episode::time);
+  std::ranges::stable_sort(stalls, std::greater{}, &SpanSummary::time);
   stalls.resize(std::min(count, most_shown));
-  std::ranges::stable_sort(stalls, {}, &Episode::at);
+  std::ranges::stable_sort(stalls, {}, &SpanSummary::at);
   Section section{"After start-up",
                   {Paragraph{count > most_shown ? format("The longest of {} later stalls:", count)
                                                 : "Later stalls:"}}};
-  for (const Episode& stall : stalls) {
+  for (const SpanSummary& stall : stalls) {
     section.blocks.emplace_back(Paragraph{
         .text = format("at {}: {}{}{}, {}", human_time(stall.at), stall.description,
                        stall.api.empty() ? "" : " in ", stall.api, human_time(stall.time)),

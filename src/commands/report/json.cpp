@@ -1,7 +1,7 @@
 #include "render/json.h"
 
 #include "commands/report/report.h"
-#include "cuda/image/names.h"
+#include "cuda/arch/names.h"
 
 namespace jitprobe::commands::report {
 
@@ -12,8 +12,55 @@ namespace {
 using namespace analysis;
 
 const char* name_of(StartOutcome outcome) {
-  constexpr std::array names{"ready", "unknown", "still-starting", "failed"};
-  return names.at(static_cast<size_t>(outcome));
+  switch (outcome) {
+    case StartOutcome::ready:
+      return "ready";
+    case StartOutcome::unknown:
+      return "unknown";
+    case StartOutcome::still_starting:
+      return "still-starting";
+    case StartOutcome::failed:
+      return "failed";
+  }
+  return {};
+}
+
+const char* name_of(RuntimeCompile::Cache value) {
+  switch (value) {
+    case RuntimeCompile::Cache::unused:
+      return "";
+    case RuntimeCompile::Cache::hit:
+      return "hit";
+    case RuntimeCompile::Cache::miss:
+      return "miss";
+  }
+  return {};
+}
+
+const char* name_of(StartupEnd::Reason value) {
+  switch (value) {
+    case StartupEnd::Reason::last_event:
+      return "last-event";
+    case StartupEnd::Reason::until:
+      return "until";
+    case StartupEnd::Reason::cut_short:
+      return "cut-short";
+  }
+  return {};
+}
+
+const char* name_of(JitStatus value) {
+  switch (value) {
+    case JitStatus::no_cuda:
+      return "no-cuda";
+    case JitStatus::none:
+      return "none";
+    case JitStatus::seen:
+      return "seen";
+    case JitStatus::unknown:
+      return "unknown";
+  }
+  return {};
 }
 
 Json row_json(const LedgerRow& row) {
@@ -24,22 +71,22 @@ Json row_json(const LedgerRow& row) {
            })}};
 }
 
-Json ledger_json(std::span<const Nanos> times) {
+Json ledger_json(const TimeByCategory& times) {
   Json rows = Json::array();
-  for (size_t row = 0; row < times.size(); ++row)
-    rows.push_back({{"category", category_names[row].id}, {"seconds", to_seconds(times[row])}});
+  for (const Category row : all_categories)
+    rows.push_back({{"category", names_of(row).id}, {"seconds", to_seconds(times[row])}});
   return rows;
 }
 
 Json rank_number(std::string_view rank) { return or_null(parse_number<uint32_t>(rank)); }
 
-Json episode_json(const Episode& episode) {
-  return {{"category", names_of(episode.category).id},
-          {"owner", episode.owner.empty() ? unknown_owner : episode.owner},
-          {"description", episode.description},
-          {"api", text_or_null(episode.api)},
-          {"at_seconds", to_seconds(episode.at)},
-          {"seconds", to_seconds(episode.time)}};
+Json summary_json(const SpanSummary& summary) {
+  return {{"category", names_of(summary.category).id},
+          {"owner", summary.owner.empty() ? unknown_owner : summary.owner},
+          {"description", summary.description},
+          {"api", text_or_null(summary.api)},
+          {"at_seconds", to_seconds(summary.at)},
+          {"seconds", to_seconds(summary.time)}};
 }
 
 Json process_json(const CudaProcess& process) {
@@ -54,7 +101,7 @@ Json process_json(const CudaProcess& process) {
       {"sources", process.sources},
       {"driver", process.driver},
       {"cuda_version",
-       process.cuda_version == 0 ? Json() : Json(image::cuda_version_name(process.cuda_version))},
+       process.cuda_version == 0 ? Json() : Json(cuda::cuda_version_name(process.cuda_version))},
       {"cache", process.cache},
       {"variables", variables},
       {"rank", rank_number(process.rank)},
@@ -84,7 +131,7 @@ Json phase_json(const Phase& phase) {
   return {{"name", phase.name},
           {"domain", text_or_null(phase.domain)},
           {"pid", phase.pid},
-          {"thread", phase.thread == 0 ? Json() : Json(phase.thread)},
+          {"thread", or_null(phase.thread)},
           {"depth", phase.depth},
           {"count", phase.count},
           {"at_seconds", to_seconds(phase.at)},
@@ -103,11 +150,10 @@ Json request_json(const Request& request) {
 }
 
 Json compile_json(const RuntimeCompile& compile) {
-  constexpr std::array cache_names{"", "hit", "miss"};
   return {{"compiler", compile.compiler},
           {"name", text_or_null(compile.name)},
           {"owner", compile.owner.empty() ? unknown_owner : compile.owner},
-          {"cache", text_or_null(cache_names.at(static_cast<size_t>(compile.cache)))},
+          {"cache", text_or_null(name_of(compile.cache))},
           {"at_seconds", to_seconds(compile.at)},
           {"seconds", to_seconds(compile.time)}};
 }
@@ -134,19 +180,17 @@ Json job_json(const Job& job) {
 }  // namespace
 
 std::string to_json(const Diagnosis& diagnosis) {
-  constexpr std::array end_names{"last-event", "until", "cut-short"};
-  constexpr std::array jit_names{"no-cuda", "none", "seen", "unknown"};
   Json document = json_document("run");
   document["outcome"] = name_of(diagnosis.outcome);
   document["complete"] = diagnosis.complete;
   document["command"] = diagnosis.command;
   document["gpus"] = json_list(diagnosis.gpus, [](const Gpu& gpu) {
-    return Json{{"name", gpu.name}, {"arch", image::sm_name(gpu.arch)}};
+    return Json{{"name", gpu.name}, {"arch", cuda::sm_name(gpu.arch)}};
   });
   document["total_seconds"] = to_seconds(diagnosis.total);
   document["avoidable_seconds"] = to_seconds(diagnosis.avoidable);
-  document["startup_end"] = end_names.at(static_cast<size_t>(diagnosis.end_reason));
-  document["jit"] = jit_names.at(static_cast<size_t>(diagnosis.jit));
+  document["startup_end"] = name_of(diagnosis.end_reason);
+  document["jit"] = name_of(diagnosis.jit);
   document["sources"] = diagnosis.sources;
   document["debugger"] = text_or_null(diagnosis.debugger);
   document["ledger"] = json_list(diagnosis.ledger, row_json);
@@ -157,8 +201,8 @@ std::string to_json(const Diagnosis& diagnosis) {
   document["requests"] = json_list(diagnosis.requests, request_json);
   document["runtime_compiles"] = json_list(diagnosis.runtime_compiles, compile_json);
   document["job"] = diagnosis.job ? job_json(*diagnosis.job) : Json();
-  document["later_stalls"] = json_list(diagnosis.later_stalls, episode_json);
-  document["still_running"] = json_list(diagnosis.still_running, episode_json);
+  document["later_stalls"] = json_list(diagnosis.later_stalls, summary_json);
+  document["still_running"] = json_list(diagnosis.still_running, summary_json);
   document["notes"] = diagnosis.notes;
   for (const std::string& sentence : diagnosis.failed_children)
     document["notes"].push_back(sentence);

@@ -43,7 +43,7 @@ struct Options {
     flags.option("-o,--output", "DIR", "The folder to write, new or empty", reproduction.folder);
     flags.option("--gpu", "GPU",
                  "Compile for this; by default the trace's, this machine's or the PTX's own",
-                 [&](const std::string& text) { gpu = image::parse_gpu(text); });
+                 [&](const std::string& text) { gpu = cuda::parse_gpu(text); });
     flags.option("--timeout", "DURATION", "For all compiles together; by default 5m",
                  [&](const std::string& text) { limits.time = parse_duration(text); });
     flags.option("--memory", "SIZE", "For each compile; by default its share of what is free",
@@ -88,7 +88,7 @@ struct Options {
   Arguments paths;
   Arguments ptxas_arguments;
   std::string program;
-  std::optional<image::Arch> gpu;
+  std::optional<cuda::Arch> gpu;
   std::optional<uint64_t> memory;
   Limits limits{.time = std::chrono::minutes(5), .jobs = std::min<size_t>(os::usable_cores(), 8)};
   Reproduction reproduction;

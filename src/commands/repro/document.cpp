@@ -36,14 +36,28 @@ std::string summarise(const Reproduction& reproduction) {
   }
 }
 
+const char* describe_status(Status value) {
+  switch (value) {
+    case Status::not_run:
+      return "not run";
+    case Status::done:
+      return "";
+    case Status::failed:
+      return "failed";
+    case Status::timed_out:
+      return "cut off";
+    case Status::out_of_memory:
+      return "out of memory";
+  }
+  return {};
+}
+
 Table ranking(const Reproduction& reproduction, size_t most_shown) {
-  constexpr std::array outcomes{"not run", "", "failed", "cut off", "out of memory"};
-  Table table{{{"compiled", "", "CPU time", "peak memory"}}, 2};
+  Table table{"compiled", "", number_column("CPU time"), number_column("peak memory")};
   for (const Compile& compile : reproduction.compiles) {
-    if (table.rows.size() > most_shown || compile.status == Status::not_run) break;
-    table.rows.push_back({subject_of(reproduction, compile),
-                          outcomes.at(static_cast<size_t>(compile.status)), human_time(compile.cpu),
-                          human_size(compile.peak_memory)});
+    if (table.rows.size() == most_shown || compile.status == Status::not_run) break;
+    table.rows.push_back({subject_of(reproduction, compile), describe_status(compile.status),
+                          human_time(compile.cpu), human_size(compile.peak_memory)});
   }
   return table;
 }
@@ -72,10 +86,10 @@ std::vector<std::string> notes_on(const Reproduction& reproduction) {
 
 Document to_document(const Reproduction& reproduction) {
   constexpr size_t most_shown = 10;
-  Table versions{{{"part", "version"}}};
+  Table versions{"part", "version"};
   for (const auto& [name, version] : reproduction.versions)
     versions.rows.push_back({name, version});
-  Table files{{{"PTX", "from", "size"}}, 2};
+  Table files{"PTX", "from", number_column("size")};
   for (const PtxFile& file : reproduction.files)
     files.rows.push_back({file.name, file.origin, human_size(file.bytes)});
   return {{"", {headline(summarise(reproduction))}, Section::Role::summary},

@@ -7,13 +7,32 @@ namespace jitprobe::commands::repro {
 
 using namespace render;
 
+namespace {
+
+const char* status_name(Compile::Status status) {
+  switch (status) {
+    case Compile::Status::not_run:
+      return "not-run";
+    case Compile::Status::done:
+      return "done";
+    case Compile::Status::failed:
+      return "failed";
+    case Compile::Status::timed_out:
+      return "timed-out";
+    case Compile::Status::out_of_memory:
+      return "out-of-memory";
+  }
+  return {};
+}
+
+}  // namespace
+
 std::string to_json(const Reproduction& reproduction) {
   const auto compile_json = [&](const Compile& compile) {
-    constexpr std::array statuses{"not-run", "done", "failed", "timed-out", "out-of-memory"};
     return Json{{"file", reproduction.files[compile.file].name},
                 {"kernel", text_or_null(compile.is_function ? "" : compile.part)},
                 {"function", text_or_null(compile.is_function ? compile.part : "")},
-                {"status", statuses.at(static_cast<size_t>(compile.status))},
+                {"status", status_name(compile.status)},
                 {"cpu_seconds", to_seconds(compile.cpu)},
                 {"wall_seconds", to_seconds(compile.wall)},
                 {"peak_memory_bytes", compile.peak_memory},

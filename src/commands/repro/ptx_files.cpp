@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "cuda/arch/names.h"
 #include "cuda/driver/machine.h"
 #include "cuda/image/content.h"
-#include "cuda/image/names.h"
 #include "cuda/image/prediction.h"
 #include "os/files.h"
 #include "os/mapped_file.h"
@@ -30,7 +30,7 @@ bool is_trace(const std::string& path) {
 
 // The one that the driver would compile for this GPU; without a GPU, the newest.
 const image::StoredEntry* choose_ptx(const image::Container& container,
-                                     std::optional<image::Arch> gpu) {
+                                     std::optional<cuda::Arch> gpu) {
   if (gpu) {
     const auto picked =
         image::select_entry(image::entries_of(container), {.gpu = {gpu->number}, .force_jit = true})
@@ -46,7 +46,7 @@ const image::StoredEntry* choose_ptx(const image::Container& container,
   return newest;
 }
 
-void write_ptx(const binaries::Binary& binary, size_t index, std::optional<image::Arch> gpu,
+void write_ptx(const binaries::Binary& binary, size_t index, std::optional<cuda::Arch> gpu,
                Reproduction& reproduction) {
   const image::StoredEntry* stored = choose_ptx(binary.modules[index].container, gpu);
   if (stored == nullptr) return;
@@ -60,14 +60,14 @@ void write_ptx(const binaries::Binary& binary, size_t index, std::optional<image
   os::make_folder(reproduction.folder);
   os::write_new_file(format("{}/{}", reproduction.folder, name), text);
   // PTX for sm_90a compiles for nothing else.
-  const image::Arch own = stored->entry.arch;
+  const cuda::Arch own = stored->entry.arch;
   reproduction.files.push_back({name, binary.path, text.size(),
-                                gpu && own.suffix != image::Arch::Suffix::specific ? *gpu : own,
+                                gpu && own.suffix != cuda::Arch::Suffix::specific ? *gpu : own,
                                 binary.modules[index].is_link_input(),
                                 find_bodies(text, binary.modules[index].is_link_input())});
 }
 
-void extract_from_trace(const std::string& path, std::optional<image::Arch> gpu,
+void extract_from_trace(const std::string& path, std::optional<cuda::Arch> gpu,
                         Reproduction& reproduction) {
   const trace::Trace trace = collect::open_saved_trace(path);
   const auto devices = trace.all<trace::Device>();
@@ -76,7 +76,7 @@ void extract_from_trace(const std::string& path, std::optional<image::Arch> gpu,
                          .force_jit = collect::forces_jit(trace)};
   reproduction.versions.emplace_back(
       "GPU of the run", format("{}, with a driver for CUDA {}", devices.front()->name,
-                               image::cuda_version_name(devices.front()->cuda_version)));
+                               cuda::cuda_version_name(devices.front()->cuda_version)));
   const auto write_used = [&](const binaries::Binary& binary, const std::vector<size_t>& used) {
     for (const size_t index : used) write_ptx(binary, index, gpu.value_or(host.gpu), reproduction);
   };
@@ -87,7 +87,7 @@ void extract_from_trace(const std::string& path, std::optional<image::Arch> gpu,
                        join(reproduction.notes, " ")));
 }
 
-void extract_from_binary(const std::string& path, std::optional<image::Arch> gpu,
+void extract_from_binary(const std::string& path, std::optional<cuda::Arch> gpu,
                          Reproduction& reproduction) {
   const binaries::Walk walk =
       binaries::walk_binaries({path}, {}, [&](const binaries::Binary& binary) {
@@ -103,14 +103,13 @@ void extract_from_binary(const std::string& path, std::optional<image::Arch> gpu
   if (!walk.errors.empty())
     throw Error(format("{}: {}", walk.errors.front().path, walk.errors.front().message));
   if (reproduction.files.empty())
-    throw Error(
-        format("{} holds no PTX{}", path,
-               gpu ? format(" for {}; --gpu names another GPU", image::sm_name(*gpu)) : ""));
+    throw Error(format("{} holds no PTX{}", path,
+                       gpu ? format(" for {}; --gpu names another GPU", cuda::sm_name(*gpu)) : ""));
 }
 
 }  // namespace
 
-void extract_ptx(const std::string& path, std::optional<image::Arch> gpu,
+void extract_ptx(const std::string& path, std::optional<cuda::Arch> gpu,
                  Reproduction& reproduction) {
   if (is_trace(path)) {
     extract_from_trace(path, gpu, reproduction);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "cuda/arch/names.h"
 #include "cuda/driver/toolkit.h"
-#include "cuda/image/names.h"
 #include "os/files.h"
 #include "os/process/spawn.h"
 
@@ -57,7 +57,7 @@ Ptxas::Ptxas(const std::string& program, const std::vector<std::string>& argumen
     if (!is_option(word, "-arch", "--gpu-name")) continue;
     std::string_view value = has_value || at + 1 == arguments.size() ? word : arguments[at + 1];
     value = after(value, value.rfind('_') + 1);
-    arch_ = image::consume_arch(value);
+    arch_ = cuda::consume_arch(value);
   }
 }
 
@@ -65,7 +65,7 @@ std::vector<Compile> Ptxas::plan(const std::vector<PtxFile>& files) const {
   std::vector<Compile> compiles;
   const auto add = [&](size_t index, const Body& body) {
     std::vector<std::string> command{program_};
-    if (!arch_) command.push_back("-arch=" + image::sm_name(files[index].arch));
+    if (!arch_) command.push_back("-arch=" + cuda::sm_name(files[index].arch));
     if (files[index].is_relocatable) command.emplace_back("--compile-only");
     command.insert(command.end(), flags_.begin(), flags_.end());
     if (body.is_kernel) command.push_back("--entry=" + body.name);

@@ -13,7 +13,7 @@ class Ptxas {
   // output are left out, so that no file of the user's is written. Throws Error.
   Ptxas(const std::string& program, const std::vector<std::string>& arguments);
 
-  std::optional<image::Arch> chosen_arch() const { return arch_; }
+  std::optional<cuda::Arch> chosen_arch() const { return arch_; }
   const std::string& version() const { return version_; }
 
   // Each file whole, and each of its bodies alone.
@@ -23,7 +23,7 @@ class Ptxas {
   std::string program_;
   std::string version_;
   std::vector<std::string> flags_;
-  std::optional<image::Arch> arch_;
+  std::optional<cuda::Arch> arch_;
   bool chooses_kernels_ = false;
 };
 

@@ -38,7 +38,7 @@ class Ranker {
   int run(const std::function<void(size_t)>& on_progress) {
     const Nanos deadline = os::now() + reproduction_.limits.time;
     int interruption = 0;
-    for (size_t shown = SIZE_MAX; !runs_.empty() || !untried_.empty() || !put_off_.empty();) {
+    for (std::optional<size_t> shown; !runs_.empty() || !untried_.empty() || !put_off_.empty();) {
       while (runs_.size() < reproduction_.limits.jobs && !(untried_.empty() && put_off_.empty()))
         start_next();
       if (std::exchange(shown, done_) != done_) on_progress(done_);

@@ -11,7 +11,8 @@ const Compile& Reproduction::culprit() const {
   const auto part =
       std::ranges::find_if(compiles, [](const Compile& compile) { return !compile.part.empty(); });
   if (part == compiles.end() ||
-      (part->status != slowest.status && part->status < Compile::Status::timed_out))
+      (part->status != slowest.status && part->status != Compile::Status::timed_out &&
+       part->status != Compile::Status::out_of_memory))
     return slowest;
   // A kernel is measured with the functions that it calls, and may owe most of its time to one.
   const auto function = std::ranges::find_if(compiles, [&](const Compile& compile) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "commands/repro/kernel_bodies.h"
-#include "cuda/image/entry.h"
+#include "cuda/arch/arch.h"
 #include "support/time.h"
 
 namespace jitprobe::commands::repro {
@@ -14,7 +14,7 @@ struct PtxFile {
   std::string name;  // In the folder.
   std::string origin;
   uint64_t bytes = 0;
-  image::Arch arch;  // To compile for.
+  cuda::Arch arch;  // To compile for.
   bool is_relocatable = false;
   std::vector<Body> bodies;
 };

@@ -15,11 +15,11 @@ namespace {
 using namespace std::chrono_literals;
 
 // Many short compiles of one library are one long wait.
-Nanos time_spent_like(const analysis::Timeline& timeline, const analysis::Work& work) {
+Nanos time_spent_like(const analysis::Timeline& timeline, const analysis::Span& span) {
   Nanos total{};
-  for (const analysis::Work& other : timeline.works) {
-    if (other.process == work.process && other.activity == work.activity &&
-        other.owner == work.owner)
+  for (const analysis::Span& other : timeline.spans) {
+    if (other.process == span.process && other.activity == span.activity &&
+        other.owner == span.owner)
       total += other.self;
   }
   return total;
@@ -33,12 +33,12 @@ void Progress::tick(const trace::Trace& trace) {
       !os::is_in_foreground(os::standard_error))
     return;
   const analysis::Timeline timeline = analysis::build_timeline(trace, present);
-  for (const size_t index : analysis::works_running_at(timeline, present)) {
-    const analysis::Work& work = timeline.works[index];
-    const std::string what = analysis::episode_of(timeline, work).description;
-    const auto spent = std::chrono::floor<std::chrono::seconds>(time_spent_like(timeline, work));
+  for (const size_t index : analysis::spans_running_at(timeline, present)) {
+    const analysis::Span& span = timeline.spans[index];
+    const std::string what = analysis::summarise_span(timeline, span).description;
+    const auto spent = std::chrono::floor<std::chrono::seconds>(time_spent_like(timeline, span));
     Nanos& due = next_line_at_.try_emplace(what, 1s).first->second;
-    if (spent < due || timeline.processes[work.process].end) continue;
+    if (spent < due || timeline.processes[span.process].end) continue;
     tell(format("{}, {} s", what, spent.count()));
     due = spent + std::clamp<Nanos>(spent / 2, 2s, 60s);
   }

@@ -33,11 +33,12 @@ std::string summarise(const WarmResult& warmed) {
 Table files_table(const WarmResult& warmed) {
   std::map<std::string, std::map<State, size_t>> counts;
   for (const Image& image : warmed.selection.images) ++counts[image.file][image.state];
-  Table table{{{"file", "compiled", "was cached", "failed", "missing"}}, 1};
+  Table table{"file", number_column("compiled"), number_column("was cached"),
+              number_column("failed"), number_column("missing")};
   for (auto& [file, count] : counts) {
-    Row& row = table.rows.emplace_back(1, file);
+    Row& row = table.rows.emplace_back(1, Cell(file));
     for (const State state : {State::compiled, State::was_cached, State::failed, State::missing})
-      row.push_back(std::to_string(count[state]));
+      row.emplace_back(std::to_string(count[state]));
   }
   return table;
 }
@@ -61,17 +62,17 @@ Section problems_section(const WarmResult& warmed) {
     warn(
         format("The cache would need about {}, and the driver allows 4 GiB at most. Warm only what "
                "a run uses (--from TRACE), or a cache of its own (--cache DIR).",
-               human_size(warmed.needed_limit)));
-  } else if (warmed.needed_limit != 0) {
+               human_size(*warmed.needed_limit)));
+  } else if (warmed.needed_limit) {
     constexpr uint64_t step = uint64_t{64} << 20U;
     warn(
         format("The cache needs about {}, and its limit is {}. Nothing was pushed out. Raise the "
                "limit for the program too, and warm again:",
-               human_size(warmed.needed_limit), human_size(warmed.cache.limit)));
+               human_size(*warmed.needed_limit), human_size(warmed.cache.limit)));
     section.blocks.emplace_back(Commands{{analysis::export_command(
         variable::cache_max_size,
         std::to_string(
-            std::min(largest_cache_limit, (warmed.needed_limit * 2 / step + 1) * step)))}});
+            std::min(largest_cache_limit, (*warmed.needed_limit * 2 / step + 1) * step)))}});
   } else if (const size_t missing = warmed.count(State::missing)) {
     warn(
         format("{} compiled, but did not stay in the cache. Another process may hold its lock or "

@@ -22,7 +22,7 @@ struct Image {
   Extent container;
   std::vector<Extent> link_inputs;  // If it is a device link.
   uint64_t ptx_bytes = 0;
-  image::Arch gpu;
+  cuda::Arch gpu;
   State state = State::missing;
   int result = 0;  // The driver's, if it failed.
   Nanos time{};

@@ -53,12 +53,12 @@ class Batch {
   Batch(std::vector<Image>& images, const cache::Location& place, const std::string& visible_gpu)
       : images_(images), place_(place), setting_{place.folder, visible_gpu} {}
 
-  // Returns the limit that the cache needs, or 0.
-  uint64_t warm(const Limits& limits, const ProgressListener& on_progress) {
+  // Returns the limit that the cache needs, if its own is too low.
+  std::optional<uint64_t> warm(const Limits& limits, const ProgressListener& on_progress) {
     check(State::missing, State::was_cached, State::missing);
     const auto total =
         static_cast<size_t>(std::ranges::count(images_, State::missing, &Image::state));
-    if (total == 0) return 0;
+    if (total == 0) return std::nullopt;
     const auto goes_on = [&] {
       on_progress(
           total - static_cast<size_t>(std::ranges::count(images_, State::missing, &Image::state)),
@@ -78,7 +78,7 @@ class Batch {
       if (std::ranges::none_of(images_, needs_another_turn)) break;
     }
     next_measure_ = {};
-    return has_room() ? 0 : needed_;
+    return has_room() ? std::nullopt : std::optional(needed_);
   }
 
  private:
@@ -124,7 +124,7 @@ size_t WarmResult::count(State state) const {
 }
 
 bool WarmResult::has_succeeded() const {
-  return count(State::missing) + count(State::failed) == 0 && needed_limit == 0 &&
+  return count(State::missing) + count(State::failed) == 0 && !needed_limit &&
          selection.errors.empty();
 }
 
@@ -134,7 +134,7 @@ WarmResult warm_cache(const Sources& sources, const cache::Location& place, cons
   // While one process has the driver open, the others initialise it ten times as fast.
   os::HelperProcess first_user(show_gpus);
   const driver::Machine machine = ask_for_gpus(first_user);
-  const auto release = image::release_of_cuda_version(machine.cuda_version);
+  const auto release = cuda::release_of_cuda_version(machine.cuda_version);
   WarmResult warmed{.cache = place};
   for (size_t ordinal = 0; ordinal < machine.gpus.size(); ++ordinal) {
     const driver::Gpu& gpu = machine.gpus[ordinal];

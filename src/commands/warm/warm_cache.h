@@ -14,7 +14,7 @@ struct WarmResult {
   std::vector<driver::Gpu> gpus;  // One of each architecture.
   cache::Location cache;          // Afterwards.
   Selection selection;
-  uint64_t needed_limit = 0;  // 0 if the cache's limit is enough.
+  std::optional<uint64_t> needed_limit;  // Nothing if the cache's limit is enough.
   Nanos time{};
 
   size_t count(Image::State state) const;

@@ -1,41 +1,11 @@
 #include "cuda/arch/gpus.h"
 
+#include "cuda/arch/gpu_table.h"
 #include "support/error.h"
 #include "support/text.h"
 
-namespace jitprobe::image {
+namespace jitprobe::cuda {
 namespace {
-
-// Every architecture, and its products in capitals, without blanks or brand.
-constexpr auto products = std::to_array<std::pair<int, std::string_view>>({
-    {35, "K20 K40"},
-    {37, "K80"},
-    {50, "M10 GTX750"},
-    {52, "M40 M60 GTX950 GTX960 GTX970 GTX980"},
-    {53, "JETSONNANO"},
-    {60, "P100"},
-    {61, "P4 P40 GTX1050 GTX1060 GTX1070 GTX1080 TITANXP"},
-    {62, "TX2"},
-    {70, "V100 V100S TITANV"},
-    {72, "XAVIER"},
-    {75, "T4 GTX1650 GTX1660 RTX2060 RTX2070 RTX2080 TITANRTX"},
-    {80, "A100 A30 A800"},
-    {86,
-     "A2 A10 A10G A16 A40 RTX3050 RTX3060 RTX3070 RTX3080 RTX3090 RTXA2000 RTXA4000 RTXA4500 "
-     "RTXA5000 RTXA6000 A4000 A5000 A6000"},
-    {87, "ORIN"},
-    {88, ""},
-    {89,
-     "L4 L20 L40 L40S RTX4050 RTX4060 RTX4070 RTX4080 RTX4090 RTX2000ADA RTX4000ADA RTX5000ADA "
-     "RTX6000ADA"},
-    {90, "H100 H200 H20 H800 GH200"},
-    {100, "B100 B200 GB200"},
-    {101, ""},
-    {103, "B300 GB300"},
-    {110, "THOR"},
-    {120, "RTX5050 RTX5060 RTX5070 RTX5080 RTX5090 RTXPRO4000 RTXPRO5000 RTXPRO6000"},
-    {121, "GB10 DGXSPARK"},
-});
 
 std::optional<int> parse_capability(std::string_view text) {
   if (!consume(text, "SM_") && !consume(text, "SM")) consume(text, "COMPUTE_");
@@ -55,11 +25,11 @@ std::optional<int> parse_product(std::string name) {
     std::string run;
     for (size_t end = begin; end < words.size(); ++end) {
       run += words[end];
-      for (const auto& [capability, names] : products) {
+      for (const KnownGpu& gpu : known_gpus()) {
         const auto matches = [&run](const std::string& product) {
           return run == product || run == product + "TI" || run == product + "SUPER";
         };
-        if (std::ranges::any_of(split(names, ' '), matches)) return capability;
+        if (std::ranges::any_of(split(gpu.products, ' '), matches)) return gpu.number;
       }
     }
   }
@@ -73,10 +43,8 @@ Arch parse_gpu(std::string_view text) {
   std::ranges::transform(name, name.begin(), upper);
   if (const auto capability = parse_capability(name)) {
     // One past the table is a GPU to come; a gap inside it is a typing mistake.
-    const bool is_future = *capability > products.back().first && *capability < 1000;
-    if (is_future ||
-        std::ranges::count(products, *capability, &std::pair<int, std::string_view>::first) != 0)
-      return {*capability};
+    const bool is_future = *capability > known_gpus().back().number && *capability < 1000;
+    if (is_future || find_known_gpu({*capability}) != nullptr) return {*capability};
   } else if (const auto product = parse_product(name)) {
     return {*product};
   } else if ((name.ends_with('A') || name.ends_with('F')) &&
@@ -87,11 +55,17 @@ Arch parse_gpu(std::string_view text) {
       "'{}' is no GPU that jitprobe knows; write it like sm_86, 8.6, H100 or 'RTX 4090'", text));
 }
 
-std::vector<Arch> current_gpus() { return {{75}, {80}, {86}, {89}, {90}, {100}, {103}, {120}}; }
+std::vector<Arch> current_gpus() {
+  std::vector<Arch> gpus;
+  for (const KnownGpu& gpu : known_gpus()) {
+    if (gpu.kind == KnownGpu::Kind::current) gpus.push_back({gpu.number});
+  }
+  return gpus;
+}
 
 bool is_tegra(Arch gpu) {
-  constexpr std::array tegras{53, 62, 72, 87, 88, 101, 110};
-  return std::ranges::count(tegras, gpu.number) != 0;
+  const KnownGpu* known = find_known_gpu(gpu);
+  return known != nullptr && known->kind == KnownGpu::Kind::tegra;
 }
 
 Release parse_driver(std::string_view text) {
@@ -122,4 +96,4 @@ Release parse_driver(std::string_view text) {
   return *newest;
 }
 
-}  // namespace jitprobe::image
+}  // namespace jitprobe::cuda

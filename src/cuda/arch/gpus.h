@@ -6,7 +6,7 @@
 
 #include "cuda/arch/releases.h"
 
-namespace jitprobe::image {
+namespace jitprobe::cuda {
 
 // "sm_86", "8.6", "86", "H100" or "RTX 4090". Throws Error.
 Arch parse_gpu(std::string_view text);
@@ -20,4 +20,4 @@ bool is_tegra(Arch gpu);
 // "580", "580.65.06", or a CUDA version such as "12.4". Throws Error.
 Release parse_driver(std::string_view text);
 
-}  // namespace jitprobe::image
+}  // namespace jitprobe::cuda

@@ -1,6 +1,6 @@
 #include "cuda/arch/releases.h"
 
-namespace jitprobe::image {
+namespace jitprobe::cuda {
 namespace {
 
 constexpr auto known_releases = std::to_array<Release>({
@@ -30,4 +30,4 @@ std::optional<Release> release_of_cuda_version(int cuda_version) {
   return find_release(&Release::cuda_version, cuda_version);
 }
 
-}  // namespace jitprobe::image
+}  // namespace jitprobe::cuda

@@ -5,9 +5,9 @@
 #include <optional>
 #include <span>
 
-#include "cuda/image/entry.h"
+#include "cuda/arch/arch.h"
 
-namespace jitprobe::image {
+namespace jitprobe::cuda {
 
 struct Release {
   PtxVersion ptx;
@@ -24,8 +24,8 @@ std::optional<Release> release_of_ptx(PtxVersion version);
 std::optional<Release> release_of_cuda_version(int cuda_version);
 
 // A runtime and its machine code work on any driver of their major version, or a later one.
-constexpr bool needs_newer_driver(int toolkit, int drivers_cuda_version) {
-  return drivers_cuda_version != 0 && toolkit / 1000 > drivers_cuda_version / 1000;
+constexpr bool needs_newer_driver(std::optional<int> toolkit, int drivers_cuda_version) {
+  return toolkit && drivers_cuda_version != 0 && *toolkit / 1000 > drivers_cuda_version / 1000;
 }
 
-}  // namespace jitprobe::image
+}  // namespace jitprobe::cuda

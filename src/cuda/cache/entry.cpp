@@ -27,7 +27,7 @@ std::optional<Entry> parse_entry(std::string_view file) {
   std::string_view input = entry.request;
   if (!consume(input, "HOST64")) return entry;
   const std::string_view target = input;
-  if (consume(input, "sm_") && image::consume_arch(input))
+  if (consume(input, "sm_") && cuda::consume_arch(input))
     entry.target = first(target, target.size() - input.size());
   entry.ptx = essential_ptx(input);
   return entry;

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "cuda/image/entry.h"
+#include "cuda/arch/arch.h"
 
 namespace jitprobe::driver {
 
 struct Gpu {
   std::string name;
-  image::Arch arch;
+  cuda::Arch arch;
   bool lacks_persistence = false;
 };
 

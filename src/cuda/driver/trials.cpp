@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
+#include "cuda/arch/names.h"
 #include "cuda/driver/libcuda.h"
-#include "cuda/image/names.h"
 #include "cuda/variables/names.h"
 #include "os/clock.h"
 #include "os/environment.h"
@@ -14,8 +14,8 @@ namespace jitprobe::driver {
 namespace {
 
 using namespace std::chrono_literals;
-using image::Arch;
-using image::PtxVersion;
+using cuda::Arch;
+using cuda::PtxVersion;
 
 constexpr Nanos patience = 2min;
 
@@ -46,7 +46,7 @@ std::string start_once() {
 
 std::string empty_kernel(PtxVersion version, Arch target) {
   return format(".version {}\n.target {}\n.address_size 64\n.visible .entry trial() {{ ret; }}\n",
-                image::to_string(version), image::sm_name(target));
+                cuda::to_string(version), cuda::sm_name(target));
 }
 
 int load(PtxVersion version, Arch target) {
@@ -68,9 +68,11 @@ std::optional<PtxVersion> find_newest(Arch gpu) {
 bool compiles_for(PtxVersion version, Arch target) {
   constexpr int ptx_input = 1;
   int target_option = 9;  // CU_JIT_TARGET
-  constexpr std::array<uintptr_t, 3> suffix_bases{0, 0x20000, 0x10000};
-  uintptr_t value =
-      suffix_bases.at(static_cast<size_t>(target.suffix)) + static_cast<uintptr_t>(target.number);
+                          // CU_COMPUTE_ACCELERATED_TARGET_BASE and CU_COMPUTE_FAMILY_TARGET_BASE.
+  const uintptr_t base = target.suffix == Arch::Suffix::specific ? 0x10000
+                         : target.suffix == Arch::Suffix::family ? 0x20000
+                                                                 : 0;
+  uintptr_t value = base + static_cast<uintptr_t>(target.number);
   void* link = nullptr;
   if (call_cuda("cuLinkCreate_v2", 1, &target_option, &value, &link) != 0) return false;
   const std::string ptx = empty_kernel(version, target);
@@ -88,7 +90,7 @@ std::string list_targets(PtxVersion version) {
     for (const Arch::Suffix suffix :
          {Arch::Suffix::none, Arch::Suffix::specific, Arch::Suffix::family}) {
       if (compiles_for(version, {number, suffix})) {
-        names += image::to_string(Arch{number, suffix}) + ' ';
+        names += cuda::to_string(Arch{number, suffix}) + ' ';
       } else if (suffix == Arch::Suffix::none) {
         break;
       }
@@ -106,7 +108,7 @@ std::string ptx_trial(bool with_targets) {
   const Arch gpu = gpus.front().arch;
   const auto newest = find_newest(gpu);
   if (!newest) return std::to_string(load({7, 0}, gpu));
-  return format("0 {} {} {}", image::to_string(*newest),
+  return format("0 {} {} {}", cuda::to_string(*newest),
                 load({newest->major_version, newest->minor_version + 1}, gpu),
                 with_targets ? list_targets(*newest) : "");
 }
@@ -134,11 +136,11 @@ PtxTrial try_ptx(bool with_targets) {
   std::string_view rest = answer;
   PtxTrial trial{next_number(rest)};
   std::string_view word = next_field(rest, ' ');
-  trial.newest = image::consume_ptx_version(word);
+  trial.newest = cuda::consume_ptx_version(word);
   trial.result_of_next = next_number(rest);
   while (!rest.empty()) {
     word = next_field(rest, ' ');
-    if (const auto target = image::consume_arch(word)) trial.targets.push_back(*target);
+    if (const auto target = cuda::consume_arch(word)) trial.targets.push_back(*target);
   }
   return trial;
 }

@@ -26,9 +26,9 @@ StartTrial try_start();
 
 struct PtxTrial {
   int result = 0;  // Of cuInit, the context or the plainest PTX, if one of them failed.
-  std::optional<image::PtxVersion> newest;
-  int result_of_next = 0;            // For the minor version after it.
-  std::vector<image::Arch> targets;  // That it compiles for, whatever GPUs are here.
+  std::optional<cuda::PtxVersion> newest;
+  int result_of_next = 0;           // For the minor version after it.
+  std::vector<cuda::Arch> targets;  // That it compiles for, whatever GPUs are here.
 };
 
 // It leaves the cache alone.

@@ -1,5 +1,8 @@
 #include "cuda/image/content.h"
 
+#include <set>
+
+#include "cuda/arch/toolkits.h"
 #include "cuda/image/elf.h"
 #include "cuda/image/layout.h"
 
@@ -68,6 +71,26 @@ Content read_content(const StoredEntry& entry) {
   if (entry.entry.kind == CodeKind::ptx) return read_ptx(unpack(entry, storage).text());
   if (entry.entry.kind == CodeKind::cubin) return read_cubin(unpack(entry, storage));
   return {};
+}
+
+std::optional<int> newest_toolkit_of(const Modules& modules) {
+  std::optional<int> newest;
+  // Unpacking is slow, and modules with the same entries were almost always built together.
+  std::set<Entries> seen;
+  for (const Module& module : modules) {
+    if (!seen.insert(entries_of(module.container)).second) continue;
+    const StoredEntry* cubin = nullptr;
+    std::optional<int> from_ptx;
+    for (const StoredEntry& stored : module.container.entries) {
+      if (stored.entry.kind == CodeKind::ptx)
+        from_ptx = cuda::toolkit_of_ptx(stored.entry.ptx_version);
+      if (stored.entry.kind == CodeKind::cubin && stored.packing != Packing::unreadable)
+        cubin = &stored;
+    }
+    const bool needs_cubin = !from_ptx && cubin != nullptr;
+    newest = std::max(newest, needs_cubin ? read_content(*cubin).toolkit : from_ptx);
+  }
+  return newest;
 }
 
 }  // namespace jitprobe::image

@@ -5,20 +5,24 @@
 #include <vector>
 
 #include "cuda/image/container.h"
+#include "cuda/image/device_code.h"
 
 namespace jitprobe::image {
 
 struct Content {
   std::vector<std::string> kernels;  // Mangled.
-  bool has_code = false;      // Or data. A link stub has neither, nor has a .cu file of host code.
-  bool has_ptx_text = false;  // In a cubin, left there by -G or -lineinfo.
-  bool is_debug = false;      // PTX that was built with -G.
-  int toolkit = 0;            // Of a cubin: 12080 for CUDA 12.8.
+  bool has_code = false;       // Or data. A link stub has neither, nor has a .cu file of host code.
+  bool has_ptx_text = false;   // In a cubin, left there by -G or -lineinfo.
+  bool is_debug = false;       // PTX that was built with -G.
+  std::optional<int> toolkit;  // Of a cubin: 12080 for CUDA 12.8.
 };
 
 // Throws Error for an entry that is corrupt or obfuscated.
 Content read_content(const StoredEntry& entry);
 Content read_ptx(std::string_view text);
 Content read_cubin(Bytes bytes);
+
+// The newest toolkit behind any of the modules; nothing if it is unknown.
+std::optional<int> newest_toolkit_of(const Modules& modules);
 
 }  // namespace jitprobe::image

@@ -42,7 +42,7 @@ FileKind kind_of(Bytes file) {
   }
   if (is_pe(file)) return FileKind::pe;
   if (text.starts_with("!<arch>\n") || text.starts_with("!<thin>\n")) return FileKind::archive;
-  if (text.starts_with("PK\3\4")) return FileKind::zip;
+
   return text.starts_with("\x50\xED\x55\xBA") || entry_of_ptx(text) ? FileKind::image
                                                                     : FileKind::unknown;
 }

@@ -20,12 +20,12 @@ struct Module {
 
 using Modules = std::vector<Module>;
 
-enum class FileKind : uint8_t { unknown, image, elf, pe, archive, zip };
+enum class FileKind : uint8_t { unknown, image, elf, pe, archive };
 
 // The first few KiB are enough, unless PTX opens with longer comments.
 FileKind kind_of(Bytes file);
 
-// Throws Error, with the offset, for a file that is cut or corrupt. Finds nothing in a zip.
+// Throws Error, with the offset, for a file that is cut or corrupt.
 Modules find_modules(Bytes file);
 
 // Each kind of file, for find_modules and the fuzzers.

@@ -107,9 +107,9 @@ inline std::optional<Entry> entry_of_ptx(std::string_view text) {
     return found;
   };
   consume(text, "\xEF\xBB\xBF");
-  const auto version = expect(".version") ? consume_ptx_version(text) : std::nullopt;
+  const auto version = expect(".version") ? cuda::consume_ptx_version(text) : std::nullopt;
   if (!version || !expect(".target") || !(expect("sm_") || expect("compute_"))) return std::nullopt;
-  const auto arch = consume_arch(text);
+  const auto arch = cuda::consume_arch(text);
   if (!arch) return std::nullopt;
   return Entry{CodeKind::ptx, *arch, *version};
 }

@@ -1,29 +1,12 @@
 #include "cuda/image/names.h"
 
+#include "cuda/arch/names.h"
 #include "support/text.h"
 
 namespace jitprobe::image {
 
-std::string to_string(Arch arch) {
-  std::string text;
-  append_arch(text, arch);
-  return text;
-}
-
-std::string to_string(PtxVersion version) {
-  std::string text;
-  append_ptx_version(text, version);
-  return text;
-}
-
-std::string sm_name(Arch arch) { return "sm_" + to_string(arch); }
-
 std::string entry_name(const Entry& entry) {
-  return std::string(code_kind_prefixes[static_cast<size_t>(entry.kind)]) + to_string(entry.arch);
-}
-
-std::string cuda_version_name(int cuda_version) {
-  return format("{}.{}", cuda_version / 1000, cuda_version % 1000 / 10);
+  return std::string(prefix_of(entry.kind)) + cuda::to_string(entry.arch);
 }
 
 Entries parse_entries(std::string_view text) {

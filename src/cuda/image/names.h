@@ -1,4 +1,4 @@
-// Architectures and entries as people write them.
+// Entries as people and traces write them.
 #pragma once
 
 #include <string>
@@ -7,11 +7,7 @@
 
 namespace jitprobe::image {
 
-std::string to_string(Arch arch);  // "90a"
-std::string to_string(PtxVersion version);
-std::string sm_name(Arch arch);
 std::string entry_name(const Entry& entry);  // "sm_90" or "compute_80"
-std::string cuda_version_name(int cuda_version);
 
 // Reads a trace's list of entries. Nothing if any of them cannot be read.
 Entries parse_entries(std::string_view text);

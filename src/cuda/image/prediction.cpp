@@ -127,7 +127,7 @@ Prediction Predictor::predict(const Host& host) {
     if (const auto verdict = judge(module, host)) verdicts.emplace_back(module, *verdict);
   }
   const auto runs = [this](const auto& judged) {
-    return judged.second <= Verdict::jit && content_of(judged.first).has_code;
+    return !fails_to_load(judged.second) && content_of(judged.first).has_code;
   };
   std::optional<bool> has_other_code;
   Prediction prediction{host.gpu};

@@ -28,7 +28,11 @@ struct Prediction {
   size_t for_other_gpus = 0;
   std::map<Verdict, AffectedModules> affected;
 
-  Verdict verdict() const { return affected.empty() ? Verdict::native : affected.rbegin()->first; }
+  Verdict verdict() const {
+    Verdict worst = Verdict::native;
+    for (const auto& [each, modules] : affected) worst = worse_of(worst, each);
+    return worst;
+  }
 };
 
 struct ShippedPtx {

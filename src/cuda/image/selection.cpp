@@ -3,12 +3,11 @@
 namespace jitprobe::image {
 
 bool fits(const Entry& entry, Arch gpu) {
-  if (entry.kind != CodeKind::cubin && entry.kind != CodeKind::ptx) return false;
-  if (entry.arch.suffix == Arch::Suffix::specific) return entry.arch.number == gpu.number;
-  const bool bound_to_family =
-      entry.kind == CodeKind::cubin || entry.arch.suffix == Arch::Suffix::family;
-  return entry.arch.number <= gpu.number &&
-         (!bound_to_family || entry.arch.major_version() == gpu.major_version());
+  if (entry.kind == CodeKind::cubin) return runs_on(entry.arch, gpu);
+  if (entry.kind != CodeKind::ptx) return false;
+  // Plain PTX compiles for every later GPU. With a suffix, it is bound as machine code is.
+  return entry.arch.suffix == Arch::Suffix::none ? entry.arch.number <= gpu.number
+                                                 : runs_on(entry.arch, gpu);
 }
 
 Selection select_entry(std::span<const Entry> entries, const Host& host) {
@@ -38,8 +37,16 @@ Verdict judge_image(std::span<const Entry> entries, std::span<const Entries> lin
     return select_entry(entries, host).verdict;
   Verdict worst = Verdict::native;
   for (const Entries& input : link_inputs)
-    worst = std::max(worst, select_entry(input, host).verdict);
+    worst = worse_of(worst, select_entry(input, host).verdict);
   return worst;
+}
+
+Verdict worse_of(Verdict a, Verdict b) {
+  for (const Verdict verdict :
+       {Verdict::no_image, Verdict::ptx_too_new, Verdict::jit_disabled, Verdict::jit}) {
+    if (a == verdict || b == verdict) return verdict;
+  }
+  return Verdict::native;
 }
 
 }  // namespace jitprobe::image

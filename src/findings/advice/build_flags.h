@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cuda/image/entry.h"
+#include "cuda/arch/arch.h"
 
 namespace jitprobe::analysis {
 
@@ -16,9 +16,9 @@ struct BuildFlags {
 };
 
 // Machine code for each of `gpus`, which are sorted, and optionally PTX for the last.
-BuildFlags build_flags(const std::vector<image::Arch>& gpus, bool with_ptx);
+BuildFlags build_flags(const std::vector<cuda::Arch>& gpus, bool with_ptx);
 
 // The fewest architectures whose machine code runs on all of `gpus`, which are sorted.
-std::vector<image::Arch> minimal_targets(const std::vector<image::Arch>& gpus);
+std::vector<cuda::Arch> minimal_targets(const std::vector<cuda::Arch>& gpus);
 
 }  // namespace jitprobe::analysis

@@ -2,17 +2,16 @@
 
 #include <set>
 
+#include "cuda/arch/names.h"
 #include "cuda/arch/toolkits.h"
-#include "cuda/image/names.h"
 #include "cuda/image/vendor.h"
-#include "findings/load_groups.h"
 #include "support/python_package.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
 namespace {
 
-using image::Arch;
+using cuda::Arch;
 using Suffix = Arch::Suffix;
 
 struct KnownPackage {
@@ -59,18 +58,18 @@ bool is_from_nvidia(std::string_view path) {
 std::vector<std::string> spell(const std::vector<Arch>& targets, std::string_view pattern) {
   std::vector<std::string> names;
   for (const Arch target : targets) {
-    std::string dotted = image::to_string(target);
+    std::string dotted = cuda::to_string(target);
     dotted.insert(std::to_string(target.major_version()).size(), ".");
-    names.push_back(format(fmt::runtime(pattern), dotted, image::to_string(target)));
+    names.push_back(format(fmt::runtime(pattern), dotted, cuda::to_string(target)));
   }
   return names;
 }
 
-int toolkit_of(const Build& build) {
-  int toolkit = build.toolkit;
+std::optional<int> toolkit_of(const Build& build) {
+  std::optional<int> toolkit = build.toolkit;
   for (const image::Entry& entry : build.entries) {
     if (entry.kind == image::CodeKind::ptx)
-      toolkit = std::max(toolkit, image::toolkit_of_ptx(entry.ptx_version));
+      toolkit = std::max(toolkit, cuda::toolkit_of_ptx(entry.ptx_version));
   }
   return toolkit;
 }
@@ -82,10 +81,10 @@ struct Choice {
 
 Choice choose_targets(const Build& build, const std::vector<Arch>& gpus) {
   std::vector<Arch> wanted = with_suffixes_of(build.entries, gpus);
-  const int toolkit = toolkit_of(build);
+  const std::optional<int> toolkit = toolkit_of(build);
   std::set<Arch> within_reach;
   const bool is_enough = std::ranges::all_of(wanted, [&](Arch gpu) {
-    const auto target = image::best_target(toolkit, gpu);
+    const auto target = cuda::best_target(toolkit, gpu);
     if (target) within_reach.insert(*target);
     return target.has_value();
   });
@@ -93,14 +92,14 @@ Choice choose_targets(const Build& build, const std::vector<Arch>& gpus) {
   // A GPU that runs the code of an older one loses it if the newer toolkit has dropped that target.
   for (const Arch gpu : build.fleet) {
     const auto picked = image::select_entry(build.entries, {.gpu = gpu}).entry;
-    if (picked && image::toolkit_that_dropped(build.entries[*picked].arch) &&
+    if (picked && cuda::toolkit_that_dropped(build.entries[*picked].arch) &&
         std::ranges::count(gpus, gpu) == 0)
       wanted.insert(std::ranges::lower_bound(wanted, gpu), gpu);
   }
   const auto needed = toolkits_for(wanted);
   if (!needed) return {wanted, ", in two builds since no one toolkit has all these targets,"};
-  if (toolkit == 0) return {wanted, format(", using {},", *needed)};
-  return {wanted, format(", using {} in place of {},", *needed, image::cuda_version_name(toolkit))};
+  if (!toolkit) return {wanted, format(", using {},", *needed)};
+  return {wanted, format(", using {} in place of {},", *needed, cuda::cuda_version_name(*toolkit))};
 }
 
 }  // namespace
@@ -116,7 +115,7 @@ std::vector<Arch> with_suffixes_of(const image::Entries& entries, std::vector<Ar
     // The entry that this GPU would use says most. Failing that, all must agree.
     const auto picked = image::select_entry(entries, {.gpu = gpu}).entry;
     const auto plainest = std::ranges::min_element(
-        entries, {}, [](const image::Entry& entry) { return entry.arch.suffix; });
+        entries, {}, [](const image::Entry& entry) { return entry.arch.narrowness(); });
     if (plainest == entries.end() || gpu.number < first_with_specific) continue;
     gpu.suffix = (picked ? entries[*picked] : *plainest).arch.suffix;
     if (gpu.suffix == Suffix::family && gpu.number < first_with_family)
@@ -129,13 +128,13 @@ std::optional<std::string> toolkits_for(const std::vector<Arch>& targets) {
   int oldest = 0;
   std::optional<int> too_new;
   for (const Arch target : targets) {
-    const auto first_toolkit = image::first_toolkit_for(target);
-    if (!first_toolkit) return "a toolkit that knows " + image::sm_name(target);
+    const auto first_toolkit = cuda::first_toolkit_for(target);
+    if (!first_toolkit) return "a toolkit that knows " + cuda::sm_name(target);
     oldest = std::max(oldest, *first_toolkit);
-    if (const auto dropped = image::toolkit_that_dropped(target))
+    if (const auto dropped = cuda::toolkit_that_dropped(target))
       too_new = std::min(*dropped, too_new.value_or(*dropped));
   }
-  const std::string from = "CUDA " + image::cuda_version_name(oldest);
+  const std::string from = "CUDA " + cuda::cuda_version_name(oldest);
   if (!too_new) return from + " or later";
   if (oldest >= *too_new) return std::nullopt;
   return format("{} to {}.x", from, *too_new / 1000 - 1);
@@ -143,10 +142,10 @@ std::optional<std::string> toolkits_for(const std::vector<Arch>& targets) {
 
 Fix advise_machine_code(const Build& build, const std::vector<Arch>& gpus, bool can_be_warmed) {
   const std::string_view path = build.path;
-  const std::string gpu_names = listed(spell(gpus, "sm_{1}"));
+  const std::string names = cuda::gpu_names(gpus);
   if (is_from_nvidia(path)) {
     return {format(
-        "only NVIDIA can rebuild it: install a release of it that supports {}.{}", gpu_names,
+        "only NVIDIA can rebuild it: install a release of it that supports {}.{}", names,
         can_be_warmed ? " Until then, jitprobe warm compiles it ahead of time on all cores." : "")};
   }
   if (path.ends_with(".ptx")) {
@@ -159,7 +158,7 @@ Fix advise_machine_code(const Build& build, const std::vector<Arch>& gpus, bool 
   const auto [targets, toolkit] = choose_targets(build, gpus);
   if (const KnownPackage* package = package_of(path)) {
     return {format("install a build of {} that supports {}, or build it{} with:", package->name,
-                   gpu_names, toolkit),
+                   names, toolkit),
             {format(fmt::runtime(package->setting),
                     shell_word(join(spell(targets, package->target), package->separator)))}};
   }
@@ -167,7 +166,7 @@ Fix advise_machine_code(const Build& build, const std::vector<Arch>& gpus, bool 
                  toolkit, join(spell(targets, "{1}-real"), ";")),
           {gencode_flags(targets)}};
   if (const std::string_view package = python_package_of(path); !package.empty())
-    fix.advice.insert(0, format("install a build of {} that supports {}, or ", package, gpu_names));
+    fix.advice.insert(0, format("install a build of {} that supports {}, or ", package, names));
   const auto is_special = [](const image::Entry& entry) {
     return entry.arch.suffix != Suffix::none;
   };

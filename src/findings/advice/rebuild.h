@@ -9,23 +9,23 @@ namespace jitprobe::analysis {
 // What is known of how a file was built.
 struct Build {
   std::string_view path;
-  image::Entries entries;          // Of an image that lacks the machine code.
-  int toolkit = 0;                 // If 0, its PTX may tell.
-  std::vector<image::Arch> fleet;  // All GPUs that the file must run on afterwards.
+  image::Entries entries;         // Of an image that lacks the machine code.
+  std::optional<int> toolkit;     // If it is unknown, its PTX may tell.
+  std::vector<cuda::Arch> fleet;  // All GPUs that the file must run on afterwards.
 };
 
 // "-gencode arch=compute_90,code=sm_90", for each.
-std::string gencode_flags(const std::vector<image::Arch>& targets);
+std::string gencode_flags(const std::vector<cuda::Arch>& targets);
 
 // Code that was built only for targets such as sm_90a needs such a target for these GPUs too.
-std::vector<image::Arch> with_suffixes_of(const image::Entries& entries,
-                                          std::vector<image::Arch> gpus);
+std::vector<cuda::Arch> with_suffixes_of(const image::Entries& entries,
+                                         std::vector<cuda::Arch> gpus);
 
 // "CUDA 12.8 or later", or "CUDA 12.8 to 12.9". Nothing if no one toolkit builds for all of them.
-std::optional<std::string> toolkits_for(const std::vector<image::Arch>& targets);
+std::optional<std::string> toolkits_for(const std::vector<cuda::Arch>& targets);
 
 // How the file's user, who may not be its author, gets machine code for `gpus` into it.
-Fix advise_machine_code(const Build& build, const std::vector<image::Arch>& gpus,
+Fix advise_machine_code(const Build& build, const std::vector<cuda::Arch>& gpus,
                         bool can_be_warmed);
 
 // Whether the file belongs to NVIDIA or a framework that users install rather than build.

@@ -1,7 +1,7 @@
 #include "findings/advice/settings.h"
 
+#include "cuda/arch/names.h"
 #include "cuda/arch/releases.h"
-#include "cuda/image/names.h"
 #include "cuda/variables/driver_settings.h"
 #include "cuda/variables/names.h"
 #include "support/text.h"
@@ -10,7 +10,7 @@ namespace jitprobe::analysis {
 
 Finding old_driver_finding(std::string_view file, int toolkit, int drivers_cuda_version) {
   const int major_version = toolkit / 1000;
-  const auto needed = image::release_of_cuda_version(major_version * 1000);
+  const auto needed = cuda::release_of_cuda_version(major_version * 1000);
   const std::string driver =
       needed ? format("driver {} or later", needed->driver_branch) : "a newer driver";
   return {.id = "driver-too-old",
@@ -18,7 +18,7 @@ Finding old_driver_finding(std::string_view file, int toolkit, int drivers_cuda_
           .owner = std::string(file.empty() ? unknown_owner : file),
           .title = format("{} needs {}", base_name(file), driver),
           .evidence = format("It is from CUDA {}, and the driver supports up to CUDA {}.",
-                             major_version, image::cuda_version_name(drivers_cuda_version)),
+                             major_version, cuda::cuda_version_name(drivers_cuda_version)),
           .fix = {format("install {}, or use a build for CUDA {}. On a data-centre GPU, NVIDIA's "
                          "cuda-compat package also does it.",
                          driver, drivers_cuda_version / 1000)}};

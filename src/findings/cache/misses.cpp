@@ -61,15 +61,15 @@ std::optional<Finding> find_unwritable(const Timeline& /*timeline*/, const Cache
 size_t count_finished_images(const Timeline& timeline, const LoadGroup& loads) {
   std::set<std::pair<Text, uint64_t>> images;
   for (const Load* load : loads) {
-    const Work& work = timeline.works[load->work];
-    if (!work.unfinished) images.emplace(load->owner, work.span->address);
+    const Span& span = timeline.spans[load->span];
+    if (!span.unfinished) images.emplace(load->owner, span.record->address);
   }
   return images.size();
 }
 
 bool saw_cache_work(const Timeline& timeline, const LoadGroup& loads) {
-  return std::ranges::any_of(jit_work_of(loads), [&](size_t index) {
-    return is_cache_work(timeline.works[index].activity);
+  return std::ranges::any_of(jit_spans_of(loads), [&](size_t index) {
+    return is_cache_activity(timeline.spans[index].activity);
   });
 }
 
@@ -149,7 +149,7 @@ std::vector<CacheUse> cache_uses(const Timeline& timeline) {
     CacheUse& use = uses.try_emplace(key, CacheUse{&process, nullptr, {}}).first->second;
     use.loads.push_back(&load);
     // A compile that was cut off had nothing to store, so the disk says nothing about it.
-    if (state != states.end() && !timeline.works[load.work].unfinished) use.state = state->second;
+    if (state != states.end() && !timeline.spans[load.span].unfinished) use.state = state->second;
   }
   std::vector<CacheUse> list;
   list.reserve(uses.size());
@@ -167,7 +167,7 @@ Findings find_cache_trouble(const Timeline& timeline) {
       std::optional<Finding> finding = find(timeline, use);
       if (!finding) continue;
       finding->kind = Finding::Kind::recurring;
-      finding->works = jit_work_of(use.loads);
+      finding->spans = jit_spans_of(use.loads);
       findings.push_back(std::move(*finding));
       break;
     }

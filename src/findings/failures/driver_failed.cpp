@@ -66,9 +66,9 @@ std::string describe_installation(const trace::Installation& installation, Text 
   return text;
 }
 
-Finding failure_finding(const Timeline& timeline, const Work& work) {
-  const Process& process = timeline.processes[work.process];
-  const int code = work.outcome.result;
+Finding failure_finding(const Timeline& timeline, const Span& span) {
+  const Process& process = timeline.processes[span.process];
+  const int code = span.outcome.result;
   const auto* known = std::ranges::find(init_errors, code, &InitError::code);
   const InitError error =
       known != init_errors.end()
@@ -123,24 +123,24 @@ void explain_slow_init(const Timeline& timeline, const Process& process, Finding
 }  // namespace
 
 Findings find_driver_failure(const Timeline& timeline) {
-  std::map<std::pair<int, std::string>, const Work*> failures;
-  for (const Work& work : timeline.works) {
-    if (work.activity == Activity::driver_init && work.outcome.result != 0) {
-      failures.try_emplace({work.outcome.result, driver_of(timeline.processes[work.process])},
-                           &work);
+  std::map<std::pair<int, std::string>, const Span*> failures;
+  for (const Span& span : timeline.spans) {
+    if (span.activity == Activity::driver_init && span.outcome.result != 0) {
+      failures.try_emplace({span.outcome.result, driver_of(timeline.processes[span.process])},
+                           &span);
     }
   }
   Findings findings;
-  for (const auto& [key, work] : failures) findings.push_back(failure_finding(timeline, *work));
+  for (const auto& [key, span] : failures) findings.push_back(failure_finding(timeline, *span));
   return findings;
 }
 
 Findings find_slow_driver_init(const Timeline& timeline) {
-  const auto init_time = [](const Work& work) {
-    return work.activity == Activity::driver_init ? work.self : Nanos{};
+  const auto init_time = [](const Span& span) {
+    return span.activity == Activity::driver_init ? span.self : Nanos{};
   };
-  const auto slowest = std::ranges::max_element(timeline.works, {}, init_time);
-  if (slowest == timeline.works.end() || init_time(*slowest) < threshold::slow_driver_init)
+  const auto slowest = std::ranges::max_element(timeline.spans, {}, init_time);
+  if (slowest == timeline.spans.end() || init_time(*slowest) < threshold::slow_driver_init)
     return {};
   const Process& process = timeline.processes[slowest->process];
   Finding finding{
@@ -148,7 +148,7 @@ Findings find_slow_driver_init(const Timeline& timeline) {
       .owner = driver_of(process),
       .title = "the driver is slow to initialise",
       .evidence = format("cuInit took {}, where 0.1 to 0.2 s is usual.", human_time(slowest->self)),
-      .works = {static_cast<size_t>(slowest - timeline.works.begin())}};
+      .spans = {static_cast<size_t>(slowest - timeline.spans.begin())}};
   explain_slow_init(timeline, process, finding);
   return {finding};
 }

@@ -38,7 +38,7 @@ int version_in_name(Text runtime) {
 
 // A runtime that is linked statically shows its version only indirectly, so that counts only if it
 // then gave up.
-int version_needed(const Timeline& timeline, const Seen<trace::VersionCheck>& check) {
+int version_needed(const Timeline& timeline, const ProcessRecord<trace::VersionCheck>& check) {
   if (const int version = version_in_name(check.record->runtime)) return version;
   if (timeline.processes[check.process].setting != nullptr) return 0;
   int version = check.record->newest_asked;
@@ -56,10 +56,10 @@ Findings find_stub_driver(const Timeline& timeline) {
     if (failure->result == driver_error::stub_library)
       calls.emplace(failure->driver, failure->call);
   }
-  for (const Work& work : timeline.works) {
-    const trace::Setting* setting = timeline.processes[work.process].setting;
-    if (work.activity == Activity::driver_init && setting != nullptr &&
-        work.outcome.result == driver_error::stub_library)
+  for (const Span& span : timeline.spans) {
+    const trace::Setting* setting = timeline.processes[span.process].setting;
+    if (span.activity == Activity::driver_init && setting != nullptr &&
+        span.outcome.result == driver_error::stub_library)
       calls.emplace(setting->driver, "cuInit");
   }
   Findings findings;
@@ -73,7 +73,7 @@ Findings find_old_driver(const Timeline& timeline) {
   for (const auto& check : timeline.version_checks) {
     const trace::VersionCheck& record = *check.record;
     const int needed = version_needed(timeline, check);
-    if (!image::needs_newer_driver(needed, record.cuda_version) ||
+    if (!cuda::needs_newer_driver(needed, record.cuda_version) ||
         !runtimes.insert(record.runtime).second)
       continue;
     findings.push_back(old_driver_finding(record.runtime, needed, record.cuda_version));

@@ -21,11 +21,11 @@ std::optional<size_t> find_starter(const Timeline& timeline, size_t index) {
 
 Finding finding_for(const Timeline& timeline, size_t starter, Text symptom) {
   const Process& process = timeline.processes[starter];
-  const auto first_work = [&](Activity activity) -> const Work* {
-    const auto found = std::ranges::find_if(timeline.works, [&](const Work& work) {
-      return work.process == starter && work.activity == activity;
+  const auto first_span = [&](Activity activity) -> const Span* {
+    const auto found = std::ranges::find_if(timeline.spans, [&](const Span& span) {
+      return span.process == starter && span.activity == activity;
     });
-    return found == timeline.works.end() ? nullptr : &*found;
+    return found == timeline.spans.end() ? nullptr : &*found;
   };
   Finding finding{
       .id = "forked-after-init",
@@ -35,16 +35,16 @@ Finding finding_for(const Timeline& timeline, size_t starter, Text symptom) {
       .evidence = format("{} {} started CUDA first", symptom, name_of(process)),
       .fix = {"fork before the first CUDA call, or start the child with exec. In Python, "
               "that is multiprocessing's start method \"spawn\"."}};
-  const Work* init = first_work(Activity::driver_init);
-  if (init != nullptr && !init->span->api.empty())
+  const Span* init = first_span(Activity::driver_init);
+  if (init != nullptr && !init->record->api.empty())
     finding.evidence +=
-        format(", when {} called {}", base_name(init->span->asker), init->span->api);
+        format(", when {} called {}", base_name(init->record->asker), init->record->api);
   if (process.setting != nullptr && !process.setting->importing.empty())
     finding.evidence += format(" during the import of {}", process.setting->importing);
   finding.evidence += ".";
-  if (init != nullptr && init->span->api == "cudaGetDeviceCount" &&
-      base_name(init->span->asker) == "libc10_cuda.so" &&
-      first_work(Activity::context) == nullptr) {
+  if (init != nullptr && init->record->api == "cudaGetDeviceCount" &&
+      base_name(init->record->asker) == "libc10_cuda.so" &&
+      first_span(Activity::context) == nullptr) {
     finding.evidence += " That is what torch.cuda.is_available() does.";
     finding.fix.advice += " Or have PyTorch look for GPUs without starting CUDA:";
     finding.fix.commands = {export_command("PYTORCH_NVML_BASED_CUDA_CHECK", "1")};
@@ -74,9 +74,9 @@ Findings find_forks_after_init(const Timeline& timeline) {
          led_to_failure(timeline, timeline.processes[process], failure->time)))
       add(process, failure->call);
   }
-  for (const Work& work : timeline.works) {
-    if (is_driver_call(work.activity) && work.outcome.result == driver_error::not_initialised)
-      add(work.process, work.span->call);
+  for (const Span& span : timeline.spans) {
+    if (is_driver_call(span.activity) && span.outcome.result == driver_error::not_initialised)
+      add(span.process, span.record->call);
   }
   Findings findings;
   for (const auto& [starter, symptom] : symptoms)

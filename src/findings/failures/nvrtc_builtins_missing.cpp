@@ -8,13 +8,13 @@ namespace {
 constexpr int builtin_operation_failure = 7;  // NVRTC_ERROR_BUILTIN_OPERATION_FAILURE
 
 // Empty if NVRTC is linked statically.
-Text find_nvrtc(const Timeline& timeline, const Work& compile) {
+Text find_nvrtc(const Timeline& timeline, const Span& compile) {
   Text newest;
-  for (const Work& work : timeline.works) {
-    const Text name = base_name(work.owner);
-    if (work.process == compile.process && work.activity == Activity::library_map &&
-        work.start < compile.start && name.starts_with("libnvrtc") && !contains(name, "builtins"))
-      newest = work.owner;
+  for (const Span& span : timeline.spans) {
+    const Text name = base_name(span.owner);
+    if (span.process == compile.process && span.activity == Activity::library_map &&
+        span.start < compile.start && name.starts_with("libnvrtc") && !contains(name, "builtins"))
+      newest = span.owner;
   }
   return newest;
 }
@@ -22,11 +22,12 @@ Text find_nvrtc(const Timeline& timeline, const Work& compile) {
 }  // namespace
 
 Findings find_missing_builtins(const Timeline& timeline) {
-  const auto failed = std::ranges::find_if(timeline.works, [](const Work& work) {
-    return work.activity == Activity::runtime_compile && work.span->call == "nvrtcCompileProgram" &&
-           work.outcome.result == builtin_operation_failure;
+  const auto failed = std::ranges::find_if(timeline.spans, [](const Span& span) {
+    return span.activity == Activity::runtime_compile &&
+           span.record->call == "nvrtcCompileProgram" &&
+           span.outcome.result == builtin_operation_failure;
   });
-  if (failed == timeline.works.end()) return {};
+  if (failed == timeline.spans.end()) return {};
   const std::string nvrtc(find_nvrtc(timeline, *failed));
   Finding finding{
       .id = "nvrtc-builtins-missing",

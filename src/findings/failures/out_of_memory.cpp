@@ -11,9 +11,9 @@ namespace {
 // By process: the last call that was refused memory, unless a later allocation made up for it.
 std::map<size_t, trace::FailedCall> find_refusals(const Timeline& timeline) {
   std::map<size_t, trace::FailedCall> refusals;
-  for (const Work& work : timeline.works) {
-    if (is_driver_call(work.activity) && work.outcome.result == driver_error::out_of_memory)
-      refusals[work.process] = {.time = work.end, .call = work.span->call};
+  for (const Span& span : timeline.spans) {
+    if (is_driver_call(span.activity) && span.outcome.result == driver_error::out_of_memory)
+      refusals[span.process] = {.time = span.end, .call = span.record->call};
   }
   for (const auto& [failure, process] : timeline.failed_calls) {
     if (failure->result == driver_error::out_of_memory) refusals[process] = *failure;

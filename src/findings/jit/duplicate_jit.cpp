@@ -13,14 +13,14 @@ namespace {
 
 // The name of a cache entry is a hash of input and target. Without one, the image's place serves.
 std::string key_of(const Timeline& timeline, const Load& load) {
-  for (const size_t index : load.jit_work) {
-    const Work& work = timeline.works[index];
-    if (is_cache_work(work.activity) && !work.span->file.empty())
-      return std::string(base_name(work.span->file));
+  for (const size_t index : load.jit_spans) {
+    const Span& span = timeline.spans[index];
+    if (is_cache_activity(span.activity) && !span.record->file.empty())
+      return std::string(base_name(span.record->file));
   }
   const Process& process = timeline.processes[load.process];
   if (!load.in_file || process.devices.empty()) return "";
-  return format("{}@{}@{}", load.owner, timeline.works[load.work].span->address,
+  return format("{}@{}@{}", load.owner, timeline.spans[load.span].record->address,
                 process.devices.front()->capability);
 }
 
@@ -34,7 +34,7 @@ std::vector<Compiled> list_compiled(const Timeline& timeline) {
       continue;
     Compiled compiled{
         key_of(timeline, load), std::string(load.owner), load.process, {}, load.in_file};
-    for (const size_t index : load.jit_work) compiled.time += timeline.works[index].self;
+    for (const size_t index : load.jit_spans) compiled.time += timeline.spans[index].self;
     if (!compiled.key.empty()) list.push_back(std::move(compiled));
   }
   for (const RuntimeCompile& compile : find_runtime_compiles(timeline)) {

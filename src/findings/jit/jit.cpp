@@ -1,3 +1,4 @@
+#include "cuda/arch/names.h"
 #include "cuda/image/names.h"
 #include "findings/advice/settings.h"
 #include "findings/jit/jit_by_design.h"
@@ -60,7 +61,7 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   Finding finding{.id = "jit",
                   .owner = owner_or_unknown(load),
                   .fix = advise_rebuild(timeline, load),
-                  .works = jit_work_of(group)};
+                  .spans = jit_spans_of(group)};
   if (load.gpus_lacking.empty()) {
     finding.title = format("the driver needed its JIT compiler for {}", subject_of(load));
     finding.evidence =
@@ -69,13 +70,13 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
                                     : "the image holds " + image::describe_entries(load.entries));
     if (load.owner.empty()) name_candidates(timeline, load, finding);
   } else {
-    finding.title =
-        format("{} has no machine code for {}", subject_of(load), gpu_names(load.gpus_lacking));
+    finding.title = format("{} has no machine code for {}", subject_of(load),
+                           cuda::gpu_names(load.gpus_lacking));
     finding.evidence = format("It holds {}, so the driver {}.",
                               image::describe_entries(load.entries), describe_jit(timeline, group));
   }
   for (const Load* each : group) {
-    if (each->jit == Jit::unseen) finding.works.push_back(each->work);
+    if (each->jit == Jit::unseen) finding.spans.push_back(each->span);
     finding.is_never_minor |= each->jit != Jit::compiled;
   }
   if (finding.is_never_minor) finding.evidence += describe_cold_start(timeline, group);
@@ -88,7 +89,7 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   }
   finding.observed = std::ranges::any_of(group, [&](const Load* each) {
     return each->jit != Jit::unseen && !is_compiling(timeline, *each) &&
-           !timeline.works[each->work].has_guessed_image;
+           !timeline.spans[each->span].has_guessed_image;
   });
   return finding;
 }
@@ -108,7 +109,7 @@ Finding forced_jit_finding(const Timeline& timeline, const LoadGroup& group) {
                              overrides ? "the machine code that is there and " : "",
                              describe_jit(timeline, group)),
           .fix = advise_unset(process.settings.force_jit),
-          .works = jit_work_of(group)};
+          .spans = jit_spans_of(group)};
 }
 
 }  // namespace

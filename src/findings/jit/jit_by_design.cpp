@@ -12,7 +12,7 @@ namespace {
 bool is_ptx_loaded_on_demand(const Timeline& timeline, const Load& load) {
   const auto is_ptx = [](const image::Entry& entry) { return entry.kind == image::CodeKind::ptx; };
   return !load.entries.empty() && std::ranges::all_of(load.entries, is_ptx) &&
-         timeline.works[load.work].span->call.starts_with("cuModuleLoadData");
+         timeline.spans[load.span].record->call.starts_with("cuModuleLoadData");
 }
 
 Fix advise_warm(const trace::Trace& trace) {
@@ -37,7 +37,7 @@ Finding by_design_finding(const Timeline& timeline, const LoadGroup& group) {
       .evidence = format("NVIDIA ships them only as PTX, for every GPU, so the driver {}.",
                          describe_jit(timeline, group)),
       .fix = load.in_file ? advise_warm(*timeline.trace) : Fix{"keep the cache between starts."},
-      .works = jit_work_of(group)};
+      .spans = jit_spans_of(group)};
 }
 
 }  // namespace

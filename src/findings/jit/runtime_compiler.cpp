@@ -38,8 +38,8 @@ using Packages = std::set<Text>;
 
 Packages loaded_packages(const Timeline& timeline) {
   Packages packages;
-  for (const Work& work : timeline.works) {
-    if (work.activity == Activity::library_map) packages.insert(python_package_of(work.owner));
+  for (const Span& span : timeline.spans) {
+    if (span.activity == Activity::library_map) packages.insert(python_package_of(span.owner));
   }
   return packages;
 }
@@ -163,7 +163,7 @@ Finding finding_for(const Timeline& timeline, const Framework* framework,
   std::map<Text, Compiles> by_compiler;
   for (const RuntimeCompile* compile : compiles) {
     by_compiler[compile->compiler].push_back(compile);
-    finding.works.insert(finding.works.end(), compile->works.begin(), compile->works.end());
+    finding.spans.insert(finding.spans.end(), compile->spans.begin(), compile->spans.end());
   }
   std::vector<std::string> sentences;
   sentences.reserve(by_compiler.size());

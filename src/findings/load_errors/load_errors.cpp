@@ -1,5 +1,6 @@
 #include <set>
 
+#include "cuda/arch/names.h"
 #include "cuda/arch/releases.h"
 #include "cuda/driver/errors.h"
 #include "cuda/image/names.h"
@@ -32,7 +33,7 @@ Explanation explain_no_image(const Load& load, const Process& process, const Fix
             advise_unset(forced)};
   }
   return {format("{} has no code that {} can run", subject_of(load),
-                 load.gpus_lacking.empty() ? "this GPU" : gpu_names(load.gpus_lacking)),
+                 load.gpus_lacking.empty() ? "this GPU" : cuda::gpu_names(load.gpus_lacking)),
           holdings(load), rebuild};
 }
 
@@ -44,13 +45,12 @@ Explanation explain_ptx_too_new(const Load& load, const Process& process, const 
   const auto picked =
       image::select_entry(load.entries, {.gpu = {device.capability}, .force_jit = true}).entry;
   if (!picked) return explanation;
-  const image::PtxVersion version = load.entries[*picked].ptx_version;
-  const auto limit = image::release_of_cuda_version(device.cuda_version);
-  explanation.cause =
-      format("It holds PTX {}, and the driver is for CUDA {}{}.", image::to_string(version),
-             image::cuda_version_name(device.cuda_version),
-             limit ? ", which ends at PTX " + image::to_string(limit->ptx) : "");
-  const auto needed = image::release_of_ptx(version);
+  const cuda::PtxVersion version = load.entries[*picked].ptx_version;
+  const auto limit = cuda::release_of_cuda_version(device.cuda_version);
+  explanation.cause = format("It holds PTX {}, and the driver is for CUDA {}{}.",
+                             cuda::to_string(version), cuda::cuda_version_name(device.cuda_version),
+                             limit ? ", which ends at PTX " + cuda::to_string(limit->ptx) : "");
+  const auto needed = cuda::release_of_ptx(version);
   explanation.fix.advice = format("update the driver{}, or {}",
                                   needed ? format(" to {} or later", needed->driver_branch) : "",
                                   explanation.fix.advice);
@@ -81,7 +81,7 @@ Explanation explain_jit_disabled(const Load& load, const Process& process, const
 Explanation explain_invalid_ptx(const Load& load, const Process& process, const Fix& /*rebuild*/) {
   const std::string title = format("the driver could not compile the PTX of {}", subject_of(load));
   const std::string target =
-      process.devices.empty() ? "native" : image::sm_name({process.devices.front()->capability});
+      process.devices.empty() ? "native" : cuda::sm_name({process.devices.front()->capability});
   const bool is_ptx_file = load.in_file && load.owner.ends_with(".ptx");
   return {title,
           holdings(load),
@@ -128,12 +128,12 @@ class HandledErrors {
 
   bool operator()(const Load& load) const {
     if (!load.failure || load.entries.empty()) return false;
-    const Work& call = timeline_.works[*load.failure];
+    const Span& call = timeline_.spans[*load.failure];
     return call.outcome.result == driver_error::no_image && call.activity != Activity::launch &&
            image::is_vendor_library(load.owner) && working_.contains({load.process, load.owner}) &&
            !load.gpus_lacking.empty() &&
            std::ranges::all_of(load.entries, [](const image::Entry& entry) {
-             return entry.arch.suffix != image::Arch::Suffix::none;
+             return entry.arch.suffix != cuda::Arch::Suffix::none;
            });
   }
 
@@ -158,7 +158,7 @@ Findings find_load_errors(const Timeline& timeline) {
   const HandledErrors was_handled(timeline);
   for (const LoadError& error : load_errors) {
     const auto failed = [&](const Load& load) {
-      return load.failure && timeline.works[*load.failure].outcome.result == error.code &&
+      return load.failure && timeline.spans[*load.failure].outcome.result == error.code &&
              !was_handled(load);
     };
     for (const auto& [owner, group] : group_by_owner(timeline, failed)) {
@@ -170,10 +170,10 @@ Findings find_load_errors(const Timeline& timeline) {
                           .owner = owner_or_unknown(load),
                           .title = std::move(explanation.title),
                           .evidence = format("{} returned error {} for {}. {}",
-                                             timeline.works[*load.failure].span->call, error.code,
+                                             timeline.spans[*load.failure].record->call, error.code,
                                              describe_code(timeline, group), explanation.cause),
                           .fix = std::move(explanation.fix),
-                          .works = jit_work_of(group)});
+                          .spans = jit_spans_of(group)});
     }
   }
   return findings;

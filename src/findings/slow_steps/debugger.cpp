@@ -14,13 +14,13 @@ Findings find_debugger(const Timeline& timeline) {
   Nanos start{};
   Nanos stops{};
   Nanos pauses{};
-  for (size_t index = 0; index < timeline.works.size(); ++index) {
-    const Work& work = timeline.works[index];
-    if (category_of(timeline, work) != Category::debugger) continue;
-    if (work.activity == Activity::debugger_start) start += work.self;
-    if (work.activity == Activity::debugger_stop) stops += work.self;
-    if (work.activity == Activity::debugger_pause) pauses += work.self;
-    finding.works.push_back(index);
+  for (size_t index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    if (category_of(timeline, span) != Category::debugger) continue;
+    if (span.activity == Activity::debugger_start) start += span.self;
+    if (span.activity == Activity::debugger_stop) stops += span.self;
+    if (span.activity == Activity::debugger_pause) pauses += span.self;
+    finding.spans.push_back(index);
   }
   finding.evidence = format(
       "{} {}, and its stops at library loads {}. How much it slowed the driver's calls shows only "

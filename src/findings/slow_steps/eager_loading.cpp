@@ -15,7 +15,7 @@ Findings find_eager_loading(const Timeline& timeline) {
     const Process& process = timeline.processes[load.process];
     // A link input has no handle, so its use cannot be followed.
     if (process.devices.empty() || !process.devices.front()->eager ||
-        timeline.works[load.work].outcome.module == 0)
+        timeline.spans[load.span].outcome.module == 0)
       continue;
     ++loaded;
     wasted[index] = !load.used && !load.failure;
@@ -25,11 +25,11 @@ Findings find_eager_loading(const Timeline& timeline) {
 
   Finding finding{.id = "eager-loading", .title = "eager loading loads kernels that never run"};
   std::map<Text, Nanos> by_owner;
-  for (size_t index = 0; index < timeline.works.size(); ++index) {
-    const Work& work = timeline.works[index];
-    if (!work.load || !wasted[*work.load]) continue;
-    finding.works.push_back(index);
-    by_owner[work.owner] += work.self;
+  for (size_t index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    if (!span.load || !wasted[*span.load]) continue;
+    finding.spans.push_back(index);
+    by_owner[span.owner] += span.self;
   }
   const Text owner =
       std::ranges::max_element(by_owner, {}, [](const auto& entry) { return entry.second; })->first;

@@ -21,47 +21,47 @@ using GpuUses = std::map<int, GpuUse>;
 
 std::map<size_t, GpuUses> gpu_uses_by_process(const Timeline& timeline) {
   std::map<size_t, GpuUses> uses;
-  for (size_t index = 0; index < timeline.works.size(); ++index) {
-    const Work& work = timeline.works[index];
-    if (work.outcome.gpu <= 0) continue;
-    GpuUse& use = uses[work.process][work.outcome.gpu - 1];
-    if (work.activity == Activity::context) use.contexts.push_back(index);
-    use.ran_kernel |= work.activity == Activity::launch;
+  for (size_t index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    if (span.outcome.gpu <= 0) continue;
+    GpuUse& use = uses[span.process][span.outcome.gpu - 1];
+    if (span.activity == Activity::context) use.contexts.push_back(index);
+    use.ran_kernel |= span.activity == Activity::launch;
   }
   return uses;
 }
 
 // Threads that ask for the primary context at the same time all wait for the one that is made.
 std::vector<size_t> separate_contexts(const Timeline& timeline, std::vector<size_t> contexts) {
-  std::ranges::sort(contexts, {}, [&](size_t index) { return timeline.works[index].start; });
+  std::ranges::sort(contexts, {}, [&](size_t index) { return timeline.spans[index].start; });
   Nanos busy_until{};
   std::erase_if(contexts, [&](size_t index) {
-    const Work& work = timeline.works[index];
-    const bool joined = work.start < busy_until && work.span->call != "cuCtxCreate";
-    busy_until = std::max(busy_until, work.end);
+    const Span& span = timeline.spans[index];
+    const bool joined = span.start < busy_until && span.record->call != "cuCtxCreate";
+    busy_until = std::max(busy_until, span.end);
     return joined;
   });
   return contexts;
 }
 
-Text maker_of(const Timeline& timeline, const Work& context) {
-  return context.span->caller.empty() ? timeline.processes[context.process].executable
-                                      : context.span->caller;
+Text maker_of(const Timeline& timeline, const Span& context) {
+  return context.record->caller.empty() ? timeline.processes[context.process].executable
+                                        : context.record->caller;
 }
 
 std::optional<Finding> find_repeated(const Timeline& timeline, int gpu, const GpuUse& use) {
   const std::vector<size_t> contexts = separate_contexts(timeline, use.contexts);
   if (contexts.size() < again_and_again) return std::nullopt;
-  const Work& last = timeline.works[contexts.back()];
+  const Span& last = timeline.spans[contexts.back()];
   return Finding{
       .id = "extra-contexts",
       .owner = std::string(maker_of(timeline, last)),
       .title = format("{} makes a context again and again", base_name(maker_of(timeline, last))),
       .evidence = format("One process made {} contexts on GPU {}, the last with {}.",
-                         contexts.size(), gpu, last.span->call),
+                         contexts.size(), gpu, last.record->call),
       .fix = {"keep one context: retain the primary one once, and neither release nor reset it "
               "between steps."},
-      .works = {contexts.begin() + 1, contexts.end()}};
+      .spans = {contexts.begin() + 1, contexts.end()}};
 }
 
 std::optional<Finding> find_unused(const Timeline& timeline, int gpu, const GpuUses& uses) {
@@ -72,7 +72,7 @@ std::optional<Finding> find_unused(const Timeline& timeline, int gpu, const GpuU
   const bool ran_to_end = timeline.target_exit != nullptr && timeline.target_exit->signal == 0 &&
                           find_mark(timeline, trace::Cause::until) == nullptr;
   if (use.ran_kernel || use.contexts.empty() || !ran_elsewhere || !ran_to_end) return std::nullopt;
-  const Text maker = maker_of(timeline, timeline.works[use.contexts.front()]);
+  const Text maker = maker_of(timeline, timeline.spans[use.contexts.front()]);
   return Finding{
       .id = "extra-contexts",
       .owner = std::string(maker),
@@ -83,7 +83,7 @@ std::optional<Finding> find_unused(const Timeline& timeline, int gpu, const GpuU
       .fix = {"select the process's own GPU before its first CUDA call, or show it only that one "
               "with CUDA_VISIBLE_DEVICES (which can slow transfers between GPUs)."},
       .observed = false,
-      .works = use.contexts};
+      .spans = use.contexts};
 }
 
 }  // namespace
@@ -96,7 +96,7 @@ Findings find_extra_contexts(const Timeline& timeline) {
     if (same == findings.end()) {
       findings.push_back(std::move(*finding));
     } else {
-      same->works.insert(same->works.end(), finding->works.begin(), finding->works.end());
+      same->spans.insert(same->spans.end(), finding->spans.begin(), finding->spans.end());
     }
   };
   for (const auto& [process, uses] : gpu_uses_by_process(timeline)) {

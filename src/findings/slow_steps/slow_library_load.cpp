@@ -14,7 +14,7 @@ struct LibraryCost {
   Nanos relocation{};
   Nanos constructors{};
   uint64_t bytes_read = 0;
-  std::vector<size_t> works;
+  std::vector<size_t> spans;
 
   Nanos total() const { return mapping + relocation + constructors; }
 };
@@ -53,22 +53,22 @@ Finding describe(Text path, LibraryCost cost) {
           human_time(cost.constructors), human_time(cost.relocation), human_time(cost.mapping),
           cost.bytes_read == 0 ? "" : format(" {} came from disk.", human_size(cost.bytes_read))),
       .fix = advise(path, cost),
-      .works = std::move(cost.works)};
+      .spans = std::move(cost.spans)};
 }
 
 }  // namespace
 
 Findings find_slow_libraries(const Timeline& timeline) {
   std::map<std::pair<Text, size_t>, LibraryCost> costs;
-  for (size_t index = 0; index < timeline.works.size(); ++index) {
-    const Work& work = timeline.works[index];
-    if (!is_library_work(work.activity)) continue;
-    LibraryCost& cost = costs[{work.owner, work.process}];
-    if (work.activity == Activity::library_map) cost.mapping += work.self;
-    if (work.activity == Activity::library_relocate) cost.relocation += work.self;
-    if (work.activity == Activity::library_construct) cost.constructors += work.self;
-    cost.bytes_read += work.outcome.bytes_read;
-    cost.works.push_back(index);
+  for (size_t index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    if (!is_library_activity(span.activity)) continue;
+    LibraryCost& cost = costs[{span.owner, span.process}];
+    if (span.activity == Activity::library_map) cost.mapping += span.self;
+    if (span.activity == Activity::library_relocate) cost.relocation += span.self;
+    if (span.activity == Activity::library_construct) cost.constructors += span.self;
+    cost.bytes_read += span.outcome.bytes_read;
+    cost.spans.push_back(index);
   }
   // The threshold is for one process: libc is not slow because a script runs a thousand commands.
   std::map<Text, LibraryCost> slowest;

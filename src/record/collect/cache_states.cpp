@@ -89,7 +89,8 @@ void add_cache_states(trace::Recording& recording) {
   std::set<trace::Text> stored;
   std::map<std::pair<int, int>, trace::Text> last_missed;
   for (const auto* span : recording.trace().all<trace::Span>()) {
-    used_cache |= trace::is_jit_work(span->activity) || span->activity == Activity::compiler_call;
+    used_cache |=
+        trace::is_jit_activity(span->activity) || span->activity == Activity::compiler_call;
     const std::pair thread(span->pid, span->thread);
     if (span->activity == Activity::cache_miss) last_missed[thread] = span->file;
     // With no room for an entry, the driver does not get as far as naming it.

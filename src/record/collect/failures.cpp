@@ -1,9 +1,11 @@
 #include <map>
 #include <set>
 
-#include "cuda/arch/toolkits.h"
 #include "cuda/driver/errors.h"
 #include "cuda/driver/machine.h"
+#include "cuda/image/bytes.h"
+#include "cuda/image/content.h"
+#include "cuda/image/device_code.h"
 #include "os/mapped_file.h"
 #include "record/collect/collect.h"
 #include "support/error.h"
@@ -21,9 +23,9 @@ void add_runtime_toolkits(trace::Recording& recording) {
   for (const trace::Text runtime : runtimes) {
     try {
       const os::MappedFile file{std::string(runtime)};
-      const int toolkit =
+      const auto toolkit =
           image::newest_toolkit_of(image::find_modules(image::Bytes(file.content())));
-      if (toolkit != 0) recording.add(trace::BuiltWith{runtime, toolkit});
+      if (toolkit) recording.add(trace::BuiltWith{runtime, *toolkit});
     } catch (const Error&) {
       // The report then says only that the runtime gave up.
       continue;

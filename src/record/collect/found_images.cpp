@@ -30,21 +30,17 @@ bool names_its_input(const trace::Span& span) {
 
 std::map<int, ProcessFacts> gather_facts(const trace::Trace& trace) {
   std::map<int, ProcessFacts> facts;
-  std::map<std::tuple<int, trace::Source, uint64_t>, Nanos*> open_ends;
+
   for (const trace::Record& record : trace.records) {
     if (const auto* span = std::get_if<trace::Span>(&record)) {
       ProcessFacts& own = facts[span->pid];
       if (span->activity == Activity::library_map) own.files.insert(span->file);
-      if (trace::is_jit_work(span->activity) ||
+      if (trace::is_jit_activity(span->activity) ||
           (span->activity == Activity::compiler_call && span->id != 0))
         own.jit_spans.push_back(span);
-      if (!names_its_input(*span)) continue;
-      const Nanos end = span->id == 0 ? span->outcome.end : Nanos::max();
-      const auto call = own.calls.emplace(span->time, std::pair(end, span->thread));
-      if (span->id != 0) open_ends[{span->pid, span->source, span->id}] = &call->second.first;
-    } else if (const auto* end = std::get_if<trace::SpanEnd>(&record)) {
-      if (const auto open = open_ends.extract({end->pid, end->source, end->id}))
-        *open.mapped() = end->outcome.end;
+      if (names_its_input(*span))
+        own.calls.emplace(
+            span->time, std::pair(span->is_open ? Nanos::max() : span->outcome.end, span->thread));
     } else if (const auto* process = std::get_if<trace::Process>(&record)) {
       facts[process->pid].files.insert(process->executable);
     } else if (const auto* loaded = std::get_if<trace::LoadedFile>(&record)) {
@@ -181,7 +177,7 @@ void add_found_images(trace::Recording& recording) {
     bool is_drivers = false;
     for (const trace::Span* span : find_unexplained(facts)) {
       if (!span->image.empty()) likely_files.insert(span->image);
-      if (!trace::is_cache_work(span->activity)) is_drivers = true;
+      if (!trace::is_cache_activity(span->activity)) is_drivers = true;
       if (!span->file.empty() && entries.insert(span->file).second)
         is_drivers |= search.add_entry(span->file);
     }

@@ -70,7 +70,7 @@ void add_content(trace::Recording& recording, image::Bytes file, const trace::Sp
     record.first_kernel = content.kernels.front();
     record.source_name = entry.source_name;
     record.is_debug = content.is_debug;
-    record.toolkit = content.toolkit;
+    record.toolkit = content.toolkit.value_or(0);
   }
   if (record.kernel_count != 0 || record.ptx_bytes != 0) recording.add(record);
 }

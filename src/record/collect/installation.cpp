@@ -9,24 +9,12 @@
 namespace jitprobe::collect {
 
 void add_installation(trace::Recording& recording) {
-  bool failed = false;
-  bool slow = false;
-  const auto judge = [&](Nanos start, const trace::Outcome& outcome) {
-    failed |= outcome.result != 0;
-    slow |= outcome.end - start >= threshold::slow_driver_init;
+  const auto is_failed_or_slow_init = [](const trace::Span* span) {
+    return span->activity == trace::Activity::driver_init &&
+           (span->outcome.result != 0 ||
+            span->outcome.end - span->time >= threshold::slow_driver_init);
   };
-  std::map<std::tuple<int, trace::Source, uint64_t>, Nanos> starts;
-  for (const trace::Record& record : recording.trace().records) {
-    if (const auto* span = std::get_if<trace::Span>(&record);
-        span != nullptr && span->activity == trace::Activity::driver_init) {
-      starts[{span->pid, span->source, span->id}] = span->time;
-      judge(span->time, span->outcome);
-    } else if (const auto* end = std::get_if<trace::SpanEnd>(&record)) {
-      if (const auto start = starts.extract({end->pid, end->source, end->id}))
-        judge(start.mapped(), end->outcome);
-    }
-  }
-  if (!failed && !slow) return;
+  if (std::ranges::none_of(recording.trace().all<trace::Span>(), is_failed_or_slow_init)) return;
 
   std::vector<std::string> paths = driver::installed_drivers();
   // A process knows its driver by the name of a link.

@@ -27,7 +27,7 @@ trace::HookTrial hooks_seen_in(const trace::Trace& trace) {
   for (const auto* span : trace.all<trace::Span>()) {
     if (span->source != trace::Source::loader) continue;
     seen.sees_compiles |= span->activity == Activity::compiler_call && span->id != 0;
-    seen.sees_cache |= trace::is_cache_work(span->activity) && !span->file.empty();
+    seen.sees_cache |= trace::is_cache_activity(span->activity) && !span->file.empty();
   }
   return seen;
 }

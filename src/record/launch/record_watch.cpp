@@ -4,6 +4,13 @@
 #include "support/views.h"
 
 namespace jitprobe::launch {
+namespace {
+
+void keep_earliest(std::optional<Nanos>& earliest, Nanos time) {
+  earliest = std::min(earliest.value_or(time), time);
+}
+
+}  // namespace
 
 void RecordWatch::catch_up(const trace::Trace& trace) {
   for (; records_seen_ < trace.records.size(); ++records_seen_) {
@@ -12,29 +19,31 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
       if (span->activity == trace::Activity::driver_init ||
           base_name(span->file).starts_with("libcuda.so"))
         if (const auto pid = outer_pid(span->pid)) driver_users_.insert(*pid);
-      if (span->id == 0) {
-        note_end(span->activity, span->outcome);
-      } else {
-        open_spans_[{span->pid, span->source, span->id}] = span->activity;
-      }
-    } else if (const auto* end = std::get_if<trace::SpanEnd>(&record)) {
-      if (const auto open = open_spans_.extract({end->pid, end->source, end->id}))
-        note_end(open.mapped(), end->outcome);
-      if (end->source == trace::Source::nvtx && open_awaited_ranges_.contains({end->pid, end->id}))
-        note_range_end(end->outcome.end);
+      if (span->activity == trace::Activity::launch && !first_kernel_) launches_.push_back(span);
     } else if (const auto* range = std::get_if<trace::Range>(&record)) {
-      note_range(*range);
+      if (!awaited_range_.empty() && range->name == awaited_range_ && !awaited_range_end_)
+        awaited_ranges_.push_back(range);
     } else if (const auto* process = std::get_if<trace::Process>(&record)) {
       if (process->local_pid != 0)
         outer_pids_[process->pid] = os::find_outer_pid(process->local_pid, process->pid_namespace);
       if (const auto pid = outer_pid(process->pid)) new_processes_.insert(*pid);
       keys_.insert(process->pid);
+      exited_keys_.erase(process->pid);
     } else if (const auto* setting = std::get_if<trace::Setting>(&record)) {
       if (!setting->tracer.empty()) debugged_keys_.insert(setting->pid);
     } else if (const auto* exit = std::get_if<trace::Exit>(&record)) {
-      forget(exit->pid);
+      exited_keys_.insert(exit->pid);
     }
   }
+  for (const trace::Span* launch : launches_) {
+    if (!launch->is_open && launch->outcome.result == 0)
+      keep_earliest(first_kernel_, launch->outcome.end);
+  }
+  for (const trace::Range* range : awaited_ranges_) {
+    if (!range->is_open) keep_earliest(awaited_range_end_, range->end);
+  }
+  std::erase_if(launches_, [](const trace::Span* launch) { return !launch->is_open; });
+  std::erase_if(awaited_ranges_, [](const trace::Range* range) { return !range->is_open; });
 }
 
 std::optional<int> RecordWatch::outer_pid(int key) const {
@@ -50,28 +59,13 @@ std::map<int, int> RecordWatch::debugged_processes(bool takes_all) const {
   return pids;
 }
 
-std::set<int> RecordWatch::busy_processes() const {
-  std::set<int> pids;
-  for (const auto& [key, activity] : open_spans_) pids.insert(std::get<int>(key));
-  return pids;
-}
-
-void RecordWatch::note_end(trace::Activity activity, const trace::Outcome& outcome) {
-  if (activity == trace::Activity::launch && outcome.result == 0 && !first_kernel_)
-    first_kernel_ = outcome.end;
-}
-
-void RecordWatch::note_range(const trace::Range& range) {
-  if (awaited_range_.empty() || range.name != awaited_range_) return;
-  if (range.id == 0) {
-    note_range_end(range.end);
-  } else {
-    open_awaited_ranges_.emplace(range.pid, range.id);
+std::set<int> RecordWatch::busy_processes(const trace::Trace& trace) const {
+  std::set<int> keys;
+  for (const auto& [span, record] : trace.open) {
+    if (span.source != trace::Source::nvtx && !exited_keys_.contains(span.pid))
+      keys.insert(span.pid);
   }
-}
-
-void RecordWatch::forget(int pid) {
-  std::erase_if(open_spans_, [pid](const auto& span) { return std::get<int>(span.first) == pid; });
+  return keys;
 }
 
 }  // namespace jitprobe::launch

@@ -32,27 +32,23 @@ class RecordWatch {
   std::map<int, int> debugged_processes(bool takes_all) const;
 
   // The processes that are inside a span. If one dies, only jitprobe can record when.
-  std::set<int> busy_processes() const;
+  std::set<int> busy_processes(const trace::Trace& trace) const;
 
   // The processes whose records show that they loaded the driver, by outer pid.
   const std::set<int>& driver_users() const { return driver_users_; }
 
  private:
-  void note_end(trace::Activity activity, const trace::Outcome& outcome);
-  void note_range(const trace::Range& range);
-  void note_range_end(Nanos end) { awaited_range_end_ = awaited_range_end_.value_or(end); }
-  void forget(int pid);
-
   std::string awaited_range_;
-  std::set<std::pair<int, uint64_t>> open_awaited_ranges_;
+  std::vector<const trace::Range*> awaited_ranges_;  // Those that are still open.
   std::optional<Nanos> awaited_range_end_;
   std::set<int> new_processes_;
   std::set<int> driver_users_;
   std::set<int> keys_;
+  std::set<int> exited_keys_;
   std::set<int> debugged_keys_;
   std::map<int, std::optional<int>> outer_pids_;  // For those in pid namespaces of their own.
   size_t records_seen_ = 0;
-  std::map<std::tuple<int, trace::Source, uint64_t>, trace::Activity> open_spans_;
+  std::vector<const trace::Span*> launches_;  // Those that are still open.
   std::optional<Nanos> first_kernel_;
 };
 

@@ -26,31 +26,31 @@ void fold_compiler_processes(Timeline& timeline) {
   std::vector<Process>& processes = timeline.processes;
   // The probe goes by the name, which a user's solver-gcc has too. No compiler makes a context.
   std::vector<bool> has_context(processes.size());
-  for (const Work& work : timeline.works) {
-    if (is_driver_call(work.activity) && work.activity != Activity::driver_init)
-      has_context[work.process] = true;
+  for (const Span& span : timeline.spans) {
+    if (is_driver_call(span.activity) && span.activity != Activity::driver_init)
+      has_context[span.process] = true;
   }
-  std::erase_if(timeline.works, [&](const Work& work) {
-    return work.activity == Activity::compiler_process && has_context[work.process];
+  std::erase_if(timeline.spans, [&](const Span& span) {
+    return span.activity == Activity::compiler_process && has_context[span.process];
   });
-  for (const Work& work : timeline.works) {
-    if (work.activity == Activity::compiler_process)
-      processes[work.process].compiler_ancestor = work.process;
+  for (const Span& span : timeline.spans) {
+    if (span.activity == Activity::compiler_process)
+      processes[span.process].compiler_ancestor = span.process;
   }
   // A parent comes before its children. What `nvcc --run` starts is no part of the compile.
   for (Process& process : processes) {
     if (process.parent && processes[*process.parent].compiler_ancestor && !process.uses_cuda())
       process.compiler_ancestor = processes[*process.parent].compiler_ancestor;
   }
-  std::erase_if(timeline.works, [&](const Work& work) {
-    const auto compiler = processes[work.process].compiler_ancestor;
-    return compiler && (compiler != work.process || work.activity != Activity::compiler_process);
+  std::erase_if(timeline.spans, [&](const Span& span) {
+    const auto compiler = processes[span.process].compiler_ancestor;
+    return compiler && (compiler != span.process || span.activity != Activity::compiler_process);
   });
   const Nanos interruption = first_interruption(timeline);
-  for (Work& work : timeline.works) {
+  for (Span& span : timeline.spans) {
     // Some compilers leave by _exit, and only jitprobe sees them go.
-    if (work.activity == Activity::compiler_process && work.end < interruption)
-      work.unfinished = false;
+    if (span.activity == Activity::compiler_process && span.end < interruption)
+      span.unfinished = false;
   }
 }
 

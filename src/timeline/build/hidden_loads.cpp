@@ -1,6 +1,6 @@
 // The runtimes of CUDA 11 and before load their modules through private entry points, so all that a
 // source sees of such a load is the driver's use of its compiler and its cache. This groups those
-// works, finds their image, and puts a load around them. Later steps treat it like any other.
+// spans, finds their image, and puts a load around them. Later steps treat it like any other.
 #include <algorithm>
 #include <map>
 
@@ -10,53 +10,56 @@
 namespace jitprobe::analysis {
 namespace {
 
-// The works of one load, in order of time.
-using Group = std::vector<const Work*>;
+// The spans of one load, in order of time.
+using Group = std::vector<const Span*>;
 
-bool is_compile(const Work& work) {
-  return work.activity == Activity::jit_compile ||
-         (work.activity == Activity::compiler_call && looks_like_compile(work));
+bool is_compile(const Span& span) {
+  return span.activity == Activity::jit_compile ||
+         (span.activity == Activity::compiler_call && looks_like_compile(span));
 }
 
-bool is_unexplained(const Timeline& timeline, const Work& work) {
-  if (!is_compile(work) && !is_cache_work(work.activity)) return false;
-  const auto index = enclosing_call(timeline, work);
+bool is_unexplained(const Timeline& timeline, const Span& span) {
+  if (!is_compile(span) && !is_cache_activity(span.activity)) return false;
+  const auto index = enclosing_call(timeline, span);
   if (!index) return true;
-  const Work& call = timeline.works[*index];
+  const Span& call = timeline.spans[*index];
   return call.activity != Activity::module_load && call.activity != Activity::runtime_compile &&
          call.outcome.module == 0;
 }
 
-Nanos end_of(const Group& group) { return (*std::ranges::max_element(group, {}, &Work::end))->end; }
+Nanos end_of(const Group& group) { return (*std::ranges::max_element(group, {}, &Span::end))->end; }
 
 // A load looks in the cache, compiles and stores, in that order, and may leave any of them out.
-bool continues(const Group& group, const Work& work) {
-  const Work& last = *group.back();
-  if (work.process != last.process || work.thread != last.thread) return false;
+bool continues(const Group& group, const Span& span) {
+  const Span& last = *group.back();
+  if (span.process != last.process || span.thread != last.thread) return false;
   // That is the other source's view.
-  if (work.start < end_of(group)) return true;
+  if (span.start < end_of(group)) return true;
   const auto has = [&group](Activity activity) {
-    return std::ranges::count(group, activity, &Work::activity) != 0;
+    return std::ranges::count(group, activity, &Span::activity) != 0;
   };
   const bool has_compiled =
-      std::ranges::any_of(group, [](const Work* each) { return is_compile(*each); });
-  const auto same_entry = [&work](const Work* each) { return each->span->file == work.span->file; };
-  if (work.activity == Activity::cache_store)
+      std::ranges::any_of(group, [](const Span* each) { return is_compile(*each); });
+  const auto same_entry = [&span](const Span* each) {
+    return each->record->file == span.record->file;
+  };
+  if (span.activity == Activity::cache_store)
     return !has(Activity::cache_store) || std::ranges::any_of(group, same_entry);
   if (has(Activity::cache_store)) return false;
-  if (work.activity == Activity::cache_wait) return has_compiled;
-  if (!is_compile(work)) return last.activity == Activity::cache_wait && !has_compiled;
+  if (span.activity == Activity::cache_wait) return has_compiled;
+  if (!is_compile(span)) return last.activity == Activity::cache_wait && !has_compiled;
   // An entry that is cut is read, and then compiled after all.
-  const bool is_same_image = work.span->address != 0 && work.span->address == last.span->address;
+  const bool is_same_image =
+      span.record->address != 0 && span.record->address == last.record->address;
   return !has_compiled && (!has(Activity::cache_load) || is_same_image);
 }
 
 std::vector<Group> group_unexplained(const Timeline& timeline) {
   std::vector<Group> groups;
-  for (const Work& work : timeline.works) {
-    if (!is_unexplained(timeline, work)) continue;
-    if (groups.empty() || !continues(groups.back(), work)) groups.emplace_back();
-    groups.back().push_back(&work);
+  for (const Span& span : timeline.spans) {
+    if (!is_unexplained(timeline, span)) continue;
+    if (groups.empty() || !continues(groups.back(), span)) groups.emplace_back();
+    groups.back().push_back(&span);
   }
   return groups;
 }
@@ -81,26 +84,26 @@ class ImageFinder {
     bool is_guess = true;
   };
 
-  // Nothing if the group is no load, but the work of a compiler that is linked into the program.
+  // Nothing if the group is no load, but the span of a compiler that is linked into the program.
   std::optional<Result> find(const Group& group) const {
     const Process& process = timeline_.processes[group.front()->process];
-    bool is_load = std::ranges::any_of(group, [](const Work* work) { return is_compile(*work); });
-    for (const Work* work : group) {
-      const auto found = found_.find({process.pid, work->span->file});
-      if (work->span->file.empty() || found == found_.end()) continue;
+    bool is_load = std::ranges::any_of(group, [](const Span* span) { return is_compile(*span); });
+    for (const Span* span : group) {
+      const auto found = found_.find({process.pid, span->record->file});
+      if (span->record->file.empty() || found == found_.end()) continue;
       if (!found->second->file.empty()) return Result{*found->second, false};
       if (found->second->is_other_input && !is_load) return std::nullopt;
       is_load = true;
     }
-    for (const Work* work : group) {
-      const trace::Span& span = *work->span;
-      if (!span.image.empty() && needs_jit(span.entries, process))
-        return Result{{.file = span.image, .address = span.address, .entries = span.entries}};
+    for (const Span* span : group) {
+      const trace::Span& record = *span->record;
+      if (!record.image.empty() && needs_jit(record.entries, process))
+        return Result{{.file = record.image, .address = record.address, .entries = record.entries}};
     }
     if (!is_load) return std::nullopt;
     // A cache entry that no file matches rules them all out.
-    const bool has_entry = std::ranges::any_of(group, [&](const Work* work) {
-      return !work->span->file.empty() && found_.contains({process.pid, work->span->file});
+    const bool has_entry = std::ranges::any_of(group, [&](const Span* span) {
+      return !span->record->file.empty() && found_.contains({process.pid, span->record->file});
     });
     if (has_entry || found_.count({process.pid, ""}) != 1) return Result{};
     const trace::FoundImage& only_candidate = *found_.find({process.pid, ""})->second;
@@ -112,19 +115,19 @@ class ImageFinder {
   std::multimap<std::pair<int, Text>, const trace::FoundImage*> found_;
 };
 
-// The span of a load that no call shows. Who asked for it is known from the works within it.
-trace::Span make_up_span(const Group& group, const trace::FoundImage& image) {
-  trace::Span span{.activity = Activity::module_load,
-                   .file = image.file,
-                   .address = image.address,
-                   .entries = image.entries};
-  for (const Work* work : group) {
-    if (work->span->api_file.empty()) continue;
-    span.api = work->span->api;
-    span.api_file = work->span->api_file;
-    span.asker = work->span->asker;
+// The span of a load that no call shows. Who asked for it is known from the spans within it.
+trace::Span make_up_record(const Group& group, const trace::FoundImage& image) {
+  trace::Span record{.activity = Activity::module_load,
+                     .file = image.file,
+                     .address = image.address,
+                     .entries = image.entries};
+  for (const Span* span : group) {
+    if (span->record->api_file.empty()) continue;
+    record.api = span->record->api;
+    record.api_file = span->record->api_file;
+    record.asker = span->record->asker;
   }
-  return span;
+  return record;
 }
 
 }  // namespace
@@ -133,24 +136,24 @@ void add_hidden_loads(Timeline& timeline) {
   const std::vector<Group> groups = group_unexplained(timeline);
   if (groups.empty()) return;
   const ImageFinder finder(timeline);
-  std::vector<Work> works;
+  std::vector<Span> spans;
   for (const Group& group : groups) {
     const auto found = finder.find(group);
     if (!found) continue;
-    works.push_back(
+    spans.push_back(
         {.start = group.front()->start,
          .end = end_of(group),
          .process = group.front()->process,
          .thread = group.front()->thread,
          .activity = Activity::module_load,
-         .span = &timeline.made_up_spans.emplace_back(make_up_span(group, found->image)),
+         .record = &timeline.made_up_records.emplace_back(make_up_record(group, found->image)),
          .unfinished = group.back()->unfinished,
          .has_guessed_image = found->is_guess && !found->image.file.empty()});
   }
-  // Of two works that cover the same time, the earlier in the list is the outer.
-  works.insert(works.end(), timeline.works.begin(), timeline.works.end());
-  timeline.works = std::move(works);
-  nest_works(timeline.works);
+  // Of two spans that cover the same time, the earlier in the list is the outer.
+  spans.insert(spans.end(), timeline.spans.begin(), timeline.spans.end());
+  timeline.spans = std::move(spans);
+  nest_spans(timeline.spans);
 }
 
 }  // namespace jitprobe::analysis

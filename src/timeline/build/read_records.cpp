@@ -8,16 +8,16 @@
 namespace jitprobe::analysis {
 namespace {
 
-class Pairer {
+class RecordReader {
  public:
-  explicit Pairer(Timeline& timeline) : timeline_(timeline) {}
+  explicit RecordReader(Timeline& timeline) : timeline_(timeline) {}
 
   void operator()(const trace::Process& record) {
     note_time(record.time);
     const auto known = process_of_pid_.find(record.pid);
     // Other sources join a process that the loader source has announced. Anything else is new.
     const bool joins = known != process_of_pid_.end() && !process(record.pid).end &&
-                       !sight(process(record.pid), record.source).present &&
+                       !coverage_of(process(record.pid), record.source).present &&
                        (record.source != trace::Source::loader || record.forked);
     if (!joins) {
       end_process(record.pid, record.time);
@@ -40,60 +40,46 @@ class Pairer {
       if (record.source == trace::Source::loader && !record.forked)
         process(record.pid).exec_time = std::max(record.time, timeline_.start);
     }
-    sight(process(record.pid), record.source).present = true;
+    coverage_of(process(record.pid), record.source).present = true;
   }
 
   void operator()(const trace::Blind& record) {
-    if (record.pid != 0) sight(process(record.pid), record.source).blind_reason = record.reason;
+    if (record.pid != 0)
+      coverage_of(process(record.pid), record.source).blind_reason = record.reason;
   }
 
   void operator()(const trace::UnknownCall& record) {
     process(record.pid).unknown_calls.push_back(record.call);
   }
 
-  void operator()(const trace::Span& span) {
-    const size_t owner = index_of(span.pid);
-    if (span.call == trace::flush_call) process(span.pid).cupti.flushed_until = span.time;
-    if (span.id != 0 && span.source != trace::Source::nvtx)
-      open_[{owner, span.source, span.id}] = timeline_.works.size();
+  void operator()(const trace::Span& record) {
+    const size_t owner = index_of(record.pid);
+    if (record.call == trace::flush_call) process(record.pid).cupti.flushed_until = record.time;
+
     // CUPTI reports the first cuInit even where a debugger has silenced it.
-    if (is_driver_call(span.activity) &&
-        (span.source == trace::Source::loader || span.activity != Activity::driver_init)) {
-      sight(process(span.pid), span.source).saw_calls = true;
+    if (is_driver_call(record.activity) &&
+        (record.source == trace::Source::loader || record.activity != Activity::driver_init)) {
+      coverage_of(process(record.pid), record.source).saw_calls = true;
     }
-    note_time(std::max(span.time, span.outcome.end));
-    timeline_.works.push_back({.start = span.time,
+    note_time(std::max(record.time, record.outcome.end));
+    timeline_.spans.push_back({.start = record.time,
                                .process = owner,
-                               .thread = span.thread,
-                               .activity = span.activity,
-                               .span = &span,
-                               .outcome = span.outcome,
-                               .unfinished = span.id != 0});
+                               .thread = record.thread,
+                               .activity = record.activity,
+                               .record = &record,
+                               .outcome = record.outcome,
+                               .unfinished = record.is_open});
   }
 
   void operator()(const trace::Range& record) {
     const size_t owner = index_of(record.pid);
-    if (record.id != 0) open_[{owner, trace::Source::nvtx, record.id}] = timeline_.ranges.size();
+
     note_time(std::max(record.time, record.end));
-    timeline_.ranges.push_back({&record, owner, record.time, record.end, record.id != 0});
+    timeline_.ranges.push_back({&record, owner, record.time, record.end, record.is_open});
   }
 
   void operator()(const trace::CompilerSetting& record) {
     process(record.pid).compiler_variables = record.variables;
-  }
-
-  void operator()(const trace::SpanEnd& record) {
-    // A child that was forked inside a span ends it too; its end has no start.
-    const auto open = open_.extract({index_of(record.pid), record.source, record.id});
-    if (!open) return;
-    note_time(record.outcome.end);
-    if (record.source == trace::Source::nvtx) {
-      timeline_.ranges[open.mapped()].end = record.outcome.end;
-      timeline_.ranges[open.mapped()].unfinished = false;
-      return;
-    }
-    timeline_.works[open.mapped()].outcome = record.outcome;
-    timeline_.works[open.mapped()].unfinished = false;
   }
 
   void operator()(const trace::Setting& record) {
@@ -162,7 +148,7 @@ class Pairer {
   void operator()(const auto& /*read by the rules*/) {}
 
  private:
-  static Process::Sight& sight(Process& owner, trace::Source source) {
+  static Process::SourceCoverage& coverage_of(Process& owner, trace::Source source) {
     if (source == trace::Source::nvtx) return owner.nvtx;
     return source == trace::Source::loader ? owner.loader : owner.cupti;
   }
@@ -185,23 +171,22 @@ class Pairer {
   std::unordered_map<int, size_t> process_of_pid_;
   std::map<int, uint64_t> namespace_of_;  // These two are for processes in a pid namespace.
   std::map<std::pair<uint64_t, int>, int> pid_in_namespace_;
-  std::map<std::tuple<size_t, trace::Source, uint64_t>, size_t> open_;
 };
 
 }  // namespace
 
-void pair_records(Timeline& timeline) {
-  Pairer pairer(timeline);
-  for (const trace::Record& record : timeline.trace->records) std::visit(pairer, record);
+void read_records(Timeline& timeline) {
+  RecordReader reader(timeline);
+  for (const trace::Record& record : timeline.trace->records) std::visit(reader, record);
   // Recording goes on after a report that --until asked for, and ends with a second closing record.
   if (timeline.close != nullptr &&
       !std::holds_alternative<trace::Close>(timeline.trace->records.back()))
     timeline.close = nullptr;
   // CUPTI gives both times as zero for a record that it could not time.
-  std::erase_if(timeline.works, [&](const Work& work) { return work.start < timeline.start; });
-  for (Work& work : timeline.works) {
-    const Nanos process_end = timeline.processes[work.process].end.value_or(timeline.end);
-    work.end = std::max(work.start, work.unfinished ? process_end : work.outcome.end);
+  std::erase_if(timeline.spans, [&](const Span& span) { return span.start < timeline.start; });
+  for (Span& span : timeline.spans) {
+    const Nanos process_end = timeline.processes[span.process].end.value_or(timeline.end);
+    span.end = std::max(span.start, span.unfinished ? process_end : span.outcome.end);
   }
   std::erase_if(timeline.ranges, [&](const Range& range) {
     return range.start < timeline.start || timeline.processes[range.process].is_debuggers_helper();

@@ -5,34 +5,35 @@
 
 namespace jitprobe::analysis {
 
-// Fills in processes, and a work for each span.
-void pair_records(Timeline& timeline);
+// Fills in processes, and a span for each span.
+void read_records(Timeline& timeline);
 
-// Makes all that a compiler and its children do one work.
+// Makes all that a compiler and its children do one span.
 void fold_compiler_processes(Timeline& timeline);
 
-// Keeps one work for a call that both sources saw, and finds the threads of CUPTI's own records.
+// Keeps one span for a call that both sources saw, and finds the threads of CUPTI's own records.
 void merge_sources(Timeline& timeline);
 
 // Names the debugger, and adds its own start and its stops at library loads.
-void find_debugger_work(Timeline& timeline);
+void add_debugger_spans(Timeline& timeline);
 
-// Sorts the works and sets their parents.
-void nest_works(std::vector<Work>& works);
+// Sorts the spans and sets their parents.
+void nest_spans(std::vector<Span>& spans);
 
-// Adds a load around the JIT that no documented call explains, and nests the works anew.
+// Adds a load around the JIT that no documented call explains, and nests the spans anew.
 void add_hidden_loads(Timeline& timeline);
 
-// The driver or compiler call in which this work happened.
-std::optional<size_t> enclosing_call(const Timeline& timeline, const Work& work);
+// The driver or compiler call in which this span happened.
+std::optional<size_t> enclosing_call(const Timeline& timeline, const Span& span);
 
 // Whether a call into the JIT library was a compile, for all that the call itself shows.
-bool looks_like_compile(const Work& call);
+bool looks_like_compile(const Span& call);
 
 // Fills in loads and owners, and decides which calls into the JIT library were compiles.
-void trace_loads(Timeline& timeline);
+void find_module_loads(Timeline& timeline);
 
-// For trace_loads: where the sources disagree on a load's JIT, takes the loader's works from it.
+// For find_module_loads: where the sources disagree on a load's JIT, takes the loader's spans from
+// it.
 void let_cupti_decide(Timeline& timeline, Load& load);
 
 }  // namespace jitprobe::analysis

@@ -4,7 +4,7 @@
 
 #include "support/error.h"
 
-namespace jitprobe::image {
+namespace jitprobe::cuda {
 namespace {
 
 TEST(Gpus, AreKnownByCapabilityOrProduct) {
@@ -30,4 +30,4 @@ TEST(Drivers, AreKnownByBranchOrCudaVersion) {
 }
 
 }  // namespace
-}  // namespace jitprobe::image
+}  // namespace jitprobe::cuda

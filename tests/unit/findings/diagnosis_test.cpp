@@ -22,7 +22,7 @@ class Diagnose : public testing::Test {
     span(Activity::driver_init, 0s, 0s);
   }
 
-  void add(const trace::Record& record) { trace_.records.push_back(record); }
+  void add(const trace::Record& record) { trace_.add(record); }
 
   void span(Activity activity, Nanos start, Nanos end, trace::Span details = {}) {
     details.pid = 1;
@@ -43,9 +43,7 @@ class Diagnose : public testing::Test {
   trace::Trace trace_;
 };
 
-Nanos row(const Diagnosis& diagnosis, Category category) {
-  return diagnosis.ledger[static_cast<size_t>(category)].time;
-}
+Nanos row(const Diagnosis& diagnosis, Category category) { return diagnosis.ledger[category].time; }
 
 TEST_F(Diagnose, TheInnermostActivityIsChargedAndThreadsShareEqually) {
   span(Activity::context, 1s, 5s);

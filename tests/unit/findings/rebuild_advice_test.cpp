@@ -6,7 +6,7 @@
 namespace jitprobe::analysis {
 namespace {
 
-Fix advice_for(int toolkit, const std::vector<image::Arch>& gpus) {
+Fix advice_for(int toolkit, const std::vector<cuda::Arch>& gpus) {
   return advise_machine_code({"app", {{image::CodeKind::cubin, {70}}}, toolkit}, gpus, false);
 }
 
