@@ -1,9 +1,8 @@
-
-
 #include <algorithm>
 #include <array>
 
 #include "commands/common/command.h"
+
 namespace jitprobe::commands {
 
 #define JITPROBE_COMMAND(name)     \

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "findings/rules.h"
+#include "findings/catalogue.h"
+#include "findings/load_errors/load_errors.h"
 #include "support/intervals.h"
 #include "support/text.h"
 #include "timeline/endings.h"
@@ -33,18 +34,19 @@ void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) 
 void leave_waits_to_slow_cache(Findings& findings) {
   std::set<size_t> waits;
   for (const Finding& finding : findings) {
-    if (finding.id == "cache-slow") waits.insert(finding.spans.begin(), finding.spans.end());
+    if (finding.id == FindingId::cache_slow)
+      waits.insert(finding.spans.begin(), finding.spans.end());
   }
   for (Finding& finding : findings) {
-    if (finding.id != "cache-slow")
+    if (finding.id != FindingId::cache_slow)
       std::erase_if(finding.spans, [&](size_t span) { return waits.contains(span); });
   }
 }
 
 Findings apply_rules(const Timeline& timeline, Nanos startup_end) {
   Findings findings;
-  for (const Rule& rule : rules)
-    std::ranges::move(rule.find(timeline), std::back_inserter(findings));
+  for (const FindingId id : ids_of_run())
+    std::ranges::move(type_of(id).rule(timeline), std::back_inserter(findings));
   leave_waits_to_slow_cache(findings);
   add_times(timeline, startup_end, findings);
   sort_findings(findings);
@@ -126,65 +128,7 @@ void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagno
   }
 }
 
-std::string describe(const Span& span) {
-  const std::string from = span.owner.empty() ? "" : format(" from {}", base_name(span.owner));
-  switch (span.activity) {
-    case Activity::library_construct:
-      return format("running the constructors of {}", base_name(span.owner));
-    case Activity::library_map:
-    case Activity::library_relocate:
-      return format("loading {}", base_name(span.owner));
-    case Activity::driver_init:
-      return "initialising the driver";
-    case Activity::context:
-      return "creating a context";
-    case Activity::jit_compile:
-      return "compiling PTX" + from;
-    case Activity::cache_load:
-      return "reading cached code" + from;
-    case Activity::cache_miss:
-      return "looking for cached code" + from;
-    case Activity::cache_wait:
-      return "waiting for the cache's lock";
-    case Activity::compiler_process:
-      return format("running {}", base_name(span.owner));
-    case Activity::cache_store:
-      return "caching compiled code" + from;
-    case Activity::runtime_compile:
-      return format("compiling in {}{}", span.record->call, from);
-    case Activity::launch:
-      return "launching a new kernel" + from;
-    case Activity::graph_setup:
-      return "setting up a graph";
-    case Activity::debugger_start:
-    case Activity::debugger_stop:
-      return "waiting for the debugger";
-    case Activity::debugger_pause:
-      return "paused in the debugger";
-    case Activity::probe:
-      return "recording";
-    default:
-      return "loading device code" + from;
-  }
-}
-
 }  // namespace
-
-SpanSummary summarise_span(const Timeline& timeline, const Span& span) {
-  const trace::Span* request = request_behind(timeline, span);
-  return {category_of(timeline, span),
-          std::string(span.owner),
-          describe(span),
-          std::string(request == nullptr ? "" : request->api),
-          span.start - timeline.start,
-          span.self};
-}
-
-std::vector<std::string> finding_ids(std::vector<std::string> others) {
-  std::vector<std::string> ids = std::move(others);
-  for (const Rule& rule : rules) std::ranges::move(split(rule.ids, ' '), std::back_inserter(ids));
-  return ids;
-}
 
 Diagnosis diagnose(const trace::Trace& trace) {
   const Timeline timeline = build_timeline(trace);
@@ -216,7 +160,10 @@ Diagnosis diagnose(const trace::Trace& trace) {
   diagnosis.avoidable = avoidable_time(diagnosis.findings, ledger);
   add_facts_to_compare(timeline, ledger, diagnosis);
   diagnosis.ledger = std::move(ledger.rows);
-  std::ranges::move(describe_blind_spots(timeline), std::back_inserter(diagnosis.notes));
+  const bool explains_absent_cuda = has_finding(diagnosis.findings, FindingId::stub_driver) ||
+                                    has_finding(diagnosis.findings, FindingId::driver_too_old);
+  std::ranges::move(describe_blind_spots(timeline, explains_absent_cuda),
+                    std::back_inserter(diagnosis.notes));
   std::ranges::move(describe_handled_errors(timeline), std::back_inserter(diagnosis.notes));
   if (diagnosis.missed_until) {
     diagnosis.notes.push_back(format("--until {} was never reached.", trace.header.until));

@@ -15,18 +15,10 @@
 #include "timeline/phases.h"
 #include "timeline/requests.h"
 #include "timeline/runtime_compiles.h"
+#include "timeline/span_summary.h"
 #include "timeline/startup.h"
 
 namespace jitprobe::analysis {
-
-struct SpanSummary {
-  Category category{};
-  std::string owner;
-  std::string description;  // "compiling PTX from libfoo.so"
-  std::string api;          // That asked for it; may be empty.
-  Nanos at{};               // Since exec.
-  Nanos time{};
-};
 
 struct Gpu {
   std::string name;
@@ -116,10 +108,5 @@ struct Diagnosis {
 };
 
 Diagnosis diagnose(const trace::Trace& trace);
-
-// Every id that `diagnose` can report, after `others`.
-std::vector<std::string> finding_ids(std::vector<std::string> others = {});
-
-SpanSummary summarise_span(const Timeline& timeline, const Span& span);
 
 }  // namespace jitprobe::analysis

@@ -9,6 +9,12 @@
 
 namespace jitprobe::analysis {
 
+enum class FindingId : uint8_t {
+#define JITPROBE_FINDING(name) name,
+#include "findings/all_findings.inc"
+#undef JITPROBE_FINDING
+};
+
 struct Fix {
   std::string advice;
   std::vector<std::string> commands;  // Shell lines or flags, ready to paste.
@@ -23,7 +29,7 @@ struct Finding {
     mistake,    // Costs nothing by itself.
   };
 
-  std::string_view id;
+  FindingId id{};
   Kind kind = Kind::avoidable;
   std::string owner;  // The file, folder or variable at fault; "unknown" if it is.
   std::string title;
@@ -31,8 +37,8 @@ struct Finding {
   Fix fix;
   bool observed = true;         // If not, it is inferred.
   std::vector<size_t> spans;    // Where its time went.
-  Nanos time{};                 // In which any of those spans ran, within start-up
-  Nanos later_time{};           // and after it.
+  Nanos time{};                 // How long any of those spans ran during start-up.
+  Nanos later_time{};           // The same after start-up.
   bool is_never_minor = false;  // Small as its time is: a warm cache hides it, or a gate names it.
   bool is_implied = false;      // By a more exact finding. Only JSON and gates have it.
   std::vector<size_t> ranks;    // In a report on many traces: those that have it, by their index.
@@ -40,15 +46,35 @@ struct Finding {
 
 using Findings = std::vector<Finding>;
 
+constexpr int rank_of(Finding::Kind kind) {
+  switch (kind) {
+    case Finding::Kind::failure:
+      return 0;
+    case Finding::Kind::avoidable:
+      return 1;
+    case Finding::Kind::recurring:
+      return 2;
+    case Finding::Kind::cost:
+      return 3;
+    case Finding::Kind::mistake:
+      return 4;
+  }
+  return {};
+}
+
 // The most important first.
 inline void sort_findings(Findings& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-    return std::pair(finding.kind, -finding.time - finding.later_time);
+    return std::pair(rank_of(finding.kind), -finding.time - finding.later_time);
   });
 }
 
 inline bool is_jit(const Finding& finding) {
-  return finding.id == "jit" || finding.id == "jit-by-design";
+  return finding.id == FindingId::jit || finding.id == FindingId::jit_by_design;
+}
+
+inline bool has_finding(const Findings& findings, FindingId id) {
+  return std::ranges::count(findings, id, &Finding::id) != 0;
 }
 
 inline bool has_failure(const Findings& findings) {

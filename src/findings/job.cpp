@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "findings/catalogue.h"
 #include "support/statistics.h"
 #include "support/text.h"
 #include "trace/thresholds.h"
@@ -65,7 +66,7 @@ void JobMerger::add(const std::string& trace_name, Diagnosis rank) {
   }
   for (Finding& finding : rank.findings) {
     // Those of one rank are counted again with those among ranks.
-    if (finding.id != "duplicate-jit") merge(std::move(finding));
+    if (finding.id != FindingId::duplicate_jit) merge(std::move(finding));
   }
   for (const std::string& note : rank.notes) ++notes_[note];
   for (const std::string& sentence : std::exchange(rank.failed_children, {})) ++notes_[sentence];
@@ -77,10 +78,10 @@ void JobMerger::add(const std::string& trace_name, Diagnosis rank) {
 
 // Of equal findings, the one that cost most speaks for all.
 void JobMerger::merge(Finding finding) {
-  // Each rank may have a cache of its own, and they are one trouble all the same.
-  const bool is_about_cache = finding.id.starts_with("cache-");
-  const auto [entry, is_new] =
-      findings_.try_emplace({finding.id, is_about_cache ? "" : finding.owner, finding.title});
+  // Each rank may have a cache of its own, and that is still one finding.
+  const bool is_about_cache = type_of(finding.id).is_about_cache;
+  const auto [entry, is_new] = findings_.try_emplace(
+      {name_of(finding.id), is_about_cache ? "" : finding.owner, finding.title});
   Finding& merged = entry->second;
   std::vector<size_t> ranks = std::move(merged.ranks);
   if (ranks.empty() || ranks.back() != job_.ranks.size() - 1)

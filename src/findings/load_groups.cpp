@@ -4,6 +4,7 @@
 
 #include "cuda/arch/names.h"
 #include "findings/advice/rebuild.h"
+#include "findings/advice/settings.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
@@ -113,7 +114,11 @@ Fix advise_rebuild(const Timeline& timeline, const Load& load) {
 }
 
 std::string assignment_seen(const Process& process, Text variable) {
-  return format("{}={}", variable, find_value(process.setting->variables, variable).value_or(""));
+  return assignment_in(process.setting->variables, variable);
+}
+
+bool is_forced(const Timeline& timeline, const Load& load) {
+  return !timeline.processes[load.process].settings.force_jit.empty();
 }
 
 }  // namespace jitprobe::analysis

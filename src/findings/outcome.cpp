@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "findings/rules.h"
+#include "findings/catalogue.h"
+#include "findings/finding.h"
 #include "timeline/endings.h"
 #include "timeline/unfollowed_processes.h"
 #include "trace/thresholds.h"
@@ -33,6 +34,17 @@ bool was_busy_before(const Timeline& timeline, Nanos time) {
   return cpu > window / 10;
 }
 
+bool has_fatal_finding(const Timeline& timeline, const StartupEnd& end) {
+  using FailsStart = FindingType::FailsStart;
+  return std::ranges::any_of(ids_of_run(), [&](FindingId id) {
+    const FindingType& type = type_of(id);
+    const bool is_fatal =
+        type.fails_start == FailsStart::always ||
+        (type.fails_start == FailsStart::unless_a_kernel_ran && !end.kernel_has_run);
+    return is_fatal && has_failure(type.rule(timeline));
+  });
+}
+
 Start judge_stopped(const Timeline& timeline, const StartupEnd& end, Nanos stop) {
   const Start still_starting{StartOutcome::still_starting, {stop, Reason::cut_short}};
   if (!timeline.trace->header.until.empty()) return still_starting;
@@ -51,11 +63,7 @@ Start judge_stopped(const Timeline& timeline, const StartupEnd& end, Nanos stop)
 Start judge_start(const Timeline& timeline) {
   StartupEnd end = find_startup_end(timeline);
   if (end.reason == Reason::until) return {StartOutcome::ready, end};
-  if (has_failure(find_driver_failure(timeline)) || has_failure(find_load_errors(timeline)))
-    return {StartOutcome::failed, end};
-  if (!end.kernel_has_run &&
-      (has_failure(find_stub_driver(timeline)) || has_failure(find_old_driver(timeline))))
-    return {StartOutcome::failed, end};
+  if (has_fatal_finding(timeline, end)) return {StartOutcome::failed, end};
   const auto is_settled_at = [&end](Nanos time) {
     return end.kernel_has_run && time - end.time > threshold::quiet_period;
   };

@@ -1,6 +1,7 @@
 // The file system that a folder lies on. For one that does not exist yet, the nearest above it
 // counts.
 #pragma once
+
 #include <string>
 #include <string_view>
 

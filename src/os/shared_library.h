@@ -1,5 +1,6 @@
 // Libraries that are loaded on demand. None is ever unloaded.
 #pragma once
+
 #include <string>
 
 namespace jitprobe::os {

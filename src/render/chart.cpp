@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include "findings/diagnosis.h"
+#include "findings/outcome.h"
 #include "support/text.h"
 #include "support/views.h"
+#include "timeline/span_summary.h"
+#include "timeline/timeline.h"
 
 namespace jitprobe::render {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "findings/catalogue.h"
 #include "support/text.h"
 #include "support/views.h"
 #include "trace/thresholds.h"
@@ -31,10 +32,10 @@ bool is_small(const Finding& finding) {
 // Many small findings of one cause weigh what they do together, and share one fix.
 analysis::Findings group_small_ones(analysis::Findings findings) {
   constexpr size_t fewest_grouped = 4;
-  std::map<std::string_view, size_t> counts;
+  std::map<analysis::FindingId, size_t> counts;
   for (const Finding& finding : findings) counts[finding.id] += is_small(finding) ? 1U : 0U;
   analysis::Findings grouped;
-  std::map<std::string_view, size_t> places;
+  std::map<analysis::FindingId, size_t> places;
   for (Finding& finding : findings) {
     if (!is_small(finding) || counts[finding.id] < fewest_grouped) {
       grouped.push_back(std::move(finding));
@@ -112,7 +113,7 @@ std::string shown_time(const Finding& finding) {
 }
 
 std::string tag_of(const Finding& finding) {
-  return format("{}{}", finding.id, finding.observed ? "" : ", inferred");
+  return format("{}{}", analysis::name_of(finding.id), finding.observed ? "" : ", inferred");
 }
 
 bool needs_file_line(const Finding& finding) {

@@ -1,5 +1,6 @@
 #include "render/json.h"
 
+#include "findings/catalogue.h"
 #include "jitprobe/contract.h"
 
 namespace jitprobe::render {
@@ -12,7 +13,7 @@ Json findings_json(const analysis::Findings& findings) {
   return json_list(findings, [](const analysis::Finding& finding) {
     std::string fix = finding.fix.advice;
     for (const std::string& command : finding.fix.commands) fix += '\n' + command;
-    Json json{{"id", finding.id},
+    Json json{{"id", analysis::name_of(finding.id)},
               {"owner", finding.owner},
               {"seconds", to_seconds(finding.time)},
               {"title", finding.title},

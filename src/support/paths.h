@@ -1,5 +1,6 @@
 // Paths as text. Nothing here looks at the disk.
 #pragma once
+
 #include <string>
 #include <string_view>
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "findings/rules.h"
 #include "support/text.h"
 #include "support/views.h"
 #include "timeline/unfollowed_processes.h"
@@ -126,8 +125,6 @@ void add_gaps_in_calls(const Timeline& timeline, const Process& process, bool ha
 }
 
 std::optional<std::string> describe_absent_cuda(const Timeline& timeline) {
-  if (!find_stub_driver(timeline).empty() || !find_old_driver(timeline).empty())
-    return std::nullopt;
   if (const Span* driver = find_driver_load(timeline)) {
     return format(
         "{} was loaded, but no call to cuInit was seen. The CUDA runtime gives up before "
@@ -235,7 +232,8 @@ std::vector<std::string> describe_damage(const Timeline& timeline) {
   return damage;
 }
 
-std::vector<std::string> describe_blind_spots(const Timeline& timeline) {
+std::vector<std::string> describe_blind_spots(const Timeline& timeline,
+                                              bool is_absent_cuda_explained) {
   std::set<std::string> notes;
   if (std::ranges::none_of(timeline.processes,
                            [](const Process& process) { return process.loader.present; })) {
@@ -270,7 +268,7 @@ std::vector<std::string> describe_blind_spots(const Timeline& timeline) {
   if (const Text reason = reason_not_installed(timeline, trace::Source::cupti);
       timeline.trace->header.sources == "cupti" && !reason.empty())
     notes.insert(format("CUPTI could not be used: {}.", reason));
-  if (std::ranges::none_of(timeline.processes, &Process::uses_cuda)) {
+  if (!is_absent_cuda_explained && std::ranges::none_of(timeline.processes, &Process::uses_cuda)) {
     if (const auto note = describe_absent_cuda(timeline)) notes.insert(*note);
   }
   return {notes.begin(), notes.end()};

@@ -26,7 +26,9 @@ std::vector<std::string> sources_of(const Timeline& timeline);
 // Why the trace is not all that was recorded; empty if it is.
 std::vector<std::string> describe_damage(const Timeline& timeline);
 
-// What each source missed, and what that means for the report.
-std::vector<std::string> describe_blind_spots(const Timeline& timeline);
+// What each source missed, and what that means for the report. A start without a CUDA call gets
+// a guess at why, unless a finding explains it.
+std::vector<std::string> describe_blind_spots(const Timeline& timeline,
+                                              bool is_absent_cuda_explained);
 
 }  // namespace jitprobe::analysis

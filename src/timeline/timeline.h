@@ -137,6 +137,7 @@ struct Timeline {
   std::vector<const trace::Mark*> marks;
   std::map<Text, const trace::CacheState*> cache_states;  // The last of each folder.
   std::map<std::pair<Text, uint64_t>, const trace::ImageContent*> contents;  // By file and address.
+  const trace::Installation* installation = nullptr;
   const trace::Exit* target_exit = nullptr;
   const trace::Close* close = nullptr;
 

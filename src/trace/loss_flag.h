@@ -1,6 +1,7 @@
 // How a probe that could not write a record says so: it sets the owner's execute bit on the trace.
 // That needs neither disk space nor a descriptor, the two things whose lack loses records.
 #pragma once
+
 #include "os/file_status.h"
 
 namespace jitprobe::trace {

@@ -1,5 +1,6 @@
 // Where "slow" begins. docs/findings.md sets these beside the measured floor.
 #pragma once
+
 #include "support/time.h"
 
 namespace jitprobe::threshold {

@@ -1,4 +1,3 @@
-
 #include "commands/common/command.h"
 
 #include "commands/cache/listing.h"

@@ -6,11 +6,9 @@
 #include "support/views.h"
 
 namespace jitprobe::commands::list_cache {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 std::string describe_age(Nanos age) {
   using namespace std::chrono;
   if (age < 2min) return format("{} s", floor<seconds>(age).count());

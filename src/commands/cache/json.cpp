@@ -1,15 +1,12 @@
-
-
 #include "render/json.h"
 
 #include "commands/cache/report.h"
 #include "commands/common/machine_json.h"
+
 namespace jitprobe::commands::list_cache {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 Json entry_json(const ListedEntry& entry) {
   return {{"path", entry.path},
           {"bytes", entry.bytes},

@@ -1,5 +1,6 @@
 // The report of `cache`.
 #pragma once
+
 #include "commands/cache/listing.h"
 #include "render/document.h"
 

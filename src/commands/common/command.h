@@ -4,6 +4,7 @@
 // from the same definitions that parse the command line. To add one, write a folder with a
 // `const Command definition`, and give it a line in commands/all_commands.inc.
 #pragma once
+
 #include <span>
 #include <string_view>
 

@@ -1,25 +1,30 @@
 #include "commands/common/gate.h"
 
 #include "commands/common/outputs.h"
+#include "findings/catalogue.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "support/views.h"
 
 namespace jitprobe::commands {
 
-void Gate::add_fail_on(Flags& flags, std::vector<std::string> known_ids) {
-  flags.option("--fail-on", "ID,...", "Exit with 1 if any of these findings is reported",
-               [this, known = known_ids](const std::string& list) {
-                 for (const std::string& field : split(list + ',', ',')) {
-                   const std::string id(trimmed(field));
-                   if (std::ranges::count(known, id) == 0) {
-                     throw Error(format("'{}' is not a finding of this command; it has {}", id,
-                                        join(known, ", ")));
-                   }
-                   fail_on_.insert(id);
-                 }
-               });
-  flags.suggest_values(std::move(known_ids));
+void Gate::add_fail_on(Flags& flags, const std::vector<analysis::FindingId>& known_ids) {
+  std::vector<std::string> names;
+  names.reserve(known_ids.size());
+  for (const analysis::FindingId id : known_ids) names.emplace_back(analysis::name_of(id));
+  const auto take = [this, known_ids, names](const std::string& list) {
+    for (const std::string& field : split(list + ',', ',')) {
+      const auto id = std::ranges::find(known_ids, trimmed(field), [](analysis::FindingId each) {
+        return analysis::name_of(each);
+      });
+      if (id == known_ids.end())
+        throw Error(format("'{}' is not a finding of this command; it has {}", trimmed(field),
+                           join(names, ", ")));
+      fail_on_.insert(*id);
+    }
+  };
+  flags.option("--fail-on", "ID,...", "Exit with 1 if any of these findings is reported", take);
+  flags.suggest_values(names);
 }
 
 void Gate::add_budget(Flags& flags) {
@@ -31,10 +36,11 @@ bool Gate::trips(const analysis::Findings& findings) const {
   bool tripped = false;
   for (const analysis::Finding& finding : findings) {
     // A gate on code that does not load is no use if it passes a file that the driver cannot run.
-    const bool fails_to_load = finding.id == "driver-too-old" &&
-                               (fail_on_.contains("no-image") || fail_on_.contains("ptx-too-new"));
+    const bool fails_to_load = finding.id == analysis::FindingId::driver_too_old &&
+                               (fail_on_.contains(analysis::FindingId::no_image) ||
+                                fail_on_.contains(analysis::FindingId::ptx_too_new));
     if (!fail_on_.contains(finding.id) && !fails_to_load) continue;
-    tell(format("--fail-on {}: {}", finding.id, finding.title));
+    tell(format("--fail-on {}: {}", analysis::name_of(finding.id), finding.title));
     tripped = true;
   }
   return tripped;

@@ -13,18 +13,18 @@ namespace jitprobe::commands {
 class Gate {
  public:
   // Only `known_ids` are accepted: a gate on any other could never fail.
-  void add_fail_on(Flags& flags, std::vector<std::string> known_ids);
+  void add_fail_on(Flags& flags, const std::vector<analysis::FindingId>& known_ids);
   void add_budget(Flags& flags);
 
   bool trips(const analysis::Findings& findings) const;
   bool trips(Nanos startup) const;
 
-  std::set<std::string_view> ids() const { return {fail_on_.begin(), fail_on_.end()}; }
+  const std::set<analysis::FindingId>& ids() const { return fail_on_; }
   bool has_budget() const { return budget_.has_value(); }
   bool is_set() const { return !fail_on_.empty() || budget_; }
 
  private:
-  std::set<std::string, std::less<>> fail_on_;
+  std::set<analysis::FindingId> fail_on_;
   std::optional<Nanos> budget_;
 };
 

@@ -1,4 +1,5 @@
 #pragma once
+
 #include "cuda/cache/location.h"
 #include "cuda/driver/machine.h"
 #include "render/json.h"

@@ -1,5 +1,6 @@
 // How several commands show a cache or a GPU.
 #pragma once
+
 #include "cuda/cache/location.h"
 #include "cuda/driver/machine.h"
 

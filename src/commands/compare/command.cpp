@@ -5,6 +5,7 @@
 #include "commands/common/outputs.h"
 #include "commands/compare/experiments.h"
 #include "commands/compare/report.h"
+#include "findings/catalogue.h"
 #include "jitprobe/contract.h"
 #include "record/launch/debugger.h"
 #include "record/launch/named_files.h"
@@ -78,7 +79,7 @@ struct Options {
                  "Stop each run at first-kernel, output:REGEX, nvtx:NAME or a duration",
                  [&](const std::string& text) { plan.until = launch::parse_until(text); });
     add_launch_flags(flags, plan);
-    gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
+    gate.add_fail_on(flags, analysis::ids_of_diff());
     outputs.add_flags(flags);
     flags.command_line(plan.command);
   }

@@ -1,17 +1,17 @@
 #include "commands/compare/comparison.h"
 
 #include "commands/diff/difference.h"
+#include "findings/catalogue.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::compare {
-
-using namespace analysis;
-
 namespace {
 
+using namespace analysis;
 std::string describe_failure(const Diagnosis& run, std::string_view last_words) {
   if (!run.findings.empty() && run.findings.front().kind == Finding::Kind::failure) {
-    return format("{} [{}]", run.findings.front().title, run.findings.front().id);
+    return format("{} [{}]", run.findings.front().title,
+                  analysis::name_of(run.findings.front().id));
   }
   const std::string words = last_words.empty() ? "" : format(": {}", last_words);
   if (run.target.signal) return format("ended by signal {}{}", *run.target.signal, words);
@@ -55,7 +55,7 @@ const VariantResult* Comparison::baseline() const {
 void add_run(VariantResult& result, Diagnosis run, std::string_view last_words) {
   // Where the private cache lies says nothing about the user's.
   std::erase_if(run.findings, [](const Finding& finding) {
-    return finding.id == "cache-ephemeral" || finding.id == "cache-slow";
+    return finding.id == FindingId::cache_ephemeral || finding.id == FindingId::cache_slow;
   });
   using Status = VariantResult::Status;
   result.status = Status::ok;

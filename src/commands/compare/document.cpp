@@ -2,11 +2,9 @@
 #include "support/text.h"
 
 namespace jitprobe::commands::compare {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using namespace analysis;
 using namespace std::chrono_literals;
 using Status = VariantResult::Status;

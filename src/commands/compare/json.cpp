@@ -3,11 +3,9 @@
 #include "commands/compare/report.h"
 
 namespace jitprobe::commands::compare {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using namespace analysis;
 
 Json answer_json(Answer answer) {

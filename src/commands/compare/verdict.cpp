@@ -3,14 +3,13 @@
 #include "cuda/image/vendor.h"
 #include "cuda/variables/names.h"
 #include "findings/advice/settings.h"
+#include "findings/jit/changing_input.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::compare {
-
-using namespace analysis;
-
 namespace {
 
+using namespace analysis;
 using Status = VariantResult::Status;
 namespace name = variant_name;
 
@@ -18,7 +17,7 @@ bool worked(const VariantResult* result) {
   return result != nullptr && result->status == Status::ok;
 }
 
-std::set<std::string> owners_of(const VariantResult* result, std::string_view id) {
+std::set<std::string> owners_of(const VariantResult* result, FindingId id) {
   std::set<std::string> owners;
   if (result == nullptr) return owners;
   for (const Finding& finding : result->typical_run().findings) {
@@ -34,14 +33,15 @@ std::string names_of(const std::set<std::string>& paths) {
 }
 
 std::string judge_jit(Comparison& comparison) {
-  std::set<std::string> owners = owners_of(comparison.find(name::jit_disabled), "jit-disabled");
+  std::set<std::string> owners =
+      owners_of(comparison.find(name::jit_disabled), FindingId::jit_disabled);
   const bool fails_without = !owners.empty();
   bool seen_without = false;
   for (const std::string_view each :
        {name::as_is, name::cold, name::warm, name::cache_disabled, name::jit_disabled}) {
     const VariantResult* result = comparison.find(each);
-    owners.merge(owners_of(result, "jit"));
-    owners.merge(owners_of(result, "jit-by-design"));
+    owners.merge(owners_of(result, FindingId::jit));
+    owners.merge(owners_of(result, FindingId::jit_by_design));
     seen_without |= worked(result) && result->typical_run().jit == JitStatus::none;
   }
   comparison.jit_owners.assign(owners.begin(), owners.end());
@@ -85,7 +85,7 @@ std::string judge_cache(Comparison& comparison) {
 std::string judge_future(Comparison& comparison) {
   const VariantResult* forced = comparison.find(name::forced_jit);
   if (forced == nullptr) return "";
-  std::set<std::string> lacking = owners_of(forced, "no-image");
+  std::set<std::string> lacking = owners_of(forced, FindingId::no_image);
   for (const VariantResult& result : comparison.variants) {
     if (result.runs.empty()) continue;
     const auto& owners = result.typical_run().without_portable_ptx;
@@ -128,7 +128,7 @@ void add_users_cache(Comparison& comparison) {
       "Your own cache cannot be written, which the copy in the table hides: a real start may be "
       "cold every time.");
   comparison.findings.push_back(
-      {"cache-unwritable", Finding::Kind::recurring,
+      {FindingId::cache_unwritable, Finding::Kind::recurring,
        cache.folder.empty() ? std::string(variable::cache_path) : cache.folder,
        "your own cache cannot be written", cache.problem, advise_other_cache()});
 }
@@ -140,8 +140,9 @@ void add_findings(Comparison& comparison) {
     const VariantResult* result = comparison.find(each);
     if (result == nullptr) continue;
     for (const Finding& finding : result->typical_run().findings) {
-      const bool is_planted = each != name::as_is && !is_jit(finding) && finding.id != "debugger";
-      const bool is_about_the_copy = finding.id == "cache-cold";
+      const bool is_planted =
+          each != name::as_is && !is_jit(finding) && finding.id != FindingId::debugger;
+      const bool is_about_the_copy = finding.id == FindingId::cache_cold;
       const bool is_known =
           std::ranges::any_of(comparison.findings, [&finding](const Finding& other) {
             return other.id == finding.id && base_name(other.owner) == base_name(finding.owner);
@@ -151,15 +152,15 @@ void add_findings(Comparison& comparison) {
   }
   const VariantResult* warm = comparison.find(name::warm);
   const auto added_entries = [](const Diagnosis& run) {
-    return std::ranges::count(run.findings, "cache-cold", &Finding::id) != 0;
+    return has_finding(run.findings, FindingId::cache_cold);
   };
   if (!worked(warm) || !std::ranges::all_of(warm->runs, added_entries)) return;
   const Diagnosis& run = warm->typical_run();
   for (const OwnerShare& share : run.ledger[Category::jit_compile].owners) {
-    comparison.findings.push_back(diff::changing_input_finding(
-        {.owner = share.owner, .time = share.time},
-        "On a cache that earlier runs had filled, each run still compiled "
-        "it and added new entries."));
+    comparison.findings.push_back(
+        changing_input_finding({.owner = share.owner, .time = share.time},
+                               "On a cache that earlier runs had filled, each run still compiled "
+                               "it and added new entries."));
   }
 }
 

@@ -1,11 +1,10 @@
-
-
 #include "commands/common/command.h"
 
 #include "commands/common/outputs.h"
 #include "jitprobe/contract.h"
 #include "support/text.h"
 #include "support/views.h"
+
 namespace jitprobe::commands::complete {
 namespace {
 

@@ -5,6 +5,7 @@
 #include "commands/common/outputs.h"
 #include "commands/diff/difference.h"
 #include "commands/diff/report.h"
+#include "findings/catalogue.h"
 #include "findings/diagnosis.h"
 #include "jitprobe/contract.h"
 #include "os/descriptor.h"
@@ -43,7 +44,7 @@ struct Options {
     flags.option("--fail-on-regression", "PERCENT",
                  "Exit with 1 if B is slower than A by more than this, such as 10%",
                  [&](const std::string& text) { allowed_percent = parse_percentage(text); });
-    gate.add_fail_on(flags, analysis::finding_ids({"changing-input"}));
+    gate.add_fail_on(flags, analysis::ids_of_diff());
     outputs.add_flags(flags);
     outputs.add_perfetto_flag(flags);
   }

@@ -4,15 +4,14 @@
 #include "cuda/image/names.h"
 #include "cuda/image/vendor.h"
 #include "cuda/variables/names.h"
+#include "findings/jit/changing_input.h"
 #include "support/text.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::commands::diff {
-
-using namespace analysis;
-
 namespace {
 
+using namespace analysis;
 using Facts = std::map<std::string, std::string>;
 
 // Where a run's processes disagree, all of their values are given.
@@ -54,13 +53,11 @@ Nanos time_in(const Diagnosis& diagnosis, std::initializer_list<Category> catego
   return time;
 }
 
-bool has(const Diagnosis& diagnosis, std::string_view id) {
-  return std::ranges::count(diagnosis.findings, id, &Finding::id) != 0;
-}
-
 // Whether the faster start took from its cache the very code that the slower one compiled.
 bool was_spared_by_cache(const Diagnosis& fast, const Diagnosis& slow) {
-  if (has(fast, "cache-cold") || has(fast, "cache-stale")) return false;
+  if (has_finding(fast.findings, FindingId::cache_cold) ||
+      has_finding(fast.findings, FindingId::cache_stale))
+    return false;
   return std::ranges::any_of(slow.findings, [&](const Finding& finding) {
     const auto hits = fast.cache_keys.find(finding.owner);
     if (!is_jit(finding) || hits == fast.cache_keys.end()) return false;
@@ -76,17 +73,21 @@ std::vector<std::string> culprits(const std::vector<Change>& changes, const Diag
                                   const Diagnosis& fast, bool slow_is_after) {
   const bool cache_moved = std::ranges::count(changes, "cache folder", &Change::what) != 0;
   const bool path_is_set = std::ranges::count(changes, variable::cache_path, &Change::what) != 0;
-  const bool cache_missed =
-      (has(slow, "cache-cold") || has(slow, "cache-unwritable")) && was_spared_by_cache(fast, slow);
+  const bool cache_missed = (has_finding(slow.findings, FindingId::cache_cold) ||
+                             has_finding(slow.findings, FindingId::cache_unwritable)) &&
+                            was_spared_by_cache(fast, slow);
   std::vector<std::string> found;
   for (const Change& change : changes) {
     const std::string& name = change.what;
     const auto& value = slow_is_after ? change.after : change.before;
     if (((name == variable::force_ptx_jit || name == variable::force_jit) &&
-         has(slow, "forced-jit")) ||
-        (name == variable::cache_disable && has(slow, "cache-disabled")) ||
-        (name == variable::cache_max_size && has(slow, "cache-too-small")) ||
-        (name == variable::module_loading && has(slow, "eager-loading")) ||
+         has_finding(slow.findings, FindingId::forced_jit)) ||
+        (name == variable::cache_disable &&
+         has_finding(slow.findings, FindingId::cache_disabled)) ||
+        (name == variable::cache_max_size &&
+         has_finding(slow.findings, FindingId::cache_too_small)) ||
+        (name == variable::module_loading &&
+         has_finding(slow.findings, FindingId::eager_loading)) ||
         (name == (path_is_set ? variable::cache_path : variable::home) && cache_moved &&
          cache_missed)) {
       found.push_back(value ? format("{}={}", name, *value) : format("no {}", name));
@@ -133,13 +134,14 @@ std::vector<std::string> explain(const Difference& difference) {
   if (compiling >= threshold::worth_acting_on) {
     std::string why = "; no variable explains it";
     for (const Finding& finding : slow.findings) {
-      if (finding.id == "jit" && has_changed(difference, finding.owner))
+      if (finding.id == FindingId::jit && has_changed(difference, finding.owner))
         why = format(", because its {} is another build, without machine code for this GPU",
                      base_name(finding.owner));
     }
-    if (has(slow, "cache-cold") && was_spared_by_cache(fast, slow))
+    if (has_finding(slow.findings, FindingId::cache_cold) && was_spared_by_cache(fast, slow))
       why = ", because its cache did not have the code";
-    if (has(slow, "cache-stale")) why = ", because its cache had the code only from another driver";
+    if (has_finding(slow.findings, FindingId::cache_stale))
+      why = ", because its cache had the code only from another driver";
     if (!causes.empty()) why = ", because its process saw " + listed(causes);
     lines.push_back(
         format("The slower start spent {} more compiling PTX{}.", human_time(compiling), why));
@@ -181,10 +183,11 @@ void add_changing_input(Difference& difference) {
   for (const Finding& finding : difference.after.findings) {
     const auto before = difference.before.cache_keys.find(finding.owner);
     const auto after = difference.after.cache_keys.find(finding.owner);
-    if (finding.id != "jit" || before == difference.before.cache_keys.end() ||
+    if (finding.id != FindingId::jit || before == difference.before.cache_keys.end() ||
         after == difference.after.cache_keys.end() ||
         before->second.size() != after->second.size() || before->second == after->second ||
-        !has(difference.after, "cache-cold") || has_changed(difference, finding.owner)) {
+        !has_finding(difference.after.findings, FindingId::cache_cold) ||
+        has_changed(difference, finding.owner)) {
       continue;
     }
     difference.findings.push_back(
@@ -201,19 +204,6 @@ bool has_failed(const Diagnosis& diagnosis) {
          has_failure(diagnosis.findings) ||
          (diagnosis.end_reason != StartupEnd::Reason::until &&
           (diagnosis.target.signal || diagnosis.target.status.value_or(0) != 0));
-}
-
-Finding changing_input_finding(const Finding& jit, std::string evidence) {
-  return {.id = "changing-input",
-          .kind = Finding::Kind::recurring,
-          .owner = jit.owner,
-          .title = format("what {} compiles differs in each run, so no cache can help",
-                          base_name(jit.owner)),
-          .evidence = std::move(evidence),
-          .fix = {"keep addresses, times, process ids and random names out of the generated code; "
-                  "pass them as kernel arguments."},
-          .observed = false,
-          .time = jit.time};
 }
 
 Difference find_difference(Diagnosis before, Diagnosis after) {

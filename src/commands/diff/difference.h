@@ -27,6 +27,4 @@ Difference find_difference(analysis::Diagnosis before, analysis::Diagnosis after
 // Whether the start met an error or was cut short, so that its time says nothing.
 bool has_failed(const analysis::Diagnosis& diagnosis);
 
-analysis::Finding changing_input_finding(const analysis::Finding& jit, std::string evidence);
-
 }  // namespace jitprobe::commands::diff

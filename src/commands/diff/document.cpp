@@ -1,13 +1,10 @@
-
-
 #include "commands/diff/report.h"
 #include "support/text.h"
+
 namespace jitprobe::commands::diff {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using namespace analysis;
 using namespace std::chrono_literals;
 

@@ -1,14 +1,11 @@
-
-
 #include "render/json.h"
 
 #include "commands/diff/report.h"
+
 namespace jitprobe::commands::diff {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using namespace analysis;
 
 Json side_json(const Diagnosis& diagnosis) {

@@ -1,5 +1,6 @@
 // The report of `diff`.
 #pragma once
+
 #include "commands/diff/difference.h"
 #include "render/document.h"
 

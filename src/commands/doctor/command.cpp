@@ -1,4 +1,3 @@
-
 #include "commands/common/command.h"
 
 #include "commands/common/gate.h"
@@ -7,6 +6,7 @@
 #include "commands/doctor/report.h"
 #include "cuda/arch/names.h"
 #include "cuda/driver/libcuda.h"
+#include "findings/catalogue.h"
 #include "jitprobe/contract.h"
 #include "os/descriptor.h"
 #include "support/error.h"
@@ -28,7 +28,7 @@ void print_max_ptx() {
 struct Options {
   explicit Options(Flags& flags) : parsed(flags) {
     flags.flag("--max-ptx", "Print only that version, such as 9.0", only_max_ptx);
-    gate.add_fail_on(flags, finding_ids());
+    gate.add_fail_on(flags, analysis::ids_of_doctor());
     outputs.add_flags(flags);
   }
 

@@ -3,15 +3,13 @@
 #include "commands/common/machine_output.h"
 #include "commands/doctor/report.h"
 #include "cuda/arch/names.h"
-#include "findings/glossary.h"
+#include "cuda/variables/descriptions.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::doctor {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 std::string list_gpus(const MachineState& machine) {
   const std::vector<std::string> names =
       describe_gpus(machine.start.gpus.empty() ? machine.managed_gpus : machine.start.gpus);
@@ -71,7 +69,7 @@ Section variables_section(const MachineState& machine) {
                   {Paragraph{machine.variables.empty() ? "No CUDA variable is set." : ""}}};
   for (const std::string& variable : machine.variables) {
     const std::string_view name = first(variable, variable.find('='));
-    const std::string_view effect = analysis::effect_of_variable(name);
+    const std::string_view effect = variable::effect_of(name);
     section.blocks.emplace_back(Paragraph{variable});
     section.blocks.emplace_back(
         Paragraph{std::string(effect.empty() ? "jitprobe knows of no effect that it has on a start."

@@ -4,47 +4,50 @@
 #include "commands/doctor/machine_state.h"
 #include "cuda/driver/errors.h"
 #include "cuda/driver/libcuda.h"
+#include "cuda/variables/descriptions.h"
 #include "cuda/variables/names.h"
 #include "findings/advice/settings.h"
-#include "findings/diagnosis.h"
-#include "findings/glossary.h"
+#include "findings/cache/cache_ephemeral.h"
+#include "findings/driver_init.h"
+#include "findings/setup/misspelt_variable.h"
 #include "support/text.h"
+#include "trace/thresholds.h"
 
 namespace jitprobe::commands::doctor {
 namespace {
 
 using analysis::Finding;
+using analysis::FindingId;
 using analysis::Findings;
 using Kind = Finding::Kind;
 
-// The trial's cuInit is judged as that of any run.
-Findings judge_start(const MachineState& machine, Variables variables) {
-  const driver::StartTrial& start = machine.start;
+Findings judge_init(const MachineState& machine, Variables variables) {
   const std::vector<trace::Text> drivers(machine.drivers.begin(), machine.drivers.end());
   const auto without_persistence =
       std::ranges::count_if(machine.managed_gpus, &driver::Gpu::lacks_persistence);
-  trace::Trace trace;
-  trace.records = {
-      trace::Setting{.pid = 1, .driver = start.library, .variables = variables},
-      trace::Span{.pid = 1,
-                  .thread = 1,
-                  .activity = trace::Activity::driver_init,
-                  .outcome = {.end = start.init, .result = std::max(start.init_result, 0)}},
-      trace::Installation{drivers, machine.kernel_module,
-                          static_cast<int>(machine.managed_gpus.size()),
-                          static_cast<int>(without_persistence)}};
-  for (size_t ordinal = 0; ordinal < start.gpus.size(); ++ordinal)
-    trace.records.emplace_back(trace::Device{.pid = 1, .ordinal = static_cast<int>(ordinal)});
-  Findings findings = analysis::diagnose(trace).findings;
-  // These records were never a whole run.
-  std::erase_if(findings, [](const auto& finding) { return finding.id == "incomplete"; });
+  const analysis::DriverInit init{
+      .result = machine.start.init_result,
+      .time = machine.start.init,
+      .driver = machine.start.library,
+      .variables = variables,
+      .visible_gpus = machine.start.gpus.size(),
+      .installation = trace::Installation{drivers, machine.kernel_module,
+                                          static_cast<int>(machine.managed_gpus.size()),
+                                          static_cast<int>(without_persistence)}};
+  Findings findings;
+  // A negative result is not the driver's: it is missing or it crashed.
+  if (init.result > 0) findings.push_back(driver_failed_finding(init));
+  if (init.result == driver_error::stub_library)
+    findings.push_back(analysis::stub_finding(init.driver, "cuInit"));
+  if (init.time >= threshold::slow_driver_init)
+    findings.emplace_back(slow_init_finding(init)).time = init.time;
   return findings;
 }
 
 void add_driver_findings(const MachineState& machine, Findings& findings) {
   const driver::StartTrial& start = machine.start;
   if (start.init_result == driver::no_library) {
-    findings.push_back({"driver-failed",
+    findings.push_back({FindingId::driver_failed,
                         Kind::failure,
                         "libcuda.so.1",
                         "there is no NVIDIA driver",
@@ -52,14 +55,14 @@ void add_driver_findings(const MachineState& machine, Findings& findings) {
                         {"install the driver; a container needs a GPU passed in, as with docker "
                          "run --gpus all."}});
   } else if (start.init_result < 0) {
-    findings.push_back({"driver-failed",
+    findings.push_back({FindingId::driver_failed,
                         Kind::failure,
                         machine.drivers.empty() ? "libcuda.so.1" : machine.drivers.front(),
                         "the driver crashed, hung or is no driver",
                         "A process that only loads it and calls cuInit got no answer.",
                         {"unknown; nvidia-smi and dmesg may say more."}});
   } else if (start.context_result != 0) {
-    findings.push_back({"driver-failed",
+    findings.push_back({FindingId::driver_failed,
                         Kind::failure,
                         start.library,
                         "no context can be made on the first GPU",
@@ -67,7 +70,7 @@ void add_driver_findings(const MachineState& machine, Findings& findings) {
                         {"see in nvidia-smi whether the GPU's memory is full, or another process "
                          "has it exclusively."}});
   } else if (machine.ptx.result == driver_error::no_jit_compiler) {
-    findings.push_back({"no-jit-compiler",
+    findings.push_back({FindingId::no_jit_compiler,
                         Kind::failure,
                         start.library,
                         "the driver cannot load its JIT compiler",
@@ -81,45 +84,45 @@ void add_variable_findings(Variables variables, Findings& findings) {
   const DriverSettings settings = read_driver_settings(variables);
   const bool is_eager =
       equal_ignoring_case(find_value(variables, variable::module_loading).value_or(""), "EAGER");
-  const auto add = [&](std::string_view id, std::string_view name, std::string_view effect) {
+  const auto add = [&](FindingId id, std::string_view name, std::string_view effect) {
     if (name.empty()) return;
     findings.push_back(
         {id, Kind::recurring, std::string(name), format("{} {}", name, effect),
-         std::string(analysis::effect_of_variable(name)),
+         std::string(variable::effect_of(name)),
          analysis::advise_unset(
-             name, id == "eager-loading"
+             name, id == FindingId::eager_loading
                        ? "a program whose kernels wait for each other can then deadlock"
                        : "")});
   };
-  add("forced-jit", settings.force_jit, "makes every start compile");
-  add("jit-disabled", settings.disable_jit, "stops programs that need JIT");
-  add("cache-disabled", settings.disable_cache, "turns the cache off");
-  add("eager-loading", is_eager ? variable::module_loading : "",
+  add(FindingId::forced_jit, settings.force_jit, "makes every start compile");
+  add(FindingId::jit_disabled, settings.disable_jit, "stops programs that need JIT");
+  add(FindingId::cache_disabled, settings.disable_cache, "turns the cache off");
+  add(FindingId::eager_loading, is_eager ? variable::module_loading : "",
       "loads kernels that may never run");
 }
 
 void add_cache_findings(const cache::Location& cache, Findings& findings) {
   constexpr uint64_t too_small_for_a_library = uint64_t{32} << 20U;
-  const auto add = [&](std::string_view id, std::string title, std::string evidence,
-                       analysis::Fix fix, bool observed) {
+  const auto add = [&](FindingId id, std::string title, std::string evidence, analysis::Fix fix,
+                       bool observed) {
     findings.push_back({id, Kind::recurring,
                         cache.folder.empty() ? std::string(variable::cache_path) : cache.folder,
                         std::move(title), std::move(evidence), std::move(fix), observed});
   };
   if (cache.is_disabled) return;
   if (!cache.problem.empty()) {
-    add("cache-unwritable", "the cache cannot be written", cache.problem,
+    add(FindingId::cache_unwritable, "the cache cannot be written", cache.problem,
         analysis::advise_other_cache(), true);
     return;
   }
   if (cache.limit < too_small_for_a_library || cache.bytes > cache.limit / 10 * 9) {
-    add("cache-too-small", "the cache has little room",
+    add(FindingId::cache_too_small, "the cache has little room",
         format("{} holds {}, and its limit is {}.", cache.folder, human_size(cache.bytes),
                human_size(cache.limit)),
         analysis::advise_larger_cache(cache.limit), false);
   }
   if (cache.is_on_network) {
-    add("cache-slow", "the cache lies on a network file system",
+    add(FindingId::cache_slow, "the cache lies on a network file system",
         format("{} is on {}, and each use of it takes a lock.", cache.folder, cache.file_system),
         analysis::advise_other_cache(), false);
   }
@@ -131,19 +134,13 @@ void add_cache_findings(const cache::Location& cache, Findings& findings) {
 
 Findings find_machine_findings(const MachineState& machine) {
   const std::vector<std::string_view> variables(machine.variables.begin(), machine.variables.end());
-  Findings findings = judge_start(machine, variables);
+  Findings findings = judge_init(machine, variables);
+  std::ranges::move(analysis::find_variable_mistakes(variables), std::back_inserter(findings));
   add_driver_findings(machine, findings);
   add_variable_findings(variables, findings);
   add_cache_findings(machine.cache, findings);
   analysis::sort_findings(findings);
   return findings;
-}
-
-std::vector<std::string> finding_ids() {
-  return {"driver-failed",    "stub-driver",     "slow-driver-init", "no-jit-compiler",
-          "forced-jit",       "jit-disabled",    "eager-loading",    "cache-disabled",
-          "cache-unwritable", "cache-too-small", "cache-slow",       "cache-ephemeral",
-          "misspelt-variable"};
 }
 
 }  // namespace jitprobe::commands::doctor

@@ -1,23 +1,18 @@
-
-
 #include "render/json.h"
 
 #include "commands/common/machine_json.h"
 #include "commands/doctor/report.h"
 #include "cuda/arch/names.h"
-#include "findings/glossary.h"
+#include "cuda/variables/descriptions.h"
+
 namespace jitprobe::commands::doctor {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 Json variable_json(std::string_view value) {
   const std::string_view name = next_field(value, '=');
 
-  return {{"name", name},
-          {"value", value},
-          {"effect", text_or_null(analysis::effect_of_variable(name))}};
+  return {{"name", name}, {"value", value}, {"effect", text_or_null(variable::effect_of(name))}};
 }
 
 }  // namespace

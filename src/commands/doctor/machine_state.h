@@ -32,6 +32,5 @@ struct MachineState {
 MachineState examine(const os::Environment& environment);
 
 analysis::Findings find_machine_findings(const MachineState& machine);
-std::vector<std::string> finding_ids();
 
 }  // namespace jitprobe::commands::doctor

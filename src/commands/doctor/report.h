@@ -1,5 +1,6 @@
 // The report of `doctor`.
 #pragma once
+
 #include "commands/doctor/machine_state.h"
 #include "render/document.h"
 

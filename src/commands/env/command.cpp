@@ -1,4 +1,3 @@
-
 #include "commands/common/command.h"
 
 #include "commands/common/launch_flags.h"

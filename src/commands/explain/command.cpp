@@ -4,7 +4,8 @@
 
 #include "commands/common/flags.h"
 #include "commands/common/outputs.h"
-#include "findings/glossary.h"
+#include "cuda/variables/descriptions.h"
+#include "findings/catalogue.h"
 #include "jitprobe/contract.h"
 #include "render/text.h"
 #include "support/error.h"
@@ -14,13 +15,24 @@
 namespace jitprobe::commands::explain {
 namespace {
 
-using analysis::Term;
+struct Term {
+  std::string_view name;
+  std::string_view meaning;
+  std::string_view advice;
+};
+
+std::vector<Term> all_terms() {
+  std::vector<Term> terms;
+  for (const analysis::FindingId id : analysis::all_finding_ids())
+    terms.push_back({type_of(id).name, type_of(id).meaning, type_of(id).advice});
+  for (const auto& [name, effect, advice] : variable::descriptions())
+    terms.push_back({name, effect, advice});
+  return terms;
+}
 
 std::vector<std::string> all_names() {
   std::vector<std::string> names;
-  for (const auto terms : {analysis::finding_terms(), analysis::variable_terms()}) {
-    for (const Term& term : terms) names.emplace_back(term.name);
-  }
+  for (const Term& term : all_terms()) names.emplace_back(term.name);
   return names;
 }
 
@@ -28,8 +40,10 @@ render::Section explain(std::string_view word) {
   // As it may be pasted from a report or a shell: "[jit]" or "CUDA_CACHE_DISABLE=1".
   word = after(word, word.find_first_not_of("[$"));
   word = first(word, std::min<size_t>(word.find_first_of("],="), 64));
-  const Term* term = analysis::find_term(word);
-  if (term == nullptr) {
+  const std::vector<Term> terms = all_terms();
+  const auto term = std::ranges::find_if(
+      terms, [word](const Term& each) { return equal_ignoring_case(each.name, word); });
+  if (term == terms.end()) {
     const std::string nearest = std::ranges::min(
         all_names(), {}, [word](const std::string& name) { return edit_distance(word, name); });
     throw Error(

@@ -1,9 +1,8 @@
-
-
 #include "commands/common/command.h"
 
 #include "cuda/driver/trials.h"
 #include "record/launch/hook_trial.h"
+
 namespace jitprobe::commands::hook_trial {
 namespace {
 

@@ -10,6 +10,7 @@
 #include "cuda/arch/gpus.h"
 #include "cuda/driver/machine.h"
 #include "cuda/variables/driver_settings.h"
+#include "findings/catalogue.h"
 #include "jitprobe/contract.h"
 #include "os/descriptor.h"
 #include "os/environment.h"
@@ -141,7 +142,7 @@ Inspection inspect(const Request& request) {
 struct Options {
   explicit Options(Flags& flags) {
     add_flags(flags, request);
-    gate.add_fail_on(flags, inspection_finding_ids());
+    gate.add_fail_on(flags, analysis::ids_of_inspect());
     outputs.add_flags(flags);
   }
 

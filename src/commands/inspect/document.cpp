@@ -4,11 +4,9 @@
 #include "support/text.h"
 
 namespace jitprobe::commands::inspect {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using namespace analysis;
 using image::Verdict;
 

@@ -7,14 +7,14 @@
 #include "cuda/image/names.h"
 #include "findings/advice/rebuild.h"
 #include "findings/advice/settings.h"
+#include "findings/failures/driver_too_old.h"
+#include "findings/shipping/shipping.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::inspect {
-
-using namespace analysis;
-
 namespace {
 
+using namespace analysis;
 using image::Verdict;
 
 std::string describe(const InspectedFile& file, const image::AffectedModules& affected,
@@ -25,6 +25,12 @@ std::string describe(const InspectedFile& file, const image::AffectedModules& af
       affected.ptx_bytes == 0 ? "" : format(", with {} of PTX", human_size(affected.ptx_bytes)),
       affected.example.empty() ? "The first" : "The one with " + affected.example,
       image::describe_entries(affected.example_entries));
+}
+
+FindingId finding_id_of(Verdict verdict) {
+  if (verdict == Verdict::no_image) return FindingId::no_image;
+  if (verdict == Verdict::ptx_too_new) return FindingId::ptx_too_new;
+  return verdict == Verdict::jit_disabled ? FindingId::jit_disabled : FindingId::jit;
 }
 
 std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict verdict,
@@ -40,7 +46,7 @@ std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict v
 
   const std::string_view name = base_name(file.path);
   Finding finding{
-      .id = verdict_id(verdict),
+      .id = finding_id_of(verdict),
       .kind = verdict == Verdict::jit ? Finding::Kind::avoidable : Finding::Kind::failure,
       .owner = file.path,
       .title = format("{} needs PTX compiled on {}", name, cuda::gpu_names(gpus)),
@@ -90,29 +96,13 @@ Fix advise_flags(const InspectedFile& file, std::vector<cuda::Arch> targets, boo
 
 void add_ptx_findings(const InspectedFile& file, const std::vector<cuda::Arch>& targets,
                       Inspection& inspection) {
-  const std::string_view name = base_name(file.path);
-  const image::ShippedPtx& shipped = file.shipped;
-  if (shipped.entries != 0 || shipped.debug_cubins != 0) {
-    inspection.findings.push_back(
-        {"ptx-shipped", Finding::Kind::mistake, file.path,
-         format("anyone can read PTX from {}", name),
-         shipped.entries != 0 ? format("It holds {} of PTX in {}.", human_size(shipped.bytes),
-                                       counted(shipped.entries, "entry", "entries"))
-                              : format("-G or -lineinfo left PTX text inside {}.",
-                                       counted(shipped.debug_cubins, "cubin")),
-         advise_flags(
-             file, targets, false,
-             "if that is unwanted, build without -G, -lineinfo and -dlto, and with only these (it "
-             "then runs on no later architecture)")});
-  }
-  if (file.without_ptx != 0) {
-    inspection.findings.push_back(
-        {"no-ptx", Finding::Kind::mistake, file.path, format("{} cannot run on a future GPU", name),
-         format("There is no portable PTX in {} of {}.", file.without_ptx,
-                counted(file.containers, "container")),
-         advise_flags(file, targets, true,
-                      "if it should, build with these, which add PTX that anyone can then read")});
-  }
+  const FlagAdvice advise = [&](std::string advice, bool with_ptx) {
+    return advise_flags(file, targets, with_ptx, std::move(advice));
+  };
+  const auto to_findings = std::back_inserter(inspection.findings);
+  std::ranges::move(find_shipped_ptx(file.path, file.shipped, advise), to_findings);
+  std::ranges::move(find_missing_ptx(file.path, file.without_ptx, file.containers, advise),
+                    to_findings);
 }
 
 void add_notes(const InspectedFile& file, Inspection& inspection) {
@@ -127,23 +117,15 @@ void add_notes(const InspectedFile& file, Inspection& inspection) {
 void add_other_ptx(Inspection& inspection) {
   std::set<std::string> reported;
   for (const Finding& finding : inspection.findings) {
-    if (finding.id == "ptx-shipped") reported.insert(finding.owner);
+    if (finding.id == FindingId::ptx_shipped) reported.insert(finding.owner);
   }
-  const auto add = [&](const std::string& path, const char* evidence, const Fix& fix) {
-    if (!reported.insert(path).second) return;
-    inspection.findings.push_back({"ptx-shipped", Finding::Kind::mistake, path,
-                                   format("anyone can get PTX from {}", base_name(path)), evidence,
-                                   fix});
-  };
   const std::string& flags = inspection.flags_without_ptx.nvcc;
   for (const std::string& path : inspection.with_ptx_strings) {
-    add(path, "It holds PTX as a string, outside any fat binary.",
-        {"if that is unwanted, compile that PTX with these, and embed the result instead:",
-         {"-fatbin " + flags}});
+    if (reported.insert(path).second)
+      inspection.findings.push_back(ptx_string_finding(path, flags));
   }
   for (const std::string& path : inspection.with_lto_ir) {
-    add(path, "It holds LTO-IR, which nvJitLink turns into PTX.",
-        {"if that is unwanted, build without -dlto, and with only these:", {flags}});
+    if (reported.insert(path).second) inspection.findings.push_back(lto_ir_finding(path, flags));
   }
 }
 
@@ -167,7 +149,7 @@ void add_gaps(Inspection& inspection) {
   if (inspection.gaps.empty()) return;
   std::ranges::copy(inspection.gaps, std::back_inserter(inspection.notes));
   inspection.findings.push_back(
-      {"incomplete",
+      {FindingId::incomplete,
        Finding::Kind::mistake,
        std::string(unknown_owner),
        "not every file could be read",
@@ -203,17 +185,12 @@ void conclude(Inspection& inspection) {
   add_other_ptx(inspection);
   warn_of_gpus_between(targets, inspection);
   add_gaps(inspection);
-  std::ranges::stable_sort(inspection.findings, {}, &Finding::kind);
+  sort_findings(inspection.findings);
   if (std::ranges::any_of(fleet.gpus, cuda::is_tegra)) {
     inspection.notes.emplace_back(
         "On Tegra, NVIDIA does not promise that machine code for another GPU runs; the table "
         "assumes that it does.");
   }
-}
-
-std::vector<std::string> inspection_finding_ids() {
-  return {"jit",         "no-image", "ptx-too-new",    "jit-disabled",
-          "ptx-shipped", "no-ptx",   "driver-too-old", "incomplete"};
 }
 
 }  // namespace jitprobe::commands::inspect

@@ -3,11 +3,9 @@
 #include "support/text.h"
 
 namespace jitprobe::commands::inspect {
-
-using namespace analysis;
-
 namespace {
 
+using namespace analysis;
 image::Host host_of(const Fleet& fleet, cuda::Arch gpu) {
   return {gpu, fleet.driver ? std::optional(fleet.driver->ptx) : std::nullopt,
           !fleet.force_jit.empty(), !fleet.disable_jit.empty()};

@@ -68,8 +68,6 @@ std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendo
 // Adds findings, notes and flags once the files are in.
 void conclude(Inspection& inspection);
 
-std::vector<std::string> inspection_finding_ids();
-
 std::string_view verdict_id(image::Verdict verdict);
 
 }  // namespace jitprobe::commands::inspect

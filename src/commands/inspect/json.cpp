@@ -5,11 +5,9 @@
 #include "cuda/image/names.h"
 
 namespace jitprobe::commands::inspect {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using namespace analysis;
 
 Json prediction_json(const image::Prediction& prediction) {

@@ -10,7 +10,7 @@ struct InspectionDetail {
   bool entries = false;
   bool flags = false;
   // Nearly every file has ptx-shipped or no-ptx, so a column shows them, and text only on request.
-  std::set<std::string_view> wanted_ids;
+  std::set<analysis::FindingId> wanted_ids;
 };
 
 render::Document to_document(const Inspection& inspection, const InspectionDetail& detail);

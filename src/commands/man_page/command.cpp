@@ -1,5 +1,3 @@
-
-
 #include "commands/common/command.h"
 
 #include "jitprobe/contract.h"
@@ -8,6 +6,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "support/views.h"
+
 namespace jitprobe::commands::man_page {
 namespace {
 

@@ -8,11 +8,9 @@
 #include "trace/thresholds.h"
 
 namespace jitprobe::commands::report {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using namespace analysis;
 using Sentences = std::vector<std::string>;
 

@@ -4,11 +4,9 @@
 #include "cuda/arch/names.h"
 
 namespace jitprobe::commands::report {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using namespace analysis;
 
 const char* name_of(StartOutcome outcome) {

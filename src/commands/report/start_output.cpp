@@ -1,6 +1,7 @@
 #include "commands/report/start_output.h"
 
 #include "commands/report/report.h"
+#include "findings/catalogue.h"
 #include "render/chart.h"
 
 namespace jitprobe::commands::report {
@@ -29,7 +30,7 @@ bool cannot_pass(const Gate& gate, const analysis::Diagnosis& diagnosis) {
 void StartOutput::add_flags(Flags& flags) {
   outputs.add_flags(flags);
   outputs.add_perfetto_flag(flags);
-  gate.add_fail_on(flags, analysis::finding_ids());
+  gate.add_fail_on(flags, analysis::ids_of_run());
   gate.add_budget(flags);
 }
 
@@ -44,11 +45,11 @@ bool StartOutput::present(analysis::Diagnosis diagnosis, const ChartMaker& chart
   outputs.write({.document = to_document(diagnosis),
                  .json = [&] { return to_json(diagnosis); },
                  .charts = charts});
-  const bool has_finding = gate.trips(diagnosis.findings);
-  const bool tripped = gate.trips(diagnosis.total) || has_finding || cannot_pass(gate, diagnosis);
+  const bool has_gated_finding = gate.trips(diagnosis.findings);
+  const bool tripped =
+      gate.trips(diagnosis.total) || has_gated_finding || cannot_pass(gate, diagnosis);
   if (gate.is_set() && !tripped &&
-      (!diagnosis.complete ||
-       std::ranges::count(diagnosis.findings, "incomplete", &analysis::Finding::id) != 0)) {
+      (!diagnosis.complete || has_finding(diagnosis.findings, analysis::FindingId::incomplete))) {
     tell("the gate passed on what was seen, but a part of the start was not seen");
   }
   return tripped;

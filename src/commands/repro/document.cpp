@@ -4,11 +4,9 @@
 #include "support/text.h"
 
 namespace jitprobe::commands::repro {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using Status = Compile::Status;
 
 std::string subject_of(const Reproduction& reproduction, const Compile& compile) {

@@ -1,14 +1,11 @@
-
-
 #include "render/json.h"
 
 #include "commands/repro/report.h"
+
 namespace jitprobe::commands::repro {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 const char* status_name(Compile::Status status) {
   switch (status) {
     case Compile::Status::not_run:

@@ -1,5 +1,6 @@
 // The report of `repro`.
 #pragma once
+
 #include "commands/repro/reproduction.h"
 #include "render/document.h"
 

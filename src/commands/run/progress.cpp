@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "commands/common/outputs.h"
-#include "findings/diagnosis.h"
 #include "os/clock.h"
 #include "os/descriptor.h"
 #include "os/terminal/terminal.h"
 #include "support/text.h"
+#include "timeline/span_summary.h"
+#include "timeline/startup.h"
+#include "timeline/timeline.h"
 
 namespace jitprobe::commands::run {
 namespace {

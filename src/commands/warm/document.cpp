@@ -8,11 +8,9 @@
 #include "support/text.h"
 
 namespace jitprobe::commands::warm {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 using State = Image::State;
 
 std::string summarise(const WarmResult& warmed) {

@@ -1,16 +1,13 @@
-
-
 #include "render/json.h"
 
 #include "commands/common/machine_json.h"
 #include "commands/warm/report.h"
 #include "cuda/arch/names.h"
+
 namespace jitprobe::commands::warm {
-
-using namespace render;
-
 namespace {
 
+using namespace render;
 const char* state_name(Image::State value) {
   switch (value) {
     case Image::State::missing:

@@ -1,5 +1,6 @@
 // The report of `warm`.
 #pragma once
+
 #include "commands/warm/warm_cache.h"
 #include "render/document.h"
 

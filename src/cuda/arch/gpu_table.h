@@ -1,6 +1,7 @@
 // Every GPU architecture that jitprobe knows. A new one needs a row here and nothing else.
 // The toolkits are from the notes on each target in NVIDIA's PTX manual, and the release notes.
 #pragma once
+
 #include <span>
 
 #include "cuda/arch/arch.h"

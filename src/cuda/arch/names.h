@@ -1,5 +1,6 @@
 // Architectures and versions as people write them.
 #pragma once
+
 #include <string>
 #include <vector>
 

@@ -20,20 +20,8 @@ inline constexpr std::string_view launch_blocking = "CUDA_LAUNCH_BLOCKING";
 inline constexpr std::string_view injection = "CUDA_INJECTION64_PATH";
 inline constexpr std::string_view home = "HOME";
 
-// Where the frameworks keep what they compile.
-inline constexpr std::string_view triton_cache = "TRITON_CACHE_DIR";
-inline constexpr std::string_view inductor_cache = "TORCHINDUCTOR_CACHE_DIR";
-inline constexpr std::string_view torch_kernel_cache = "PYTORCH_KERNEL_CACHE_PATH";
-inline constexpr std::string_view torch_extensions = "TORCH_EXTENSIONS_DIR";
-inline constexpr std::string_view cupy_cache = "CUPY_CACHE_DIR";
-inline constexpr std::string_view jax_cache = "JAX_COMPILATION_CACHE_DIR";
-inline constexpr std::string_view numba_cache = "NUMBA_CACHE_DIR";
-// These move the default places.
-inline constexpr std::string_view triton_home = "TRITON_HOME";
+// It takes the place of ~/.cache.
 inline constexpr std::string_view user_caches = "XDG_CACHE_HOME";
-inline constexpr std::array framework_caches{triton_home,    user_caches,        triton_cache,
-                                             inductor_cache, torch_kernel_cache, torch_extensions,
-                                             cupy_cache,     jax_cache,          numba_cache};
 
 // Set by launchers. One that may run inside another comes before it.
 inline constexpr std::array<std::string_view, 7> ranks{

@@ -5,6 +5,7 @@
 #include "cuda/arch/names.h"
 #include "cuda/arch/toolkits.h"
 #include "cuda/image/vendor.h"
+#include "findings/framework_match.h"
 #include "support/python_package.h"
 #include "support/text.h"
 
@@ -14,47 +15,11 @@ namespace {
 using cuda::Arch;
 using Suffix = Arch::Suffix;
 
-struct KnownPackage {
-  std::string_view folders;  // In site-packages, between spaces.
-  std::string_view file_prefixes;
-  std::string_view name;
-  std::string_view setting;  // {} is the list of targets.
-  std::string_view target;   // {0} is like 9.0a, and {1} like 90a.
-  std::string_view separator;
-};
-
-constexpr std::string_view torch_setting = "export TORCH_CUDA_ARCH_LIST={}";
-
-// The first that matches counts.
-constexpr auto known_packages = std::to_array<KnownPackage>({
-    {"torchvision", "libtorchvision", "torchvision", torch_setting, "{0}", ";"},
-    {"torchaudio", "libtorchaudio _torchaudio", "torchaudio", torch_setting, "{0}", ";"},
-    {"torch", "libtorch_ libtorch. libc10", "PyTorch", torch_setting, "{0}", ";"},
-    {"cupy cupyx cupy_backends", "", "CuPy", "export CUPY_NVCC_GENERATE_CODE={}",
-     "arch=compute_{1},code=sm_{1}", ";"},
-    {"jaxlib jax_plugins jax_cuda12_plugin jax_cuda13_plugin", "xla_cuda_plugin",
-     "JAX's CUDA plug-in", "--cuda_compute_capabilities={}", "sm_{1}", ","},
-    {"cv2", "libopencv_ cv2.", "OpenCV", "-DCUDA_ARCH_BIN={}", "{0}", ";"},
-    {"tensorflow", "libtensorflow _pywrap_tensorflow", "TensorFlow",
-     "export HERMETIC_CUDA_COMPUTE_CAPABILITIES={}", "{0}", ","},
-});
-
-const KnownPackage* package_of(std::string_view path) {
-  const auto* found = std::ranges::find_if(known_packages, [path](const KnownPackage& package) {
-    return std::ranges::count(split(package.folders, ' '), python_package_of(path)) != 0 ||
-           std::ranges::any_of(split(package.file_prefixes, ' '),
-                               [path](const std::string& prefix) {
-                                 return !prefix.empty() && base_name(path).starts_with(prefix);
-                               });
-  });
-  return found == known_packages.end() ? nullptr : found;
-}
-
 bool is_from_nvidia(std::string_view path) {
   return image::is_vendor_library(path) || python_package_of(path) == "nvidia";
 }
 
-// `pattern` is as Package's `target`.
+// `pattern` is as `target` in Framework::Rebuild.
 std::vector<std::string> spell(const std::vector<Arch>& targets, std::string_view pattern) {
   std::vector<std::string> names;
   for (const Arch target : targets) {
@@ -156,11 +121,13 @@ Fix advise_machine_code(const Build& build, const std::vector<Arch>& gpus, bool 
                 shell_word(fatbin), shell_word(path))}};
   }
   const auto [targets, toolkit] = choose_targets(build, gpus);
-  if (const KnownPackage* package = package_of(path)) {
-    return {format("install a build of {} that supports {}, or build it{} with:", package->name,
-                   names, toolkit),
-            {format(fmt::runtime(package->setting),
-                    shell_word(join(spell(targets, package->target), package->separator)))}};
+  if (const Framework* framework = framework_of_file(path);
+      framework != nullptr && !framework->rebuild.setting.empty()) {
+    const Framework::Rebuild& rebuild = framework->rebuild;
+    return {format("install a build of {} that supports {}, or build it{} with:",
+                   rebuild.part.empty() ? framework->name : rebuild.part, names, toolkit),
+            {format(fmt::runtime(rebuild.setting),
+                    shell_word(join(spell(targets, rebuild.target), rebuild.separator)))}};
   }
   Fix fix{format("rebuild it{} with this nvcc flag (CMake: add {} to CMAKE_CUDA_ARCHITECTURES):",
                  toolkit, join(spell(targets, "{1}-real"), ";")),
@@ -177,9 +144,7 @@ Fix advise_machine_code(const Build& build, const std::vector<Arch>& gpus, bool 
 }
 
 bool is_third_party(std::string_view path) {
-  const std::string_view folder = python_package_of(path);
-  return is_from_nvidia(path) || package_of(path) != nullptr || folder == "triton" ||
-         folder == "llvmlite";
+  return is_from_nvidia(path) || framework_of_file(path) != nullptr;
 }
 
 }  // namespace jitprobe::analysis

@@ -1,19 +1,19 @@
+// Fixes that change a variable.
 #pragma once
 
+#include "cuda/variables/driver_settings.h"
 #include "findings/finding.h"
 
 namespace jitprobe::analysis {
 
-Finding old_driver_finding(std::string_view file, int toolkit, int drivers_cuda_version);
-
 Fix advise_other_cache();
 Fix advise_larger_cache(uint64_t limit);
-
-// `storage` is as in trace::CacheState.
-Finding ephemeral_cache_finding(std::string_view folder, std::string_view storage);
 
 Fix advise_unset(std::string_view variable, std::string_view risk = {});
 
 std::string export_command(std::string_view variable, std::string_view value);
+
+// "CUDA_CACHE_DISABLE=1"
+std::string assignment_in(Variables variables, std::string_view name);
 
 }  // namespace jitprobe::analysis

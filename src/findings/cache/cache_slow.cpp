@@ -1,9 +1,9 @@
-// What is wrong with where a working cache lies.
 #include <algorithm>
 
 #include "findings/advice/settings.h"
-#include "findings/rules.h"
+#include "findings/catalogue.h"
 #include "support/text.h"
+#include "timeline/timeline.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
@@ -12,7 +12,7 @@ namespace {
 struct CacheSpans {
   std::vector<size_t> all;
   std::vector<size_t> waits;
-  std::vector<size_t> compiles;
+
   Nanos time{};
   Nanos waited{};
   size_t given_up = 0;
@@ -23,13 +23,10 @@ CacheSpans spans_with(const Timeline& timeline, Text folder) {
   for (size_t index = 0; index < timeline.spans.size(); ++index) {
     const Span& span = timeline.spans[index];
     const Process& process = timeline.processes[span.process];
-    if (!is_jit_activity(span.activity) || process.setting == nullptr ||
+    if (!is_cache_activity(span.activity) || process.setting == nullptr ||
         process.setting->cache != folder)
       continue;
-    if (span.activity == Activity::jit_compile) {
-      if (process.settings.force_jit.empty()) found.compiles.push_back(index);
-      continue;
-    }
+
     found.all.push_back(index);
     found.time += span.self;
     if (span.activity != Activity::cache_wait) continue;
@@ -40,52 +37,52 @@ CacheSpans spans_with(const Timeline& timeline, Text folder) {
   return found;
 }
 
-std::optional<Finding> find_slow(const trace::CacheState& state, const CacheSpans& span) {
-  Finding finding{.id = "cache-slow", .owner = std::string(state.path)};
-  if (span.waited >= threshold::slow_cache) {
+std::optional<Finding> describe_slow_cache(const trace::CacheState& state, const CacheSpans& used) {
+  Finding finding{.id = FindingId::cache_slow, .owner = std::string(state.path)};
+  if (used.waited >= threshold::slow_cache) {
     finding.title = "another process holds the cache's lock";
     finding.evidence = format("The driver waited {} for the lock on {}/index.",
-                              human_time(span.waited), state.path);
-    if (span.given_up != 0)
+                              human_time(used.waited), state.path);
+    if (used.given_up != 0)
       finding.evidence += format(" It gave up {}, and then went on without the cache.",
-                                 counted(span.given_up, "time"));
+                                 counted(used.given_up, "time"));
     finding.fix = {
         "end a process that hangs with the lock, or share the cache among fewer. This lists who "
         "has it open:",
         {"fuser -v " + shell_word(format("{}/index", state.path))}};
-    finding.spans = span.waits;
-  } else if (!state.network_file_system.empty() && span.time >= threshold::slow_cache) {
+    finding.spans = used.waits;
+  } else if (!state.network_file_system.empty() && used.time >= threshold::slow_cache) {
     finding.title = "the cache lies on a network file system";
     finding.evidence = format("{} is on {}, and the driver spent {} with it.", state.path,
-                              state.network_file_system, human_time(span.time));
+                              state.network_file_system, human_time(used.time));
     finding.fix = advise_other_cache();
     finding.fix.advice = "keep it on a local disk (each machine then has to fill its own):";
-    finding.spans = span.all;
+    finding.spans = used.all;
   } else {
     return std::nullopt;
   }
   return finding;
 }
 
-std::optional<Finding> find_ephemeral(const trace::CacheState& state, const CacheSpans& span) {
-  if (state.ephemeral_storage.empty() || state.new_entries == 0 || span.compiles.empty())
-    return std::nullopt;
-  Finding finding = ephemeral_cache_finding(state.path, state.ephemeral_storage);
-  finding.spans = span.compiles;
-  return finding;
+Findings find_cache_slow(const Timeline& timeline) {
+  Findings findings;
+  for (const auto& [folder, state] : timeline.cache_states) {
+    if (auto finding = describe_slow_cache(*state, spans_with(timeline, folder)))
+      findings.push_back(std::move(*finding));
+  }
+  return findings;
 }
 
 }  // namespace
 
-Findings find_bad_cache_place(const Timeline& timeline) {
-  Findings findings;
-  for (const auto& [folder, state] : timeline.cache_states) {
-    const CacheSpans span = spans_with(timeline, folder);
-    for (const auto find : {find_slow, find_ephemeral}) {
-      if (auto finding = find(*state, span)) findings.push_back(std::move(*finding));
-    }
-  }
-  return findings;
-}
+const FindingType catalogue::cache_slow{
+    .name = "cache-slow",
+    .meaning =
+        "The driver waited for another process's lock on the cache, or the cache lies on a network "
+        "file system and took long.",
+    .advice = "End a process that hangs with the lock. Keep the cache on a local disk.",
+    .rule = find_cache_slow,
+    .also_reported_by = {.doctor = true},
+    .is_about_cache = true};
 
 }  // namespace jitprobe::analysis

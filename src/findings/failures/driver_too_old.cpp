@@ -1,32 +1,16 @@
-// The libcuda that was loaded is one that the CUDA runtime gives up on before cuInit.
+// The CUDA runtime gives up before cuInit if the driver is of an older major version.
+#include "findings/failures/driver_too_old.h"
+
 #include <map>
 #include <set>
 
+#include "cuda/arch/names.h"
 #include "cuda/arch/releases.h"
-#include "cuda/driver/errors.h"
-#include "findings/advice/settings.h"
-#include "findings/rules.h"
-#include "support/paths.h"
+#include "findings/catalogue.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
 namespace {
-
-Finding stub_finding(Text stub, Text call) {
-  const std::string folder = folder_of(std::string(stub));
-  return {
-      .id = "stub-driver",
-      .kind = Finding::Kind::failure,
-      .owner = std::string(stub.empty() ? unknown_owner : stub),
-      .title = "the libcuda in use is the toolkit's stub, not a driver",
-      .evidence = format("{} returned error 34. {} is only there to link against.", call, stub),
-      .fix = {format("take {} out of LD_LIBRARY_PATH, and out of the program's run path if it "
-                     "is there:",
-                     folder),
-              {format("export LD_LIBRARY_PATH=\"$(echo \"$LD_LIBRARY_PATH\" | tr : '\\n' | "
-                      "while read -r f; do [ \"$f\" -ef {} ] || echo \"$f\"; done | paste -sd:)\"",
-                      shell_word(folder))}}};
-}
 
 // 12000 for libcudart.so.12, and for the libcudart-a1b2.so.12.4 of a wheel.
 int version_in_name(Text runtime) {
@@ -48,26 +32,7 @@ int version_needed(const Timeline& timeline, const ProcessRecord<trace::VersionC
   return version;
 }
 
-}  // namespace
-
-Findings find_stub_driver(const Timeline& timeline) {
-  std::map<Text, Text> calls;
-  for (const auto& [failure, process] : timeline.failed_calls) {
-    if (failure->result == driver_error::stub_library)
-      calls.emplace(failure->driver, failure->call);
-  }
-  for (const Span& span : timeline.spans) {
-    const trace::Setting* setting = timeline.processes[span.process].setting;
-    if (span.activity == Activity::driver_init && setting != nullptr &&
-        span.outcome.result == driver_error::stub_library)
-      calls.emplace(setting->driver, "cuInit");
-  }
-  Findings findings;
-  for (const auto& [stub, call] : calls) findings.push_back(stub_finding(stub, call));
-  return findings;
-}
-
-Findings find_old_driver(const Timeline& timeline) {
+Findings find_driver_too_old(const Timeline& timeline) {
   Findings findings;
   std::set<Text> runtimes;
   for (const auto& check : timeline.version_checks) {
@@ -84,5 +49,32 @@ Findings find_old_driver(const Timeline& timeline) {
   }
   return findings;
 }
+
+}  // namespace
+
+Finding old_driver_finding(std::string_view file, int toolkit, int drivers_cuda_version) {
+  const int major_version = toolkit / 1000;
+  const auto needed = cuda::release_of_cuda_version(major_version * 1000);
+  const std::string driver =
+      needed ? format("driver {} or later", needed->driver_branch) : "a newer driver";
+  return {.id = FindingId::driver_too_old,
+          .kind = Finding::Kind::failure,
+          .owner = std::string(file.empty() ? unknown_owner : file),
+          .title = format("{} needs {}", base_name(file), driver),
+          .evidence = format("It is from CUDA {}, and the driver supports up to CUDA {}.",
+                             major_version, cuda::cuda_version_name(drivers_cuda_version)),
+          .fix = {format("install {}, or use a build for CUDA {}. On a data-centre GPU, NVIDIA's "
+                         "cuda-compat package also does it.",
+                         driver, drivers_cuda_version / 1000)}};
+}
+
+const FindingType catalogue::driver_too_old{
+    .name = "driver-too-old",
+    .meaning =
+        "Error 35: a file was built with a newer major version of CUDA than the driver supports.",
+    .advice = "Update the driver, or use a build for the driver's major version of CUDA.",
+    .rule = find_driver_too_old,
+    .also_reported_by = {.inspect = true},
+    .fails_start = FailsStart::unless_a_kernel_ran};
 
 }  // namespace jitprobe::analysis

@@ -2,7 +2,7 @@
 
 #include "cuda/driver/errors.h"
 #include "findings/advice/settings.h"
-#include "findings/rules.h"
+#include "findings/catalogue.h"
 #include "support/text.h"
 #include "timeline/endings.h"
 
@@ -19,7 +19,7 @@ std::optional<size_t> find_starter(const Timeline& timeline, size_t index) {
   return index;
 }
 
-Finding finding_for(const Timeline& timeline, size_t starter, Text symptom) {
+Finding fork_finding(const Timeline& timeline, size_t starter, Text symptom) {
   const Process& process = timeline.processes[starter];
   const auto first_span = [&](Activity activity) -> const Span* {
     const auto found = std::ranges::find_if(timeline.spans, [&](const Span& span) {
@@ -28,7 +28,7 @@ Finding finding_for(const Timeline& timeline, size_t starter, Text symptom) {
     return found == timeline.spans.end() ? nullptr : &*found;
   };
   Finding finding{
-      .id = "forked-after-init",
+      .id = FindingId::forked_after_init,
       .kind = Finding::Kind::failure,
       .owner = std::string(process.executable),
       .title = "a child was forked after CUDA had started, so it cannot use the GPU",
@@ -52,9 +52,7 @@ Finding finding_for(const Timeline& timeline, size_t starter, Text symptom) {
   return finding;
 }
 
-}  // namespace
-
-Findings find_forks_after_init(const Timeline& timeline) {
+Findings find_forked_after_init(const Timeline& timeline) {
   std::map<size_t, std::string> symptoms;
   const auto add = [&](size_t child, Text call) {
     const auto starter = find_starter(timeline, child);
@@ -80,8 +78,18 @@ Findings find_forks_after_init(const Timeline& timeline) {
   }
   Findings findings;
   for (const auto& [starter, symptom] : symptoms)
-    findings.push_back(finding_for(timeline, starter, symptom));
+    findings.push_back(fork_finding(timeline, starter, symptom));
   return findings;
 }
+
+}  // namespace
+
+const FindingType catalogue::forked_after_init{
+    .name = "forked-after-init",
+    .meaning =
+        "Error 3: a process started CUDA and then forked, and such a child cannot use the GPU.",
+    .advice =
+        "Fork before the first CUDA call, or start the child with exec, as Python's spawn does.",
+    .rule = find_forked_after_init};
 
 }  // namespace jitprobe::analysis

@@ -1,6 +1,8 @@
-#include "findings/rules.h"
+#include "findings/catalogue.h"
+#include "findings/finding.h"
 #include "support/paths.h"
 #include "support/text.h"
+#include "timeline/timeline.h"
 
 namespace jitprobe::analysis {
 namespace {
@@ -19,9 +21,7 @@ Text find_nvrtc(const Timeline& timeline, const Span& compile) {
   return newest;
 }
 
-}  // namespace
-
-Findings find_missing_builtins(const Timeline& timeline) {
+Findings find_nvrtc_builtins_missing(const Timeline& timeline) {
   const auto failed = std::ranges::find_if(timeline.spans, [](const Span& span) {
     return span.activity == Activity::runtime_compile &&
            span.record->call == "nvrtcCompileProgram" &&
@@ -30,7 +30,7 @@ Findings find_missing_builtins(const Timeline& timeline) {
   if (failed == timeline.spans.end()) return {};
   const std::string nvrtc(find_nvrtc(timeline, *failed));
   Finding finding{
-      .id = "nvrtc-builtins-missing",
+      .id = FindingId::nvrtc_builtins_missing,
       .kind = Finding::Kind::failure,
       .owner = nvrtc.empty() ? std::string(unknown_owner) : nvrtc,
       .title = "NVRTC cannot load libnvrtc-builtins",
@@ -48,5 +48,14 @@ Findings find_missing_builtins(const Timeline& timeline) {
   }
   return {finding};
 }
+
+}  // namespace
+
+const FindingType catalogue::nvrtc_builtins_missing{
+    .name = "nvrtc-builtins-missing",
+    .meaning = "NVRTC could not load libnvrtc-builtins, which it needs for every compile.",
+    .advice =
+        "Put the one of the same release beside libnvrtc, and that folder on LD_LIBRARY_PATH.",
+    .rule = find_nvrtc_builtins_missing};
 
 }  // namespace jitprobe::analysis

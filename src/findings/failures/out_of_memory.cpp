@@ -1,7 +1,8 @@
 #include <map>
 
 #include "cuda/driver/errors.h"
-#include "findings/rules.h"
+#include "findings/catalogue.h"
+#include "findings/finding.h"
 #include "support/text.h"
 #include "timeline/endings.h"
 
@@ -64,8 +65,6 @@ void add_holders(const Timeline& timeline, const trace::FailedCall& refusal, Fin
   }
 }
 
-}  // namespace
-
 Findings find_out_of_memory(const Timeline& timeline) {
   // The first to run out speaks for the processes that followed it.
   const Process* first_process = nullptr;
@@ -80,7 +79,7 @@ Findings find_out_of_memory(const Timeline& timeline) {
   }
   if (first_process == nullptr) return {};
   Finding finding{
-      .id = "out-of-memory",
+      .id = FindingId::out_of_memory,
       .kind = Finding::Kind::failure,
       .owner = std::string(first_refusal.caller.empty() ? first_process->executable
                                                         : first_refusal.caller),
@@ -90,5 +89,15 @@ Findings find_out_of_memory(const Timeline& timeline) {
   add_holders(timeline, first_refusal, finding);
   return {finding};
 }
+
+}  // namespace
+
+const FindingType catalogue::out_of_memory{
+    .name = "out-of-memory",
+    .meaning =
+        "Error 2: the GPU had too little free memory for an allocation, and the program then "
+        "failed.",
+    .advice = "The finding says who holds the memory. End those programs, or ask for less.",
+    .rule = find_out_of_memory};
 
 }  // namespace jitprobe::analysis

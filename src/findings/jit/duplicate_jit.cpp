@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "findings/rules.h"
+#include "findings/catalogue.h"
 #include "support/text.h"
 #include "support/views.h"
 #include "timeline/runtime_compiles.h"
@@ -22,6 +22,12 @@ std::string key_of(const Timeline& timeline, const Load& load) {
   if (!load.in_file || process.devices.empty()) return "";
   return format("{}@{}@{}", load.owner, timeline.spans[load.span].record->address,
                 process.devices.front()->capability);
+}
+
+Findings find_duplicate_jit(const Timeline& timeline) {
+  DuplicateCounter counter;
+  counter.add(list_compiled(timeline));
+  return counter.findings();
 }
 
 }  // namespace
@@ -63,7 +69,7 @@ Findings DuplicateCounter::findings() const {
   Findings findings;
   for (const auto& [owner, group] : by_owner) {
     const Repeats& most = **std::ranges::max_element(group, {}, &Repeats::processes);
-    Finding finding{.id = "duplicate-jit",
+    Finding finding{.id = FindingId::duplicate_jit,
                     .kind = Finding::Kind::recurring,
                     .owner = owner.empty() ? std::string(unknown_owner) : owner};
     for (const Repeats* repeats : group) finding.time += repeats->repeated;
@@ -84,10 +90,12 @@ Findings DuplicateCounter::findings() const {
   return findings;
 }
 
-Findings find_duplicate_jit(const Timeline& timeline) {
-  DuplicateCounter counter;
-  counter.add(list_compiled(timeline));
-  return counter.findings();
-}
+const FindingType catalogue::duplicate_jit{
+    .name = "duplicate-jit",
+    .meaning =
+        "Several processes or ranks compiled the same code, because none of them found it in a "
+        "cache.",
+    .advice = "Fill the cache once on each machine before they start, with jitprobe warm.",
+    .rule = find_duplicate_jit};
 
 }  // namespace jitprobe::analysis

@@ -1,21 +1,14 @@
 #include "cuda/arch/names.h"
 #include "cuda/image/names.h"
-#include "findings/advice/settings.h"
+#include "findings/catalogue.h"
 #include "findings/jit/jit_by_design.h"
 #include "findings/load_groups.h"
-#include "findings/rules.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
 namespace {
 
 using Jit = Load::Jit;
-
-bool has_machine_code(const Load& load) { return load.verdict && load.gpus_lacking.empty(); }
-
-bool is_forced(const Timeline& timeline, const Load& load) {
-  return !timeline.processes[load.process].settings.force_jit.empty();
-}
 
 // Where the image is unknown, the files that it may be in are still worth knowing.
 void name_candidates(const Timeline& timeline, const Load& load, Finding& finding) {
@@ -58,7 +51,7 @@ std::string describe_cold_start(const Timeline& timeline, const LoadGroup& group
 
 Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   const Load& load = *group.front();
-  Finding finding{.id = "jit",
+  Finding finding{.id = FindingId::jit,
                   .owner = owner_or_unknown(load),
                   .fix = advise_rebuild(timeline, load),
                   .spans = jit_spans_of(group)};
@@ -94,26 +87,6 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   return finding;
 }
 
-Finding forced_jit_finding(const Timeline& timeline, const LoadGroup& group) {
-  const Load& load = *group.front();
-  const Process& process = timeline.processes[load.process];
-  const bool overrides =
-      std::ranges::any_of(group, [](const Load* each) { return has_machine_code(*each); });
-  return {.id = "forced-jit",
-          .kind = overrides ? Finding::Kind::avoidable : Finding::Kind::recurring,
-          .owner = owner_or_unknown(load),
-          .title = format("{} makes every start compile {}", process.settings.force_jit,
-                          subject_of(load)),
-          .evidence = format("The process saw {}, so the driver ignored {}its cache, and {}.",
-                             assignment_seen(process, process.settings.force_jit),
-                             overrides ? "the machine code that is there and " : "",
-                             describe_jit(timeline, group)),
-          .fix = advise_unset(process.settings.force_jit),
-          .spans = jit_spans_of(group)};
-}
-
-}  // namespace
-
 Findings find_jit(const Timeline& timeline) {
   const ShippedAsPtx is_by_design(timeline);
   const auto needs_jit = [&](const Load& load) {
@@ -127,14 +100,16 @@ Findings find_jit(const Timeline& timeline) {
   return findings;
 }
 
-Findings find_forced_jit(const Timeline& timeline) {
-  const auto was_forced = [&](const Load& load) {
-    return load.jit == Jit::compiled && is_forced(timeline, load);
-  };
-  Findings findings;
-  for (const auto& [owner, group] : group_by_owner(timeline, was_forced))
-    findings.push_back(forced_jit_finding(timeline, group));
-  return findings;
-}
+}  // namespace
+
+const FindingType catalogue::jit{.name = "jit",
+                                 .meaning =
+                                     "A file has no machine code for this GPU, so the driver "
+                                     "compiles its PTX, or reads the result from its cache.",
+                                 .advice =
+                                     "Rebuild it with -gencode for this GPU. If you cannot, "
+                                     "jitprobe warm compiles it ahead of time on all cores.",
+                                 .rule = find_jit,
+                                 .also_reported_by = {.inspect = true}};
 
 }  // namespace jitprobe::analysis

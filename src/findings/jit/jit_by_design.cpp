@@ -1,8 +1,8 @@
 #include "findings/jit/jit_by_design.h"
 
 #include "cuda/image/vendor.h"
+#include "findings/catalogue.h"
 #include "findings/load_groups.h"
-#include "findings/rules.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
@@ -28,7 +28,7 @@ Finding by_design_finding(const Timeline& timeline, const LoadGroup& group) {
   const Load& load = *group.front();
   const Text name = base_name(load.owner);
   return {
-      .id = "jit-by-design",
+      .id = FindingId::jit_by_design,
       .kind = Finding::Kind::cost,
       .owner = owner_or_unknown(load),
       .title = format("{} compiles some kernels by design",
@@ -38,6 +38,17 @@ Finding by_design_finding(const Timeline& timeline, const LoadGroup& group) {
                          describe_jit(timeline, group)),
       .fix = load.in_file ? advise_warm(*timeline.trace) : Fix{"keep the cache between starts."},
       .spans = jit_spans_of(group)};
+}
+
+Findings find_jit_by_design(const Timeline& timeline) {
+  const ShippedAsPtx is_by_design(timeline);
+  const auto needs_jit = [&](const Load& load) {
+    return load.jit != Load::Jit::none && is_by_design(load);
+  };
+  Findings findings;
+  for (const auto& [owner, group] : group_by_owner(timeline, needs_jit))
+    findings.push_back(by_design_finding(timeline, group));
+  return findings;
 }
 
 }  // namespace
@@ -60,15 +71,12 @@ bool ShippedAsPtx::operator()(const Load& load) const {
           static_cufft_.contains({load.owner, load.entries}));
 }
 
-Findings find_jit_by_design(const Timeline& timeline) {
-  const ShippedAsPtx is_by_design(timeline);
-  const auto needs_jit = [&](const Load& load) {
-    return load.jit != Load::Jit::none && is_by_design(load);
-  };
-  Findings findings;
-  for (const auto& [owner, group] : group_by_owner(timeline, needs_jit))
-    findings.push_back(by_design_finding(timeline, group));
-  return findings;
-}
+const FindingType catalogue::jit_by_design{
+    .name = "jit-by-design",
+    .meaning =
+        "One of NVIDIA's libraries, such as cuFFT, ships some kernels only as PTX, so the driver "
+        "compiles them on every GPU. No build or release avoids that.",
+    .advice = "Keep the cache between starts. jitprobe warm --from TRACE fills it ahead of time.",
+    .rule = find_jit_by_design};
 
 }  // namespace jitprobe::analysis

@@ -3,87 +3,19 @@
 #include <set>
 
 #include "cuda/variables/names.h"
-#include "findings/rules.h"
-#include "support/python_package.h"
+#include "findings/catalogue.h"
+#include "findings/finding.h"
+#include "findings/framework_match.h"
 #include "support/text.h"
 #include "timeline/runtime_compiles.h"
 
 namespace jitprobe::analysis {
 namespace {
 
-struct Framework {
-  Text name;
-  Text variable;
-  Text default_place;  // Empty if it keeps nothing by default.
-  Text short_name;
-  Text also_needed;
-  Text extra_command;
-};
-
-constexpr Framework triton{"Triton", variable::triton_cache, "~/.triton/cache", "triton"};
-constexpr Framework inductor{"torch.compile", variable::inductor_cache, "/tmp/torchinductor_$USER",
-                             "inductor"};
-constexpr Framework torch_kernels{"PyTorch", variable::torch_kernel_cache, "~/.cache/torch/kernels",
-                                  "torch-kernels"};
-constexpr Framework torch_extensions{"a PyTorch extension", variable::torch_extensions,
-                                     "~/.cache/torch_extensions", "torch-extensions"};
-constexpr Framework cupy{"CuPy", variable::cupy_cache, "~/.cupy/kernel_cache", "cupy"};
-constexpr Framework jax{"JAX", variable::jax_cache,
-                        "",    "jax",
-                        "",    "export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0"};
-constexpr Framework numba{"Numba", variable::numba_cache, "__pycache__", "numba",
-                          " Only kernels with cache=True are kept."};
-
-using Packages = std::set<Text>;
-
-Packages loaded_packages(const Timeline& timeline) {
-  Packages packages;
-  for (const Span& span : timeline.spans) {
-    if (span.activity == Activity::library_map) packages.insert(python_package_of(span.owner));
-  }
-  return packages;
-}
-
-const Framework* framework_of_call(const RuntimeCompile& compile, const Packages& packages) {
-  const Text package = python_package_of(compile.owner);
-  if (package.starts_with("cupy")) return &cupy;
-  if (package.starts_with("jax")) return &jax;
-  if (base_name(compile.owner).starts_with("libtorch")) return &torch_kernels;
-  // Numba calls through NVIDIA's Python bindings, which anyone else may use too.
-  const bool is_binding = package == "cuda" || base_name(compile.owner).starts_with("libffi");
-  return is_binding && packages.contains("numba_cuda") ? &numba : nullptr;
-}
-
-const Framework* framework_of_process(const Timeline& timeline, const RuntimeCompile& compile,
-                                      const Packages& packages) {
-  const Process& process = timeline.processes[compile.process];
-  // torch.compile sets this variable for its children, and puts Triton's cache below it.
-  const Text inductor_folder =
-      find_value(process.compiler_variables, variable::inductor_cache).value_or("");
-  const Text triton_folder =
-      find_value(process.compiler_variables, variable::triton_cache).value_or("");
-  const bool is_ptxas = compile.compiler.starts_with("ptxas");
-  const Text package = python_package_of(compile.owner);
-  const bool is_tritons =
-      packages.contains("triton") &&
-      (is_ptxas ? package == "triton" || package == "torch" || !packages.contains("jaxlib")
-                : compile.name.ends_with(".c"));
-  if (!inductor_folder.empty() && (compile.name.starts_with(inductor_folder) ||
-                                   (is_tritons && triton_folder.starts_with(inductor_folder))))
-    return &inductor;
-  if (is_tritons) return &triton;
-  if (packages.contains("jaxlib") && (is_ptxas || compile.compiler == "nvlink")) return &jax;
-  for (auto at = process.parent; at && packages.contains("torch");
-       at = timeline.processes[*at].parent) {
-    if (base_name(timeline.processes[*at].executable) == "ninja") return &torch_extensions;
-  }
-  return nullptr;
-}
-
 using Compiles = std::vector<const RuntimeCompile*>;
 
 // "NVRTC was given 3 programs (a.cu, ...), for 0.50 s."
-std::string describe(const Compiles& compiles) {
+std::string describe_compiles(const Compiles& compiles) {
   using Cache = RuntimeCompile::Cache;
   const RuntimeCompile& slowest = **std::ranges::max_element(compiles, {}, &RuntimeCompile::time);
   Nanos time{};
@@ -103,63 +35,65 @@ std::string describe(const Compiles& compiles) {
   return text + ".";
 }
 
-// Where the framework keeps its cache if its own variable is not set.
-std::string default_place_of(const Framework& framework, const Process& process) {
+// Where the framework keeps its cache if the user has not set its variable.
+std::string default_folder_of(const Framework::Cache& cache, const Process& process) {
   const auto value_of = [&](Text name) {
     return find_value(process.compiler_variables, name).value_or("");
   };
-  Text place = framework.default_place;
-  // torch.compile has put the folder into its variable, below TMPDIR if that is set.
-  if (&framework == &inductor && !value_of(inductor.variable).empty())
-    return std::string(value_of(inductor.variable));
-  if (&framework == &triton && !value_of(variable::triton_home).empty() && consume(place, "~"))
-    return format("{}{}", value_of(variable::triton_home), place);
-  if (!value_of(variable::user_caches).empty() && consume(place, "~/.cache"))
-    return format("{}{}", value_of(variable::user_caches), place);
-  return std::string(place);
+  Text folder = cache.default_folder;
+  if (!value_of(cache.variable).empty()) return std::string(value_of(cache.variable));
+  if (!value_of(cache.home_variable).empty() && consume(folder, "~"))
+    return format("{}{}", value_of(cache.home_variable), folder);
+  if (!value_of(variable::user_caches).empty() && consume(folder, "~/.cache"))
+    return format("{}{}", value_of(variable::user_caches), folder);
+  return std::string(folder);
 }
 
-Fix advise(const Framework* framework, const Process& process, bool is_process) {
-  if (framework == nullptr) {
-    return {is_process
-                ? "compile ahead of time, or have the program keep the result and use it again."
-                : "compile ahead of time, or have the program keep the cubin. Where the driver's "
-                  "cache has hits, keep that too."};
-  }
-  const Text chosen = find_value(process.compiler_variables, framework->variable).value_or("");
+Fix advise_keeping(const Framework::Cache& cache, const Process& process) {
+  const Text chosen = find_value(process.compiler_variables, cache.variable).value_or("");
+  const bool is_set_by_framework =
+      !cache.own_folder_mark.empty() && contains(chosen, cache.own_folder_mark);
   Fix fix;
-  // torch.compile sets its variable by itself, to a folder below /tmp.
-  if (!chosen.empty() && !contains(chosen, "/torchinductor_")) {
+  if (!chosen.empty() && !is_set_by_framework) {
     fix.advice = format("keep {} ({}) between starts; in a container, put it on a volume.{}",
-                        chosen, framework->variable, framework->also_needed);
+                        chosen, cache.variable, cache.caveat);
   } else {
     fix.advice = format("{}.{} Name a folder that lasts (in a container, a volume):",
-                        framework->default_place.empty()
+                        cache.default_folder.empty()
                             ? "by default it keeps nothing"
                             : format("the next start is spared this if {} is still there",
-                                     default_place_of(*framework, process)),
-                        framework->also_needed);
-    fix.commands = {format("export {}=\"/var/tmp/{}-cache-$(id -u)\"", framework->variable,
-                           framework->short_name),
-                    format("mkdir -p \"${}\"", framework->variable)};
+                                     default_folder_of(cache, process)),
+                        cache.caveat);
+    fix.commands = {
+        format("export {}=\"/var/tmp/{}-cache-$(id -u)\"", cache.variable, cache.short_name),
+        format("mkdir -p \"${}\"", cache.variable)};
   }
-  if (!framework->extra_command.empty()) fix.commands.emplace_back(framework->extra_command);
+  if (!cache.extra_command.empty()) fix.commands.emplace_back(cache.extra_command);
   return fix;
 }
 
-Finding finding_for(const Timeline& timeline, const Framework* framework,
-                    const Compiles& compiles) {
+Fix advise_compiling_ahead(bool is_process) {
+  return {is_process
+              ? "compile ahead of time, or have the program keep the result and use it again."
+              : "compile ahead of time, or have the program keep the cubin. Where the driver's "
+                "cache has hits, keep that too."};
+}
+
+Finding runtime_compiler_finding(const Timeline& timeline, const Framework* framework,
+                                 const Compiles& compiles) {
   const RuntimeCompile& slowest = **std::ranges::max_element(compiles, {}, &RuntimeCompile::time);
   const std::string owner = slowest.owner.empty() ? std::string(unknown_owner) : slowest.owner;
   const Text unnamed =
       slowest.is_process || slowest.owner.empty() ? "the program" : base_name(owner);
   Finding finding{
-      .id = "runtime-compiler",
+      .id = FindingId::runtime_compiler,
       .kind = framework == nullptr ? Finding::Kind::cost : Finding::Kind::avoidable,
       .owner = owner,
       .title =
           format("{} compiles code at run time", framework == nullptr ? unnamed : framework->name),
-      .fix = advise(framework, timeline.processes[slowest.process], slowest.is_process)};
+      .fix = framework == nullptr
+                 ? advise_compiling_ahead(slowest.is_process)
+                 : advise_keeping(framework->cache, timeline.processes[slowest.process])};
   std::map<Text, Compiles> by_compiler;
   for (const RuntimeCompile* compile : compiles) {
     by_compiler[compile->compiler].push_back(compile);
@@ -167,23 +101,19 @@ Finding finding_for(const Timeline& timeline, const Framework* framework,
   }
   std::vector<std::string> sentences;
   sentences.reserve(by_compiler.size());
-  for (const auto& [compiler, own] : by_compiler) sentences.push_back(describe(own));
+  for (const auto& [compiler, own] : by_compiler) sentences.push_back(describe_compiles(own));
   finding.evidence = join(sentences, " ");
   return finding;
 }
 
-}  // namespace
-
-Findings find_runtime_compilers(const Timeline& timeline) {
+Findings find_runtime_compiler(const Timeline& timeline) {
   const std::vector<RuntimeCompile> compiles = find_runtime_compiles(timeline);
   if (compiles.empty()) return {};
-  const Packages packages = loaded_packages(timeline);
+  const FrameworkMatcher matcher(timeline);
   std::map<Text, std::pair<const Framework*, Compiles>> groups;
   for (const RuntimeCompile& compile : compiles) {
     if (compile.is_query) continue;
-    const Framework* framework = compile.is_process
-                                     ? framework_of_process(timeline, compile, packages)
-                                     : framework_of_call(compile, packages);
+    const Framework* framework = matcher.framework_of(compile);
     auto& group = groups[framework != nullptr ? framework->name
                          : compile.is_process ? Text()
                                               : compile.owner];
@@ -192,8 +122,18 @@ Findings find_runtime_compilers(const Timeline& timeline) {
   }
   Findings findings;
   for (const auto& [name, group] : groups)
-    findings.push_back(finding_for(timeline, group.first, group.second));
+    findings.push_back(runtime_compiler_finding(timeline, group.first, group.second));
   return findings;
 }
+
+}  // namespace
+
+const FindingType catalogue::runtime_compiler{
+    .name = "runtime-compiler",
+    .meaning =
+        "The program compiles code as it runs, with NVRTC, NVVM or nvJitLink, or with ptxas, nvcc "
+        "or a host compiler as a child.",
+    .advice = "Keep the framework's own cache between starts; the finding names its variable.",
+    .rule = find_runtime_compiler};
 
 }  // namespace jitprobe::analysis

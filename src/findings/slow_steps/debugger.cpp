@@ -1,13 +1,15 @@
-#include "findings/rules.h"
+#include "findings/catalogue.h"
+#include "findings/finding.h"
 #include "support/text.h"
 #include "timeline/ledger.h"
 
 namespace jitprobe::analysis {
+namespace {
 
 Findings find_debugger(const Timeline& timeline) {
   const std::string name(debugger_of(timeline));
   if (name.empty()) return {};
-  Finding finding{.id = "debugger",
+  Finding finding{.id = FindingId::debugger,
                   .kind = Finding::Kind::cost,
                   .owner = name,
                   .title = format("{} was attached", name)};
@@ -45,5 +47,14 @@ Findings find_debugger(const Timeline& timeline) {
                           "shows its whole cost."};
   return {finding};
 }
+
+}  // namespace
+
+const FindingType catalogue::debugger{.name = "debugger",
+                                      .meaning = "A debugger or sanitizer was attached.",
+                                      .advice =
+                                          "jitprobe compare --debugger shows what it costs, and "
+                                          "jitprobe diff what else its launch changes.",
+                                      .rule = find_debugger};
 
 }  // namespace jitprobe::analysis

@@ -1,10 +1,11 @@
 #include "cuda/variables/names.h"
 #include "findings/advice/settings.h"
+#include "findings/catalogue.h"
 #include "findings/load_groups.h"
-#include "findings/rules.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
+namespace {
 
 Findings find_eager_loading(const Timeline& timeline) {
   std::vector<bool> wasted(timeline.loads.size());
@@ -23,7 +24,8 @@ Findings find_eager_loading(const Timeline& timeline) {
   }
   if (eager_process == nullptr || eager_process->setting == nullptr) return {};
 
-  Finding finding{.id = "eager-loading", .title = "eager loading loads kernels that never run"};
+  Finding finding{.id = FindingId::eager_loading,
+                  .title = "eager loading loads kernels that never run"};
   std::map<Text, Nanos> by_owner;
   for (size_t index = 0; index < timeline.spans.size(); ++index) {
     const Span& span = timeline.spans[index];
@@ -46,5 +48,16 @@ Findings find_eager_loading(const Timeline& timeline) {
                  {export_command(variable::module_loading, "LAZY")}};
   return {finding};
 }
+
+}  // namespace
+
+const FindingType catalogue::eager_loading{
+    .name = "eager-loading",
+    .meaning = "The driver loads every module at the start, and some of them were never used.",
+    .advice =
+        "Set CUDA_MODULE_LOADING=LAZY. A program whose kernels wait for each other can then "
+        "deadlock.",
+    .rule = find_eager_loading,
+    .also_reported_by = {.doctor = true}};
 
 }  // namespace jitprobe::analysis

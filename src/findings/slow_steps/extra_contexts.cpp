@@ -2,7 +2,8 @@
 #include <map>
 #include <set>
 
-#include "findings/rules.h"
+#include "findings/catalogue.h"
+#include "findings/finding.h"
 #include "support/text.h"
 #include "support/views.h"
 #include "timeline/startup.h"
@@ -54,7 +55,7 @@ std::optional<Finding> find_repeated(const Timeline& timeline, int gpu, const Gp
   if (contexts.size() < again_and_again) return std::nullopt;
   const Span& last = timeline.spans[contexts.back()];
   return Finding{
-      .id = "extra-contexts",
+      .id = FindingId::extra_contexts,
       .owner = std::string(maker_of(timeline, last)),
       .title = format("{} makes a context again and again", base_name(maker_of(timeline, last))),
       .evidence = format("One process made {} contexts on GPU {}, the last with {}.",
@@ -74,7 +75,7 @@ std::optional<Finding> find_unused(const Timeline& timeline, int gpu, const GpuU
   if (use.ran_kernel || use.contexts.empty() || !ran_elsewhere || !ran_to_end) return std::nullopt;
   const Text maker = maker_of(timeline, timeline.spans[use.contexts.front()]);
   return Finding{
-      .id = "extra-contexts",
+      .id = FindingId::extra_contexts,
       .owner = std::string(maker),
       .title = format("{} makes a context on a GPU where no kernel runs", base_name(maker)),
       .evidence = format("A process made one on GPU {}, but launched its kernels elsewhere. Copies "
@@ -85,8 +86,6 @@ std::optional<Finding> find_unused(const Timeline& timeline, int gpu, const GpuU
       .observed = false,
       .spans = use.contexts};
 }
-
-}  // namespace
 
 Findings find_extra_contexts(const Timeline& timeline) {
   Findings findings;
@@ -107,5 +106,14 @@ Findings find_extra_contexts(const Timeline& timeline) {
   }
   return findings;
 }
+
+}  // namespace
+
+const FindingType catalogue::extra_contexts{
+    .name = "extra-contexts",
+    .meaning =
+        "A process made three or more contexts on one GPU, or one on a GPU where it ran no kernel.",
+    .advice = "Keep one context, and select the process's GPU before its first CUDA call.",
+    .rule = find_extra_contexts};
 
 }  // namespace jitprobe::analysis

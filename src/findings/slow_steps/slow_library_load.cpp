@@ -1,9 +1,10 @@
 #include <map>
 
 #include "findings/advice/rebuild.h"
-#include "findings/rules.h"
+#include "findings/catalogue.h"
 #include "support/text.h"
 #include "support/views.h"
+#include "timeline/timeline.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
@@ -19,7 +20,7 @@ struct LibraryCost {
   Nanos total() const { return mapping + relocation + constructors; }
 };
 
-Fix advise(Text path, const LibraryCost& cost) {
+Fix advise_faster_load(Text path, const LibraryCost& cost) {
   constexpr uint64_t much_reading = uint64_t{8} << 20U;
   if (cost.bytes_read >= much_reading) {
     return {
@@ -41,9 +42,9 @@ Fix advise(Text path, const LibraryCost& cost) {
   return {"shorten LD_LIBRARY_PATH, and keep the file and those folders off network file systems."};
 }
 
-Finding describe(Text path, LibraryCost cost) {
+Finding slow_library_finding(Text path, LibraryCost cost) {
   return {
-      .id = "slow-library-load",
+      .id = FindingId::slow_library_load,
       .kind = is_third_party(path) ? Finding::Kind::cost : Finding::Kind::avoidable,
       .owner = std::string(path),
       .title = format("{} is slow to load", base_name(path)),
@@ -52,13 +53,11 @@ Finding describe(Text path, LibraryCost cost) {
           "it {}.{}",
           human_time(cost.constructors), human_time(cost.relocation), human_time(cost.mapping),
           cost.bytes_read == 0 ? "" : format(" {} came from disk.", human_size(cost.bytes_read))),
-      .fix = advise(path, cost),
+      .fix = advise_faster_load(path, cost),
       .spans = std::move(cost.spans)};
 }
 
-}  // namespace
-
-Findings find_slow_libraries(const Timeline& timeline) {
+Findings find_slow_library_load(const Timeline& timeline) {
   std::map<std::pair<Text, size_t>, LibraryCost> costs;
   for (size_t index = 0; index < timeline.spans.size(); ++index) {
     const Span& span = timeline.spans[index];
@@ -80,8 +79,19 @@ Findings find_slow_libraries(const Timeline& timeline) {
     }
   }
   Findings findings;
-  for (auto& [path, cost] : slowest) findings.push_back(describe(path, std::move(cost)));
+  for (auto& [path, cost] : slowest)
+    findings.push_back(slow_library_finding(path, std::move(cost)));
   return findings;
 }
+
+}  // namespace
+
+const FindingType catalogue::slow_library_load{
+    .name = "slow-library-load",
+    .meaning = "One library took long to read from disk, to relocate, or in its constructors.",
+    .advice =
+        "The finding says which. Move constructors' work to first use, or load the library on "
+        "demand.",
+    .rule = find_slow_library_load};
 
 }  // namespace jitprobe::analysis

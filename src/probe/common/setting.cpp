@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "cuda/cache/obstacle.h"
+#include "cuda/frameworks/frameworks.h"
 #include "cuda/variables/names.h"
 #include "os/clock.h"
 #include "probe/common/objects.h"
@@ -93,10 +94,7 @@ void emit_setting(std::string_view importing) {
 }
 
 void emit_compiler_setting() {
-  const auto places_a_cache = [](std::string_view name) {
-    return std::ranges::count(variable::framework_caches, name) != 0;
-  };
-  emit(trace::CompilerSetting{.variables = Variables(places_a_cache).list()});
+  emit(trace::CompilerSetting{.variables = Variables(places_framework_cache).list()});
 }
 
 void emit_devices() {

@@ -56,7 +56,7 @@ std::string memo_path(const std::string& driver) {
     const os::FileStatus status = os::status_of(path.c_str()).value_or(os::FileStatus());
     identity += format("{} {} {} ", os::real_path(path), status.size, status.modified.count());
   }
-  const std::string chosen = os::environment_value("XDG_CACHE_HOME");
+  const std::string chosen = os::environment_value(variable::user_caches);
   const std::string home = os::environment_value(variable::home);
   if (!chosen.starts_with('/') && !home.starts_with('/')) return "";
   return format("{}/jitprobe/hooks-hold-{:016x}",

@@ -101,6 +101,8 @@ class RecordReader {
     if (record.target) timeline_.target_exit = &record;
   }
 
+  void operator()(const trace::Installation& record) { timeline_.installation = &record; }
+
   void operator()(const trace::HookTrial& record) { timeline_.hook_trials.push_back(&record); }
 
   void operator()(const trace::FailedCall& record) {

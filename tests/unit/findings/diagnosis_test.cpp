@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "findings/advice/rebuild.h"
-#include "findings/setup/variable_mistakes.h"
+#include "findings/setup/misspelt_variable.h"
 
 namespace jitprobe::analysis {
 namespace {
@@ -72,7 +72,7 @@ TEST_F(Diagnose, NvrtcsUseOfTheCacheIsNotJit) {
   span(Activity::cache_load, 1100ms, 1200ms);
   const Diagnosis diagnosis = result();
   ASSERT_EQ(diagnosis.findings.size(), 1);
-  EXPECT_EQ(diagnosis.findings[0].id, "runtime-compiler");
+  EXPECT_EQ(diagnosis.findings[0].id, FindingId::runtime_compiler);
   EXPECT_EQ(diagnosis.runtime_compiles.at(0).cache, RuntimeCompile::Cache::hit);
 }
 
@@ -81,7 +81,7 @@ TEST_F(Diagnose, ACacheOnTheNetworkIsSlowOnlyIfItTookTime) {
   span(Activity::cache_load, 1000ms, 1100ms);
   EXPECT_TRUE(result().findings.empty());
   span(Activity::cache_load, 2000ms, 2100ms);
-  EXPECT_EQ(result().findings.at(0).id, "cache-slow");
+  EXPECT_EQ(result().findings.at(0).id, FindingId::cache_slow);
 }
 
 TEST_F(Diagnose, OwnTimeOffTheProcessorIsTheDisksOnlyWhenSomethingWasRead) {

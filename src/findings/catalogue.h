@@ -1,0 +1,55 @@
+// findings/ turns a timeline into a diagnosis: what went wrong or was slow, and what to change.
+// It reads no file and no clock, so a saved trace always gives the same report.
+//
+// Each finding is one file in the subfolder of its topic, which holds its rule, its words and its
+// FindingType, and one line in all_findings.inc. `explain`, --fail-on, the schemas and the check of
+// the manual all read that list.
+#pragma once
+
+#include "findings/finding.h"
+#include "timeline/timeline.h"
+
+namespace jitprobe::analysis {
+
+struct FindingType {
+  // What a finding of kind `failure` says about the start as a whole.
+  enum class FailsStart : uint8_t { no, always, unless_a_kernel_ran };
+
+  struct Commands {
+    bool diff = false;  // And `compare`.
+    bool inspect = false;
+    bool doctor = false;
+  };
+
+  std::string_view name;     // As reports and --fail-on spell it.
+  std::string_view meaning;  // These two are what `explain` prints.
+  std::string_view advice;
+  Findings (*rule)(const Timeline&) = nullptr;  // Null if one start cannot show it.
+  Commands also_reported_by;                    // With evidence of their own.
+  FailsStart fails_start = FailsStart::no;
+  bool is_about_cache = false;
+};
+
+namespace catalogue {
+
+using FailsStart = FindingType::FailsStart;
+
+#define JITPROBE_FINDING(name) extern const FindingType name;
+#include "findings/all_findings.inc"
+#undef JITPROBE_FINDING
+
+}  // namespace catalogue
+
+std::span<const FindingId> all_finding_ids();
+
+const FindingType& type_of(FindingId id);
+
+inline std::string_view name_of(FindingId id) { return type_of(id).name; }
+
+// The ids that each command can report.
+std::vector<FindingId> ids_of_run();
+std::vector<FindingId> ids_of_diff();
+std::vector<FindingId> ids_of_inspect();
+std::vector<FindingId> ids_of_doctor();
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,55 @@
+#include "cuda/driver/errors.h"
+#include "findings/catalogue.h"
+#include "findings/driver_init.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+Findings find_stub_driver(const Timeline& timeline) {
+  std::map<Text, Text> calls;
+  for (const auto& [failure, process] : timeline.failed_calls) {
+    if (failure->result == driver_error::stub_library)
+      calls.emplace(failure->driver, failure->call);
+  }
+  for (const Span& span : timeline.spans) {
+    const trace::Setting* setting = timeline.processes[span.process].setting;
+    if (span.activity == Activity::driver_init && setting != nullptr &&
+        span.outcome.result == driver_error::stub_library)
+      calls.emplace(setting->driver, "cuInit");
+  }
+  Findings findings;
+  for (const auto& [stub, call] : calls) findings.push_back(stub_finding(stub, call));
+  return findings;
+}
+
+}  // namespace
+
+Finding stub_finding(Text stub, Text call) {
+  const std::string folder = folder_of(std::string(stub));
+  return {
+      .id = FindingId::stub_driver,
+      .kind = Finding::Kind::failure,
+      .owner = std::string(stub.empty() ? unknown_owner : stub),
+      .title = "the libcuda in use is the toolkit's stub, not a driver",
+      .evidence = format("{} returned error 34. {} is only there to link against.", call, stub),
+      .fix = {format("take {} out of LD_LIBRARY_PATH, and out of the program's run path if it "
+                     "is there:",
+                     folder),
+              {format("export LD_LIBRARY_PATH=\"$(echo \"$LD_LIBRARY_PATH\" | tr : '\\n' | "
+                      "while read -r f; do [ \"$f\" -ef {} ] || echo \"$f\"; done | paste -sd:)\"",
+                      shell_word(folder))}}};
+}
+
+const FindingType catalogue::stub_driver{
+    .name = "stub-driver",
+    .meaning =
+        "Error 34: the libcuda that was loaded is the toolkit's stub, which is only there to link "
+        "against.",
+    .advice = "Take the stubs folder out of LD_LIBRARY_PATH and the program's run path.",
+    .rule = find_stub_driver,
+    .also_reported_by = {.doctor = true},
+    .fails_start = FailsStart::unless_a_kernel_ran};
+
+}  // namespace jitprobe::analysis
