@@ -41,8 +41,8 @@ def main() -> None:
     measure(build, "cuFFT", programs / "cufft_app")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "sort.cu").write_text(SORT)
-        for label, flags in (("Thrust's sort", []), ("the same with -G", ["-G"])):
-            subprocess.run(["nvcc", *PTX, *flags, "sort.cu"], cwd=folder, check=True)
+        for label, flags in (("Thrust's sort", PTX), ("the same with -G", [*PTX, "-G"])):
+            subprocess.run(["nvcc", *flags, "sort.cu"], cwd=folder, check=True)
             measure(build, label, Path(folder, "a.out"))
 
 

@@ -5,8 +5,10 @@ foreach(source loader tls_margin cupti nvtx)
   endif()
 endforeach()
 
-install(FILES /usr/share/doc/libfmt-dev/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"
-        RENAME LICENSE.fmt OPTIONAL)
+foreach(library fmt utf8proc)
+  install(FILES /usr/share/doc/lib${library}-dev/copyright DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+          RENAME LICENSE.${library} OPTIONAL)
+endforeach()
 
 add_custom_command(
   OUTPUT jitprobe.1
@@ -15,13 +17,28 @@ add_custom_command(
   VERBATIM)
 add_custom_target(man_page ALL DEPENDS jitprobe.1)
 
+# The schemas list the ids of the catalogue as examples, since a later release may have more.
+set(finding_list "${PROJECT_SOURCE_DIR}/src/findings/all_findings.inc")
+file(STRINGS "${finding_list}" ids REGEX "^JITPROBE_FINDING")
+list(TRANSFORM ids REPLACE ".*[(](.*)[)]" "\"\\1\"")
+list(TRANSFORM ids REPLACE "_" "-")
+list(JOIN ids ", " finding_ids)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${finding_list}")
+file(GLOB schemas RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS ../schemas/*.json)
+foreach(schema IN LISTS schemas)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "../${schema}")
+  file(READ "../${schema}" content)
+  string(REPLACE "\"examples\": []" "\"examples\": [${finding_ids}]" content "${content}")
+  file(WRITE "${PROJECT_BINARY_DIR}/${schema}" "${content}")
+endforeach()
+
 set(share "${CMAKE_INSTALL_DATADIR}")
 install(FILES "${CMAKE_CURRENT_BINARY_DIR}/jitprobe.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES jitprobe.bash DESTINATION "${share}/bash-completion/completions" RENAME jitprobe)
 install(FILES jitprobe.zsh DESTINATION "${share}/zsh/site-functions" RENAME _jitprobe)
 install(FILES jitprobe.zsh DESTINATION "${share}/zsh/vendor-completions" RENAME _jitprobe)
 install(FILES jitprobe.fish DESTINATION "${share}/fish/vendor_completions.d")
-install(DIRECTORY ../schemas DESTINATION "${share}/jitprobe")
+install(DIRECTORY "${PROJECT_BINARY_DIR}/schemas" DESTINATION "${share}/jitprobe")
 install(FILES ../examples/slow_start.cu ../examples/slow_start.jitprobe
         DESTINATION "${share}/jitprobe/examples")
 install(DIRECTORY ../include/jitprobe TYPE INCLUDE)

@@ -2,9 +2,11 @@
 
 import functools
 import json
+import os
 from pathlib import Path
 
-FOLDER = Path(__file__).resolve().parent.parent / "schemas"
+BUILD = Path(os.environ.get("JITPROBE_BUILD", Path(__file__).resolve().parent.parent / "build"))
+FOLDER = BUILD / "schemas"
 
 
 def load(name):
@@ -12,7 +14,7 @@ def load(name):
 
 
 def closed(node, home):
-    """With references resolved, and no fields allowed but the named ones."""
+    """With references resolved, and no fields or finding ids allowed but the named ones."""
     if isinstance(node, list):
         return [closed(item, home) for item in node]
     if not isinstance(node, dict):
@@ -22,6 +24,8 @@ def closed(node, home):
         home = load(file.removesuffix(".schema.json")) if file else home
         return closed(home["$defs"][name], home)
     extra = {"additionalProperties": False} if "properties" in node else {}
+    if "examples" in node:
+        extra["enum"] = node["examples"]
     return {**{key: closed(value, home) for key, value in node.items()}, **extra}
 
 

@@ -14,7 +14,7 @@
 namespace jitprobe::analysis {
 namespace {
 
-// By the clock on the wall, so that threads that compile side by side count once.
+// A finding's time is wall-clock time, so threads that compile side by side count once.
 void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) {
   std::vector<std::vector<Interval>> slices_of(timeline.spans.size());
   for (const Slice& slice : timeline.slices)
@@ -30,7 +30,7 @@ void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) 
   }
 }
 
-// What a slow cache cost is not also the cost of the JIT that used it.
+// Time that cache-slow claims is taken from the other findings, so that it counts once.
 void leave_waits_to_slow_cache(Findings& findings) {
   std::set<size_t> waits;
   for (const Finding& finding : findings) {

@@ -30,7 +30,7 @@ struct Gpu {
 struct CudaProcess {
   int pid = 0;
   std::string executable;
-  std::vector<std::string> sources;  // Those that were live.
+  std::vector<std::string> sources;  // The sources that could see into it.
   std::string driver;
   int cuda_version = 0;
   std::string cache;
@@ -92,17 +92,17 @@ struct Diagnosis {
   std::vector<std::string> failed_children;  // A sentence for each.
   std::string host;
   std::string rank;
-  std::optional<Job>
-      job;  // If so, findings and notes are of all ranks, and the rest of the slowest.
+  // In a report on a job, findings and notes are those of all ranks, and the rest the slowest's.
+  std::optional<Job> job;  //
 
   // For comparing one start with another.
   std::string debugger;
   Nanos debugger_stops{};
   Nanos debugger_pauses{};
-  std::map<std::string, std::set<image::Entries>>
-      images;  // By file: what those hold that it loaded.
+  // For each file, the entries of each image that was loaded from it.
+  std::map<std::string, std::set<image::Entries>> images;  //
   std::set<std::string> libraries;
-  std::set<std::string> without_portable_ptx;  // The files of such images that were used.
+  std::set<std::string> without_portable_ptx;  // Files with used code that has no such PTX.
   std::map<std::string, std::set<std::string>> cache_keys;  // By owner.
   std::vector<Compiled> compiled;
 };

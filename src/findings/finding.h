@@ -36,11 +36,11 @@ struct Finding {
   std::string evidence;
   Fix fix;
   bool observed = true;         // If not, it is inferred.
-  std::vector<size_t> spans;    // Where its time went.
+  std::vector<size_t> spans;    // Indexes of the spans in which its time went.
   Nanos time{};                 // How long any of those spans ran during start-up.
   Nanos later_time{};           // The same after start-up.
-  bool is_never_minor = false;  // Small as its time is: a warm cache hides it, or a gate names it.
-  bool is_implied = false;      // By a more exact finding. Only JSON and gates have it.
+  bool is_never_minor = false;  // Shown in full even if its time is small.
+  bool is_implied = false;      // A more exact finding covers it, so only JSON and gates have it.
   std::vector<size_t> ranks;    // In a report on many traces: those that have it, by their index.
 };
 

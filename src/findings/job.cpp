@@ -65,7 +65,7 @@ void JobMerger::add(const std::string& trace_name, Diagnosis rank) {
     if (std::ranges::count(gpus_, gpu) == 0) gpus_.push_back(gpu);
   }
   for (Finding& finding : rank.findings) {
-    // Those of one rank are counted again with those among ranks.
+    // Duplicates are counted anew over all ranks together.
     if (finding.id != FindingId::duplicate_jit) merge(std::move(finding));
   }
   for (const std::string& note : rank.notes) ++notes_[note];
@@ -76,7 +76,7 @@ void JobMerger::add(const std::string& trace_name, Diagnosis rank) {
   slowest_ = std::move(rank);
 }
 
-// Of equal findings, the one that cost most speaks for all.
+// Of equal findings from several ranks, the one that cost most is kept.
 void JobMerger::merge(Finding finding) {
   // Each rank may have a cache of its own, and that is still one finding.
   const bool is_about_cache = type_of(finding.id).is_about_cache;

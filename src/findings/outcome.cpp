@@ -53,7 +53,7 @@ Start judge_stopped(const Timeline& timeline, const StartupEnd& end, Nanos stop)
   const auto states = timeline.trace->all<trace::ProcessState>();
   if (std::ranges::any_of(states, &trace::ProcessState::is_serving))
     return {StartOutcome::ready, {end.last_event}};
-  // Its real work and a loop that never ends look the same from here.
+  // A busy program may be doing its real work or be stuck in a loop, and the trace cannot tell.
   if (is_settled && was_busy_before(timeline, stop)) return {StartOutcome::unknown, end};
   return still_starting;
 }

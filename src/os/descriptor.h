@@ -1,3 +1,6 @@
+// os/ holds every system call that jitprobe makes outside the probe: files here, and processes and
+// terminals in the subfolders. The rest of the code sees only plain values, so a port to another
+// system changes this folder alone.
 #pragma once
 
 #include <optional>

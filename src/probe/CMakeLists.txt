@@ -5,7 +5,8 @@ add_compile_options(-fno-exceptions -fno-rtti -fvisibility=hidden -fasynchronous
 add_compile_options(-O2)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-add_library(probe_sink OBJECT common/sink.cpp common/system.cpp ../os/clock.cpp ../os/file_status.cpp)
+add_library(probe_sink OBJECT common/debug_log.cpp common/sink.cpp common/system.cpp
+            ../os/clock.cpp ../os/file_status.cpp)
 target_link_libraries(probe_sink PUBLIC jitprobe_headers)
 add_library(probe_calls OBJECT common/callers.cpp common/calls.cpp common/gpu_use.cpp
             common/image_in_use.cpp common/image_summary.cpp common/objects.cpp common/setting.cpp common/symbols.cpp

@@ -1,5 +1,8 @@
-// A report before it has a format. Text, Markdown and HTML are all made from this, and each makes
-// the texts in it safe in its own way.
+// render/ turns a report into text, Markdown, HTML, JSON or a Perfetto trace.
+//
+// A command builds one Document of typed blocks, and each format is a writer for those. So a
+// command knows no format, and each writer alone makes the text from users' programs safe for its
+// medium.
 #pragma once
 
 #include <cstdint>

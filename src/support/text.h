@@ -1,3 +1,6 @@
+// support/ holds text, errors, time and small algorithms. It knows neither the operating system nor
+// CUDA, so everything may use it, and its tests need no set-up.
+//
 // Turns values, and text from users' programs, into text for people.
 #pragma once
 

@@ -19,7 +19,7 @@ struct Gap {
 };
 std::vector<Gap> find_gaps(const Timeline& timeline);
 
-// "loader" and "cupti", as far as each could see.
+// The sources that could see into the process, or into the run: "loader", "cupti" or both.
 std::vector<std::string> sources_of(const Process& process);
 std::vector<std::string> sources_of(const Timeline& timeline);
 

@@ -24,7 +24,7 @@ struct LedgerRow {
 
 struct Ledger {
   PerCategory<LedgerRow> rows;     // They sum to the total.
-  std::vector<Nanos> charged;      // To each span.
+  std::vector<Nanos> charged;      // The time that each span was charged, by its index.
   std::vector<Interval> own_time;  // The instants of the program's own row, in order.
 };
 

@@ -13,7 +13,7 @@ struct Package {
   std::string name;
   Nanos importing{};                // A part of the program's own time.
   Nanos libraries{};                // A part of the library loads.
-  std::string initialising_module;  // Of it, whose import initialises CUDA.
+  std::string initialising_module;  // Its module whose import initialises CUDA, if any.
 };
 
 struct OwnTime {

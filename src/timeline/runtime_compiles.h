@@ -10,7 +10,7 @@ namespace jitprobe::analysis {
 
 // All calls for one program of NVRTC, NVVM or nvJitLink, or one run of a compiler process.
 struct RuntimeCompile {
-  enum class Cache : uint8_t { unused, hit, miss };  // The driver's.
+  enum class Cache : uint8_t { unused, hit, miss };  // The use of the driver's cache.
 
   std::string compiler;
   std::string name;   // Of the program or input file; may be empty.

@@ -10,7 +10,7 @@ struct SpanSummary {
   Category category{};
   std::string owner;
   std::string description;  // "compiling PTX from libfoo.so"
-  std::string api;          // That asked for it; may be empty.
+  std::string api;          // The library function that led to it; may be empty.
   Nanos at{};               // Since exec.
   Nanos time{};
 };

@@ -38,7 +38,7 @@ std::vector<const Span*> startup_events(const Timeline& timeline) {
   }
   std::ranges::copy_if(first_kernels, std::back_inserter(events),
                        [](const Span* span) { return span != nullptr; });
-  // A compiler keeps start-up open if the program goes on to use CUDA.
+  // A child compiler is part of start-up if the program uses CUDA after it began.
   const auto last = std::ranges::max_element(events, {}, &Span::start);
   const Nanos last_start = last == events.end() ? Nanos{} : (*last)->start;
   for (const Span& span : timeline.spans) {

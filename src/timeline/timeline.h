@@ -1,5 +1,8 @@
-// A trace made ready for reasoning: spans paired with their ends, the two sources merged, and each
-// compile, cache access and error tied to the image that caused it.
+// timeline/ turns a trace's records into spans of time, and those into the ledger and its kin. It
+// reads no file and no clock, and it draws no conclusions: that is left to findings/.
+//
+// A Timeline is built once, by the steps in build/. In it the two sources are merged, and each
+// compile, cache access and error is tied to the image that caused it.
 #pragma once
 
 #include <deque>
@@ -18,6 +21,7 @@ using trace::Text;
 
 // One program image: an exec starts a new one under the same pid.
 struct Process {
+  // How much of the process one source saw.
   struct SourceCoverage {
     bool present = false;
     bool saw_calls = false;
@@ -25,8 +29,8 @@ struct Process {
     Nanos flushed_until{};  // For CUPTI: all its records up to this time are in the trace.
   };
 
-  int pid = 0;        // What stands for it in the trace.
-  int local_pid = 0;  // As it sees itself.
+  int pid = 0;        // Its key in the trace (trace/process_key.h).
+  int local_pid = 0;  // The pid that the process itself sees.
   Text executable;
   SourceCoverage loader;
   SourceCoverage cupti;
@@ -38,7 +42,7 @@ struct Process {
   DriverSettings settings;
   std::vector<const trace::Device*> devices;
   Nanos begin{};         // When its first record was written.
-  bool is_fork = false;  // Without an exec since.
+  bool is_fork = false;  // It was forked, and has not called exec.
   const trace::ChildEnd* bad_end = nullptr;
   std::optional<Nanos> exec_time;  // If the loader source saw it.
   std::optional<Nanos> end;
@@ -57,6 +61,7 @@ struct Process {
 // get negative numbers, one for each call.
 inline constexpr int no_thread = INT32_MAX;
 
+// A stretch of time in which one thread did one thing.
 struct Span {
   Nanos start{};
   Nanos end{};
@@ -69,16 +74,16 @@ struct Span {
   std::optional<size_t> parent;
   std::optional<size_t> load;
   Text owner;
-  Nanos self{};                         // Without what is nested in it.
+  Nanos self{};                         // Its duration, less that of the spans nested in it.
   std::optional<int> overruled_result;  // What the loader source saw, if CUPTI saw another.
-  bool has_guessed_image = false;       // Of a load that no call shows, and no cache entry either.
+  bool has_guessed_image = false;       // No call and no cache entry names the image of this load.
 
   Nanos duration() const { return end - start; }
 };
 
 // One image given to the driver, and all that came of it.
 struct Load {
-  // `cached` was observed. `unseen`: PTX was used, and no source saw where its code came from.
+  // With `unseen`, PTX was used, but no source saw whether it was compiled or read from the cache.
   enum class Jit : uint8_t { none, unseen, cached, compiled };
 
   size_t span = 0;
@@ -87,7 +92,7 @@ struct Load {
   bool in_file = false;    // If not, the image was on the heap and `owner` is the caller.
   image::Entries entries;  // Empty if unknown.
   std::vector<cuda::Arch> gpus_lacking;   // The visible GPUs that it has no machine code for.
-  std::optional<image::Verdict> verdict;  // With the process's variables; only if all GPUs agree.
+  std::optional<image::Verdict> verdict;  // What the driver should do; nothing if the GPUs differ.
   bool lacks_portable_ptx = false;
   Jit jit = Jit::none;
   std::vector<size_t> jit_spans;  // Compiles, cache loads and stores.

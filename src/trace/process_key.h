@@ -1,4 +1,4 @@
-// What stands for a process in a trace.
+// The key that identifies a process in a trace.
 //
 // Mostly that is its pid. But a process in a pid namespace of its own cannot know the pid that
 // jitprobe sees, and its own may be that of any other. It goes by a number made from both its

@@ -99,7 +99,7 @@ constexpr bool is_jit_activity(Activity activity) {
   return activity == Activity::jit_compile || is_cache_activity(activity);
 }
 
-// Why jitprobe, rather than the target, drew a line.
+// Why jitprobe marked a moment of the run.
 enum class Cause : uint8_t { none, until, timeout, signal };
 constexpr auto names_of(Cause /*unused*/) {
   return std::to_array<Named<Cause>>({

@@ -1,3 +1,5 @@
+// trace/ holds the records of a run and their file format. A trace is all that the later stages
+// know of a run, so a report can be made again on any machine and by any later release.
 #pragma once
 
 #include <deque>

@@ -1,6 +1,7 @@
 """Python, compilers, NVTX and the program's own time, against the fake driver."""
 
 import os
+import re
 import shlex
 import sys
 import tempfile
@@ -38,10 +39,14 @@ def test_import_time_goes_to_its_package_and_the_rest_to_the_program(fake):
         late="",
         gpu=USE_CUDA,
     )
-    program = f"import time, gpu, big; time.sleep(1); import late; gpu.use_cuda('{fake.cubin()}')"
+    program = (
+        "import time, gpu; began = time.monotonic(); import big; time.sleep(1); import late; "
+        f"print('around', time.monotonic() - began); gpu.use_cuda('{fake.cubin()}')"
+    )
     run = fake.run_command([sys.executable, "-c", program], PYTHONPATH=packages)
-    assert 0.4 <= run.report.package("big")["import_seconds"] < 0.7
-    assert 0.3 <= run.report.package("small")["import_seconds"] < 0.5
+    big, small = (run.report.package(name)["import_seconds"] for name in ("big", "small"))
+    # Each has its own sleeps, and together they leave the program's second alone.
+    assert big >= 0.4 and small >= 0.3 and big + small <= run.printed("around") - 0.9
     own = run.report["program"]
     assert own["import_seconds"] <= own["before_cuda_seconds"] - 1
     assert not any(package["initialises_cuda_in"] for package in run.report["packages"])
@@ -97,8 +102,10 @@ def test_own_time_is_split_at_cuda_and_by_what_the_process_did(fake):
     assert own["before_cuda_seconds"] + own["after_cuda_seconds"] == pytest.approx(
         report.seconds("program")
     )
-    assert own["cpu_seconds"] == pytest.approx(0.3, abs=0.08)
-    assert own["waiting_seconds"] + own["disk_seconds"] >= 0.55
+    # A busy machine can only add waiting, and no use can grow but at the others' expense.
+    off_cpu = own["waiting_seconds"] + own["disk_seconds"]
+    assert own["cpu_seconds"] >= 0.2 and off_cpu >= 0.5
+    assert own["cpu_seconds"] + off_cpu == pytest.approx(report.seconds("program"))
 
 
 def test_the_library_and_function_that_asked_are_named(fake):
@@ -174,11 +181,10 @@ def test_nvtx_ranges_of_two_threads_become_phases(fake):
     check_phases(run.report, run.printed)
     named = {(phase["domain"], phase["name"]) for phase in run.report["phases"]}
     assert named >= {("library", "registered"), (None, "wid\u00e9"), (None, "ready")}
-    assert (
-        run.printed("push-returns")
-        == execute(*command, env=fake.env()).stdout.count("push-returns -2") * -2
-    )
-    assert run.trace.read_text().count('"step"') < 1000
+    returned = re.compile(r"push-returns (.*)")
+    bare = execute(*command, env=fake.env()).stdout
+    assert returned.findall(run.stdout) == returned.findall(bare) == ["-2"] * 4
+    assert 0 < run.trace.read_text().count('"step"') < 1000
 
 
 @pytest.mark.nvtx

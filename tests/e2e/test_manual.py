@@ -5,13 +5,26 @@ import shlex
 import shutil
 
 import pytest
-from harness import BUILD, JITPROBE, ROOT, execute, jitprobe
+import schemas
+from harness import BUILD, ROOT, execute, jitprobe
 
 README = (ROOT / "README.md").read_text()
 LINES = [
     line for block in re.findall(r"```sh\n(.*?)```", README, re.S) for line in block.splitlines()
 ]
-COMMANDS = re.findall(r"^  ([a-z]+) ", jitprobe("--help").stdout if JITPROBE.exists() else "", re.M)
+PAGE_OF_COMMAND = {
+    "run": "run",
+    "report": "run",
+    "compare": "compare",
+    "diff": "compare",
+    "env": "debuggers",
+    "inspect": "inspect",
+    "doctor": "doctor",
+    "cache": "warm",
+    "warm": "warm",
+    "repro": "repro",
+    "explain": "findings",
+}
 MANUAL = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
 
 
@@ -52,25 +65,40 @@ def test_the_readmes_commands_run_in_their_order(fake):
     assert (fake.folder / "app.html").exists() and (fake.folder / "bug/repro.sh").exists()
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+def completions(*words):
+    return [line.split("\t")[0] for line in jitprobe("complete", "--", *words).stdout.splitlines()]
+
+
+def page(name):
+    return (ROOT / f"docs/{name}.md").read_text()
+
+
+def test_each_command_has_a_page():
+    assert completions("") == list(PAGE_OF_COMMAND)
+
+
+@pytest.mark.parametrize("command", PAGE_OF_COMMAND)
 def test_the_manual_has_each_option(command):
-    options = re.findall(r"^ +(?:-., ?)?(--[a-z-]+)", jitprobe(command, "--help").stdout, re.M)
-    assert f"jitprobe {command}" in MANUAL.replace("[run]", "run")
-    assert [name for name in options if name not in MANUAL + "--help --output"] == []
+    own = page(PAGE_OF_COMMAND[command])
+    assert f"jitprobe {command}" in own.replace("[run]", "run")
+    # The options that several commands share have pages of their own.
+    named = set(re.findall(r"--[a-z-]+", own + page("outputs") + page("ci") + page("sources")))
+    options = set(completions(command, "--"))
+    assert options - named - {"--output"} == {"--help"} - named and "--help" in options
 
 
-def test_explain_and_the_manual_have_each_finding_and_variable():
-    names = jitprobe("explain").stdout.split()
-    gated = set()
-    for command in ("report", "compare", "inspect", "doctor"):
-        gated |= set(
-            jitprobe(command, "--fail-on", "?")
-            .stderr.partition("it has ")[2]
-            .replace(",", "")
-            .split()
-        )
-    assert gated == {name for name in names if name.islower()}
-    assert [name for name in names if f"`{name}" not in MANUAL] == []
+def test_explain_the_gates_the_schema_and_the_manual_have_the_same_findings():
+    explained = [name for name in completions("explain", "") if name.islower()]
+    commands = ("report", "compare", "inspect", "doctor")
+    gated = {name for command in commands for name in completions(command, "--fail-on", "")}
+    table = "".join(re.findall(r"^\| (`[^|]*)", page("findings"), re.M))
+    assert explained == schemas.load("common")["$defs"]["finding"]["properties"]["id"]["examples"]
+    assert set(explained) == gated == set(re.findall(r"`([a-z-]+)`", table))
+
+
+def test_the_manual_has_each_variable_that_explain_knows():
+    variables = [name for name in jitprobe("explain").stdout.split() if name.isupper()]
+    assert variables and [name for name in variables if f"`{name}" not in MANUAL] == []
 
 
 def test_explain_takes_a_name_as_it_is_pasted_and_helps_with_a_wrong_one():
@@ -83,12 +111,12 @@ def test_explain_takes_a_name_as_it_is_pasted_and_helps_with_a_wrong_one():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-            path = page.parent / target if target else page
-            assert path.exists(), (page, target)
+    for source in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", source.read_text()):
+            path = source.parent / target if target else source
+            assert path.exists(), (source, target)
             if heading:
                 headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
                 assert heading in [
                     re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
-                ], (page, heading)
+                ], (source, heading)

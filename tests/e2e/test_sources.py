@@ -209,3 +209,15 @@ def test_traces_of_env_are_reported_together_where_the_driver_failed(fake):
         exports = jitprobe("env", "-o", trace, env=fake.env()).stdout
         execute("sh", "-c", exports + '"$0" init', fake.app, env=fake.env(FAKE_INIT_ERROR=803))
     assert "All 4 ranks" in report_of(*traces).finding("driver-failed")["evidence"]
+
+
+def test_the_probes_debug_log_goes_to_its_file_and_nowhere_else(fake):
+    log, steps = fake.folder / "log", ["init", "run", fake.cubin(), "print", "done"]
+    plain = fake.run(*steps, flags=["-q"])
+    assert not log.exists()
+    logged = fake.run(*steps, flags=["-q"], JITPROBE_DEBUG_LOG=log)
+    assert (logged.status, logged.stdout, logged.stderr) == (0, plain.stdout, plain.stderr)
+    for words in (f"loader source starts in {fake.app}", "wraps cuInit", "libcuda.so.1"):
+        assert words in log.read_text()
+    unwritable = fake.run(*steps, JITPROBE_DEBUG_LOG="/dev/null/log")
+    assert (unwritable.status, unwritable.report["complete"]) == (0, True)

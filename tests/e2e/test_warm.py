@@ -1,6 +1,7 @@
 """`warm` against the fake driver."""
 
 import fcntl
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -43,8 +44,11 @@ def test_compiles_overlap_as_far_as_jobs_and_memory_allow(fake):
 
 
 def test_the_largest_is_compiled_first(fake):
-    files = [fake.ptx(f"{size}.ptx", 1, "x" * size) for size in (10, 3000, 200)]
-    assert list(states(fake.ask("warm", *files))) == ["3000.ptx", "200.ptx", "10.ptx"]
+    files = [fake.ptx(f"{size}.ptx", 30, "x" * size) for size in (10, 3000, 200)]
+    fake.ask("warm", "--jobs", 1, *files)
+    entries = sorted(fake.cache.glob("*/*/*"), key=lambda entry: entry.stat().st_mtime_ns)
+    compiled = [re.search(rb"'(\d+).ptx'", entry.read_bytes())[1] for entry in entries]
+    assert compiled == [b"3000", b"200", b"10"]
 
 
 def test_from_a_trace_only_what_the_run_used(fake):

@@ -1,16 +1,14 @@
-// One libFuzzer target for each parser, chosen by PARSER. Bad input may only throw Error.
+// A libFuzzer target for each parser; JITPROBE_FUZZ_PARSER chooses one. Bad input may only throw
+// Error.
 #include "commands/inspect/inspection.h"
 #include "cuda/binaries/dependencies.h"
 #include "cuda/cache/entry.h"
 #include "cuda/image/pe.h"
 #include "findings/diagnosis.h"
+#include "os/environment.h"
 #include "render/chart.h"
 #include "support/error.h"
 #include "trace/reader.h"
-
-#ifndef PARSER
-#define PARSER fatbin
-#endif
 
 namespace jitprobe::fuzz {
 
@@ -56,12 +54,20 @@ void trace(Bytes file) {
   render::chart_of(whole);
 }
 
+auto chosen_parser() {
+  const std::map<std::string, void (*)(Bytes)> parsers{{"fatbin", fatbin}, {"elf", elf},
+                                                       {"pe", pe},         {"archive", archive},
+                                                       {"cache", cache},   {"trace", trace}};
+  return parsers.at(os::environment_value("JITPROBE_FUZZ_PARSER"));
+}
+
 }  // namespace jitprobe::fuzz
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  static const auto parse = jitprobe::fuzz::chosen_parser();
   try {
-    jitprobe::fuzz::PARSER(jitprobe::image::Bytes(std::string_view(data, size)));
+    parse(jitprobe::image::Bytes(std::string_view(data, size)));
   } catch (const jitprobe::Error&) {
     return 0;
   }

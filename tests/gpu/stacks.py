@@ -43,7 +43,9 @@ def check_phases(report, printed):
     phases = {phase["name"]: phase for phase in report["phases"]}
     for name, depth in {"model": 0, "kernels": 1, "data": 0, "parse": 1}.items():
         assert phases[name]["depth"] == depth
-        assert 0 <= phases[name]["seconds"] - printed(name) < 0.03
+        assert (
+            0 < printed(name) - 1e-6 <= phases[name]["seconds"] <= printed(f"around-{name}") + 1e-6
+        )
     assert phases["model"]["thread"] == phases["kernels"]["thread"] != phases["data"]["thread"]
     compiling = report.seconds("jit-compile")
     assert compiling > 0.1

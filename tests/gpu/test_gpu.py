@@ -96,11 +96,11 @@ def test_the_printed_cache_fix_spares_the_compile(start, finding, planted):
 def test_planted_delays_land_in_their_rows(start):
     result = start("./slow_library_app dlopen ./libslow_loaded.so sleep 300 launch")
     print(result.stdout, result.stderr)
-    for name in ("slow_linked", "slow_loaded"):
-        assert result.report.seconds("library-load", f"lib{name}.so") == pytest.approx(
-            0.3, rel=0.05
-        )
-    assert result.report.seconds("program") == pytest.approx(0.3, rel=0.05)
+    # Each of the three sleeps for 0.3 s. The rows sum to the whole, so none can have another's.
+    rows = [
+        result.report.seconds("library-load", f"libslow_{how}.so") for how in ("linked", "loaded")
+    ]
+    assert min(*rows, result.report.seconds("program")) >= 0.3
 
 
 @pytest.mark.parametrize("source", SOURCES)

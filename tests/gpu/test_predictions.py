@@ -1,6 +1,7 @@
 """`inspect` predicts what the real driver does: live on a GPU, and from its recorded outcomes."""
 
 import json
+import re
 
 import pytest
 from builds import BUILDS, check_prediction, find_tool, make_all, observe
@@ -11,8 +12,9 @@ OUTCOMES = "driver_outcomes.json"
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    if "release 13.0" not in execute(find_tool("nvcc"), "--version").stdout:
-        pytest.skip("the builds are written for nvcc 13.0")
+    version = re.search(r"release (\d+)\.(\d+)", execute(find_tool("nvcc"), "--version").stdout)
+    if tuple(map(int, version.groups())) < (12, 9):
+        pytest.skip("needs nvcc 12.9 or later")
     return make_all(tmp_path_factory.mktemp("builds"))
 
 

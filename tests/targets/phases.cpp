@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 #include <thread>
 
 namespace {
@@ -29,9 +30,11 @@ void timed(const char* name, Body body) {
 
 template <class Body>
 void in_range(const char* name, Body body) {
-  std::printf("push-returns %d\n", nvtxRangePushA(name));
-  timed(name, body);
-  nvtxRangePop();
+  timed((std::string("around-") + name).c_str(), [&] {
+    std::printf("push-returns %d\n", nvtxRangePushA(name));
+    timed(name, body);
+    nvtxRangePop();
+  });
 }
 
 void load(const char* path) {

@@ -134,7 +134,7 @@ void add_users_cache(Comparison& comparison) {
 }
 
 void add_findings(Comparison& comparison) {
-  // The slowest honest run comes first, so that jit carries the time of a compile.
+  // The cold run comes first, so that the jit finding has the time of a compile.
   for (const std::string_view each :
        {name::cold, name::as_is, name::warm, name::cache_disabled, name::eager, name::debugger}) {
     const VariantResult* result = comparison.find(each);

@@ -12,12 +12,12 @@
 namespace jitprobe::commands::doctor {
 
 struct Component {
-  std::string path;     // Empty if it is not there,
-  std::string problem;  // and then why.
+  std::string path;     // Empty if it is not there.
+  std::string problem;  // Why it is not there.
 };
 
 struct MachineState {
-  driver::StartTrial start;  // With the shortest times of a few.
+  driver::StartTrial start;  // With the shortest times of a few trials.
   driver::PtxTrial ptx;
   std::vector<driver::Gpu> managed_gpus;  // As NVML shows them, whatever the variables say.
   std::string kernel_module;

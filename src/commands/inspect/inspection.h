@@ -40,7 +40,7 @@ struct InspectedFile {
   std::optional<int> toolkit;
   bool needs_newer_driver = false;
   image::ShippedPtx shipped;  // Not looked for in a vendor library.
-  size_t without_ptx = 0;     // Containers that no future GPU can run; nor are these.
+  size_t without_ptx = 0;     // Containers that no future GPU can run. Likewise.
   std::vector<ListedEntry> entries;
 };
 

@@ -31,7 +31,7 @@ Diagnosed diagnose_file(const std::string& path) {
 analysis::Diagnosis diagnose_job(const Arguments& paths) {
   std::set<std::string> files;
   for (const std::string& path : paths) {
-    // It would look like two ranks that compile the same.
+    // A trace that is named twice would look like two ranks that compile the same code.
     if (!files.insert(os::real_path(path)).second) throw Error(format("{} is named twice", path));
   }
   const size_t at_once = std::min<size_t>(os::usable_cores(), 8) + 1;

@@ -11,7 +11,7 @@
 namespace jitprobe::commands::repro {
 namespace {
 
-// Without a folder if that finds it, so that the command works on another machine too.
+// The bare name if ptxas is on the path, so that the printed command works on other machines.
 std::string find_ptxas() {
   const auto environment = os::Environment::inherited();
   for (const std::string& path : os::find_on_path("ptxas", environment)) {

@@ -110,7 +110,7 @@ class Ranker {
     for (const char* kind : {"cubin", "ptx", "log"})
       os::remove_file(scratch_file(run.compile, kind));
     if (run.makes_way && !exit->is_success()) {
-      // A kernel tells more than its whole file.
+      // Single kernels get their second turn before whole files, since they say more.
       put_off_.insert(compile.part.empty() ? put_off_.end() : put_off_.begin(), run.compile);
     } else {
       ++done_;
@@ -146,7 +146,7 @@ int rank_compiles(Reproduction& reproduction, os::Signals& signals,
   reproduction.interrupted = interruption != 0;
   // One that was cut off after a moment has not shown that it is slow, so time decides.
   std::ranges::stable_sort(reproduction.compiles, std::greater{}, [](const Compile& compile) {
-    // A failure is the news unless something else took longer than this.
+    // A failed compile ranks first, unless another took longer than this.
     constexpr Nanos failure_weight = std::chrono::seconds(1);
     if (compile.status == Status::failed)
       return std::pair(false, std::max(compile.cpu, failure_weight));

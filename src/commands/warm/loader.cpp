@@ -20,7 +20,7 @@ using driver::call_cuda;
 int initialise(const LoaderSetting& setting) {
   driver::clear_steering_variables();
   os::set_variable(variable::cache_path, setting.cache);
-  // So the driver pushes nothing out. `warm` itself keeps to the user's limit.
+  // With the largest limit the driver evicts nothing. `warm` itself keeps to the user's limit.
   os::set_variable(variable::cache_max_size, std::to_string(largest_cache_limit));
   if (!setting.visible_gpu.empty())
     os::set_variable(variable::visible_devices, setting.visible_gpu);

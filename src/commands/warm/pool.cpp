@@ -11,7 +11,7 @@
 namespace jitprobe::commands::warm {
 namespace {
 
-// Twice what was measured for ptxas, on top of a process with the driver and its compiler.
+// What a compile may need: a process with the driver, and twice what ptxas was measured to use.
 uint64_t memory_for(const Image& image) { return (uint64_t{200} << 20U) + 200 * image.ptx_bytes; }
 
 struct Worker {

@@ -45,7 +45,7 @@ bool suits(const std::string& path, uint16_t machine) {
     const auto header = image::Bytes(file.content()).read<Elf64_Ehdr>(0, "");
     return header.e_machine == machine && header.e_ident[EI_CLASS] == ELFCLASS64;
   } catch (const Error&) {
-    return true;  // The loader stops at it too, and whoever reads it will say why.
+    return true;  // The loader would pick it and fail; the caller reports why.
   }
 }
 
@@ -69,7 +69,7 @@ class Search {
         const image::Bytes bytes(file.content());
         image::is_pe(bytes) ? follow_pe(bytes) : follow_elf(bytes);
       } catch (const Error&) {
-        continue;  // It is among those found, so whoever reads it will say what is wrong.
+        continue;  // The caller reads this file too, and reports the error then.
       }
     }
     return std::move(result_);

@@ -1,4 +1,4 @@
-// libcuda, opened at run time. Only for use inside a Helper.
+// libcuda, opened at run time. Only for use inside a HelperProcess.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace jitprobe::driver {
 
-// In place of the driver's result.
+// These stand in for the driver's result where it gave none.
 inline constexpr int no_library = -1;
 inline constexpr int no_function = -2;
 inline constexpr int helper_died = -3;
@@ -33,7 +33,7 @@ int make_context();
 int load_and_unload(const void* image);
 bool loads_without_context();
 
-// A line for each GPU that CUDA shows, and back.
+// The GPUs that CUDA shows, as text that a helper can send, and that text read again.
 std::string list_gpus();
 std::vector<Gpu> parse_gpus(std::string_view lines);
 

@@ -11,7 +11,7 @@ namespace jitprobe::image {
 
 struct Content {
   std::vector<std::string> kernels;  // Mangled.
-  bool has_code = false;       // Or data. A link stub has neither, nor has a .cu file of host code.
+  bool has_code = false;       // Data counts too. False for a link stub or a file of host code.
   bool has_ptx_text = false;   // In a cubin, left there by -G or -lineinfo.
   bool is_debug = false;       // PTX that was built with -G.
   std::optional<int> toolkit;  // Of a cubin: 12080 for CUDA 12.8.

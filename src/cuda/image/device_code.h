@@ -12,7 +12,7 @@ struct Module {
   Container container;
   std::string_view member;  // Of an archive.
   std::string_view section;
-  bool registered = false;      // With the CUDA runtime. The program picks among the others.
+  bool registered = false;      // If not with the CUDA runtime, the program loads it itself.
   bool is_device_link = false;  // Which inputs it has is set up at run time, not in the file.
 
   bool is_link_input() const { return section.starts_with("__nv_rel"); }

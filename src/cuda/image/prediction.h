@@ -1,6 +1,6 @@
 // What the driver will do with a whole file, from the rule for each container.
 //
-// Shape cannot tell a container that is meant for another GPU from one built with the wrong flags,
+// A container that is meant for another GPU looks like one that was built with the wrong flags,
 // so it matters who made the file: docs/inspect.md gives the rules.
 #pragma once
 

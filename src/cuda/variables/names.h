@@ -53,6 +53,7 @@ inline constexpr std::string_view stand_in = "JITPROBE_STAND_IN";
 // The libcupti that jitprobe found. A program's own takes its place.
 inline constexpr std::string_view found_cupti = "JITPROBE_FOUND_CUPTI";
 inline constexpr std::string_view cupti_library = "JITPROBE_CUPTI";
+inline constexpr std::string_view debug_log = "JITPROBE_DEBUG_LOG";
 inline constexpr std::string_view restart_state = "JITPROBE_RESTART";
 inline constexpr std::string_view awaited_range = "JITPROBE_UNTIL_NVTX";
 

@@ -77,7 +77,7 @@ std::vector<Arch> with_suffixes_of(const image::Entries& entries, std::vector<Ar
   constexpr int first_with_specific = 90;
   constexpr int first_with_family = 100;
   for (Arch& gpu : gpus) {
-    // The entry that this GPU would use says most. Failing that, all must agree.
+    // The suffix comes from the entry that this GPU would use, or else from the least narrow one.
     const auto picked = image::select_entry(entries, {.gpu = gpu}).entry;
     const auto plainest = std::ranges::min_element(
         entries, {}, [](const image::Entry& entry) { return entry.arch.narrowness(); });

@@ -56,7 +56,7 @@ Findings find_forked_after_init(const Timeline& timeline) {
   std::map<size_t, std::string> symptoms;
   const auto add = [&](size_t child, Text call) {
     const auto starter = find_starter(timeline, child);
-    // A child's refusal may be printed by its parent.
+    // PyTorch's message about a child may be printed by the parent.
     if (starter && call == trace::pytorch_refusal) {
       symptoms.emplace(*starter,
                        "PyTorch said \"Cannot re-initialize CUDA in forked subprocess\".");

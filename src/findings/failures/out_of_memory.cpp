@@ -66,7 +66,7 @@ void add_holders(const Timeline& timeline, const trace::FailedCall& refusal, Fin
 }
 
 Findings find_out_of_memory(const Timeline& timeline) {
-  // The first to run out speaks for the processes that followed it.
+  // Only the first process to run out is reported, since the others follow from it.
   const Process* first_process = nullptr;
   trace::FailedCall first_refusal;
   for (const auto& [index, refusal] : find_refusals(timeline)) {

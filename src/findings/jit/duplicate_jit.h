@@ -18,7 +18,7 @@ struct Compiled {
   bool is_warmable = false;  // By `jitprobe warm`: it is PTX that lies in a file.
 };
 
-// Those that a filled cache would have spared, and whose input can be told from any other.
+// The compiles that a filled cache would have spared, as far as their input can be identified.
 std::vector<Compiled> list_compiled(const Timeline& timeline);
 
 class DuplicateCounter {

@@ -100,7 +100,7 @@ OutputRelay::OutputRelay(const Pattern& pattern, std::array<int, 2> destinations
   const pid_t relay = fork();
   if (relay < 0) throw Error("cannot start a process: " + describe_errno(errno));
   if (relay == 0) {
-    // After Ctrl-Z, the target's last output puts the terminal right.
+    // The relay must outlast Ctrl-Z, since the target's last output restores the terminal.
     std::signal(SIGTSTP, SIG_IGN);
     for (OutputStream& stream : streams_) stream.close_target_end();
     close_descriptors_except({streams_.front().destination(), streams_.back().destination(),

@@ -14,7 +14,8 @@ namespace {
 
 constexpr size_t piece_size = size_t{256} * 1024;
 
-// Closed, read-only or /dev/full. The target is to meet the error itself.
+// Whether it is closed, read-only or /dev/full. It is then not relayed, so that the target meets
+// the same error as it would alone.
 bool refuses_output(int descriptor, const struct stat& status) {
   // jitprobe fills the place of a closed standard stream with a descriptor that closes on exec.
   const bool is_closed = descriptor <= STDERR_FILENO && fcntl(descriptor, F_GETFD) != 0;
@@ -82,7 +83,7 @@ bool OutputStream::advance() {
   const ssize_t count = read(source_.get(), buffer_.data(), buffer_.size());
   const bool has_ended = count == 0 || (count < 0 && errno != EAGAIN);
   const std::string_view bytes = first(buffer_, static_cast<size_t>(std::max<ssize_t>(count, 0)));
-  // The modes come first, so that a key that answers this output finds them.
+  // The terminal's modes are copied first, so that they apply to a key typed in answer to this.
   if (terminal_) terminal_->synchronise();
   pass_on(terminal_ ? terminal_->as_written(bytes) : bytes);
   if (!has_matched && count > 0) has_matched = matcher_.feed(bytes);

@@ -53,7 +53,7 @@ uintptr_t find_image_in_use() {
     const uintptr_t container = word == 0 ? 0 : container_behind(word);
     if (container != 0 && count < found.size()) found[count++] = container;
   }
-  // A pointer that an earlier load left behind is in the minority.
+  // The most frequent pointer wins, since an earlier load may have left a stale one behind.
   const std::span votes(found.data(), count);
   for (const uintptr_t container : votes) {
     if (static_cast<size_t>(std::ranges::count(votes, container)) * 2 > count) return container;

@@ -13,6 +13,7 @@
 
 #include "cuda/variables/names.h"
 #include "os/clock.h"
+#include "probe/common/debug_log.h"
 #include "probe/common/system.h"
 #include "trace/loss_flag.h"
 #include "trace/process_key.h"
@@ -39,7 +40,7 @@ std::atomic<int> own_key{0};
 std::atomic<uint64_t> last_span_id{0};
 std::atomic<uint64_t> writes{0};
 
-// A thread that finds these lines taken does not wait for them.
+// Records held back by `emit_later`. A thread that finds them locked writes its own directly.
 struct {
   std::atomic<bool> is_taken;
   std::atomic<size_t> size;
@@ -50,35 +51,15 @@ void store(Path& path, std::string_view text) {
   std::copy_n(text.begin(), std::min(text.size(), path.size() - 1), path.begin());
 }
 
-bool write_whole(const File& file, std::string_view line) {
-  return syscall(SYS_write, file.descriptor(), line.data(), line.size()) ==
-         static_cast<long>(line.size());
-}
-
-// Another writer may fill the file to RLIMIT_FSIZE at any moment, and the SIGXFSZ that this write
-// then raises would kill the target.
-bool write_without_signal(const File& file, std::string_view line) {
-  constexpr uint64_t size_signal = uint64_t{1} << (SIGXFSZ - 1U);
-  uint64_t mask = 0;
-  uint64_t pending = 0;
-  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &size_signal, &mask, sizeof mask);
-  syscall(SYS_rt_sigpending, &pending, sizeof pending);
-  errno = 0;
-  const bool written = write_whole(file, line);
-  if (errno == EFBIG && (pending & size_signal) == 0) {
-    const timespec no_wait{};
-    syscall(SYS_rt_sigtimedwait, &size_signal, nullptr, &no_wait, sizeof size_signal);
-  }
-  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
-  return written;
-}
-
 // Returns false if the line is lost.
 bool append(TraceFile& trace, std::string_view line, rlim_t size_limit) {
   constexpr timespec pause{0, 1'000'000};
   for (int pauses_left = 500;; --pauses_left) {
     const File file(trace.path.data(), O_WRONLY | O_APPEND);
-    if (!file.is_open() && errno == ENOENT) trace.is_in_use = false;
+    if (!file.is_open() && errno == ENOENT) {
+      debug_log({"stops recording, since ", trace.path.data(), " is gone"});
+      trace.is_in_use = false;
+    }
     if (!file.is_open()) return !trace.is_in_use;
     if (size_limit == RLIM_INFINITY) return write_whole(file, line);
 
@@ -96,7 +77,7 @@ bool append(TraceFile& trace, std::string_view line, rlim_t size_limit) {
 
 // `forked_from` is 0 after an exec.
 void announce(int pid, int forked_from) {
-  waiting.size = 0;  // They are the parent's to write.
+  waiting.size = 0;  // Records that were waiting at a fork are written by the parent.
   waiting.is_taken = false;
   const uint64_t space = os::pid_namespace_of();
   const int key = own_key = trace::process_key(pid, space, home_namespace);
@@ -121,8 +102,9 @@ void write_lines(std::string_view lines) {
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_FSIZE, &limit);
   for (TraceFile& trace : traces) {
-    if (trace.is_in_use && (lines.empty() || !append(trace, lines, limit.rlim_cur)))
-      trace::set_loss_flag(trace.path.data(), true);
+    if (!trace.is_in_use || (!lines.empty() && append(trace, lines, limit.rlim_cur))) continue;
+    debug_log({"lost a record for ", trace.path.data()});
+    trace::set_loss_flag(trace.path.data(), true);
   }
 }
 
@@ -140,6 +122,11 @@ bool start_recording(trace::Source source, char** environment) {
   append_link_target(own_path, "/proc/self/exe");
   store(executable, own_path.view());
   own_source = source;
+  start_debug_log(environment);
+  constexpr auto sources = trace::names_of(trace::Source{});
+  debug_log({std::ranges::find(sources, source, &trace::Named<trace::Source>::value)->name,
+             " source starts in ", executable_path(), ", recording to ",
+             is_recording() ? traces[0].path.data() : "nothing"});
   may_share_buffers = source == trace::Source::loader;
   announce(getpid(), 0);
   return is_recording();

@@ -1,3 +1,7 @@
+// probe/ runs inside the target. It only records facts, and it never allocates, throws or prints,
+// because the target must behave as it does alone. common/ is shared by the three sources: loader/,
+// cupti/ and nvtx/. Set JITPROBE_DEBUG_LOG to see what it decides (debug_log.h).
+//
 // Appends records to the trace.
 //
 // The file is opened for each record and gets it in one write. So the target never finds a
@@ -13,8 +17,7 @@ namespace jitprobe::probe {
 // Announces the process. False if there is no trace to record to.
 bool start_recording(trace::Source source, char** environment);
 
-// What stands for this process in records. Announces it again if it is a fork of the one that
-// recorded last.
+// This process's key in the trace. After a fork, it first announces the new process.
 int recording_pid();
 
 std::string_view executable_path();

@@ -5,7 +5,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <climits>
+#include <csignal>
+#include <ctime>
 
 #include "support/views.h"
 
@@ -13,7 +16,7 @@ namespace jitprobe::probe {
 
 File::File(const char* path, int flags)
     : descriptor_(static_cast<int>(
-          syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK))) {}
+          syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0666))) {}
 
 File::~File() {
   if (is_open()) syscall(SYS_close, descriptor_);
@@ -86,6 +89,34 @@ char** find_variable(char** environment, std::string_view name) {
 std::string_view value_of(char** environment, std::string_view name) {
   char** slot = find_variable(environment, name);
   return slot == nullptr ? std::string_view() : after(*slot, name.size() + 1);
+}
+
+bool write_whole(const File& file, std::string_view line) {
+  return syscall(SYS_write, file.descriptor(), line.data(), line.size()) ==
+         static_cast<long>(line.size());
+}
+
+// Another writer may fill the file to RLIMIT_FSIZE at any moment, and the SIGXFSZ that this write
+// then raises would kill the target.
+bool write_without_signal(const File& file, std::string_view line) {
+  constexpr uint64_t size_signal = uint64_t{1} << (SIGXFSZ - 1U);
+  uint64_t mask = 0;
+  uint64_t pending = 0;
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &size_signal, &mask, sizeof mask);
+  syscall(SYS_rt_sigpending, &pending, sizeof pending);
+  errno = 0;
+  const bool written = write_whole(file, line);
+  if (errno == EFBIG && (pending & size_signal) == 0) {
+    const timespec no_wait{};
+    syscall(SYS_rt_sigtimedwait, &size_signal, nullptr, &no_wait, sizeof size_signal);
+  }
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+  return written;
+}
+
+void append_line_to(const char* path, std::string_view line) {
+  const File file(path, O_WRONLY | O_APPEND | O_CREAT);
+  if (file.is_open()) write_without_signal(file, line);
 }
 
 }  // namespace jitprobe::probe

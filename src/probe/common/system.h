@@ -48,4 +48,11 @@ void append_full_path(Buffer& out, const char* name, const File& file);
 char** find_variable(char** environment, std::string_view name);
 std::string_view value_of(char** environment, std::string_view name);
 
+// Each returns whether one write took all of it. The second is safe at the limit on file sizes.
+bool write_whole(const File& file, std::string_view line);
+bool write_without_signal(const File& file, std::string_view line);
+
+// Creates the file if need be.
+void append_line_to(const char* path, std::string_view line);
+
 }  // namespace jitprobe::probe

@@ -66,7 +66,7 @@ struct CallVersion {
 // `symbol` may have version and stream suffixes, as in "cuGraphLaunch_ptsz".
 CallVersion find_watched_call(std::string_view symbol);
 
-// Below `max_watched_calls`.
+// The call's place in the table, which is below `max_watched_calls`.
 size_t index_of(const WatchedCall& call);
 
 }  // namespace jitprobe::probe

@@ -34,7 +34,7 @@ struct CallStack {
 };
 thread_local CallStack calls{};
 
-// The others are rare, or announce a new kernel.
+// Callbacks for the other calls stay on: those are rare, or announce a new kernel.
 bool is_about_a_kernel(const WatchedCall& call) {
   return call.activity == Activity::launch ||
          ((call.activity == Activity::module_use || call.activity == Activity::graph_setup) &&

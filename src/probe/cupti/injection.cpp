@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "os/clock.h"
+#include "probe/common/debug_log.h"
 #include "probe/common/objects.h"
 #include "probe/common/setting.h"
 #include "probe/common/sink.h"
@@ -29,6 +30,7 @@ void let_go() {
   const KeptErrno kept_errno;
   if (attached_pid.exchange(0) != getpid()) return;
   const Nanos start = os::now();
+  debug_log({"hands CUPTI over to the program"});
   unsubscribe_from_calls();
   stop_jit_records();
   emit_own_work(start, trace::flush_call);
@@ -67,7 +69,10 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
   refresh_objects();
   emit_setting();
   Buffer problem;
-  if (!attach(problem)) emit(trace::Blind{.reason = problem.view()});
+  if (!attach(problem)) {
+    debug_log({"cannot use CUPTI: ", problem.view()});
+    emit(trace::Blind{.reason = problem.view()});
+  }
   emit_own_work(start);
   note_init_start();
   return 1;

@@ -102,7 +102,7 @@ void stop_jit_records() {
   cupti().disable_activity(CUPTI_ACTIVITY_KIND_OVERHEAD);
   flush_jit_records();
   owner_pid = 0;
-  // A clock cannot be taken back, so it becomes the one that CUPTI has by default.
+  // CUPTI cannot unregister a clock, so ours switches to the clock that CUPTI has by default.
   cupti_clock = CLOCK_REALTIME;
 }
 

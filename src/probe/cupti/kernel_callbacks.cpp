@@ -11,7 +11,8 @@ namespace {
 
 constexpr int repeats_until_settled = 1000;
 
-// From 0 up, they are on and `state` counts the holders. CUPTI lets one thread at a time switch.
+// A `state` of 0 or more means that the callbacks are on, and counts the calls that keep them on.
+// CUPTI lets one thread at a time switch.
 constexpr int off = -1;
 constexpr int switching = -2;
 std::atomic<int> state{0};

@@ -8,10 +8,10 @@
 
 namespace jitprobe::probe {
 
-// For the set-up: this callback is one of them, and is on.
+// Registers a callback that is to be switched. It starts out on.
 void add_kernel_callback(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id);
 
-// A new kernel may follow.
+// Turns them on, since a new kernel may follow.
 void expect_new_kernels();
 
 // For a call about a kernel that is not new.

@@ -11,6 +11,7 @@
 
 #include "cuda/variables/names.h"
 #include "os/clock.h"
+#include "probe/common/debug_log.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/symbols.h"
@@ -99,6 +100,7 @@ unsigned la_objopen(link_map* map, Lmid_t space, uintptr_t* cookie) {
   if (object == nullptr) return 0;
   *cookie = reinterpret_cast<uintptr_t>(object) | own_cookie_bit;
   object->is_python = find_definition(*object, "PyImport_ImportModuleLevelObject") != nullptr;
+  debug_log({"sees the loader map ", map->l_name[0] == '\0' ? "the executable" : map->l_name});
   note_mapped(*object, !loading_before_main, told);
   if (loading_before_main && space == LM_ID_BASE) make_room_for_static_tls();
   return LA_FLG_BINDFROM | (defines_watched_calls(*object) ? LA_FLG_BINDTO : 0);

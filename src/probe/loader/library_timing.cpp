@@ -60,7 +60,7 @@ bool batch_is_open = false;
 // The library that was asked for. The loader relocates a batch as a whole, so it is charged that.
 const LoadedObject* batch_root = nullptr;
 
-// A library whose constructors have not finished. A marker knows nothing but its index here.
+// A library whose constructors have not finished. A marker function finds it by its index here.
 struct Pending {
   LoadedObject* object;
   const uintptr_t* own_functions;

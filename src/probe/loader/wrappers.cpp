@@ -14,6 +14,7 @@
 
 #include "os/clock.h"
 #include "probe/common/calls.h"
+#include "probe/common/debug_log.h"
 #include "probe/common/gpu_use.h"
 #include "probe/common/setting.h"
 #include "probe/common/sink.h"
@@ -194,10 +195,14 @@ Word take_wrapper(const WatchedCall& call, Word function) {
     Slot& slot = Family::slots[index];
     const auto wrapper = reinterpret_cast<Word>(wrappers_of<Family>[index]);
     if (function == wrapper) return function;
-    if (Word unused = 0; slot.function.compare_exchange_strong(unused, function)) slot.call = &call;
+    if (Word unused = 0; slot.function.compare_exchange_strong(unused, function)) {
+      slot.call = &call;
+      debug_log({"wraps ", call.name});
+    }
     // An address may come back as another function after its library was unloaded.
     if (slot.function == function && slot.call == &call) return wrapper;
   }
+  debug_log({"has no wrapper left for ", call.name});
   return function;
 }
 
@@ -226,6 +231,7 @@ uintptr_t wrap_if_watched(std::string_view symbol, uintptr_t function) {
     if (call.argument_count == 10) return take_wrapper<Fixed<10>>(call, function);
     if (call.argument_count == 11) return take_wrapper<Fixed<11>>(call, function);
   }
+  debug_log({"leaves ", symbol, " alone, since its signature is unknown"});
   if (call.activity != Activity::checked_call) note_unknown_version(call);
   return function;
 }

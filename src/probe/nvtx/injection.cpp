@@ -52,8 +52,8 @@ class Name {
   std::array<char, longest_range_name + 4> utf8_;
 };
 
-// The handle of a domain or registered string is its text. Equal texts get the same one, so a
-// program that registers in a loop uses no more memory, and its domains keep one stack.
+// The handle of a domain or a registered string is a pointer to its text. Equal texts get the same
+// one, so a program that registers in a loop uses no more memory, and its domains keep one stack.
 const char* keep(std::string_view text) {
   struct Kept {
     Kept* next;

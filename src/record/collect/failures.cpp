@@ -34,7 +34,7 @@ void add_runtime_toolkits(trace::Recording& recording) {
 }
 
 void add_memory_holders(trace::Recording& recording) {
-  // Only the last word of each process counts: an allocator may have made up for a failure.
+  // Only the last record of each process counts: an allocator may have made up for a failure.
   std::map<int, const trace::FailedCall*> last;
   for (const auto* failure : recording.trace().all<trace::FailedCall>())
     last[failure->pid] = failure;

@@ -57,8 +57,8 @@ void Spool::read_part(Part& part, uint64_t end, std::string& lines) {
 }
 
 std::string Spool::read_lines() {
-  // Measured from the newest back, so that no record is read before one that its thread wrote
-  // first.
+  // The sizes are taken from the newest part back. Otherwise a thread's later record could be
+  // read while its earlier one, in an older part, is missed.
   std::vector<uint64_t> ends(parts_.size());
   for (size_t index = parts_.size(); index-- > 0;)
     ends[index] = status_of_part(parts_[index].file).size;

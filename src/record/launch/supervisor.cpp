@@ -164,7 +164,7 @@ void Supervisor::pass_signals_on() {
 
 void Supervisor::take_records() {
   if (!spool_) return;
-  // A process that is gone has written all it ever will, so look first and read afterwards.
+  // Deaths are checked before the records are read, so that an exit follows all of its records.
   std::set<int> gone = watch_.busy_processes(recording_.trace());
   std::erase_if(gone, [this](int key) {
     const auto pid = watch_.outer_pid(key);

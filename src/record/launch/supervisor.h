@@ -1,3 +1,6 @@
+// record/ runs beside the target and gives a trace. launch/ starts the target and watches it from
+// outside. collect/ adds, after the run, what would be too slow or too risky to find out inside it.
+//
 // Runs one target under the probe: starts it, moves its records into the trace, passes signals on,
 // and ends it when told to.
 #pragma once
@@ -92,7 +95,7 @@ class Supervisor {
   Nanos next_look_for_servers_{};
   std::string marker_;
   int pid_ = 0;
-  int key_ = 0;  // What stands for it in the trace.
+  int key_ = 0;  // The target's key in the trace (trace/process_key.h).
   Nanos start_{};
   bool is_starting_ = true;  // Afterwards, nothing is polled but the probes' records.
   bool target_has_ended_ = false;

@@ -5,7 +5,7 @@
 namespace jitprobe::analysis {
 namespace {
 
-// From then on, a compiler that is gone may have been killed.
+// When the run was first interrupted or ended. A compiler that ends later may have been killed.
 Nanos first_interruption(const Timeline& timeline) {
   Nanos time = timeline.target_end();
   for (const trace::Mark* mark : timeline.marks) time = std::min(time, mark->time);
@@ -24,7 +24,8 @@ size_t client_of(const Timeline& timeline, size_t compiler) {
 
 void fold_compiler_processes(Timeline& timeline) {
   std::vector<Process>& processes = timeline.processes;
-  // The probe goes by the name, which a user's solver-gcc has too. No compiler makes a context.
+  // The probe tells a compiler by its name, so it mistakes a user's solver-gcc for one. A process
+  // that goes on to use the driver is no compiler.
   std::vector<bool> has_context(processes.size());
   for (const Span& span : timeline.spans) {
     if (is_driver_call(span.activity) && span.activity != Activity::driver_init)

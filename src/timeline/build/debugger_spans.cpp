@@ -44,7 +44,7 @@ std::optional<Span> stop_within(const Span& span) {
               .record = span.record};
 }
 
-// On a thread that nothing else is charged to.
+// A span that belongs to no thread, so that it is nested in no other.
 Span stretch(Activity activity, size_t process, Nanos start, Nanos end) {
   static constexpr trace::Span no_record{};
   return {.start = start,

@@ -33,7 +33,7 @@ Nanos end_of(const Group& group) { return (*std::ranges::max_element(group, {}, 
 bool continues(const Group& group, const Span& span) {
   const Span& last = *group.back();
   if (span.process != last.process || span.thread != last.thread) return false;
-  // That is the other source's view.
+  // Spans that overlap are the two sources' records of the same event.
   if (span.start < end_of(group)) return true;
   const auto has = [&group](Activity activity) {
     return std::ranges::count(group, activity, &Span::activity) != 0;
@@ -48,7 +48,7 @@ bool continues(const Group& group, const Span& span) {
   if (has(Activity::cache_store)) return false;
   if (span.activity == Activity::cache_wait) return has_compiled;
   if (!is_compile(span)) return last.activity == Activity::cache_wait && !has_compiled;
-  // An entry that is cut is read, and then compiled after all.
+  // If a cache entry is truncated, the driver reads it and then compiles after all.
   const bool is_same_image =
       span.record->address != 0 && span.record->address == last.record->address;
   return !has_compiled && (!has(Activity::cache_load) || is_same_image);
@@ -101,7 +101,7 @@ class ImageFinder {
         return Result{{.file = record.image, .address = record.address, .entries = record.entries}};
     }
     if (!is_load) return std::nullopt;
-    // A cache entry that no file matches rules them all out.
+    // If no file holds the PTX of the cache entry, none of the candidates is the owner.
     const bool has_entry = std::ranges::any_of(group, [&](const Span* span) {
       return !span->record->file.empty() && found_.contains({process.pid, span->record->file});
     });

@@ -119,7 +119,7 @@ void let_cupti_decide(Timeline& timeline, Load& load) {
     return;
   const Load::Jit loaders = jit_seen_by(trace::Source::loader, timeline, load);
   const Load::Jit cuptis = jit_seen_by(trace::Source::cupti, timeline, load);
-  // Its silence means nothing where a sudden end may have lost its records.
+  // CUPTI may lack a record only because the process died before it was flushed.
   const bool may_be_lost = std::ranges::any_of(load.jit_spans, [&](size_t index) {
     return timeline.spans[index].end > process.cupti.flushed_until;
   });
@@ -129,7 +129,7 @@ void let_cupti_decide(Timeline& timeline, Load& load) {
     Span& span = timeline.spans[index];
     if (span.record->source == trace::Source::cupti || span.activity == Activity::cache_wait)
       return false;
-    // Its time stays with what it happened in.
+    // The overruled span's time goes to the span around it.
     const bool is_in_record = span.parent && is_jit_activity(timeline.spans[*span.parent].activity);
     span.activity = is_in_record ? timeline.spans[*span.parent].activity : Activity::compiler_call;
     return !is_in_record;

@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 using image::Verdict;
 
-// With the driver's wait for the cache's lock.
+// The longest that a read of the cache takes, including the wait for its lock.
 constexpr Nanos longest_cache_read = 500ms;
 
 void judge(Load& load, const trace::Span& record, const Process& process) {
@@ -112,7 +112,7 @@ bool was_a_compile(const Timeline& timeline, const Span& call) {
   if (load != nullptr) {
     // Where CUPTI has recorded the compile too, the other calls into the library are none.
     if (has_span(timeline, *load, Activity::jit_compile)) return call.record->id != 0;
-    // An entry that is cut is opened too, and then replaced.
+    // A miss or a store shows a compile even after a read, since the entry may have been truncated.
     if (has_span(timeline, *load, Activity::cache_miss) ||
         has_span(timeline, *load, Activity::cache_store))
       return true;
@@ -188,7 +188,8 @@ std::optional<size_t> enclosing_call(const Timeline& timeline, const Span& span)
 }
 
 bool looks_like_compile(const Span& call) {
-  // The probe records the compile operation at its start. The others were measured at 5 ms at most.
+  // Only a compile is recorded at its start, and so has an id. The library's other operations took
+  // 5 ms at most when measured.
   return call.record->id != 0 || call.duration() >= 50ms;
 }
 

@@ -2,7 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include "cuda/arch/gpu_table.h"
+#include "cuda/arch/toolkits.h"
 #include "support/error.h"
+#include "support/text.h"
 
 namespace jitprobe::cuda {
 namespace {
@@ -19,6 +22,22 @@ TEST(Gpus, AreKnownByCapabilityOrProduct) {
 TEST(Gpus, MistakesAreRefusedRatherThanGuessed) {
   for (const char* name : {"", "sm_90a", "8", "8.60", "85", "4090", "RTX 6000", "A1000"})
     EXPECT_THROW(parse_gpu(name), Error) << name;
+}
+
+TEST(Gpus, EachRowOfTheTableIsInOrderAndFoundByItsProducts) {
+  int previous = 0;
+  for (const KnownGpu& gpu : known_gpus()) {
+    EXPECT_LT(std::exchange(previous, gpu.number), gpu.number);
+    EXPECT_EQ(best_target(gpu.first_toolkit, {gpu.number}), Arch{gpu.number});
+    for (const std::string& product : split(gpu.products, ' '))
+      EXPECT_EQ(parse_gpu(product).number, gpu.number) << product;
+  }
+}
+
+TEST(Toolkits, ATargetThatWasDroppedOrIsUnknownIsNotOffered) {
+  EXPECT_EQ(best_target(13000, {70}), std::nullopt);
+  EXPECT_EQ(best_target(std::nullopt, {90}), std::nullopt);
+  EXPECT_EQ(first_toolkit_for({90, Arch::Suffix::specific}), 12000);
 }
 
 TEST(Drivers, AreKnownByBranchOrCudaVersion) {

@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <random>
+
+#include "cuda/arch/gpu_table.h"
+#include "cuda/arch/gpus.h"
 #include "cuda/image/names.h"
 #include "cuda/image/vendor.h"
 
@@ -36,6 +40,48 @@ TEST(Selection, VariablesAndTheDriversLimitChangeTheVerdict) {
   EXPECT_EQ(select_entry(both, {{100}, PtxVersion{9, 0}}).verdict, Verdict::ptx_too_new);
   EXPECT_EQ(select_entry(both, {.gpu = {90}, .force_jit = true}).verdict, Verdict::jit);
   EXPECT_EQ(select_entry(both, {.gpu = {100}, .disable_jit = true}).verdict, Verdict::jit_disabled);
+}
+
+Entries random_entries(std::mt19937& random) {
+  constexpr std::array suffixes{Arch::Suffix::none, Arch::Suffix::none, Arch::Suffix::family,
+                                Arch::Suffix::specific};
+  Entries entries(random() % 5);
+  for (Entry& entry : entries) {
+    entry = {
+        random() % 2 == 0 ? CodeKind::cubin : CodeKind::ptx,
+        {cuda::known_gpus()[random() % cuda::known_gpus().size()].number, suffixes[random() % 4]}};
+  }
+  return entries;
+}
+
+TEST(Selection, ThePickFitsIgnoresOrderAndIsNeverHurtByAnotherEntry) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 3000; ++round) {
+    Entries entries = random_entries(random);
+    const Host host{{cuda::current_gpus()[random() % cuda::current_gpus().size()].number}};
+    const Selection selection = select_entry(entries, host);
+    const auto fitting = [&host](const Entry& entry) { return fits(entry, host.gpu); };
+    ASSERT_EQ(selection.entry.has_value(), std::ranges::any_of(entries, fitting)) << round;
+    if (!selection.entry) continue;
+    const Entry pick = entries[*selection.entry];
+    ASSERT_TRUE(fitting(pick)) << round;
+    std::ranges::shuffle(entries, random);
+    ASSERT_EQ(entries[select_entry(entries, host).entry.value()], pick) << round;
+    std::ranges::copy(random_entries(random), std::back_inserter(entries));
+    ASSERT_EQ(worse_of(select_entry(entries, host).verdict, selection.verdict), selection.verdict);
+  }
+}
+
+TEST(Entries, AreReadAsTheyAreWritten) {
+  std::mt19937 random(2);
+  for (int round = 0; round < 300; ++round) {
+    for (const Entry& entry : random_entries(random)) {
+      std::string text;
+      append_entry(text, entry);
+      ASSERT_EQ(parse_entry(text), entry) << text;
+    }
+  }
+  EXPECT_TRUE(parse_entries("sm_90 sm_x").empty());
 }
 
 TEST(Vendor, OnlyNvidiasOwnNamesCount) {

@@ -7,41 +7,14 @@
 
 #include "findings/advice/rebuild.h"
 #include "findings/setup/misspelt_variable.h"
+#include "one_process.h"
 
 namespace jitprobe::analysis {
 namespace {
 
 using namespace std::chrono_literals;
 
-class Diagnose : public testing::Test {
- protected:
-  Diagnose() {
-    add(trace::Process{.pid = 1, .executable = "/app"});
-    add(trace::Setting{.pid = 1, .driver = "/libcuda.so.1", .cache = "/cache"});
-    add(trace::Device{.pid = 1, .capability = 90, .cuda_version = 13000});
-    span(Activity::driver_init, 0s, 0s);
-  }
-
-  void add(const trace::Record& record) { trace_.add(record); }
-
-  void span(Activity activity, Nanos start, Nanos end, trace::Span details = {}) {
-    details.pid = 1;
-    details.thread = std::max(details.thread, 1);
-    details.activity = activity;
-    details.time = start;
-    details.outcome.end = end;
-    add(details);
-  }
-
-  Diagnosis result() {
-    add(trace::Exit{.time = 100s, .pid = 1, .target = true});
-    add(trace::Close{100s});
-    return diagnose(trace_);
-  }
-
- private:
-  trace::Trace trace_;
-};
+using Diagnose = OneProcess;
 
 Nanos row(const Diagnosis& diagnosis, Category category) { return diagnosis.ledger[category].time; }
 

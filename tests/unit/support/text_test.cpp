@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "cuda/variables/driver_settings.h"
 #include "support/error.h"
 
 namespace jitprobe {
@@ -33,26 +32,6 @@ TEST(Text, DurationsTakeUnitsAndRefuseNonsense) {
 TEST(Text, KernelNamesLoseTheirParameters) {
   EXPECT_EQ(demangled("_Z7iterateILi1EEvPf"), "iterate<1>");
   EXPECT_EQ(demangled("plain"), "plain");
-}
-
-DriverSettings settings_of(const std::vector<std::string_view>& variables) {
-  return read_driver_settings(variables);
-}
-
-TEST(DriverSettings, ASwitchIsOnOnlyAtOne) {
-  EXPECT_EQ(settings_of({"CUDA_CACHE_DISABLE=01"}).disable_cache, "CUDA_CACHE_DISABLE");
-  EXPECT_EQ(settings_of({"CUDA_CACHE_DISABLE=2"}).disable_cache, "");
-  EXPECT_EQ(settings_of({"CUDA_CACHE_DISABLE=true"}).disable_cache, "");
-}
-
-TEST(DriverSettings, ThePtxNameOverridesTheShortOne) {
-  EXPECT_EQ(settings_of({"CUDA_FORCE_JIT=1"}).force_jit, "CUDA_FORCE_JIT");
-  EXPECT_EQ(settings_of({"CUDA_FORCE_JIT=1", "CUDA_FORCE_PTX_JIT=0"}).force_jit, "");
-}
-
-TEST(DriverSettings, TheCacheLimitHasNoUnits) {
-  EXPECT_EQ(settings_of({"CUDA_CACHE_MAXSIZE=4G"}).cache_limit, 4U);
-  EXPECT_EQ(settings_of({"CUDA_CACHE_MAXSIZE=-1"}).cache_limit, largest_cache_limit);
 }
 
 }  // namespace

@@ -41,7 +41,8 @@ struct OpenedModule {
 };
 
 LibcFunction<int(const char*, int, ...)> libc_open;
-// An import passes through these. The first is often split up, and then has no name where it calls.
+// Every import passes through these functions of CPython. Compilers often split the first one, and
+// the part that makes the call then has no symbol.
 constexpr std::array import_function_names{"PyImport_ImportModuleLevelObject",
                                            "PyObject_CallMethodObjArgs",
                                            "_PyObject_CallMethodIdObjArgs"};

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "probe/common/debug_log.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
 
@@ -66,6 +67,7 @@ void restart_target(char** environment, std::initializer_list<const char*> chang
       variables == nullptr) {
     return;
   }
+  for (const char* change : changes) debug_log({"restarts the target with ", change});
   const auto execute = [variables](const char* path, const char** list) {
     execve(path, const_cast<char**>(list), const_cast<char**>(variables));
   };

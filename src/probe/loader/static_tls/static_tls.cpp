@@ -29,7 +29,8 @@ constexpr size_t guaranteed_alignment = 32;
 constexpr std::string_view reserve_tunable = "glibc.rtld.optional_static_tls=";
 constexpr size_t default_reserve = 512;
 constexpr size_t max_restarts = 64;
-// What the second auditor leaves (tls_margin.cpp), less what rounding may have given a bare run.
+// The static TLS that the second auditor leaves free (tls_margin.cpp), less the padding that a run
+// without jitprobe may have had.
 constexpr size_t margin = 288 - 128;
 
 char** start_environment = nullptr;
