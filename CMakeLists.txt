@@ -28,6 +28,10 @@ if(JITPROBE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Including source files is what a unity build is.
+set(unity_properties UNITY_BUILD ${JITPROBE_UNITY_BUILD}
+    UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+
 include(GNUInstallDirs)
 include(cmake/Nvcc.cmake)
 

@@ -42,7 +42,7 @@ target_compile_definitions(jitprobe_core PRIVATE JITPROBE_BIN_TO_PRIVATE="${bin_
 
 # Most of a file's compile time goes into the standard headers, so each folder is compiled as one
 # unit. Two files of a folder therefore cannot give a private function the same name and arguments.
-set_target_properties(jitprobe_core PROPERTIES UNITY_BUILD ${JITPROBE_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+set_target_properties(jitprobe_core PROPERTIES ${unity_properties} UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   file(RELATIVE_PATH name "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
   string(REGEX MATCH "^[a-z]+" folder "${name}")

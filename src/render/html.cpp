@@ -24,7 +24,6 @@ std::string html_text(std::string_view text) {
 const char* class_of(Paragraph::Tone value) {
   switch (value) {
     case Paragraph::Tone::plain:
-      return "";
     case Paragraph::Tone::headline:
       return "";
     case Paragraph::Tone::warning:

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit_tests ${sources})
-set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${JITPROBE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(unit_tests PROPERTIES ${unity_properties} UNITY_BUILD_BATCH_SIZE 16)
 target_include_directories(unit_tests PRIVATE .)
 target_compile_definitions(unit_tests PRIVATE FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
 target_compile_options(unit_tests PRIVATE -O0)
