@@ -12,6 +12,7 @@ add_library(probe_calls OBJECT common/callers.cpp common/calls.cpp common/gpu_us
             common/image_in_use.cpp common/image_summary.cpp common/objects.cpp common/setting.cpp common/symbols.cpp
             common/watched_calls.cpp ../cuda/image/vendor.cpp)
 target_link_libraries(probe_calls PUBLIC jitprobe_headers)
+set_target_properties(probe_sink probe_calls PROPERTIES ${unity_properties} UNITY_BUILD_BATCH_SIZE 0)
 
 function(add_probe source)
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${source}/exports.map")
@@ -20,7 +21,7 @@ function(add_probe source)
   target_link_libraries(jitprobe_${source} PRIVATE probe_sink ${ARGN} ${CMAKE_DL_LIBS})
   target_link_options(jitprobe_${source} PRIVATE -static-libstdc++ -static-libgcc
     "LINKER:--as-needed,--no-undefined,-z,now,-z,nodelete,--version-script=${exports}")
-  set_target_properties(jitprobe_${source} PROPERTIES
+  set_target_properties(jitprobe_${source} PROPERTIES ${unity_properties} UNITY_BUILD_BATCH_SIZE 0
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" LINK_DEPENDS "${exports}")
 endfunction()
 
