@@ -52,7 +52,7 @@ install_missing() {
 install_python_modules() {
   local module missing=()
   for module in "$@"; do
-    "$(python_with_pytest)" -c "import $module" 2>/dev/null || missing+=("python3-$module")
+    "$(python_with_pytest)" -c "import $module" 2>/dev/null || missing+=("python3-${module/xdist/pytest-xdist}")
   done
   # They go to Debian's interpreter, which then has to run the tests too.
   ((${#missing[@]} == 0)) || apt_install python3-pytest "${missing[@]}"
@@ -82,11 +82,23 @@ install_old_toolkits() {
   done
 }
 
+# Every CPython whose stacks jitprobe reads. Without them, their tests say that they were skipped.
+install_pythons() {
+  local version
+  has micromamba || return 0
+  for version in 3.9 3.10 3.11 3.12 3.13 3.14; do
+    [[ -d ".toolchain/python/$version" ]] ||
+      micromamba create -y -q -p "$PWD/.toolchain/python/$version" -c conda-forge \
+        "python=$version" || true
+  done
+}
+
 install_build_tools() {
   install_missing c++=g++ cmake=cmake make=make
   install_missing CLI/Version.hpp=libcli11-dev fmt/core.h=libfmt-dev \
     nlohmann/json_fwd.hpp=nlohmann-json3-dev lz4.h=liblz4-dev zstd.h=libzstd-dev \
-    archive.h=libarchive-dev rapidjson/rapidjson.h=rapidjson-dev utf8proc.h=libutf8proc-dev
+    archive.h=libarchive-dev rapidjson/rapidjson.h=rapidjson-dev utf8proc.h=libutf8proc-dev \
+    elfutils/libdw.h=libdw-dev zlib.h=zlib1g-dev
 }
 
 install_gpu_test_tools() {
@@ -103,7 +115,8 @@ install_test_tools() {
     apt_install libclang-rt-dev
   install_missing chromium=chromium chromedriver=chromium-driver cmark-gfm=cmark-gfm zsh=zsh \
     fish=fish man=man-db dpkg-shlibdeps=dpkg-dev file=file
-  install_python_modules jsonschema selenium
+  install_python_modules jsonschema selenium xdist
+  install_pythons
 }
 
 # build TARGET [CMAKE-OPTION...]

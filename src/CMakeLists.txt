@@ -14,7 +14,7 @@ find_package(nlohmann_json REQUIRED)
 find_path(JITPROBE_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
 find_path(JITPROBE_ARCHIVE_INCLUDE archive.h REQUIRED)
 # Loading these as shared libraries would add over a millisecond to every start that is recorded.
-option(JITPROBE_STATIC_RUNTIME "Link the C++ library, LZ4, Zstandard and utf8proc statically" ON)
+option(JITPROBE_STATIC_RUNTIME "Link the C++ library and the libraries below statically" ON)
 if(JITPROBE_STATIC_RUNTIME)
   set(static_lz4 liblz4.a)
   set(static_zstd libzstd.a)
@@ -23,6 +23,17 @@ endif()
 find_library(JITPROBE_LZ4 NAMES ${static_lz4} lz4 REQUIRED)
 find_library(JITPROBE_ZSTD NAMES ${static_zstd} zstd REQUIRED)
 find_library(JITPROBE_UTF8PROC NAMES ${static_utf8proc} utf8proc REQUIRED)
+# elfutils, and in a static link what it reads compressed sections with.
+find_path(JITPROBE_ELFUTILS_INCLUDE elfutils/libdw.h REQUIRED)
+set(elfutils)
+foreach(name IN ITEMS dw elf z)
+  if(JITPROBE_STATIC_RUNTIME)
+    find_library(JITPROBE_LIB_${name} NAMES lib${name}.a ${name} REQUIRED)
+  else()
+    find_library(JITPROBE_LIB_${name} NAMES ${name} REQUIRED)
+  endif()
+  list(APPEND elfutils "${JITPROBE_LIB_${name}}")
+endforeach()
 find_path(JITPROBE_UTF8PROC_INCLUDE utf8proc.h REQUIRED)
 find_path(JITPROBE_LZ4_INCLUDE lz4.h REQUIRED)
 find_path(JITPROBE_ZSTD_INCLUDE zstd.h REQUIRED)
@@ -31,13 +42,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(probe/|commands/main.cpp)")
 add_library(jitprobe_core STATIC ${sources})
 target_link_libraries(jitprobe_core PUBLIC jitprobe_headers
-  PRIVATE "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}" "${JITPROBE_UTF8PROC}" ${CMAKE_DL_LIBS}
+  PRIVATE ${elfutils} "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}" "${JITPROBE_UTF8PROC}" ${CMAKE_DL_LIBS}
           nlohmann_json::nlohmann_json CLI11::CLI11)
 # Of libarchive only the headers: cuda/binaries/archives.cpp loads it when it meets an archive.
 target_include_directories(jitprobe_core SYSTEM
   PUBLIC $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE "${JITPROBE_RAPIDJSON_INCLUDE}" "${JITPROBE_LZ4_INCLUDE}" "${JITPROBE_ZSTD_INCLUDE}"
-          "${JITPROBE_UTF8PROC_INCLUDE}" "${JITPROBE_ARCHIVE_INCLUDE}")
+          "${JITPROBE_UTF8PROC_INCLUDE}" "${JITPROBE_ARCHIVE_INCLUDE}"
+          "${JITPROBE_ELFUTILS_INCLUDE}")
 target_compile_definitions(jitprobe_core PRIVATE JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")
 
 # Most of a file's compile time goes into the standard headers, so each folder is compiled as one

@@ -172,7 +172,10 @@ class Terminal:
     def read_until(self, wanted):
         while wanted not in self.text:
             assert select.select([self.master], [], [], 20)[0], self.text
-            self.text += os.read(self.master, 4096).decode(errors="replace")
+            try:
+                self.text += os.read(self.master, 4096).decode(errors="replace")
+            except OSError:
+                raise AssertionError(f"it ended after: {self.text}") from None
 
     def type(self, keys):
         os.write(self.master, keys)

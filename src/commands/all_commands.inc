@@ -1,5 +1,6 @@
 // The namespace of each command, in the order of `jitprobe --help`.
 JITPROBE_COMMAND(run)
+JITPROBE_COMMAND(attach)
 JITPROBE_COMMAND(report)
 JITPROBE_COMMAND(compare)
 JITPROBE_COMMAND(diff)

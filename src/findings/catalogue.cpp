@@ -33,12 +33,12 @@ const FindingType& type_of(FindingId id) {
 }
 
 std::vector<FindingId> ids_of_run() {
-  return ids_where([](const FindingType& type) { return type.rule != nullptr; });
+  return ids_where([](const FindingType& type) { return type.is_of_run(); });
 }
 
 std::vector<FindingId> ids_of_diff() {
   return ids_where(
-      [](const FindingType& type) { return type.rule != nullptr || type.also_reported_by.diff; });
+      [](const FindingType& type) { return type.is_of_run() || type.also_reported_by.diff; });
 }
 
 std::vector<FindingId> ids_of_inspect() {

@@ -11,6 +11,8 @@
 
 namespace jitprobe::analysis {
 
+struct SampledStart;
+
 struct FindingType {
   // What a finding of kind `failure` says about the start as a whole.
   enum class FailsStart : uint8_t { no, always, unless_a_kernel_ran };
@@ -24,10 +26,13 @@ struct FindingType {
   std::string_view name;     // As reports and --fail-on spell it.
   std::string_view meaning;  // These two are what `explain` prints.
   std::string_view advice;
-  Findings (*rule)(const Timeline&) = nullptr;  // Null if one start cannot show it.
-  Commands also_reported_by;                    // With evidence of their own.
+  Findings (*rule)(const Timeline&) = nullptr;               // Over the spans of one start,
+  Findings (*activity_rule)(const SampledStart&) = nullptr;  // or over its critical path.
+  Commands also_reported_by;                                 // With evidence of their own.
   FailsStart fails_start = FailsStart::no;
   bool is_about_cache = false;
+
+  bool is_of_run() const { return rule != nullptr || activity_rule != nullptr; }
 };
 
 namespace catalogue {

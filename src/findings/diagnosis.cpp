@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "findings/activity_findings.h"
 #include "findings/catalogue.h"
 #include "findings/load_errors/load_errors.h"
 #include "support/intervals.h"
 #include "support/text.h"
+#include "timeline/activities/thread_segments.h"
 #include "timeline/endings.h"
 #include "timeline/unfollowed_processes.h"
 #include "trace/thresholds.h"
@@ -20,7 +22,7 @@ void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) 
   for (const Slice& slice : timeline.slices)
     slices_of[slice.span].push_back({slice.start, slice.end});
   for (Finding& finding : findings) {
-    std::vector<Interval> slices;
+    std::vector<Interval> slices = finding.intervals;
     for (const size_t span : finding.spans)
       std::ranges::copy(slices_of[span], std::back_inserter(slices));
     const IntervalSet busy(std::move(slices));
@@ -43,26 +45,66 @@ void leave_waits_to_slow_cache(Findings& findings) {
   }
 }
 
-Findings apply_rules(const Timeline& timeline, Nanos startup_end) {
+Findings apply_rules(const Timeline& timeline, const Start& start) {
   Findings findings;
-  for (const FindingId id : ids_of_run())
-    std::ranges::move(type_of(id).rule(timeline), std::back_inserter(findings));
+  for (const FindingId id : all_finding_ids()) {
+    if (const auto rule = type_of(id).rule)
+      std::ranges::move(rule(timeline), std::back_inserter(findings));
+  }
   leave_waits_to_slow_cache(findings);
-  add_times(timeline, startup_end, findings);
+  add_activity_findings(timeline, start, findings);
+  add_times(timeline, start.end.time, findings);
   sort_findings(findings);
   return findings;
 }
 
-// Findings may share spans, so each counts once, for what the ledger charged to it.
-Nanos avoidable_time(const Findings& findings, const Ledger& ledger) {
+// Findings may share spans, so each counts once, for what the ledger charged to it outside the
+// activities that count already.
+Nanos avoidable_time(const Timeline& timeline, const Diagnosis& diagnosis, const Ledger& ledger) {
   std::set<size_t> spans;
-  for (const Finding& finding : findings) {
-    if (finding.kind == Finding::Kind::avoidable)
-      spans.insert(finding.spans.begin(), finding.spans.end());
+  std::vector<Interval> intervals;
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.kind != Finding::Kind::avoidable) continue;
+    spans.insert(finding.spans.begin(), finding.spans.end());
+    std::ranges::copy(finding.intervals, std::back_inserter(intervals));
   }
-  Nanos time{};
-  for (const size_t span : spans) time += ledger.charged[span];
-  return time;
+  const IntervalSet activities(std::move(intervals));
+  Nanos time = activities.within({timeline.start, timeline.start + diagnosis.total});
+  for (const size_t index : spans) {
+    const Span& span = timeline.spans[index];
+    time += std::max(Nanos{}, ledger.charged[index] - activities.within({span.start, span.end}));
+  }
+  return std::min(time, diagnosis.total);
+}
+
+void add_sampling_gaps(const Timeline& timeline, Diagnosis& diagnosis) {
+  // A helper that hides for a moment, as sudo does, has not changed the answer.
+  std::map<int, Nanos> on_path;
+  for (const Segment& segment :
+       clipped(timeline.path, timeline.start, timeline.start + diagnosis.total))
+    on_path[segment.pid] += segment.duration();
+  for (const auto& [pid, process] : timeline.sampling.processes) {
+    diagnosis.runs_python |= !process->python.empty();
+    for (const Text gap : process->gaps) {
+      if (on_path[pid] >= std::max(threshold::worth_acting_on, diagnosis.total / 20) &&
+          std::ranges::count(diagnosis.notes, gap) == 0)
+        diagnosis.notes.emplace_back(gap);
+    }
+  }
+}
+
+void add_sampled_activities(const Timeline& timeline, Diagnosis& diagnosis) {
+  const Nanos end = timeline.start + diagnosis.total;
+  diagnosis.is_sampled = true;
+  diagnosis.activities = sum_activities(timeline, timeline.start, end);
+  if (diagnosis.outcome == StartOutcome::still_starting)
+    diagnosis.last_activity = activity_at(timeline, end);
+  const Nanos last_seen = std::min(timeline.target_end(), end_of_sampling(timeline));
+  const Activities later =
+      last_seen > end ? sum_activities(timeline, end, last_seen) : Activities();
+  if (!later.empty() && later.front().time >= diagnosis.rest_of_run.time / 10)
+    diagnosis.rest_of_run.largest = later.front();
+  add_sampling_gaps(timeline, diagnosis);
 }
 
 std::vector<SpanSummary> find_later_stalls(const Timeline& timeline, Nanos startup_end) {
@@ -142,7 +184,7 @@ Diagnosis diagnose(const trace::Trace& trace) {
       .missed_until = !trace.header.until.empty() && end.reason != StartupEnd::Reason::until,
       .total = end.time - timeline.start,
       .jit = find_jit_status(timeline),
-      .findings = apply_rules(timeline, end.time),
+      .findings = apply_rules(timeline, {outcome, end}),
       .own_time = split_own_time(timeline, ledger),
       .phases = find_phases(timeline),
       .requests = find_requests(timeline, ledger),
@@ -157,7 +199,13 @@ Diagnosis diagnose(const trace::Trace& trace) {
   diagnosis.complete = diagnosis.notes.empty() && end.reason != StartupEnd::Reason::cut_short &&
                        !has_unfollowed_process(timeline);
   diagnosis.sources = sources_of(timeline);
-  diagnosis.avoidable = avoidable_time(diagnosis.findings, ledger);
+  diagnosis.avoidable = avoidable_time(timeline, diagnosis, ledger);
+  diagnosis.rest_of_run.time = std::max(Nanos{}, timeline.target_end() - end.time);
+  if (timeline.path.empty()) {
+    diagnosis.activities = activities_of_ledger(timeline, ledger, diagnosis.own_time);
+  } else {
+    add_sampled_activities(timeline, diagnosis);
+  }
   add_facts_to_compare(timeline, ledger, diagnosis);
   diagnosis.ledger = std::move(ledger.rows);
   const bool explains_absent_cuda = has_finding(diagnosis.findings, FindingId::stub_driver) ||
@@ -191,6 +239,19 @@ Diagnosis diagnose(const trace::Trace& trace) {
       if (std::ranges::count(diagnosis.gpus, gpu) == 0) diagnosis.gpus.push_back(gpu);
     }
   }
+  return diagnosis;
+}
+
+Diagnosis diagnose_samples(const trace::Trace& trace) {
+  const Timeline timeline = build_timeline(trace);
+  const Start start{StartOutcome::still_starting, {end_of_sampling(timeline)}};
+  Diagnosis diagnosis{.command = {trace.header.command.begin(), trace.header.command.end()},
+                      .outcome = start.outcome,
+                      .total = start.end.time - timeline.start};
+  add_sampled_activities(timeline, diagnosis);
+  add_activity_findings(timeline, start, diagnosis.findings);
+  add_times(timeline, start.end.time, diagnosis.findings);
+  sort_findings(diagnosis.findings);
   return diagnosis;
 }
 

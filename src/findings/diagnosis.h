@@ -8,6 +8,7 @@
 #include "findings/jit/duplicate_jit.h"
 #include "findings/outcome.h"
 #include "support/time.h"
+#include "timeline/activities/totals.h"
 #include "timeline/category.h"
 #include "timeline/coverage.h"
 #include "timeline/ledger.h"
@@ -45,6 +46,12 @@ struct TargetEnd {
   bool timed_out = false;
 };
 
+// The part of the run that lay after the end of start-up.
+struct RestOfRun {
+  Nanos time{};
+  std::optional<ActivityTotal> largest;
+};
+
 // One trace among those of a job.
 struct Rank {
   std::string trace;
@@ -79,6 +86,11 @@ struct Diagnosis {
   JitStatus jit{};
   std::vector<std::string> sources;
   PerCategory<LedgerRow> ledger;
+  Activities activities;
+  bool is_sampled = false;  // If not, the activities say no more than the ledger and the imports.
+  bool runs_python = false;
+  std::optional<ActivityTotal> last_activity;  // Of a start that did not become ready.
+  RestOfRun rest_of_run;
   Findings findings;  // The most important first.
   OwnTime own_time;
   std::vector<Phase> phases;
@@ -108,5 +120,8 @@ struct Diagnosis {
 };
 
 Diagnosis diagnose(const trace::Trace& trace);
+
+// For a trace of samples alone, from the middle of a run. It has the activities and their findings.
+Diagnosis diagnose_samples(const trace::Trace& trace);
 
 }  // namespace jitprobe::analysis

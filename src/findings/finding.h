@@ -1,11 +1,12 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "support/time.h"
+#include "support/intervals.h"
 
 namespace jitprobe::analysis {
 
@@ -15,9 +16,17 @@ enum class FindingId : uint8_t {
 #undef JITPROBE_FINDING
 };
 
+struct VariableChange {
+  std::string name;
+  std::optional<std::string> value;  // Without one, it is unset,
+  bool is_folder = false;            // unless any folder that lasts will do.
+};
+
 struct Fix {
   std::string advice;
   std::vector<std::string> commands;  // Shell lines or flags, ready to paste.
+  std::string risk;
+  std::vector<VariableChange> variables;  // If they are all that it takes, for `compare --fixes`.
 };
 
 struct Finding {
@@ -42,6 +51,8 @@ struct Finding {
   bool is_never_minor = false;  // Shown in full even if its time is small.
   bool is_implied = false;      // A more exact finding covers it, so only JSON and gates have it.
   std::vector<size_t> ranks;    // In a report on many traces: those that have it, by their index.
+  std::string where;            // The user's line.
+  std::vector<Interval> intervals;  // Its time on the critical path, if it is about activities.
 };
 
 using Findings = std::vector<Finding>;

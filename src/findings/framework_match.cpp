@@ -1,5 +1,6 @@
 #include "findings/framework_match.h"
 
+#include "cuda/frameworks/lookup.h"
 #include "support/python_package.h"
 #include "support/text.h"
 
@@ -26,6 +27,13 @@ const Framework* framework_of_file(std::string_view path) {
     return is_listed(python_package_of(path), framework.files.packages) ||
            starts_with_any(base_name(path), framework.files.prefixes);
   });
+}
+
+bool is_framework_package(std::string_view package) {
+  return !package.empty() && first_framework([package](const Framework& framework) {
+                               return is_listed(package, framework.files.packages) ||
+                                      starts_with_any(package, framework.calls.package_prefix);
+                             }) != nullptr;
 }
 
 FrameworkMatcher::FrameworkMatcher(const Timeline& timeline) : timeline_(timeline) {
@@ -60,6 +68,9 @@ bool FrameworkMatcher::may_have_started(const Framework::Children& children,
 }
 
 const Framework* FrameworkMatcher::framework_of(const RuntimeCompile& compile) const {
+  if (const Framework* owner = framework_compiling(
+          compile.name, timeline_.processes[compile.process].compiler_variables))
+    return owner;
   if (!compile.is_process)
     return first_framework([&](const Framework& each) { return made_call(each.calls, compile); });
 

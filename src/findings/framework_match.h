@@ -10,6 +10,8 @@ namespace jitprobe::analysis {
 
 const Framework* framework_of_file(std::string_view path);
 
+bool is_framework_package(std::string_view package);
+
 class FrameworkMatcher {
  public:
   explicit FrameworkMatcher(const Timeline& timeline);

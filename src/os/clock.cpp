@@ -10,6 +10,8 @@ Nanos read_clock(clockid_t clock) {
 
 Nanos now() { return read_clock(CLOCK_MONOTONIC); }
 
+Nanos own_processor_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+
 Nanos wall_time() { return read_clock(CLOCK_REALTIME); }
 
 }  // namespace jitprobe::os

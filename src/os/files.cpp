@@ -33,6 +33,18 @@ std::string read_small_file(const std::string& path) {
   return text;
 }
 
+std::vector<std::vector<std::string>> read_table(const std::string& path) {
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string& line : split(read_small_file(path), '\n'))
+    std::erase(rows.emplace_back(split(line, ' ')), "");
+  return rows;
+}
+
+std::string link_target(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(path, ignored);
+}
+
 std::vector<std::string> expand_pattern(const std::string& pattern) {
   glob_t matches{};
   std::vector<std::string> paths;
@@ -111,6 +123,11 @@ bool remove_file(const std::string& path) { return unlink(path.c_str()) == 0; }
 
 bool rename_file(const std::string& from, const std::string& to) {
   return rename(from.c_str(), to.c_str()) == 0;
+}
+
+void remove_folder(const std::string& path) {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
 }
 
 void copy_file(const std::string& from, const std::string& to) {

@@ -9,6 +9,12 @@ namespace jitprobe::os {
 // For small files, such as those of /proc. Empty if the file cannot be read.
 std::string read_small_file(const std::string& path);
 
+// The words of each line of such a file.
+std::vector<std::vector<std::string>> read_table(const std::string& path);
+
+// Empty if it is no link.
+std::string link_target(const std::string& path);
+
 // The paths that match a shell pattern, sorted.
 std::vector<std::string> expand_pattern(const std::string& pattern);
 
@@ -46,6 +52,9 @@ std::vector<FolderEntry> list_folder(const std::string& path);
 bool try_make_folder(const std::string& path, unsigned permissions);
 bool remove_file(const std::string& path);
 bool rename_file(const std::string& from, const std::string& to);
+
+// With all that it holds, as far as that is possible.
+void remove_folder(const std::string& path);
 
 // The copy is writable by its owner, and gets the folders above it. Throws Error, without a path.
 void copy_file(const std::string& from, const std::string& to);

@@ -6,6 +6,7 @@
 #include "findings/outcome.h"
 #include "support/text.h"
 #include "support/views.h"
+#include "timeline/activities/totals.h"
 #include "timeline/span_summary.h"
 #include "timeline/timeline.h"
 
@@ -115,6 +116,24 @@ void add_imports(const Timeline& timeline, Events& events) {
   }
 }
 
+// Neighbours of one kind at one line become one event.
+Lane critical_path_lane(const Timeline& timeline, std::string_view name) {
+  Lane lane{name.empty() ? "The start" : std::string(name), "critical path"};
+  for (const Segment& segment : timeline.path) {
+    const ActivityNames& kind = names_of(segment.kind);
+    const std::string where = timeline.sampling.stacks.place_of(segment.where);
+    if (!lane.events.empty() && lane.events.back().category == kind.id &&
+        lane.events.back().detail == where) {
+      lane.events.back().time += segment.duration();
+    } else {
+      lane.events.push_back(
+          {segment.start - timeline.start, segment.duration(), 0, kind.id,
+           format("{}{}{}", kind.label, where.empty() ? "" : " at ", short_place(where)), where});
+    }
+  }
+  return lane;
+}
+
 // Sets the depths. An event that would cut across another goes to a further lane.
 std::vector<std::vector<ChartEvent>> nest(std::vector<ChartEvent> events, bool may_nest) {
   std::ranges::stable_sort(
@@ -146,6 +165,7 @@ Chart chart_of(const trace::Trace& trace, std::string_view name) {
   add_ranges(timeline, events);
   add_imports(timeline, events);
   Chart chart{judge_start(timeline).end.time - timeline.start};
+  if (!timeline.path.empty()) chart.lanes.push_back(critical_path_lane(timeline, name));
   for (auto& [key, list] : events.lanes()) {
     const Process& process = timeline.processes[key.process];
     const Text rank = process.setting == nullptr ? "" : process.setting->rank;

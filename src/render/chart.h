@@ -13,7 +13,7 @@ struct ChartEvent {
   Nanos at{};  // Since exec.
   Nanos time{};
   size_t depth = 0;
-  std::string_view category;  // Of the ledger, or "nvtx" or "import".
+  std::string_view category;  // An activity's kind, "program" or "nvtx".
   std::string name;
   std::string detail;
 };

@@ -5,6 +5,7 @@
 
 #include "render/json.h"
 #include "support/text.h"
+#include "timeline/activities/kind.h"
 #include "timeline/category.h"
 
 namespace jitprobe::render {
@@ -64,6 +65,8 @@ std::string chart_data(std::span<const Chart> charts) {
   Texts texts;
   Json data{{"labels", {{"nvtx", "NVTX range"}, {"import", "Python import"}}},
             {"lanes", Json::array()}};
+  for (const analysis::ActivityNames& kind : analysis::activity_kinds)
+    data["labels"][std::string(kind.id)] = kind.label;
   for (const analysis::Category category : analysis::all_categories)
     data["labels"][std::string(names_of(category).id)] = names_of(category).label;
   size_t left_out = 0;

@@ -22,7 +22,9 @@ struct IsEmpty {
   bool operator()(const analysis::Findings& findings) const { return findings.empty(); }
 };
 
-bool has_time(const Finding& finding) { return !finding.spans.empty() || finding.time > Nanos{}; }
+bool has_time(const Finding& finding) {
+  return !finding.spans.empty() || !finding.intervals.empty() || finding.time > Nanos{};
+}
 
 bool is_small(const Finding& finding) {
   return has_time(finding) && finding.kind != Finding::Kind::failure &&

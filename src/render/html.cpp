@@ -143,7 +143,10 @@ struct HtmlWriter {
            (needs_file_line(finding) ? (*this)(Paragraph{.text = finding.owner, .lead = "File:"})
                                      : "") +
            (*this)(Paragraph{.text = finding.fix.advice, .lead = "Fix:"}) +
-           (*this)(Commands{finding.fix.commands});
+           (*this)(Commands{finding.fix.commands}) +
+           (finding.fix.risk.empty()
+                ? ""
+                : (*this)(Paragraph{.text = finding.fix.risk, .lead = "Risk:"}));
   }
 };
 

@@ -146,7 +146,8 @@ class TextWriter {
                paint(dim, format("[{}]", tag_of(finding))), wrapped("   ", finding.evidence));
     if (needs_file_line(finding)) out += format("   File: {}\n", printable(finding.owner));
     return out + wrapped("   Fix: ", finding.fix.advice) + '\n' +
-           lines("          ", finding.fix.commands);
+           lines("          ", finding.fix.commands) +
+           (finding.fix.risk.empty() ? "" : wrapped("   Risk: ", finding.fix.risk) + '\n');
   }
 
   bool color_;

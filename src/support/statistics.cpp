@@ -17,13 +17,23 @@ Nanos spread(Samples samples) {
   return median(samples);
 }
 
+bool is_far_above(const Samples& slow, const Samples& fast) {
+  return !slow.empty() && !fast.empty() &&
+         std::ranges::min(slow) > 2 * std::ranges::max(fast) + std::chrono::milliseconds(250);
+}
+
+bool differ_beyond_doubt(const Samples& a, const Samples& b) {
+  const size_t runs = std::min(a.size(), b.size());
+  if (runs >= 2 && (is_far_above(a, b) || is_far_above(b, a))) return true;
+  // By chance, seven runs all beat seven others once in 1,716 times.
+  return runs >= 7 && differ(a, b) &&
+         (std::ranges::min(a) > std::ranges::max(b) || std::ranges::min(b) > std::ranges::max(a));
+}
+
 bool differ(const Samples& a, const Samples& b) {
   using namespace std::chrono_literals;
   // A difference below the table's resolution may be real, but is none to act on.
   if (a.empty() || b.empty() || std::chrono::abs(median(a) - median(b)) < 1ms) return false;
-  const auto is_far_above = [](const Samples& slow, const Samples& fast) {
-    return std::ranges::min(slow) > 2 * std::ranges::max(fast) + 250ms;
-  };
   if (is_far_above(a, b) || is_far_above(b, a)) return true;
 
   constexpr double critical_deviations = 2.326;

@@ -21,4 +21,11 @@ Nanos spread(Samples samples);
 // this is a rank test (Mann-Whitney) at 2%. Too few runs for that differ only if the gap is gross.
 bool differ(const Samples& a, const Samples& b);
 
+// Whether every one of `slow` took over twice as long as any of `fast`, and noticeably longer.
+bool is_far_above(const Samples& slow, const Samples& fast);
+
+// Whether they differ so clearly that asking after every run adds next to no false alarms: the gap
+// is gross in two runs of each, or seven of each do not overlap.
+bool differ_beyond_doubt(const Samples& a, const Samples& b);
+
 }  // namespace jitprobe

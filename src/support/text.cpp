@@ -198,6 +198,12 @@ std::string fill_template(std::string_view pattern,
   return out.append(pattern);
 }
 
+std::string utf8_of(char32_t point) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(point), bytes.data());
+  return {bytes.begin(), bytes.begin() + size};
+}
+
 size_t display_width(std::string_view text) {
   size_t width = 0;
   for (CodePoint point; (point = first_code_point(text)).length != 0;

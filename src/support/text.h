@@ -73,6 +73,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string fill_template(std::string_view pattern,
                           const std::map<std::string_view, std::string_view>& values);
 
+// Empty for a value that is no code point.
+std::string utf8_of(char32_t point);
+
 // How many columns of a terminal the text takes. It must be printable.
 size_t display_width(std::string_view text);
 

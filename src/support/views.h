@@ -77,6 +77,13 @@ std::optional<Integer> parse_number(std::string_view text) {
   return text.empty() ? value : std::nullopt;
 }
 
+// Zero if it does not start with a hexadecimal digit.
+inline uint64_t parse_hex(std::string_view text) {
+  uint64_t value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value, 16);
+  return value;
+}
+
 template <class Text, class Integer>
 void append_number(Text& out, Integer value) {
   std::array<char, 24> digits{};

@@ -60,6 +60,7 @@ Category category_of(const Timeline& timeline, const Span& span) {
     case Activity::module_unload:
     case Activity::address_lookup:
     case Activity::checked_call:
+    case Activity::timed_call:
     case Activity::graph_setup:
     case Activity::compiler_call:
       return Category::module_load;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cuda/driver/errors.h"
+#include "timeline/activities/startup_steps.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
@@ -71,12 +72,21 @@ StartupEnd find_startup_end(const Timeline& timeline) {
   if (const trace::Mark* mark = find_mark(timeline, trace::Cause::until)) {
     return {std::max(mark->time, timeline.start), Reason::until};
   }
+  std::vector<std::pair<Interval, const Span*>> events;
+  for (const Span* span : startup_events(timeline))
+    events.push_back({{span->start, span->end}, span});
+  for (const Interval step : find_startup_steps(timeline)) events.emplace_back(step, nullptr);
+  std::ranges::stable_sort(events, {}, [](const auto& event) { return event.first.start; });
   StartupEnd end{timeline.start};
-  for (const Span* event : startup_events(timeline)) {
-    if (end.kernel_has_run && event->start - end.time > threshold::quiet_period) break;
-    end.kernel_has_run |= ran_kernel(*event);
-    end.time = std::max(end.time, event->end);
-    if (event->unfinished) end.reason = Reason::cut_short;
+  for (const auto& [event, span] : events) {
+    const Nanos gap = event.start - end.time;
+    if (end.kernel_has_run && gap > threshold::quiet_period &&
+        gap - preparation_within(timeline, {end.time, event.start}) > threshold::quiet_period)
+      break;
+    end.time = std::max(end.time, event.end);
+    if (span == nullptr) continue;
+    end.kernel_has_run |= ran_kernel(*span);
+    if (span->unfinished) end.reason = Reason::cut_short;
   }
   end.last_event = end.time;
   if (!end.kernel_has_run && ended_abruptly(timeline)) {

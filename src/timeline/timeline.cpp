@@ -83,6 +83,8 @@ Timeline build_timeline(const trace::Trace& trace, Nanos present) {
   claim_own_work(timeline.spans);
   find_module_loads(timeline);
   cut_slices(timeline);
+  find_critical_path(timeline);
+  mark_unlisted_tuning(timeline);
   return timeline;
 }
 

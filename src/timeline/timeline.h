@@ -12,6 +12,7 @@
 
 #include "cuda/image/selection.h"
 #include "cuda/variables/driver_settings.h"
+#include "timeline/activities/segment.h"
 #include "trace/trace.h"
 
 namespace jitprobe::analysis {
@@ -134,6 +135,8 @@ struct Timeline {
   std::vector<Load> loads;
   std::vector<Slice> slices;  // Those of one thread do not overlap.
   std::vector<Range> ranges;
+  Sampling sampling;
+  Segments path;  // The critical path, with no gaps. Empty if there are no samples.
   std::deque<trace::Span> made_up_records;  // For the loads that no call shows.
   std::vector<const trace::HookTrial*> hook_trials;
   std::vector<ProcessRecord<trace::FailedCall>> failed_calls;

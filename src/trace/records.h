@@ -53,8 +53,9 @@ enum class Activity : uint8_t {
   compiler_process,
   graph_setup,  // Building or instantiating a graph, which loads the kernels in it.
   probe,
-  address_lookup,  // These three are watched, and never recorded as spans.
+  address_lookup,  // These four are watched, and never recorded as spans.
   checked_call,
+  timed_call,
   module_unload,
   debugger_start,  // These three are never recorded as spans; analysis finds them.
   debugger_pause,
@@ -83,6 +84,7 @@ constexpr auto names_of(Activity /*unused*/) {
       {Activity::probe, "probe"},
       {Activity::address_lookup, "address-lookup"},
       {Activity::checked_call, "checked-call"},
+      {Activity::timed_call, "timed-call"},
       {Activity::module_unload, "module-unload"},
       {Activity::debugger_start, "debugger-start"},
       {Activity::debugger_pause, "debugger-pause"},

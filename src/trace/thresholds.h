@@ -12,6 +12,9 @@ inline constexpr Nanos slow_driver_init = std::chrono::seconds(1);
 
 inline constexpr Nanos slow_cache = std::chrono::milliseconds(150);
 
+// An activity gets a finding from this long on, if it is also a twentieth of the start.
+inline constexpr Nanos slow_activity = std::chrono::milliseconds(500);
+
 // A cost below this gets one quiet line in the text report.
 inline constexpr Nanos worth_acting_on = std::chrono::milliseconds(100);
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "trace/records.h"
+#include "trace/sample_records.h"
 
 namespace jitprobe::trace {
 
@@ -17,7 +18,8 @@ using Record =
     std::variant<Process, Blind, UnknownCall, LoadedFile, Span, SpanEnd, Setting, CompilerSetting,
                  Import, Range, Usage, Device, ImageContent, FoundImage, HookTrial, CacheState,
                  Installation, ProcessState, FailedCall, VersionCheck, ChildEnd, Pause, BuiltWith,
-                 MemoryHolder, Mark, Exit, Close>;
+                 MemoryHolder, SampledProcess, Code, Frames, Sample, SamplingEnd, DriverCalls,
+                 CallSite, Retry, AwaitedFile, FrameworkCache, Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {

@@ -51,3 +51,14 @@ if(TARGET nvtx_headers)
 endif()
 
 add_executable(cancelled_wait cancelled_wait.cpp)
+add_executable(python_host python_host.cpp)
+add_executable(refuse refuse.cpp)
+
+function(add_native_activities name)
+  add_executable(${name} native_activities.cpp)
+  target_compile_options(${name} PRIVATE ${ARGN})
+endfunction()
+
+add_native_activities(native_debug -O0 -g)
+add_native_activities(native_optimised -O2 -g)
+add_native_activities(native_without_lines -O2 -g0)

@@ -24,8 +24,16 @@ struct Choice {
   bool eager = false;
 };
 
-std::vector<Variant> choose_variants(const Choice& choice) {
+std::vector<Variant> choose_variants(Choice choice, Schedule& schedule) {
   std::vector<Variant> variants = standard_variants();
+  for (Variant& variant : framework_variants()) {
+    // These names were once free for --variant.
+    if (std::ranges::count(choice.extra, variant.name, &Variant::name) == 0)
+      variants.push_back(std::move(variant));
+  }
+  if (schedule.tries_fixes && std::ranges::count(choice.only, variant_name::as_is) == 0)
+    choice.only.emplace_back(variant_name::as_is);
+  schedule.drops_needless_variants = choice.only.empty();
   variants.push_back(eager_variant());
   for (const Variant& variant : choice.extra) {
     if (std::ranges::count(variants, variant.name, &Variant::name) != 0)
@@ -50,7 +58,8 @@ std::vector<Variant> choose_variants(const Choice& choice) {
 
 void add_variant_flags(Flags& flags, Choice& choice) {
   flags.option("--only", "NAME,...",
-               "Of as-is, cold, warm, cache-disabled, jit-disabled and forced-jit, run only these",
+               "Of as-is, cold, warm, cache-disabled, jit-disabled, forced-jit, all-cold and "
+               "all-warm, run only these",
                [&](const std::string& list) {
                  std::ranges::move(split(list + ',', ','), std::back_inserter(choice.only));
                });
@@ -68,7 +77,10 @@ void add_variant_flags(Flags& flags, Choice& choice) {
 struct Options {
   explicit Options(Flags& flags) {
     add_variant_flags(flags, choice);
-    flags.option("--runs", "N", "Runs of each variant; by default 5 to 20, as two minutes allow",
+    flags.flag("--fixes", "Try each fix that is only variables, and print those that help",
+               schedule.tries_fixes);
+    flags.option("--runs", "N",
+                 "Runs of each variant; by default 2 to 20, until the result is clear",
                  [&](const std::string& text) {
                    schedule.runs = static_cast<int>(parse_count(text, 1000));
                  });
@@ -76,7 +88,7 @@ struct Options {
                  "Give a variant up when one run takes this long; by default 5m",
                  [&](const std::string& text) { plan.timeout = parse_duration(text); });
     flags.option("--until", "END",
-                 "Stop each run at first-kernel, output:REGEX, nvtx:NAME or a duration",
+                 format("Stop each run at {} or a duration", launch::kinds_of_until),
                  [&](const std::string& text) { plan.until = launch::parse_until(text); });
     add_launch_flags(flags, plan);
     gate.add_fail_on(flags, analysis::ids_of_diff());
@@ -86,7 +98,7 @@ struct Options {
 
   int execute() {
     Comparison comparison{.command = plan.shown_command()};
-    for (Variant& variant : choose_variants(choice))
+    for (Variant& variant : choose_variants(choice, schedule))
       comparison.variants.push_back({std::move(variant)});
     outputs.open(launch::files_named_by(plan.command));
     schedule.is_quiet = outputs.is_quiet();

@@ -35,6 +35,13 @@ Nanos VariantResult::median_of(Category category) const {
   return median(samples);
 }
 
+Nanos VariantResult::median_of(ActivityKind kind) const {
+  Samples samples(runs.size());
+  std::ranges::transform(runs, samples.begin(),
+                         [kind](const Diagnosis& run) { return time_of(run.activities, kind); });
+  return median(samples);
+}
+
 const Diagnosis& VariantResult::typical_run() const {
   return *std::ranges::min_element(runs, {}, [middle = median(totals())](const Diagnosis& run) {
     return std::chrono::abs(run.total - middle);
@@ -70,6 +77,36 @@ void add_run(VariantResult& result, Diagnosis run, std::string_view last_words) 
   }
   if (result.status != Status::ok) result.runs.clear();
   result.runs.push_back(std::move(run));
+}
+
+bool is_settled(const VariantResult& result, const Comparison& comparison) {
+  const VariantResult* baseline = comparison.baseline();
+  if (baseline == nullptr || result.status != VariantResult::Status::ok) return true;
+  const auto is_decided = [baseline](const VariantResult& own) {
+    return &own == baseline || own.status != VariantResult::Status::ok ||
+           differ_beyond_doubt(own.totals(), baseline->totals());
+  };
+  if (!result.variant.is_standard && &result != baseline) return is_decided(result);
+  const auto is_waiting = [&](const VariantResult& other) {
+    return !other.variant.is_standard && !is_decided(other);
+  };
+  if (&result == baseline && std::ranges::any_of(comparison.variants, is_waiting)) return false;
+
+  // Beside a gross gap, a small one between two slow variants is no part of the verdict.
+  bool is_slow = false;
+  bool is_fast = false;
+  for (const VariantResult& other : comparison.variants) {
+    if (other.status != VariantResult::Status::ok ||
+        !differ_beyond_doubt(result.totals(), other.totals()))
+      continue;
+    is_slow |= is_far_above(result.totals(), other.totals());
+    is_fast |= is_far_above(other.totals(), result.totals());
+  }
+  const bool is_only_a_baseline =
+      &result == baseline && comparison.variants.size() > 1 &&
+      std::ranges::count(comparison.variants, true,
+                         [](const auto& each) { return each.variant.is_standard; }) <= 1;
+  return is_slow || is_only_a_baseline || (is_fast && result.runs.size() >= fewest_runs_to_rank);
 }
 
 std::optional<Nanos> extra_time(const VariantResult& result, const VariantResult* baseline) {

@@ -20,6 +20,7 @@ struct VariantResult {
 
   Samples totals() const;
   Nanos median_of(analysis::Category category) const;
+  Nanos median_of(analysis::ActivityKind kind) const;
   const analysis::Diagnosis& typical_run() const;
 };
 
@@ -37,10 +38,13 @@ struct Comparison {
   UsersCache users_cache;
   std::vector<VariantResult> variants;
   bool interrupted = false;
+  bool tried_fixes = false;
 
   Answer depends_on_jit{};
   std::vector<std::string> jit_owners;
   std::optional<Nanos> cache_saves;  // Zero if the difference is within the noise.
+  std::optional<Nanos> all_caches_save;
+  std::vector<std::string> helpful_commands;  // Those of the fixes that saved time.
   Answer survives_future_gpu{};
   std::vector<std::string> verdict;
   analysis::Findings findings;
@@ -56,6 +60,9 @@ void add_run(VariantResult& result, analysis::Diagnosis run, std::string_view la
 
 // How much slower than `baseline`: zero within the noise, nothing unless both worked.
 std::optional<Nanos> extra_time(const VariantResult& result, const VariantResult* baseline);
+
+// Whether more runs of this variant would change no answer.
+bool is_settled(const VariantResult& result, const Comparison& comparison);
 
 // Adds the answers, verdict and findings once the runs are in.
 void conclude(Comparison& comparison);

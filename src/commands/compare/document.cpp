@@ -59,6 +59,25 @@ Table variants_table(const Comparison& comparison) {
   return table;
 }
 
+// Those that the ledger has no row for.
+Table own_activities_table(const Comparison& comparison) {
+  Table table{"on the critical path"};
+  for (const VariantResult& result : comparison.variants)
+    table.columns.push_back(number_column(result.variant.name));
+  for (const ActivityNames& each : activity_kinds) {
+    const auto matters = [&](const VariantResult& result) {
+      return result.status == Status::ok && result.typical_run().is_sampled &&
+             result.median_of(each.kind) >= std::max<Nanos>(100ms, median(result.totals()) / 20);
+    };
+    if (each.category != Category::program || std::ranges::none_of(comparison.variants, matters))
+      continue;
+    table.rows.push_back(row_of(each.label, comparison, [&](const VariantResult& result) {
+      return result.status == Status::ok ? in_seconds(result.median_of(each.kind)) : "";
+    }));
+  }
+  return table;
+}
+
 }  // namespace
 
 Document to_document(const Comparison& comparison) {
@@ -79,8 +98,13 @@ Document to_document(const Comparison& comparison) {
            Section::Role::summary},
 
           {"Variants", {stacks, variants_table(comparison)}},
+          {"Activities", {own_activities_table(comparison)}},
           problems,
           {"Verdict", paragraphs(comparison.verdict), Section::Role::summary},
+          {"Fixes that helped",
+           {Paragraph{comparison.helpful_commands.empty() ? "" : "To apply those that helped:"},
+            Commands{comparison.helpful_commands}},
+           Section::Role::summary},
           findings_section(comparison.findings)};
 }
 

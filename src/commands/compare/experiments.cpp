@@ -97,6 +97,13 @@ class VariantRunner {
     plan.debugger = variant.debugger;
     plan.output_to = folder_.path() + "/output";
     plan.environment.set(variable::cache_path, cache);
+    const std::string folders = format("{}/folders-of-{}", folder_.path(), variant.name);
+    if (variant.cache == Variant::Cache::empty) os::remove_folder(folders);
+    for (const std::string& name : variant.folder_variables) {
+      const std::string own = format("{}/{}", folders, name);
+      os::make_folder(own);
+      plan.environment.set(name, own);
+    }
     for (const auto& [name, value] : variant.variables)
       value ? plan.environment.set(name, *value) : plan.environment.unset(name);
     return plan;
@@ -109,6 +116,22 @@ class VariantRunner {
   std::string users_cache_;
   int interruption_ = 0;
 };
+
+// The first run has shown what kind of program it is, and what its findings are.
+void adapt_variants(const Schedule& schedule, const analysis::Diagnosis& first_run,
+                    Comparison& comparison) {
+  if (schedule.drops_needless_variants && !first_run.runs_python) {
+    std::erase_if(comparison.variants, [](const VariantResult& result) {
+      return result.variant.is_standard && !result.variant.folder_variables.empty();
+    });
+  }
+  if (!schedule.tries_fixes) return;
+  for (Variant& variant : fix_variants(first_run.findings)) {
+    if (std::ranges::count(comparison.variants, variant.name,
+                           [](const auto& each) { return each.variant.name; }) == 0)
+      comparison.variants.push_back({std::move(variant)});
+  }
+}
 
 }  // namespace
 
@@ -126,20 +149,35 @@ int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
     runner.run(result);
   };
 
-  // One run that is not counted fills the warm cache, and brings the program's files into memory.
-  std::vector<VariantResult*> order;
-  for (VariantResult& result : comparison.variants) order.push_back(&result);
+  // A run that is not counted fills the warm cache, and brings the program's files into memory.
+  const auto warm_up = [&](VariantResult& result) {
+    run(result, 0, "warming up");
+    analysis::Diagnosis diagnosis =
+        result.runs.empty() ? analysis::Diagnosis() : result.runs.front();
+    if (result.status == Status::ok) result = {result.variant};
+    return diagnosis;
+  };
+  std::vector<VariantResult>& variants = comparison.variants;
   const auto warm = std::ranges::find_if(
-      order, [](const auto* result) { return result->variant.cache == Variant::Cache::warm; });
-  VariantResult& primed = warm == order.end() ? *order.front() : **warm;
-  run(primed, 0, "warming up");
-  if (primed.status == Status::ok) primed = {primed.variant};
+      variants, [](const auto& result) { return result.variant.cache == Variant::Cache::warm; });
+  VariantResult& primed = warm == variants.end() || schedule.tries_fixes ? variants.front() : *warm;
+  const std::string primed_name = primed.variant.name;
+  comparison.tried_fixes = schedule.tries_fixes;
+  adapt_variants(schedule, warm_up(primed), comparison);
+  std::vector<VariantResult*> order;
+  for (VariantResult& result : variants) {
+    const Variant& variant = result.variant;
+    if (variant.name != primed_name &&
+        (variant.cache == Variant::Cache::warm || !variant.fix_commands.empty()))
+      warm_up(result);
+    order.push_back(&result);
+  }
 
   // Interleaved and shuffled, so that neither drift nor a neighbour looks like a difference.
   std::mt19937 random(std::random_device{}());
   const Nanos start = os::now();
   const int most = schedule.runs.value_or(most_default_runs);
-  for (int round = 0; round < most; ++round) {
+  for (int round = 0; round < most && !order.empty(); ++round) {
     if (!schedule.runs && round >= fewest_default_runs && os::now() - start > default_time) break;
     for (size_t i = 0; i < order.size(); ++i) {
       const double done =
@@ -147,6 +185,9 @@ int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
       run(*order[i], done,
           format("round {} of {}{}", round + 1, schedule.runs ? "" : "at most ", most));
     }
+    if (!schedule.runs)
+      std::erase_if(order,
+                    [&](const VariantResult* result) { return is_settled(*result, comparison); });
     std::ranges::shuffle(order, random);
   }
 

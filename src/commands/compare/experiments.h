@@ -7,7 +7,9 @@
 namespace jitprobe::commands::compare {
 
 struct Schedule {
-  std::optional<int> runs;  // By default, as many as fit in a couple of minutes.
+  std::optional<int> runs;  // By default, until the result is clear or a couple of minutes pass.
+  bool tries_fixes = false;
+  bool drops_needless_variants = false;  // Those about frameworks, for a program without Python.
   bool is_quiet = false;
 };
 

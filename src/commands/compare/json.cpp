@@ -21,6 +21,11 @@ Json variant_json(const VariantResult& result, const VariantResult* baseline) {
     ledger.push_back(
         {{"category", names_of(category).id}, {"seconds", to_seconds(result.median_of(category))}});
   }
+  Json activities = Json::array();
+  for (const ActivityNames& each : activity_kinds) {
+    if (const Nanos time = result.median_of(each.kind); time > Nanos{})
+      activities.push_back({{"kind", each.id}, {"seconds", to_seconds(time)}});
+  }
   const bool is_timed = result.status == VariantResult::Status::ok ||
                         result.status == VariantResult::Status::timed_out;
   return {{"name", result.variant.name},
@@ -31,6 +36,8 @@ Json variant_json(const VariantResult& result, const VariantResult* baseline) {
           {"extra_seconds", seconds_json(extra_time(result, baseline))},
           {"run_seconds", json_list(is_timed ? result.totals() : Samples(), to_seconds)},
           {"ledger", ledger},
+          {"activities", activities},
+          {"fix_commands", result.variant.fix_commands},
           {"findings",
            findings_json(result.runs.empty() ? Findings() : result.typical_run().findings)}};
 }
@@ -49,6 +56,8 @@ std::string to_json(const Comparison& comparison) {
   document["depends_on_jit"] = answer_json(comparison.depends_on_jit);
   document["jit_owners"] = comparison.jit_owners;
   document["cache_saves_seconds"] = seconds_json(comparison.cache_saves);
+  document["all_caches_save_seconds"] = seconds_json(comparison.all_caches_save);
+  document["helpful_commands"] = comparison.helpful_commands;
   document["survives_future_gpu"] = answer_json(comparison.survives_future_gpu);
   document["verdict"] = comparison.verdict;
   document["findings"] = findings_json(comparison.findings);

@@ -1,7 +1,9 @@
 #include "commands/compare/variants.h"
 
+#include "cuda/frameworks/frameworks.h"
 #include "cuda/variables/driver_settings.h"
 #include "cuda/variables/names.h"
+#include "findings/catalogue.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -10,7 +12,7 @@ namespace {
 
 // An experiment sets one switch. The user's others, and a small cache limit, would confound it.
 Variant experiment(std::string_view name, Variant::Cache cache, std::string_view turned_on = {}) {
-  Variant variant{std::string(name), cache};
+  Variant variant{.name = std::string(name), .cache = cache, .is_standard = true};
   for (const std::string_view each :
        {variable::cache_disable, variable::force_ptx_jit, variable::force_jit,
         variable::disable_ptx_jit, variable::disable_jit}) {
@@ -32,12 +34,57 @@ bool is_name(std::string_view text, std::string_view punctuation) {
 std::vector<Variant> standard_variants() {
   using Cache = Variant::Cache;
   // A warm cache would let CUDA_DISABLE_PTX_JIT pass, and so prove nothing.
-  return {{std::string(variant_name::as_is)},
+  return {{.name = std::string(variant_name::as_is), .is_standard = true},
           experiment(variant_name::cold, Cache::empty),
           experiment(variant_name::warm, Cache::warm),
           experiment(variant_name::cache_disabled, Cache::empty, variable::cache_disable),
           experiment(variant_name::jit_disabled, Cache::empty, variable::disable_ptx_jit),
           experiment(variant_name::forced_jit, Cache::empty, variable::force_ptx_jit)};
+}
+
+std::vector<Variant> framework_variants() {
+  std::vector<Variant> variants{experiment(variant_name::all_cold, Variant::Cache::empty),
+                                experiment(variant_name::all_warm, Variant::Cache::warm)};
+  for (Variant& variant : variants) {
+    variant.variables.emplace(variable::no_bytecode, std::nullopt);
+    variant.folder_variables.emplace_back(variable::bytecode_folder);
+    for (const Framework& framework : frameworks) {
+      if (framework.cache.variable.empty()) continue;
+      variant.folder_variables.emplace_back(framework.cache.variable);
+      for (const std::string& off : split(framework.cache.off_switches, ' '))
+        variant.variables.emplace(first(off, off.find('=')), std::nullopt);
+      std::string_view value = framework.cache.extra_setting;
+      const std::string_view name = next_field(value, '=');
+      if (!name.empty()) variant.variables.emplace(name, value);
+    }
+  }
+  return variants;
+}
+
+std::vector<Variant> fix_variants(const analysis::Findings& findings) {
+  std::vector<Variant> variants;
+  for (const analysis::Finding& finding : findings) {
+    const analysis::Fix& fix = finding.fix;
+    if (fix.variables.empty() ||
+        std::ranges::count(variants, fix.commands, &Variant::fix_commands) != 0)
+      continue;
+    // A fix to the driver's cache pays once that has filled.
+    const bool fills_cache = type_of(finding.id).is_about_cache;
+    Variant variant{.name = format("fix-{}", name_of(finding.id)),
+                    .cache = fills_cache ? Variant::Cache::warm : Variant::Cache::copy_of_users,
+                    .fix_commands = fix.commands};
+    if (std::ranges::count(variants, variant.name, &Variant::name) != 0)
+      variant.name += format("-{}", variants.size() + 1);
+    for (const analysis::VariableChange& change : fix.variables) {
+      if (change.is_folder) {
+        variant.folder_variables.push_back(change.name);
+      } else {
+        variant.variables[change.name] = change.value;
+      }
+    }
+    variants.push_back(std::move(variant));
+  }
+  return variants;
 }
 
 Variant eager_variant() {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "findings/finding.h"
 #include "trace/records.h"
 
 namespace jitprobe::commands::compare {
@@ -18,6 +19,10 @@ struct Variant {
   std::map<std::string, std::optional<std::string>, std::less<>>
       variables;  // Without a value: unset.
   std::string debugger;
+  // Each of these variables gets a private folder. It starts empty in every run if `cache` does.
+  std::vector<std::string> folder_variables;
+  std::vector<std::string> fix_commands;  // For a variant that tries a fix.
+  bool is_standard = false;               // The verdict compares it with others than the baseline.
 };
 
 namespace variant_name {
@@ -27,11 +32,19 @@ inline constexpr std::string_view warm = "warm";
 inline constexpr std::string_view cache_disabled = "cache-disabled";
 inline constexpr std::string_view jit_disabled = "jit-disabled";
 inline constexpr std::string_view forced_jit = "forced-jit";
+inline constexpr std::string_view all_cold = "all-cold";
+inline constexpr std::string_view all_warm = "all-warm";
 inline constexpr std::string_view eager = "eager";
 inline constexpr std::string_view debugger = "debugger";
 }  // namespace variant_name
 
 std::vector<Variant> standard_variants();
+
+// all-cold and all-warm, which also cover the frameworks' caches and Python's bytecode.
+std::vector<Variant> framework_variants();
+
+// One for each finding whose fix is only variables.
+std::vector<Variant> fix_variants(const analysis::Findings& findings);
 
 Variant eager_variant();
 

@@ -82,6 +82,40 @@ std::string judge_cache(Comparison& comparison) {
                 human_time(*comparison.cache_saves));
 }
 
+std::string judge_all_caches(Comparison& comparison) {
+  const VariantResult* cold = comparison.find(name::all_cold);
+  const VariantResult* warm = comparison.find(name::all_warm);
+  if (cold == nullptr || warm == nullptr || !cold->variant.is_standard ||
+      !warm->variant.is_standard)
+    return "";
+  comparison.all_caches_save = extra_time(*cold, warm);
+  if (!comparison.all_caches_save)
+    return "What all caches save is unknown, since all-cold or all-warm did not finish.";
+  if (*comparison.all_caches_save <= Nanos{})
+    return "All caches together save nothing that these runs can tell from noise.";
+  return format("All caches together, the frameworks' and Python's bytecode too, save {}.",
+                human_time(*comparison.all_caches_save));
+}
+
+void judge_fixes(Comparison& comparison) {
+  const size_t lines_before = comparison.verdict.size();
+  for (const VariantResult& result : comparison.variants) {
+    if (result.variant.fix_commands.empty()) continue;
+    const auto extra = extra_time(result, comparison.find(name::as_is));
+    std::string outcome =
+        extra ? "does not help, as far as these runs can tell" : "could not be measured";
+    if (extra && *extra < Nanos{}) {
+      outcome = "saves " + human_time(-*extra);
+      std::ranges::copy(result.variant.fix_commands,
+                        std::back_inserter(comparison.helpful_commands));
+    }
+    comparison.verdict.push_back(format("{} {}.", result.variant.name, outcome));
+  }
+  if (comparison.verdict.size() == lines_before)
+    comparison.verdict.emplace_back(
+        "No finding has a fix that is only variables, so none was tried.");
+}
+
 std::string judge_future(Comparison& comparison) {
   const VariantResult* forced = comparison.find(name::forced_jit);
   if (forced == nullptr) return "";
@@ -167,8 +201,10 @@ void add_findings(Comparison& comparison) {
 }  // namespace
 
 void conclude(Comparison& comparison) {
-  comparison.verdict = {judge_jit(comparison), judge_cache(comparison), judge_future(comparison)};
+  comparison.verdict = {judge_jit(comparison), judge_cache(comparison),
+                        judge_all_caches(comparison), judge_future(comparison)};
   std::erase(comparison.verdict, "");
+  if (comparison.tried_fixes) judge_fixes(comparison);
   const VariantResult* debugged = comparison.find(name::debugger);
   if (worked(debugged) && comparison.baseline() != debugged) {
     const diff::Difference difference =

@@ -120,6 +120,31 @@ void add_changed_files(Difference& difference) {
   }
 }
 
+// Empty unless one activity outside the ledger's rows makes up much of the difference.
+std::string describe_grown_activity(const Diagnosis& slow, const Diagnosis& fast) {
+  if (!slow.is_sampled || !fast.is_sampled) return "";
+  const auto growth = [&](const ActivityNames& each) {
+    return each.category != Category::program
+               ? Nanos{}
+               : time_of(slow.activities, each.kind) - time_of(fast.activities, each.kind);
+  };
+  const ActivityNames grown = std::ranges::max(activity_kinds, {}, growth);
+  if (growth(grown) <
+      std::max({threshold::worth_acting_on, (slow.total - fast.total) / 3, slow.total / 20}))
+    return "";
+  const auto growth_at_line = [&](const ActivityTotal& own) {
+    Nanos time = own.kind == grown.kind ? own.time : Nanos::min() / 2;
+    for (const ActivityTotal& other : fast.activities) {
+      if (other.kind == own.kind && other.inside == own.inside &&
+          short_place(other.where) == short_place(own.where))
+        time -= other.time;
+    }
+    return time;
+  };
+  return format("The slower start spent {} more {}.", human_time(growth(grown)),
+                describe_doing(std::ranges::max(slow.activities, {}, growth_at_line)));
+}
+
 std::vector<std::string> explain(const Difference& difference) {
   const bool slow_is_after = difference.after.total >= difference.before.total;
   const Diagnosis& slow = slow_is_after ? difference.after : difference.before;
@@ -148,6 +173,8 @@ std::vector<std::string> explain(const Difference& difference) {
   } else if (!causes.empty()) {
     lines.push_back(format("The slower start's process saw {}.", listed(causes)));
   }
+  if (std::string grown = describe_grown_activity(slow, fast); !grown.empty())
+    lines.push_back(std::move(grown));
   if (!slow.debugger.empty() && fast.debugger.empty()) {
     const Nanos calls =
         std::max(Nanos{}, extra({Category::driver_init, Category::context, Category::module_load}));

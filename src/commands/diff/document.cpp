@@ -23,6 +23,19 @@ std::string difference_headline(const Difference& difference) {
                 human_time(std::chrono::abs(b - a)), b >= a ? "more" : "less");
 }
 
+Table activity_changes(const Diagnosis& a, const Diagnosis& b) {
+  Table table{"on the critical path", number_column("A"), number_column("B"),
+              number_column("change")};
+  for (const ActivityNames& each : activity_kinds) {
+    const Nanos before = time_of(a.activities, each.kind);
+    const Nanos after = time_of(b.activities, each.kind);
+    if (a.is_sampled && b.is_sampled && std::max(before, after) >= std::max(a.total, b.total) / 50)
+      table.rows.push_back({std::string(each.label), in_seconds(before), in_seconds(after),
+                            change_in_seconds(after - before)});
+  }
+  return table;
+}
+
 Paragraph list_libraries(std::string lead, std::vector<std::string> paths) {
   constexpr size_t most_shown = 8;
   const size_t hidden = paths.size() - std::min(paths.size(), most_shown);
@@ -54,6 +67,7 @@ Document to_document(const Difference& difference) {
   return {summary,
           {"Where the time went",
            {Stacks{{{"A", bars_of(difference.before)}, {"B", bars_of(difference.after)}}}, times}},
+          {"Activities", {activity_changes(difference.before, difference.after)}},
           {"What differs",
            {Paragraph{changes.rows.empty() ? "The variables, cache folder and driver are the same."
                                            : ""},

@@ -25,6 +25,14 @@ std::string to_json(const Difference& difference) {
                 {"a_seconds", to_seconds(row.time)},
                 {"b_seconds", to_seconds(difference.after.ledger[row.category].time)}};
   });
+  document["activities"] = Json::array();
+  for (const ActivityNames& each : activity_kinds) {
+    const Nanos a = time_of(difference.before.activities, each.kind);
+    const Nanos b = time_of(difference.after.activities, each.kind);
+    if (a + b > Nanos{})
+      document["activities"].push_back(
+          {{"kind", each.id}, {"a_seconds", to_seconds(a)}, {"b_seconds", to_seconds(b)}});
+  }
   document["changes"] = json_list(difference.changes, [](const Change& change) {
     return Json{{"what", change.what}, {"a", or_null(change.before)}, {"b", or_null(change.after)}};
   });

@@ -83,8 +83,8 @@ Sentences describe_spread(const Diagnosis& diagnosis) {
 
 Sentences describe_own_time(const Diagnosis& diagnosis) {
   const OwnTime& own = diagnosis.own_time;
-  Sentences sentences{describe_imports(diagnosis)};
-  if (matters(own.before_cuda + own.after_cuda, diagnosis)) {
+  Sentences sentences{diagnosis.is_sampled ? "" : describe_imports(diagnosis)};
+  if (!diagnosis.is_sampled && matters(own.before_cuda + own.after_cuda, diagnosis)) {
     std::string text = format("Of its own time, {} is before its first CUDA call and {} after",
                               human_time(own.before_cuda), human_time(own.after_cuda));
     if (diagnosis.processes.empty())

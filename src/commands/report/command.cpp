@@ -11,11 +11,13 @@
 #include "os/descriptor.h"
 #include "os/files.h"
 #include "os/machine.h"
+#include "os/output_file.h"
 #include "record/collect/saved_trace.h"
 #include "render/chart.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "trace/reader.h"
+#include "trace/redaction.h"
 
 namespace jitprobe::commands::report {
 namespace {
@@ -65,20 +67,37 @@ bool present_job(const Arguments& paths, StartOutput& output) {
 struct Options {
   explicit Options(Flags& flags) {
     flags.operands(paths);
+    flags.option("-o,--output", "TRACE", "With --redact, also save the redacted trace", copy_path);
     output.add_flags(flags);
   }
 
   int execute() {
     if (paths.empty())
       throw Error("report needs a trace. Record one with: jitprobe -o TRACE -- COMMAND");
-    output.outputs.open(paths);
-    const bool tripped = paths.size() == 1
-                             ? output.present(collect::open_saved_trace(paths.front()))
-                             : present_job(paths, output);
+    if (output.redacts && paths.size() != 1) throw Error("--redact takes one trace at a time");
+    if (!copy_path.empty() && !output.redacts)
+      throw Error("-o saves a redacted copy, so it needs --redact");
+    Arguments taken = paths;
+    std::optional<os::OutputFile> copy;
+    if (!copy_path.empty()) {
+      copy.emplace(copy_path);
+      refuse_to_overwrite("-o", copy_path, paths);
+      taken.push_back(copy_path);
+    }
+    output.outputs.open(taken);
+    if (paths.size() != 1)
+      return present_job(paths, output) ? exit_code::gate_tripped : exit_code::success;
+    const trace::Trace trace = collect::open_saved_trace(paths.front());
+    if (copy) {
+      copy->write(trace::redacted_lines(trace));
+      copy->check();
+    }
+    const bool tripped = output.present(trace);
     return tripped ? exit_code::gate_tripped : exit_code::success;
   }
 
   Arguments paths;
+  std::string copy_path;
   StartOutput output{os::standard_output};
 };
 

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "commands/report/activities.h"
 #include "commands/report/breakdown.h"
 #include "commands/report/report.h"
 #include "cuda/arch/names.h"
@@ -43,7 +44,9 @@ std::string summarise(const Diagnosis& diagnosis) {
   if (!gpus.empty()) text += " on " + listed(gpus);
   if (diagnosis.avoidable >= threshold::worth_acting_on)
     text += format("; {} of it is avoidable", human_time(diagnosis.avoidable));
-  return text + ".";
+  const std::string lead = diagnosis.last_activity ? describe_last_activity(diagnosis)
+                                                   : describe_largest_activity(diagnosis);
+  return text + (lead.empty() || diagnosis.outcome == StartOutcome::failed ? "." : ". " + lead);
 }
 
 std::string main_owners(const LedgerRow& row) {
@@ -129,6 +132,7 @@ std::string interruption_text(const Diagnosis& diagnosis) {
   if (target.signal)
     event = format("It was ended by signal {} ({})", *target.signal, strsignal(*target.signal));
   if (target.timed_out) event = "It timed out";
+  if (diagnosis.still_running.empty() && diagnosis.last_activity) return event + ".";
   std::vector<std::string> running;
   running.reserve(diagnosis.still_running.size());
   for (const SpanSummary& summary : diagnosis.still_running)
@@ -162,12 +166,22 @@ std::string describe_sources(std::vector<std::string> sources) {
   return sources.empty() ? "" : format("Recorded through {}.", listed(sources));
 }
 
+// Time outside CUDA may well be avoidable, though no rule knows how.
+bool has_long_own_activity(const Diagnosis& diagnosis) {
+  Nanos time{};
+  for (const ActivityTotal& activity : diagnosis.activities) {
+    if (names_of(activity.kind).category == Category::program) time += activity.time;
+  }
+  return time >= 1s;
+}
+
 std::string verdict(const Diagnosis& diagnosis) {
   if (diagnosis.jit == JitStatus::unknown) return "Whether the driver compiled any PTX is unknown.";
   if (diagnosis.jit == JitStatus::seen || has_failure(diagnosis.findings)) return "";
   if (diagnosis.jit == JitStatus::no_cuda) return "No CUDA call was seen.";
   if (diagnosis.outcome != StartOutcome::ready) return "No JIT so far.";
-  if (diagnosis.complete && (!diagnosis.findings.empty() || !diagnosis.failed_children.empty()))
+  if (diagnosis.complete && (!diagnosis.findings.empty() || !diagnosis.failed_children.empty() ||
+                             has_long_own_activity(diagnosis)))
     return diagnosis.runtime_compiles.empty() ? "No JIT." : "No JIT by the driver.";
   return diagnosis.complete ? "No JIT, nothing to fix." : "No JIT so far.";
 }
@@ -175,11 +189,9 @@ std::string verdict(const Diagnosis& diagnosis) {
 }  // namespace
 
 Document later_stalls_document(const Diagnosis& diagnosis) {
-  Findings findings = diagnosis.findings;
-  std::erase_if(findings, [](const Finding& finding) { return finding.later_time == Nanos{}; });
   return {{"", {headline("The program stalled after its start-up had been reported.")}},
           stalls_section(diagnosis.later_stalls),
-          findings_section(findings)};
+          findings_section(diagnosis.findings)};
 }
 
 Document to_document(const Diagnosis& diagnosis) {
@@ -192,7 +204,13 @@ Document to_document(const Diagnosis& diagnosis) {
        {headline(summarise(diagnosis)), Paragraph{join(describe_spread(diagnosis), " ")},
         Paragraph{interruption_text(diagnosis)}, Paragraph{join(diagnosis.failed_children, " ")}},
        Role::summary},
-      {"Where the time went", {ledger_bars(diagnosis)}},
+      {"Where the time went",
+       {diagnosis.is_sampled ? activity_bars(diagnosis) : ledger_bars(diagnosis),
+        Paragraph{describe_rest_of_run(diagnosis)}}},
+      {"By line", {diagnosis.is_sampled ? activities_table(diagnosis) : Table{}}, Role::detail},
+      {"The ledger of all threads",
+       {diagnosis.is_sampled ? ledger_bars(diagnosis) : Bars()},
+       Role::detail},
       {"The program's own time", {Paragraph{join(describe_own_time(diagnosis), " ")}}},
       {"Phases", {phases_table(diagnosis)}},
       {"Who asked", {requests_table(diagnosis)}},

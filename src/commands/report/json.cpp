@@ -1,5 +1,6 @@
 #include "render/json.h"
 
+#include "commands/report/activities.h"
 #include "commands/report/report.h"
 #include "cuda/arch/names.h"
 
@@ -192,6 +193,13 @@ std::string to_json(const Diagnosis& diagnosis) {
   document["sources"] = diagnosis.sources;
   document["debugger"] = text_or_null(diagnosis.debugger);
   document["ledger"] = json_list(diagnosis.ledger, row_json);
+  document["sampled"] = diagnosis.is_sampled;
+  document["activities"] = json_list(diagnosis.activities, activity_json);
+  document["last_activity"] =
+      diagnosis.last_activity ? activity_json(*diagnosis.last_activity) : Json();
+  const RestOfRun& rest = diagnosis.rest_of_run;
+  document["after_startup"] = {{"seconds", to_seconds(rest.time)},
+                               {"largest", rest.largest ? activity_json(*rest.largest) : Json()}};
   document["findings"] = findings_json(diagnosis.findings);
   document["program"] = own_time_json(diagnosis.own_time);
   document["packages"] = json_list(diagnosis.own_time.packages, package_json);

@@ -3,6 +3,7 @@
 #include "commands/report/report.h"
 #include "findings/catalogue.h"
 #include "render/chart.h"
+#include "trace/redaction.h"
 
 namespace jitprobe::commands::report {
 namespace {
@@ -32,9 +33,12 @@ void StartOutput::add_flags(Flags& flags) {
   outputs.add_perfetto_flag(flags);
   gate.add_fail_on(flags, analysis::ids_of_run());
   gate.add_budget(flags);
+  flags.flag("--redact", "Hide folders, hosts and arguments, for a public report", redacts);
 }
 
-bool StartOutput::present(const trace::Trace& trace) {
+bool StartOutput::present(const trace::Trace& recorded) {
+  const auto copy = redacts ? std::optional(trace::redacted(recorded)) : std::nullopt;
+  const trace::Trace& trace = copy ? *copy : recorded;
   return present(analysis::diagnose(trace),
                  [&trace] { return std::vector{render::chart_of(trace)}; });
 }

@@ -18,6 +18,7 @@ struct StartOutput {
 
   Outputs outputs;
   Gate gate;
+  bool redacts = false;
 };
 
 }  // namespace jitprobe::commands::report

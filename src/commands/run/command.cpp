@@ -14,6 +14,7 @@
 #include "record/launch/until.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "trace/redaction.h"
 
 namespace jitprobe::commands::run {
 namespace {
@@ -23,40 +24,54 @@ struct Result {
   int own_code = exit_code::success;  // Counts only if the target succeeds.
 };
 
-// The saved trace stays as it was reported, unless the program stalled afterwards.
-void report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recording,
-                         Outputs& outputs) {
+// The saved trace stays as it was reported, unless the program stalled afterwards. Returns whether
+// that trips the gate.
+bool report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recording,
+                         report::StartOutput& output) {
   const trace::Close close = supervisor.close_trace();
   collect::add_image_contents(recording);
   collect::add_cache_states(recording);
   recording.add(close);
-  const analysis::Diagnosis diagnosis = analysis::diagnose(recording.trace());
-  if (diagnosis.later_stalls.empty()) return;
-  recording.write_held_back();
-  outputs.write_text(report::later_stalls_document(diagnosis));
+  analysis::Diagnosis diagnosis = output.redacts
+                                      ? analysis::diagnose(trace::redacted(recording.trace()))
+                                      : analysis::diagnose(recording.trace());
+  std::erase_if(diagnosis.findings,
+                [](const auto& finding) { return finding.later_time == Nanos{}; });
+  if (!diagnosis.later_stalls.empty() ||
+      has_finding(diagnosis.findings, analysis::FindingId::later_stall)) {
+    recording.write_held_back();
+    output.outputs.write_text(report::later_stalls_document(diagnosis));
+  }
+  std::erase_if(diagnosis.findings,
+                [](const auto& finding) { return finding.id != analysis::FindingId::later_stall; });
+  return output.gate.trips(diagnosis.findings);
 }
 
 Result run_and_report(const launch::LaunchPlan& plan, os::OutputFile* trace_file,
                       report::StartOutput& output) {
   os::Signals signals;
-  trace::Recording recording(trace_file);
+  // Only a whole trace can be redacted, so then nothing is saved until start-up is over.
+  trace::Recording recording(output.redacts ? nullptr : trace_file);
   launch::Supervisor supervisor(plan, signals, recording);
   Result result;
   // Whatever fails from here on, the target runs to its end.
   try {
     Progress progress;
     supervisor.record([&] {
-      if (!output.outputs.is_quiet()) progress.tick(recording.trace());
+      if (!output.outputs.is_quiet() && !output.redacts) progress.tick(recording.trace());
     });
     const trace::Close close = supervisor.close_trace();
     collect::add_all(recording);
     launch::add_hook_trials(recording, !supervisor.has_ended());
     recording.add(close);
+    if (output.redacts && trace_file != nullptr)
+      trace_file->write(trace::redacted_lines(recording.trace()));
     if (output.present(recording.trace())) result.own_code = exit_code::gate_tripped;
     if (!supervisor.has_ended()) {
       recording.hold_back();
       supervisor.wait();
-      report_later_stalls(supervisor, recording, output.outputs);
+      if (report_later_stalls(supervisor, recording, output))
+        result.own_code = exit_code::gate_tripped;
     }
     if (trace_file != nullptr) trace_file->check();
   } catch (const std::exception& error) {
@@ -87,7 +102,7 @@ struct Options {
                  [&](const std::string& text) { plan.timeout = parse_duration(text); });
     flags.option(
         "--until", "END",
-        "End start-up at first-kernel, output:REGEX, nvtx:NAME or a duration, and report then",
+        format("End start-up at {} or a duration, and report then", launch::kinds_of_until),
         [&](const std::string& text) { plan.until = launch::parse_until(text); });
     flags.flag("--stop", "End the program where --until ends its start-up", plan.stop_at_until);
     flags.option("--debugger", "TOOL", "Run it under gdb, cuda-gdb or compute-sanitizer",
@@ -103,6 +118,9 @@ struct Options {
   int execute() {
     if (plan.stop_at_until && plan.until.text.empty())
       throw Error("--stop needs --until, to say where");
+
+    if (plan.stop_at_until && output.gate.ids().contains(analysis::FindingId::later_stall))
+      throw Error("--fail-on later-stall cannot see anything after --stop has ended the program");
 
     // A thousand ranks would print a thousand reports.
     if (launch::names_rank(trace_path) && launch::own_rank() != "0") output.outputs.keep_quiet();

@@ -15,6 +15,8 @@ class Progress {
   void tick(const trace::Trace& trace);
 
  private:
+  bool is_due(const std::string& subject, Nanos spent, Nanos first_line_at);
+
   Nanos next_look_{};
   std::map<std::string, Nanos> next_line_at_;
 };

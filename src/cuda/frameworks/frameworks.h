@@ -34,7 +34,33 @@ struct Framework {
     // compiles in that folder, and keeps the caches of the frameworks that it drives there.
     std::string_view own_folder_mark;
     std::string_view caveat;
-    std::string_view extra_command;
+    std::string_view extra_setting;   // NAME=VALUE, without which it keeps only a part.
+    std::string_view off_switches;    // Each NAME=VALUE turns it off.
+    std::string_view below_variable;  // What it appends to the variable's value.
+    bool follows_xdg = true;          // XDG_CACHE_HOME takes the place of ~/.cache.
+  };
+
+  // Functions that tell what a stack is doing, each as PART-OF-PATH:NAME. Without a name, it is any
+  // function of those files. What they call counts as theirs.
+  struct Functions {
+    std::string_view compile;
+    std::string_view cacheable;    // A warm cache spares these,
+    std::string_view uncacheable;  // but for these within them.
+    std::string_view once_per_compile;
+    std::string_view autotune;
+    std::string_view random_init;
+    std::string_view peer_wait;
+    std::string_view lock_wait;
+    std::string_view download;
+  };
+
+  // What to change, for the findings whose fix depends on the framework.
+  struct Advice {
+    std::string_view recompiles;
+    std::string_view autotuning;
+    std::string_view autotuning_setting;  // NAME=VALUE, if that is all it takes.
+    std::string_view download;
+    std::string_view download_setting;
   };
 
   // How to tell its calls of NVRTC, NVVM or nvJitLink.
@@ -59,6 +85,10 @@ struct Framework {
   Cache cache;
   Calls calls;
   Children children;
+  Functions functions;
+  Advice advice;
+  bool hosts_caches = false;  // It moves the caches of other frameworks into its own.
+  bool is_untried = false;    // Its row comes from its source, and has not been run.
 };
 
 inline constexpr Framework::Rebuild torch_rebuild{"export TORCH_CUDA_ARCH_LIST={}", "{0}", ";"};
@@ -73,49 +103,168 @@ inline constexpr auto frameworks = std::to_array<Framework>({
      .files = {"torch", "libtorch_ libtorch. libc10"},
      .rebuild = torch_rebuild,
      .cache = {"PYTORCH_KERNEL_CACHE_PATH", "~/.cache/torch/kernels", "torch-kernels"},
-     .calls = {.file_prefix = "libtorch"}},
+     .calls = {.file_prefix = "libtorch"},
+     .functions = {.random_init =
+                       "/torch/nn/init.py:uniform_ /torch/nn/init.py:normal_ "
+                       "/torch/nn/init.py:trunc_normal_ /torch/nn/init.py:xavier_uniform_ "
+                       "/torch/nn/init.py:xavier_normal_ /torch/nn/init.py:kaiming_uniform_ "
+                       "/torch/nn/init.py:kaiming_normal_ /torch/nn/init.py:orthogonal_ "
+                       "/transformers/modeling_utils.py:_init_weights",
+                   .peer_wait =
+                       "/torch/distributed/rendezvous.py: /torch/distributed/distributed_c10d.py: "
+                       "/torch/distributed/elastic/rendezvous/:",
+                   .lock_wait = "/torch/utils/file_baton.py:wait"}},
     {.name = "torch.compile",
      .cache = {.variable = "TORCHINDUCTOR_CACHE_DIR",
                .default_folder = "/tmp/torchinductor_$USER",
                .short_name = "inductor",
-               .own_folder_mark = "/torchinductor_"}},
+               .own_folder_mark = "/torchinductor_",
+               .off_switches =
+                   "TORCHINDUCTOR_FORCE_DISABLE_CACHES=1 TORCH_COMPILE_FORCE_DISABLE_CACHES=1 "
+                   "TORCHINDUCTOR_FX_GRAPH_CACHE=0"},
+     .functions =
+         {.compile =
+              "/torch/_dynamo/convert_frame.py:_compile /torch/_inductor/compile_fx.py:compile_fx "
+              "/torch/_inductor/compile_fx.py:compile_fx_inner",
+          .cacheable = "/torch/_functorch/aot_autograd.py:aot_module_simplified "
+                       "/torch/_inductor/compile_fx.py:compile_fx_inner "
+                       "/torch/_inductor/runtime/triton_heuristics.py:autotune_to_one_config "
+                       "/torch/_inductor/runtime/triton_heuristics.py:coordinate_descent_tuning",
+          .uncacheable = "/torch/_inductor/codecache.py:torch_key "
+                         "/torch/_inductor/codecache.py:load_with_key /autograd_cache.py:try_load",
+          .once_per_compile = "/torch/_dynamo/output_graph.py:call_user_compiler",
+          .autotune = "/torch/_inductor/runtime/triton_heuristics.py:autotune_to_one_config "
+                      "/torch/_inductor/runtime/triton_heuristics.py:coordinate_descent_tuning "
+                      "/torch/_inductor/select_algorithm.py:do_autotuning"},
+     .advice = {.recompiles = "TORCH_LOGS=recompiles prints which guard failed. If it is a size, "
+                              "compile with dynamic=True or pad the inputs to a few sizes."}},
     {.name = "CuPy",
      .files = {"cupy cupyx cupy_backends"},
      .rebuild = {"export CUPY_NVCC_GENERATE_CODE={}", "arch=compute_{1},code=sm_{1}", ";"},
      .cache = {"CUPY_CACHE_DIR", "~/.cupy/kernel_cache", "cupy"},
-     .calls = {.package_prefix = "cupy"}},
+     .calls = {.package_prefix = "cupy"},
+     .functions = {.compile = "/cupy/cuda/compiler.py:_compile_module_with_cache",
+                   .cacheable =
+                       "/cupy/cuda/compiler.py:compile /cupy/cuda/compiler.py:compile_using_nvcc",
+                   .uncacheable = "/cupy/cuda/compiler.py:_preprocess"}},
     {.name = "JAX",
      .files = {"jaxlib jax_plugins jax_cuda12_plugin jax_cuda13_plugin", "xla_cuda_plugin"},
      .rebuild = {"--cuda_compute_capabilities={}", "sm_{1}", ",", "JAX's CUDA plug-in"},
      .cache = {.variable = "JAX_COMPILATION_CACHE_DIR",
                .short_name = "jax",
-               .extra_command = "export JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0"},
+               .extra_setting = "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS=0",
+               .off_switches = "JAX_ENABLE_COMPILATION_CACHE=0 JAX_ENABLE_COMPILATION_CACHE=false"},
      .calls = {.package_prefix = "jax"},
-     .children = {.if_loaded = "jaxlib", .compilers = "ptxas nvlink"}},
+     .children = {.if_loaded = "jaxlib", .compilers = "ptxas nvlink"},
+     .functions =
+         {.compile = "/jax/_src/compiler.py:compile_or_get_cached /jax/_src/pjit.py:_trace_for_jit "
+                     "/jax/_src/pjit.py:_create_pjit_jaxpr /jax/_src/pjit.py:_resolve_and_lower",
+          .cacheable = "/jax/_src/compiler.py:backend_compile_and_load "
+                       "/jax/_src/compiler.py:backend_compile",
+          .once_per_compile = "/jax/_src/compiler.py:compile_or_get_cached",
+          .peer_wait = "/jax/_src/distributed.py:initialize"},
+     .advice = {.recompiles = "JAX_EXPLAIN_CACHE_MISSES=1 prints why. Pad the inputs to a few "
+                              "shapes, and call jax.jit once, outside the loop."}},
     {.name = "Triton",
      .files = {"triton"},
-     .cache = {"TRITON_CACHE_DIR", "~/.triton/cache", "triton", "TRITON_HOME"},
+     .cache = {.variable = "TRITON_CACHE_DIR",
+               .default_folder = "~/.triton/cache",
+               .short_name = "triton",
+               .home_variable = "TRITON_HOME",
+               .off_switches = "TRITON_ALWAYS_COMPILE=1"},
      .children = {.if_loaded = "triton",
                   .compilers = "ptxas",
                   .shipped_in = "triton torch",
-                  .source_suffix = ".c"}},
+                  .source_suffix = ".c"},
+     .functions =
+         {.compile =
+              "/triton/compiler/compiler.py:compile "
+              "/triton/runtime/build.py:compile_module_from_src /triton/runtime/build.py:_build",
+          .cacheable = "/triton/compiler/compiler.py:compile /triton/runtime/build.py:_build",
+          .uncacheable =
+              "/triton/runtime/cache.py:triton_key /triton/compiler/compiler.py:triton_key",
+          .once_per_compile = "/triton/backends/nvidia/compiler.py:make_cubin",
+          .autotune = "/triton/runtime/autotuner.py:_bench"},
+     .advice = {.recompiles = "each new value of a tl.constexpr argument is a new kernel. Pass "
+                              "values that change as plain arguments.",
+                .autotuning = "have Triton keep the results in its cache:",
+                .autotuning_setting = "TRITON_CACHE_AUTOTUNING=1"}},
     {.name = "a PyTorch extension",
      .cache = {"TORCH_EXTENSIONS_DIR", "~/.cache/torch_extensions", "torch-extensions"},
-     .children = {.if_loaded = "torch", .build_tool = "ninja"}},
+     .children = {.if_loaded = "torch", .build_tool = "ninja"},
+     .functions = {.compile = "/torch/utils/cpp_extension.py:_jit_compile",
+                   .cacheable = "/torch/utils/cpp_extension.py:_run_ninja_build"}},
     {.name = "Numba",
      .files = {"llvmlite"},
      .cache = {.variable = "NUMBA_CACHE_DIR",
                .default_folder = "__pycache__",
                .short_name = "numba",
                .caveat = " Only kernels with cache=True are kept."},
-     .calls = {.through_bindings_if_loaded = "numba_cuda"}},
+     .calls = {.through_bindings_if_loaded = "numba_cuda"},
+     .functions =
+         {.compile = "/numba/core/dispatcher.py:compile /numba/cuda/dispatcher.py:compile",
+          .cacheable =
+              "/numba/core/dispatcher.py:_compile_core /numba/cuda/compiler.py:compile_cuda",
+          .once_per_compile = "/numba/core/dispatcher.py:_compile_core"}},
     {.name = "OpenCV",
      .files = {"cv2", "libopencv_ cv2."},
      .rebuild = {"-DCUDA_ARCH_BIN={}", "{0}", ";"}},
     {.name = "TensorFlow",
      .files = {"tensorflow", "libtensorflow _pywrap_tensorflow"},
      .rebuild = {"export HERMETIC_CUDA_COMPUTE_CAPABILITIES={}", "{0}", ","}},
+    {.name = "FlashInfer",
+     .cache = {.variable = "FLASHINFER_WORKSPACE_BASE",
+               .default_folder = "~/.cache/flashinfer",
+               .short_name = "flashinfer",
+               .below_variable = "/.cache/flashinfer",
+               .follows_xdg = false},
+     .functions = {.compile = "/flashinfer/jit/core.py:build /flashinfer/jit/cpp_ext.py:run_ninja",
+                   .cacheable = "/flashinfer/jit/cpp_ext.py:run_ninja",
+                   .autotune = "/flashinfer/autotuner:choose_one"},
+     .is_untried = true},
+    {.name = "DeepGEMM",
+     .cache = {.variable = "DG_JIT_CACHE_DIR",
+               .default_folder = "~/.deep_gemm",
+               .short_name = "deep-gemm",
+               .own_folder_mark = "deep_gemm/"},
+     .is_untried = true},
+    {.name = "vLLM",
+     .cache = {.variable = "VLLM_CACHE_ROOT",
+               .default_folder = "~/.cache/vllm",
+               .short_name = "vllm",
+               .own_folder_mark = "/torch_compile_cache",
+               .off_switches = "VLLM_DISABLE_COMPILE_CACHE=1"},
+     .hosts_caches = true,
+     .is_untried = true},
+    {.name = "SGLang",
+     .cache = {.variable = "SGLANG_CACHE_DIR",
+               .default_folder = "~/.cache/sglang",
+               .short_name = "sglang",
+               .own_folder_mark = "/sglang/",
+               .follows_xdg = false},
+     .hosts_caches = true,
+     .is_untried = true},
+    {.name = "filelock", .functions = {.lock_wait = "/filelock/_api.py:acquire"}},
+    {.name = "the Hugging Face Hub",
+     .functions = {.download = "/huggingface_hub/:"},
+     .advice = {.download = "once the files are in its cache, keep it from asking for newer ones:",
+                .download_setting = "HF_HUB_OFFLINE=1"}},
+    {.name = "MPI", .functions = {.peer_wait = "/libmpi.so: /libopen-pal.so: /libmpich.so:"}},
 });
+
+// Whether a variable turns a framework's cache, or a part of it, on or off.
+constexpr bool steers_framework(std::string_view name) {
+  for (const Framework& framework : frameworks) {
+    for (std::string_view rest : {framework.cache.off_switches, framework.cache.extra_setting,
+                                  framework.advice.autotuning_setting}) {
+      while (!rest.empty()) {
+        std::string_view setting = next_field(rest, ' ');
+        if (next_field(setting, '=') == name) return true;
+      }
+    }
+  }
+  return false;
+}
 
 // Whether a variable can move the cache of a framework.
 constexpr bool places_framework_cache(std::string_view name) {

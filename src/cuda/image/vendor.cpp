@@ -4,6 +4,12 @@
 
 namespace jitprobe::image {
 
+bool is_jit_library(std::string_view path) {
+  const std::string_view name = base_name(path);
+  return name.starts_with("libnvidia-ptxjitcompiler") || name.starts_with("libnvidia-nvvm") ||
+         name.starts_with("libnvidia-gpucomp");
+}
+
 bool is_vendor_library(std::string_view path) {
   constexpr auto whole_names = std::to_array<std::string_view>(
       {"cuda",         "cudart",      "cudadevrt", "cublas",     "cublasLt",   "cublasmp",

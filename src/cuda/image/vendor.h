@@ -7,4 +7,7 @@ namespace jitprobe::image {
 // Whether the file is, by its name, one of NVIDIA's libraries, which nobody else can rebuild.
 bool is_vendor_library(std::string_view path);
 
+// Whether it is one of those in which the driver compiles.
+bool is_jit_library(std::string_view path);
+
 }  // namespace jitprobe::image

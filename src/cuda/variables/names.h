@@ -23,6 +23,11 @@ inline constexpr std::string_view home = "HOME";
 // It takes the place of ~/.cache.
 inline constexpr std::string_view user_caches = "XDG_CACHE_HOME";
 
+// Read by Python and by OpenMP.
+inline constexpr std::string_view no_bytecode = "PYTHONDONTWRITEBYTECODE";
+inline constexpr std::string_view bytecode_folder = "PYTHONPYCACHEPREFIX";
+inline constexpr std::string_view openmp_threads = "OMP_NUM_THREADS";
+
 // Set by launchers. One that may run inside another comes before it.
 inline constexpr std::array<std::string_view, 7> ranks{
     "RANK",      "OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK",

@@ -14,13 +14,32 @@ Fix advise_other_cache() {
 Fix advise_larger_cache(uint64_t limit) {
   if (limit >= largest_cache_limit)
     return {"the limit is at the driver's maximum, so only machine code removes the compile."};
-  return {"raise the limit, in bytes, to the driver's maximum of 4 GiB:",
-          {export_command(variable::cache_max_size, std::to_string(largest_cache_limit))}};
+  Fix fix{"raise the limit, in bytes, to the driver's maximum of 4 GiB:"};
+  add_setting(fix, format("{}={}", variable::cache_max_size, largest_cache_limit));
+  return fix;
 }
 
 Fix advise_unset(std::string_view variable, std::string_view risk) {
-  return {risk.empty() ? "unset it:" : format("unset it ({}):", risk),
-          {"unset " + shell_word(variable)}};
+  Fix fix{risk.empty() ? "unset it:" : format("unset it ({}):", risk)};
+  add_unset(fix, variable);
+  return fix;
+}
+
+void add_setting(Fix& fix, std::string_view assignment) {
+  const std::string_view name = next_field(assignment, '=');
+  fix.commands.push_back(export_command(name, assignment));
+  fix.variables.push_back({std::string(name), std::string(assignment)});
+}
+
+void add_unset(Fix& fix, std::string_view variable) {
+  fix.commands.push_back("unset " + shell_word(variable));
+  fix.variables.push_back({std::string(variable)});
+}
+
+void add_lasting_folder(Fix& fix, std::string_view variable, std::string_view short_name) {
+  fix.commands.push_back(format("export {}=\"/var/tmp/{}-cache-$(id -u)\"", variable, short_name));
+  fix.commands.push_back(format("mkdir -p \"${}\"", variable));
+  fix.variables.push_back({.name = std::string(variable), .is_folder = true});
 }
 
 std::string export_command(std::string_view variable, std::string_view value) {

@@ -11,6 +11,11 @@ Fix advise_larger_cache(uint64_t limit);
 
 Fix advise_unset(std::string_view variable, std::string_view risk = {});
 
+// These add a line to paste, and the same change for `compare --fixes`.
+void add_setting(Fix& fix, std::string_view assignment);  // NAME=VALUE.
+void add_unset(Fix& fix, std::string_view variable);
+void add_lasting_folder(Fix& fix, std::string_view variable, std::string_view short_name);
+
 std::string export_command(std::string_view variable, std::string_view value);
 
 // "CUDA_CACHE_DISABLE=1"

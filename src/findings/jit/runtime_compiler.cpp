@@ -2,7 +2,9 @@
 #include <map>
 #include <set>
 
+#include "cuda/frameworks/lookup.h"
 #include "cuda/variables/names.h"
+#include "findings/advice/settings.h"
 #include "findings/catalogue.h"
 #include "findings/finding.h"
 #include "findings/framework_match.h"
@@ -35,20 +37,6 @@ std::string describe_compiles(const Compiles& compiles) {
   return text + ".";
 }
 
-// Where the framework keeps its cache if the user has not set its variable.
-std::string default_folder_of(const Framework::Cache& cache, const Process& process) {
-  const auto value_of = [&](Text name) {
-    return find_value(process.compiler_variables, name).value_or("");
-  };
-  Text folder = cache.default_folder;
-  if (!value_of(cache.variable).empty()) return std::string(value_of(cache.variable));
-  if (!value_of(cache.home_variable).empty() && consume(folder, "~"))
-    return format("{}{}", value_of(cache.home_variable), folder);
-  if (!value_of(variable::user_caches).empty() && consume(folder, "~/.cache"))
-    return format("{}{}", value_of(variable::user_caches), folder);
-  return std::string(folder);
-}
-
 Fix advise_keeping(const Framework::Cache& cache, const Process& process) {
   const Text chosen = find_value(process.compiler_variables, cache.variable).value_or("");
   const bool is_set_by_framework =
@@ -62,13 +50,11 @@ Fix advise_keeping(const Framework::Cache& cache, const Process& process) {
                         cache.default_folder.empty()
                             ? "by default it keeps nothing"
                             : format("the next start is spared this if {} is still there",
-                                     default_folder_of(cache, process)),
+                                     cache_folder_of(cache, process.compiler_variables)),
                         cache.caveat);
-    fix.commands = {
-        format("export {}=\"/var/tmp/{}-cache-$(id -u)\"", cache.variable, cache.short_name),
-        format("mkdir -p \"${}\"", cache.variable)};
+    add_lasting_folder(fix, cache.variable, cache.short_name);
   }
-  if (!cache.extra_command.empty()) fix.commands.emplace_back(cache.extra_command);
+  if (!cache.extra_setting.empty()) add_setting(fix, cache.extra_setting);
   return fix;
 }
 

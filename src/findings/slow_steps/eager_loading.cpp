@@ -45,7 +45,9 @@ Findings find_eager_loading(const Timeline& timeline) {
           : "This driver loads eagerly by default.",
       counted(loaded, "module"), std::ranges::count(wasted, true), base_name(finding.owner));
   finding.fix = {"load lazily (a program whose kernels wait for each other can then deadlock):",
-                 {export_command(variable::module_loading, "LAZY")}};
+                 {export_command(variable::module_loading, "LAZY")},
+                 "",
+                 {{std::string(variable::module_loading), "LAZY"}}};
   return {finding};
 }
 

@@ -6,6 +6,7 @@
 #include "os/file_status.h"
 #include "os/files.h"
 #include "os/machine.h"
+#include "os/process/threads.h"
 #include "support/text.h"
 #include "support/views.h"
 
@@ -82,15 +83,53 @@ std::set<int> find_process_tree(const std::set<int>& roots, const std::string& m
 
 std::vector<int> children_of(int pid) {
   std::vector<int> children;
-  for (const std::string& list : expand_pattern(format("/proc/{}/task/*/children", pid))) {
-    for (const std::string& word : split(read_small_file(list), ' ')) {
-      if (const auto child = parse_number<int>(word)) children.push_back(*child);
-    }
-  }
+  for (const int thread : threads_of(pid))
+    std::ranges::copy(children_of(ThreadId{pid, thread}), std::back_inserter(children));
   return children;
 }
 
 std::string executable_of(int pid) { return real_path(format("/proc/{}/exe", pid)); }
+
+std::vector<std::string> command_line_of(int pid) {
+  return split(read_small_file(format("/proc/{}/cmdline", pid)), '\0');
+}
+
+std::vector<std::string> first_environment_of(int pid) {
+  return split(read_small_file(format("/proc/{}/environ", pid)), '\0');
+}
+
+std::vector<int> find_processes(bool (*is_wanted)(std::string_view name)) {
+  std::vector<int> pids;
+  for (const std::string& folder : expand_pattern("/proc/[0-9]*")) {
+    if (is_wanted(trimmed(read_small_file(folder + "/comm"))))
+      pids.push_back(parse_number<int>(base_name(folder)).value_or(0));
+  }
+  return pids;
+}
+
+bool works_in(int pid, const std::string& folder) {
+  return (link_target(format("/proc/{}/cwd", pid)) + '/').starts_with(real_path(folder) + '/') ||
+         contains(read_small_file(format("/proc/{}/cmdline", pid)), folder + '/');
+}
+
+std::string largest_file_open_in(int pid) {
+  std::pair<uint64_t, std::string> largest;
+  for (const std::string& link : expand_pattern(format("/proc/{}/fd/*", pid))) {
+    const auto status = status_of(link.c_str());
+    if (status && status->is_regular) largest = std::max(largest, {status->size, link});
+  }
+  return link_target(largest.second);
+}
+
+std::optional<int> holder_of_lock(const FileStatus& file) {
+  // "1: FLOCK ADVISORY WRITE 359 00:13:11691 0 EOF". A waiter's line has "->" after its number.
+  // The device is left out, since an overlay file system gives stat another.
+  for (const auto& row : read_table("/proc/locks")) {
+    if (row.size() > 5 && row[1] != "->" && row[5].ends_with(format(":{}", file.inode)))
+      return parse_number<int>(row[4]);
+  }
+  return std::nullopt;
+}
 
 std::string own_executable() { return real_path("/proc/self/exe"); }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "os/file_status.h"
 #include "support/time.h"
 
 namespace jitprobe::os {
@@ -31,6 +32,21 @@ std::vector<int> children_of(int pid);
 
 std::string executable_of(int pid);
 std::string own_executable();
+std::vector<std::string> command_line_of(int pid);
+
+// NAME=VALUE, as it was started with them.
+std::vector<std::string> first_environment_of(int pid);
+
+// The kernel cuts a process's name to 15 bytes.
+std::vector<int> find_processes(bool (*is_wanted)(std::string_view name));
+
+// Whether it works in the folder or below, or names it in its arguments.
+bool works_in(int pid, const std::string& folder);
+
+std::string largest_file_open_in(int pid);
+
+// The pid that has a lock on the file; it is not above 0 where the kernel does not name it.
+std::optional<int> holder_of_lock(const FileStatus& file);
 
 // Whether the path of a file that the process has mapped contains `name`.
 bool has_mapped(int pid, std::string_view name);

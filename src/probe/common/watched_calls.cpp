@@ -6,6 +6,17 @@ namespace jitprobe::probe {
 namespace {
 
 using enum trace::Activity;
+using trace::CallKind;
+
+consteval WatchedCall allocation(std::string_view name, std::string_view signature,
+                                 int version = 1) {
+  return WatchedCall(name, checked_call, signature, version).timed(CallKind::alloc);
+}
+
+consteval WatchedCall timed_only(std::string_view name, CallKind kind, std::string_view signature,
+                                 int version = 1) {
+  return WatchedCall(name, timed_call, signature, version).timed(kind);
+}
 
 // The signatures are those of cuda.h, nvrtc.h, nvJitLink.h and nvvm.h.
 constexpr auto watched_calls = std::to_array<WatchedCall>({
@@ -17,11 +28,35 @@ constexpr auto watched_calls = std::to_array<WatchedCall>({
 
     {"cuDriverGetVersion", checked_call, "p"},
     {"cuCtxGetCurrent", checked_call, "p"},
-    {"cuMemAlloc", checked_call, "pS", 2},
-    {"cuMemAllocPitch", checked_call, "ppSpi", 2},
-    {"cuMemAllocAsync", checked_call, "pSp"},
-    {"cuMemAllocFromPoolAsync", checked_call, "pSpp"},
-    {"cuMemCreate", checked_call, "pSpp"},
+    allocation("cuMemAlloc", "pS", 2),
+    allocation("cuMemAllocPitch", "ppSpi", 2),
+    allocation("cuMemAllocAsync", "pSp"),
+    allocation("cuMemAllocFromPoolAsync", "pSpp"),
+    allocation("cuMemCreate", "pSpp"),
+
+    timed_only("cuMemAllocManaged", CallKind::alloc, "pSi"),
+    timed_only("cuMemSetAccess", CallKind::alloc, "pppp"),
+    timed_only("cuMemFree", CallKind::alloc, "p", 2),
+    timed_only("cuMemAllocHost", CallKind::pin, "pS", 2),
+    timed_only("cuMemHostAlloc", CallKind::pin, "pSi"),
+    timed_only("cuMemHostRegister", CallKind::pin, "pSi", 2),
+    timed_only("cuMemcpyHtoD", CallKind::upload, "ppS", 2),
+    timed_only("cuMemcpyHtoDAsync", CallKind::upload, "ppSp", 2),
+    timed_only("cuMemcpyDtoH", CallKind::copy, "ppS", 2),
+    timed_only("cuMemcpyDtoHAsync", CallKind::copy, "ppSp", 2),
+    timed_only("cuMemcpy", CallKind::copy, "ppS"),
+    timed_only("cuMemcpyAsync", CallKind::copy, "ppSp"),
+    timed_only("cuMemcpy2DUnaligned", CallKind::copy, "p", 2),
+    timed_only("cuMemcpy2DAsync", CallKind::copy, "pp", 2),
+    timed_only("cuMemcpy3D", CallKind::copy, "p", 2),
+    timed_only("cuMemcpy3DAsync", CallKind::copy, "pp", 2),
+    timed_only("cuCtxSynchronize", CallKind::sync, "p", 2),
+    timed_only("cuStreamSynchronize", CallKind::sync, "p"),
+    timed_only("cuEventSynchronize", CallKind::sync, "p"),
+    timed_only("cuEventElapsedTime", CallKind::timing, "ppp", 2),
+    timed_only("cuStreamBeginCapture", CallKind::capture, "pi", 2),
+    timed_only("cuStreamBeginCaptureToGraph", CallKind::capture, "pppppi"),
+    timed_only("cuStreamEndCapture", CallKind::capture, "pp"),
 
     {"cuModuleLoad", module_load, "OF"},
     {"cuModuleLoadData", module_load, "OI"},

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
-#include "trace/records.h"
+#include "trace/sample_records.h"
 
 namespace jitprobe::probe {
 
@@ -44,17 +45,24 @@ struct WatchedCall {
     }
   }
 
+  consteval WatchedCall timed(trace::CallKind kind) const {
+    WatchedCall call = *this;
+    call.timed_as = kind;
+    return call;
+  }
+
   std::string_view name;
   trace::Activity activity;
   int newest_version;  // The 2 of "_v2". A later version may have another signature.
   size_t argument_count;
   bool makes_handle;
+  std::optional<trace::CallKind> timed_as;  // If the loader source adds up its time.
   Input input = Input::none;
   size_t input_argument = 0;
   size_t input_offset = 0;  // In the struct in which CUPTI passes the arguments.
 };
 
-inline constexpr size_t max_watched_calls = 96;
+inline constexpr size_t max_watched_calls = 128;
 
 struct CallVersion {
   const WatchedCall* call = nullptr;  // Null if the symbol is not watched.

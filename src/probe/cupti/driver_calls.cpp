@@ -150,7 +150,7 @@ bool subscribe_to_calls(Buffer& problem) {
     }
     const CallVersion found = find_watched_call(name);
     if (found.call == nullptr || found.call->activity == Activity::address_lookup ||
-        found.call->activity == Activity::checked_call)
+        found.call->activity == Activity::checked_call || found.call->timed_as)
       continue;
     if (!found.is_known()) {
       note_unknown_version(*found.call);

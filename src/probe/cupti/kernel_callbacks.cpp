@@ -31,8 +31,8 @@ void change(int from, int to) {
 
 }  // namespace
 
-void add_kernel_callback(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id) {
-  own_subscriber = subscriber;
+void add_kernel_callback(CUpti_SubscriberHandle owner, CUpti_CallbackId id) {
+  own_subscriber = owner;
   if (id_count < ids.size()) ids[id_count++] = id;
 }
 

@@ -9,7 +9,7 @@
 namespace jitprobe::probe {
 
 // Registers a callback that is to be switched. It starts out on.
-void add_kernel_callback(CUpti_SubscriberHandle subscriber, CUpti_CallbackId id);
+void add_kernel_callback(CUpti_SubscriberHandle owner, CUpti_CallbackId id);
 
 // Turns them on, since a new kernel may follow.
 void expect_new_kernels();

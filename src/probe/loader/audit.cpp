@@ -22,10 +22,10 @@
 #include "probe/loader/static_tls/early_calloc.h"
 #include "probe/loader/static_tls/request.h"
 #include "probe/loader/static_tls/static_tls.h"
+#include "probe/loader/timed_calls.h"
 
 using namespace jitprobe;
 using namespace jitprobe::probe;
-using Role = LoadedObject::Role;
 
 namespace {
 
@@ -110,7 +110,8 @@ void la_activity(uintptr_t* cookie, unsigned flag) {
   const LoadedObject* first_of_namespace = object_of(*cookie);
   if (flag != LA_ACT_CONSISTENT || first_of_namespace == nullptr) return;
   // An auditor that is named after this one has a namespace of its own, which is finished earlier.
-  if (first_of_namespace->role == Role::executable && std::exchange(loading_before_main, false)) {
+  if (first_of_namespace->role == LoadedObject::Role::executable &&
+      std::exchange(loading_before_main, false)) {
     end_early_calloc();
     restore_relocations();
   }
@@ -124,7 +125,10 @@ void la_preinit(uintptr_t* /*cookie*/) {
 
 unsigned la_objclose(uintptr_t* cookie) {
   if (LoadedObject* object = object_of(*cookie)) {
-    if (object->role == Role::executable) end_if_compiler();
+    if (object->role == LoadedObject::Role::executable) {
+      end_if_compiler();
+      write_timed_calls();
+    }
     write_waiting_records();
     note_unloaded(*object);
     object->loaded = false;

@@ -13,6 +13,7 @@
 #include "probe/loader/libc_function.h"
 #include "probe/loader/python/errors.h"
 #include "probe/loader/python/imports.h"
+#include "probe/loader/retries.h"
 #include "probe/loader/wrappers.h"
 
 namespace jitprobe::probe {
@@ -47,8 +48,9 @@ bool may_make_watched_calls(const LoadedObject& object, const char* strings) {
       return std::strncmp(name, prefix.data(), prefix.size()) == 0;
     };
     return symbol.st_shndx == SHN_UNDEF &&
-           (begins("dladdr") || ((begins("cu") || begins("nv") || begins("__nv")) &&
-                                 find_watched_call(name).call != nullptr));
+           (begins("dladdr") || std::string_view(name) == "connect" ||
+            ((begins("cu") || begins("nv") || begins("__nv")) &&
+             find_watched_call(name).call != nullptr));
   });
 }
 
@@ -89,10 +91,10 @@ uintptr_t bind(const LoadedObject* user, const LoadedObject& definer, std::strin
   if (symbol == "dladdr1") return libc_dladdr1.wrap(function, dladdr1_wrapper);
   if (user != nullptr && user->role == Role::driver) return wrap_cache_access(symbol, function);
   if (symbol.starts_with("wait")) return wrap_wait(symbol, function);
-  if (user != nullptr && user->is_python)
-    return symbol == "write" ? wrap_python_write(function)
-                             : wrap_python_open(*user, symbol, function);
-  return function;
+  if (user == nullptr || user->is_vendor_library || user->role == Role::probe) return function;
+  if (user->is_python && symbol == "write") return wrap_python_write(function);
+  if (user->is_python && symbol == "open64") return wrap_python_open(*user, function);
+  return wrap_retried_call(symbol, function);
 }
 
 void rebind_direct_calls() {

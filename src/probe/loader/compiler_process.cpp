@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cuda/frameworks/compilers.h"
 #include "os/clock.h"
 #include "probe/common/setting.h"
 #include "probe/common/sink.h"
@@ -14,16 +15,6 @@ namespace jitprobe::probe {
 namespace {
 
 uint64_t span_id = 0;
-
-// A name may have a target before it and a version behind it: x86_64-linux-gnu-gcc-13.
-bool is_compiler(std::string_view name) {
-  constexpr auto compilers =
-      std::to_array<std::string_view>({"ptxas", "nvcc", "nvlink", "cicc", "fatbinary", "nvc++",
-                                       "cc", "c++", "gcc", "g++", "clang", "clang++"});
-  if (name.starts_with("ptxas-")) return true;
-  name = first(name, name.find_last_not_of("0123456789.-") + 1);
-  return std::ranges::count(compilers, after(name, name.rfind('-') + 1)) != 0;
-}
 
 // The first argument that names a file. The others stay out of the trace: they may hold secrets.
 std::string_view find_input(std::string_view command_line) {

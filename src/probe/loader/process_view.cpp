@@ -4,14 +4,12 @@
 
 namespace jitprobe::probe {
 
-using Role = LoadedObject::Role;
-
 // The loader reports each change as it happens.
 void refresh_objects() {}
 
 char** target_environment() {
   // An executable that names the variable holds the copy that libc uses too.
-  for (const Role role : {Role::executable, Role::libc}) {
+  for (const auto role : {LoadedObject::Role::executable, LoadedObject::Role::libc}) {
     for (const char* name : {"__environ", "environ"}) {
       if (void* variable = find_symbol(role, name)) return *static_cast<char***>(variable);
     }
@@ -22,7 +20,8 @@ char** target_environment() {
 int* target_errno() {
   static std::atomic<int* (*)()> errno_location{nullptr};
   if (errno_location == nullptr)
-    errno_location = reinterpret_cast<int* (*)()>(find_symbol(Role::libc, "__errno_location"));
+    errno_location =
+        reinterpret_cast<int* (*)()>(find_symbol(LoadedObject::Role::libc, "__errno_location"));
   return errno_location == nullptr ? nullptr : errno_location.load()();
 }
 

@@ -21,6 +21,7 @@
 #include "probe/common/symbols.h"
 #include "probe/loader/failed_calls.h"
 #include "probe/loader/python/imports.h"
+#include "probe/loader/timed_calls.h"
 #include "support/views.h"
 
 namespace jitprobe::probe {
@@ -79,9 +80,13 @@ Word look_up_address(const Invocation& invocation) {
 [[gnu::noinline]] Word record_and_forward(const Invocation& invocation) {
   const WatchedCall& call = *invocation.slot.call;
   if (call.activity == Activity::address_lookup) return look_up_address(invocation);
-  if (call.activity == Activity::checked_call) {
+  if (call.activity == Activity::checked_call || call.activity == Activity::timed_call) {
+    std::optional<TimedCall> timed;
+    if (call.timed_as) timed.emplace(call, invocation.arguments);
     const Word result = invocation.run();
-    check_call(call, invocation.arguments, invocation.caller, static_cast<int>(result));
+    if (timed) timed->end(static_cast<int>(result));
+    if (call.activity == Activity::checked_call)
+      check_call(call, invocation.arguments, invocation.caller, static_cast<int>(result));
     return result;
   }
   if (call.activity == Activity::module_unload) {
@@ -147,6 +152,7 @@ struct FixedArguments<std::index_sequence<position...>> {
     const Slot& slot = slots[index];
     const WatchedCall& call = *slot.call.load(std::memory_order_relaxed);
     const std::tuple arguments(words...);
+    if (call.activity == Activity::launch) note_any_launch();
     const bool repeated =
         call.activity == Activity::launch &&
         was_launched(call.input_argument == 0 ? std::get<0>(arguments) : std::get<1>(arguments));
@@ -232,7 +238,7 @@ uintptr_t wrap_if_watched(std::string_view symbol, uintptr_t function) {
     if (call.argument_count == 11) return take_wrapper<Fixed<11>>(call, function);
   }
   debug_log({"leaves ", symbol, " alone, since its signature is unknown"});
-  if (call.activity != Activity::checked_call) note_unknown_version(call);
+  if (call.activity != Activity::checked_call && !call.timed_as) note_unknown_version(call);
   return function;
 }
 

@@ -24,6 +24,9 @@ void add_runtime_toolkits(trace::Recording& recording);
 // Who holds the memory of a GPU on which an allocation failed.
 void add_memory_holders(trace::Recording& recording);
 
+// What the frameworks that compiled have kept, and whether imported modules have .pyc files.
+void add_framework_caches(trace::Recording& recording);
+
 inline void add_all(trace::Recording& recording) {
   add_found_images(recording);
   add_image_contents(recording);
@@ -31,6 +34,7 @@ inline void add_all(trace::Recording& recording) {
   add_installation(recording);
   add_runtime_toolkits(recording);
   add_memory_holders(recording);
+  add_framework_caches(recording);
 }
 
 }  // namespace jitprobe::collect

@@ -7,9 +7,10 @@
 #include "os/clock.h"
 #include "os/file_status.h"
 #include "os/machine.h"
-#include "os/process/listening.h"
+#include "os/process/blocking_call.h"
 #include "os/process/proc.h"
 #include "os/process/spawn.h"
+#include "os/process/threads.h"
 #include "record/launch/debugger.h"
 #include "record/launch/rank.h"
 #include "record/launch/until.h"
@@ -42,6 +43,8 @@ Supervisor::Supervisor(const LaunchPlan& plan, os::Signals& signals, trace::Reco
                                              ? std::array{output_.get(), output_.get()}
                                              : std::array{os::standard_output, os::standard_error});
   }
+  if (plan_.until.kind == Until::Kind::port || plan_.until.kind == Until::Kind::check)
+    readiness_.emplace(plan_.until, signals_);
   start();
 }
 
@@ -89,6 +92,11 @@ void Supervisor::start() {
                                plan_.until.text, base_name(plan_.debugger), false, os::host_name(),
                                own_rank(), probe.sources, relay_ && !relay_->is_on_terminal()});
   meter_.add_processes({pid_});
+  if (!plan_.skips_samples && os::is_proc_of_own_namespace()) {
+    sampler_.emplace(recording_, pid_,
+                     probe.home_namespace != 0 ? probe.home_namespace : os::pid_namespace_of(),
+                     start_);
+  }
   // A debugger loads the driver for itself.
   if (plan_.debugger.empty() && probe.sources != "cupti") driver_watch_.emplace();
   for (const auto& [source, reason] : probe.left_out)
@@ -115,6 +123,8 @@ void Supervisor::record(const std::function<void()>& on_tick) {
 trace::Close Supervisor::close_trace() {
   if (target_has_ended_ && relay_) relay_->drain();
   take_records();
+  end_sampling();
+  readiness_.reset();
   if (!target_has_ended_) recording_.add(meter_.sample());
   add_pauses({});
   if (is_starting_) add_unrecorded_processes();
@@ -134,12 +144,13 @@ Ending Supervisor::wait() {
 }
 
 void Supervisor::step() {
-  signals_.wait(tick);
+  signals_.wait(sampler_ ? std::clamp(sampler_->next_look() - os::now(), Nanos{}, tick) : tick);
   pass_signals_on();
   measure_usage();
   reap();
   take_records();
   if (is_starting_ && !target_has_ended_) {
+    if (sampler_) sampler_->look_if_due();
     add_pauses(watch_.debugged_processes(!plan_.debugger.empty()));
     if (driver_watch_) driver_watch_->look_if_due(pid_, watch_.driver_users());
     if (os::now() >= next_look_for_servers_) look_for_servers();
@@ -177,10 +188,19 @@ void Supervisor::take_records() {
 
 void Supervisor::measure_usage() {
   if (!is_starting_) return;
-  meter_.add_processes(watch_.take_new_processes());
+  const std::set<int> announced = watch_.take_new_processes();
+  meter_.add_processes(announced);
+  for (const int pid : announced) {
+    if (sampler_ && os::is_running(pid)) sampler_->add_process(pid);
+  }
   // Once the target has been waited for, its counters are gone.
   const auto usage = os::is_running(pid_) ? meter_.sample_if_due(start_) : meter_.sample();
   if (usage) recording_.add(*usage);
+}
+
+void Supervisor::end_sampling() {
+  if (sampler_) sampler_->finish();
+  sampler_.reset();
 }
 
 void Supervisor::add_pauses(const std::map<int, int>& pids) {
@@ -194,6 +214,7 @@ void Supervisor::reap() {
   target_has_ended_ = true;
   ending_.status = exit->status;
   ending_.signal = exit->signal;
+  if (exit->is_success() && ending_.interrupted_by == 0) clean_exit_time_ = time;
   take_records();
   recording_.add(trace::Exit{time, key_, true, ending_.status, ending_.signal});
 }
@@ -202,12 +223,15 @@ std::optional<Nanos> Supervisor::until_time() {
   if (plan_.until.kind == Until::Kind::first_kernel) return watch_.first_kernel();
   if (plan_.until.kind == Until::Kind::range) return watch_.awaited_range_end();
   if (relay_) return relay_->match_time();
+  if (readiness_) return target_has_ended_ ? std::nullopt : readiness_->time_of_success(pid_);
+  if (plan_.until.kind == Until::Kind::exit) return clean_exit_time_;
   const Nanos deadline = start_ + plan_.until.duration;
   if (plan_.until.kind == Until::Kind::duration && os::now() >= deadline) return deadline;
   return std::nullopt;
 }
 
 void Supervisor::end_process_tree(Nanos time_to_clean_up) {
+  end_sampling();
   std::set<int> tree =
       os::find_process_tree(target_has_ended_ ? std::set<int>() : std::set{pid_}, marker_);
   for (const int pid : tree) os::send_signal(pid, time_to_clean_up == Nanos{} ? SIGKILL : SIGTERM);

@@ -14,10 +14,12 @@
 #include "record/launch/driver_watch.h"
 #include "record/launch/pause_watch.h"
 #include "record/launch/probe_setup.h"
+#include "record/launch/readiness.h"
 #include "record/launch/record_watch.h"
 #include "record/launch/spool.h"
 #include "record/launch/until.h"
 #include "record/launch/usage_meter.h"
+#include "record/sample/sampler.h"
 #include "trace/recording.h"
 
 namespace jitprobe::launch {
@@ -32,6 +34,7 @@ struct LaunchPlan {
   std::string output_to;  // If set, this file gets stdout and stderr, and there is no stdin.
   Sources sources = Sources::loader_or_cupti;
   bool keeps_secrets = false;
+  bool skips_samples = false;
 
   // The command for traces and reports.
   std::vector<std::string> shown_command() const;
@@ -73,6 +76,7 @@ class Supervisor {
   void pass_signals_on();
   void take_records();
   void measure_usage();
+  void end_sampling();
   void add_pauses(const std::map<int, int>& pids);
   void reap();
   void look_for_servers();
@@ -90,6 +94,8 @@ class Supervisor {
   RecordWatch watch_;
   UsageMeter meter_;
   PauseWatch pauses_;
+  std::optional<sample::Sampler> sampler_;
+  std::optional<Readiness> readiness_;
   std::optional<DriverWatch> driver_watch_;  // Only the loader source records a driver's load.
   std::set<int> servers_;
   Nanos next_look_for_servers_{};
@@ -97,6 +103,7 @@ class Supervisor {
   int pid_ = 0;
   int key_ = 0;  // The target's key in the trace (trace/process_key.h).
   Nanos start_{};
+  std::optional<Nanos> clean_exit_time_;
   bool is_starting_ = true;  // Afterwards, nothing is polled but the probes' records.
   bool target_has_ended_ = false;
   Ending ending_;

@@ -12,6 +12,19 @@ namespace jitprobe::launch {
 Until parse_until(const std::string& text) {
   std::string_view rest = text;
   if (text == "first-kernel") return {Until::Kind::first_kernel, text};
+  if (text == "exit") return {Until::Kind::exit, text};
+  if (consume(rest, "port:")) {
+    const auto port = parse_number<uint16_t>(trimmed(rest));
+    if (port.value_or(0) == 0) throw Error("port: needs a number from 1 to 65535 after it");
+    return {.kind = Until::Kind::port, .text = text, .port = port.value_or(0)};
+  }
+  if (consume(rest, "check:")) {
+    if (trimmed(rest).empty()) throw Error("check: needs a command after it");
+    // The text goes into the trace, and such a command may carry a token.
+    return {.kind = Until::Kind::check,
+            .text = "check:" + join(masked_command(split(rest, ' ')), " "),
+            .check = std::string(rest)};
+  }
   if (consume(rest, "output:")) return {Until::Kind::output, text, {}, Pattern(std::string(rest))};
   if (consume(rest, "nvtx:")) {
     if (rest.empty() || rest.size() >= trace::longest_range_name)
@@ -20,8 +33,7 @@ Until parse_until(const std::string& text) {
     return {.kind = Until::Kind::range, .text = text, .range = std::string(rest)};
   }
   if (!consume_number<double>(rest)) {
-    throw Error(format(
-        "'{}' is none of first-kernel, output:REGEX, nvtx:NAME and a duration such as 30s", text));
+    throw Error(format("'{}' is none of {} and a duration such as 30s", text, kinds_of_until));
   }
   return {Until::Kind::duration, text, parse_duration(text)};
 }

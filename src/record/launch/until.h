@@ -11,14 +11,28 @@ namespace jitprobe::launch {
 
 // The end of start-up that the user names.
 struct Until {
-  enum class Kind : uint8_t { last_event, first_kernel, output, range, duration };
+  enum class Kind : uint8_t {
+    last_event,
+    first_kernel,
+    output,
+    range,
+    duration,
+    exit,
+    port,
+    check
+  };
 
   Kind kind = Kind::last_event;
   std::string text;
   Nanos duration{};
   std::optional<Pattern> pattern;
   std::string range;
+  uint16_t port = 0;
+  std::string check;  // A command for the shell.
 };
+
+inline constexpr std::string_view kinds_of_until =
+    "first-kernel, exit, output:REGEX, nvtx:NAME, port:N, check:COMMAND";
 
 // Throws Error.
 Until parse_until(const std::string& text);

@@ -147,6 +147,33 @@ class RecordReader {
     timeline_.close = &record;
   }
 
+  void operator()(const trace::SampledProcess& record) {
+    sampling_.processes[record.pid] = &record;
+  }
+  void operator()(const trace::Code& record) { sampling_.stacks.add(record); }
+  void operator()(const trace::Frames& record) { sampling_.stacks.add(record); }
+  void operator()(const trace::DriverCalls& record) { sampling_.calls.push_back(&record); }
+  void operator()(const trace::Retry& record) { sampling_.retries.push_back(&record); }
+  void operator()(const trace::FrameworkCache& record) { sampling_.caches.push_back(&record); }
+
+  void operator()(const trace::Sample& record) {
+    note_time(record.time);
+    sampling_.samples.push_back(&record);
+  }
+
+  void operator()(const trace::SamplingEnd& record) {
+    note_time(record.time);
+    sampling_.end = &record;
+  }
+
+  void operator()(const trace::CallSite& record) {
+    sampling_.call_sites[{record.caller, record.addresses}] = sampling_.stacks.find(record.stack);
+  }
+
+  void operator()(const trace::AwaitedFile& record) {
+    sampling_.awaited_files[record.path].push_back(&record);
+  }
+
   void operator()(const auto& /*read by the rules*/) {}
 
  private:
@@ -170,6 +197,7 @@ class RecordReader {
   void note_time(Nanos time) { timeline_.end = std::max(timeline_.end, time); }
 
   Timeline& timeline_;
+  Sampling& sampling_ = timeline_.sampling;
   std::unordered_map<int, size_t> process_of_pid_;
   std::map<int, uint64_t> namespace_of_;  // These two are for processes in a pid namespace.
   std::map<std::pair<uint64_t, int>, int> pid_in_namespace_;

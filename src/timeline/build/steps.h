@@ -36,4 +36,8 @@ void find_module_loads(Timeline& timeline);
 // it.
 void let_cupti_decide(Timeline& timeline, Load& load);
 
+// These two are in activities/.
+void find_critical_path(Timeline& timeline);
+void mark_unlisted_tuning(Timeline& timeline);
+
 }  // namespace jitprobe::analysis

@@ -11,6 +11,7 @@
 #include "probe/common/symbols.h"
 #include "probe/common/system.h"
 #include "probe/loader/libc_function.h"
+#include "probe/loader/retries.h"
 #include "support/python_package.h"
 
 namespace jitprobe::probe {
@@ -19,6 +20,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos short_gap = 20ms;
+constexpr auto module_suffixes =
+    std::to_array<std::string_view>({".pyc", ".zip", ".egg", ".whl", ".pyz"});
 constexpr uintptr_t no_body = UINTPTR_MAX;
 
 struct CodeRange {
@@ -41,8 +44,8 @@ struct OpenedModule {
 };
 
 LibcFunction<int(const char*, int, ...)> libc_open;
-// Every import passes through these functions of CPython. Compilers often split the first one, and
-// the part that makes the call then has no symbol.
+// Every import statement passes through these functions of CPython. Compilers often split the first
+// one, and the part that makes the call then has no symbol.
 constexpr std::array import_function_names{"PyImport_ImportModuleLevelObject",
                                            "PyObject_CallMethodObjArgs",
                                            "_PyObject_CallMethodIdObjArgs"};
@@ -53,6 +56,7 @@ CodeRange eval_function;
 std::array<OpenedModule, 128> modules{};
 size_t depth = 0;
 Package last_opened;
+uint32_t last_stem = 0;  // Its hash.
 Package unrecorded_package;
 Nanos unrecorded_start{};
 Nanos last_event{};
@@ -68,7 +72,9 @@ uintptr_t find_running_body() {
   uintptr_t candidate = no_body;
   uintptr_t body = no_body;
   walk_stack([&](const Frame& frame) {
-    if (eval_function.holds(frame.address)) candidate = frame.stack;
+    // importlib.import_module passes through no import function. But only the main program has no
+    // other body further out.
+    if (eval_function.holds(frame.address)) body = std::exchange(candidate, frame.stack);
     for (const CodeRange& function : import_functions) {
       if (function.holds(frame.address)) body = candidate;
     }
@@ -95,7 +101,10 @@ Package package_of(std::string_view path, const Package* importer) {
       return *importer;
     std::string_view file = base_name(path);
     name = next_field(file, '.');
-    if (name == "__init__") name = base_name(first(path, path.rfind("/__pycache__/")));
+    // Under PYTHONPYCACHEPREFIX there is no __pycache__.
+    std::string_view folder = first(path, path.rfind('/'));
+    if (base_name(folder) == "__pycache__") folder = first(folder, folder.rfind('/'));
+    if (name == "__init__") name = base_name(folder);
   }
   std::ranges::copy(first(name, package.letters.size() - 1), package.letters.begin());
   return package;
@@ -138,15 +147,24 @@ void advance(const Package* package) {
   if (last_event - unrecorded_start >= short_gap) record_up_to_last_event();
 }
 
+std::string_view stem_of(std::string_view path) {
+  path = base_name(path);
+  return next_field(path, '.');
+}
+
 void note_module(std::string_view path) {
   const uintptr_t body = find_running_body();
   const Package* running = running_package(body);
   advance(running == nullptr && os::now() - last_event < short_gap ? &last_opened : running);
   last_opened = package_of(path, running);
+  last_stem = hash_of(stem_of(path));
   if (depth == modules.size()) return;
   modules[depth] = {body, last_opened};
   name_module(modules[depth++], path);
 }
+
+// Where the .pyc is missing, the source is opened next.
+bool is_source_of_last_module(std::string_view path) { return hash_of(stem_of(path)) == last_stem; }
 
 bool is_main_thread() { return thread_id() == getpid(); }
 
@@ -155,16 +173,20 @@ int open_wrapper(const char* path, int flags, ...) {
   va_start(rest, flags);
   const unsigned mode = va_arg(rest, unsigned);
   va_end(rest);
-  if (path != nullptr && std::string_view(path).ends_with(".pyc") && is_main_thread())
-    note_module(path);
-  return libc_open.real()(path, flags, mode);
+  const std::string_view name = path == nullptr ? "" : path;
+  const std::string_view suffix = after(name, name.rfind('.'));
+  if (std::ranges::count(module_suffixes, suffix) != 0 && is_main_thread()) note_module(name);
+  // A script that runpy is about to run must not pass for the body of the last module.
+  if (suffix == ".py" && is_main_thread() && !is_source_of_last_module(name))
+    running_package(find_running_body());
+  const int result = libc_open.real()(path, flags, mode);
+  note_path_tried(path, result);
+  return result;
 }
 
 }  // namespace
 
-uintptr_t wrap_python_open(const LoadedObject& python, std::string_view symbol,
-                           uintptr_t function) {
-  if (symbol != "open64") return function;
+uintptr_t wrap_python_open(const LoadedObject& python, uintptr_t function) {
   std::ranges::transform(import_function_names, import_functions.begin(),
                          [&python](const char* name) { return range_of(python, name); });
   eval_function = range_of(python, "PyEval_EvalCode");

@@ -1,0 +1,29 @@
+// All that `attach` says. Every output format is made from this.
+#pragma once
+
+#include "cuda/arch/arch.h"
+#include "findings/diagnosis.h"
+#include "render/document.h"
+
+namespace jitprobe::commands::attach {
+
+struct Attachment {
+  int pid = 0;
+  analysis::Diagnosis diagnosis;  // Of the seconds that were sampled.
+  bool has_ended = false;
+  std::string refusal;  // Why the kernel keeps the process from view, and what would allow it.
+  bool has_driver = false;
+  std::optional<bool> is_compiling;
+  std::vector<cuda::Arch> gpus;
+  std::vector<std::string> files_needing_jit;
+  std::vector<std::string> unread_files;
+  std::vector<std::string> variables;  // NAME=VALUE.
+};
+
+// Throws Error if there is no such process.
+Attachment attach_to(int pid, Nanos duration, std::vector<cuda::Arch> gpus);
+
+render::Document to_document(const Attachment& attachment);
+std::string to_json(const Attachment& attachment);
+
+}  // namespace jitprobe::commands::attach

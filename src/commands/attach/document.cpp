@@ -1,0 +1,64 @@
+#include "commands/attach/attachment.h"
+#include "commands/report/activities.h"
+#include "cuda/arch/names.h"
+#include "support/text.h"
+
+namespace jitprobe::commands::attach {
+namespace {
+
+using namespace render;
+
+std::string describe_driver(const Attachment& attachment) {
+  if (!attachment.is_compiling)
+    return "Whether the driver is compiling is unknown, since the kernel does not show where its "
+           "running threads are.";
+  if (*attachment.is_compiling) return "The driver is compiling PTX.";
+  return attachment.has_driver || !attachment.refusal.empty()
+             ? "The driver is not compiling."
+             : "It has not loaded the CUDA driver.";
+}
+
+Section files_section(const Attachment& attachment) {
+  std::vector<std::string> gpus;
+  gpus.reserve(attachment.gpus.size());
+  for (const cuda::Arch gpu : attachment.gpus) gpus.push_back(cuda::sm_name(gpu));
+  Section section{"Files that need JIT"};
+  if (!attachment.refusal.empty() || (gpus.empty() && !attachment.has_driver)) return section;
+  std::string lead = format(
+      "These loaded files have code without machine code for {}, which the driver "
+      "compiles unless its cache has it. `jitprobe inspect FILE` gives the fix:",
+      listed(gpus));
+  if (attachment.files_needing_jit.empty())
+    lead = format("No loaded file that could be read needs JIT on {}.", listed(gpus));
+  if (gpus.empty())
+    lead = "No GPU was found, so it is unknown which files need JIT. Name one with --gpu.";
+  section.blocks = {Paragraph{lead}, Commands{attachment.files_needing_jit},
+                    Paragraph{.text = listed(attachment.unread_files), .lead = "Not read: "}};
+  return section;
+}
+
+}  // namespace
+
+Document to_document(const Attachment& attachment) {
+  const analysis::Diagnosis& diagnosis = attachment.diagnosis;
+  const std::string_view program =
+      diagnosis.command.empty() ? "" : base_name(diagnosis.command.front());
+  std::string summary =
+      format("Process {} ({}) {} {}.", attachment.pid, program,
+             attachment.has_ended ? "ended after it was watched for" : "was watched for",
+             human_time(diagnosis.total));
+  if (diagnosis.last_activity) summary += " " + report::describe_last_activity(diagnosis);
+  return {{"",
+           {headline(summary), Paragraph{attachment.refusal, Paragraph::Tone::warning},
+            Paragraph{describe_driver(attachment)}},
+           Section::Role::summary},
+          {"Where the time went", {report::activity_bars(diagnosis)}},
+          {"By line", {report::activities_table(diagnosis)}, Section::Role::detail},
+          files_section(attachment),
+          {"Variables",
+           {Paragraph{.text = join(attachment.variables, " "), .lead = "It was started with: "}}},
+          findings_section(diagnosis.findings),
+          notes_section(attachment.refusal.empty() ? diagnosis.notes : std::vector<std::string>())};
+}
+
+}  // namespace jitprobe::commands::attach

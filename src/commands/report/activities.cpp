@@ -1,0 +1,129 @@
+#include "commands/report/activities.h"
+
+#include "support/text.h"
+
+namespace jitprobe::commands::report {
+namespace {
+
+using namespace render;
+using namespace analysis;
+using namespace std::chrono_literals;
+
+// A framework's compile goes by the framework's name, and has a bar of its own.
+std::string label_of(const ActivityTotal& activity) {
+  const bool is_named =
+      activity.kind == ActivityKind::framework_compile && !activity.inside.empty();
+  if (!is_named) return std::string(names_of(activity.kind).label);
+  return contains(activity.inside, "compile") || activity.inside.size() > 10
+             ? activity.inside
+             : activity.inside + " compile";
+}
+
+// What tells most about an activity of this kind in a few columns.
+std::string detail_of(const ActivityTotal& activity) {
+  using enum ActivityKind;
+  const ActivityKind kind = activity.kind;
+  const bool is_known_by_inside = names_of(kind).category != Category::program || kind == import ||
+                                  kind == bytecode || kind == file_read || kind == unknown;
+  if (is_known_by_inside && kind != file_read) return std::string(base_name(activity.inside));
+  if (is_known_by_inside && !activity.inside.empty()) return short_place(activity.inside);
+  return short_place(activity.where.empty() ? activity.inside : activity.where);
+}
+
+struct KindTotal {
+  Bars::Bar bar;
+  uint64_t bytes = 0;
+  std::map<std::string, Nanos> details;
+};
+
+std::string remark_of(const KindTotal& total) {
+  constexpr size_t most_shown = 2;
+  std::vector<std::pair<std::string, Nanos>> details(total.details.begin(), total.details.end());
+  std::ranges::stable_sort(details, std::greater{}, [](const auto& each) { return each.second; });
+  std::vector<std::string> parts;
+  for (const auto& [detail, time] : details) {
+    if (parts.size() == most_shown || time < std::max<Nanos>(total.bar.time / 10, 10ms)) break;
+    if (!detail.empty())
+      parts.push_back(time >= total.bar.time / 10 * 9 ? detail
+                                                      : format("{} {}", detail, human_time(time)));
+  }
+  if (total.bytes >= uint64_t{1} << 20U) parts.push_back(human_size(total.bytes));
+  return join(parts, ", ");
+}
+
+}  // namespace
+
+Bars activity_bars(const Diagnosis& diagnosis) {
+  std::map<std::string, KindTotal> kinds;
+  for (const ActivityTotal& activity : diagnosis.activities) {
+    KindTotal& total = kinds[label_of(activity)];
+    total.bar = {label_of(activity), total.bar.time + activity.time, "",
+                 names_of(activity.kind).id};
+    total.bytes += activity.bytes;
+    total.details[detail_of(activity)] += activity.time;
+  }
+  Bars bars{.total = diagnosis.total};
+  for (auto& [label, total] : kinds) {
+    total.bar.remark = remark_of(total);
+    bars.bars.push_back(total.bar);
+  }
+  std::ranges::stable_sort(bars.bars, std::greater{}, &Bars::Bar::time);
+  const auto small = std::ranges::find_if(bars.bars, [&](const Bars::Bar& bar) {
+    return bar.time < std::max<Nanos>(diagnosis.total / 100, 500us);
+  });
+  Bars::Bar rest{"all the rest", {}, "", names_of(Category::program).id};
+  for (auto bar = small; bar != bars.bars.end(); ++bar) rest.time += bar->time;
+  bars.bars.erase(small, bars.bars.end());
+  if (rest.time >= 500us) bars.bars.push_back(rest);
+  return bars;
+}
+
+Table activities_table(const Diagnosis& diagnosis) {
+  Table table{"activity", "where", "inside", number_column("seconds")};
+  for (const ActivityTotal& activity : diagnosis.activities) {
+    if (activity.time >= diagnosis.total / 100)
+      table.rows.push_back({std::string(names_of(activity.kind).label), activity.where,
+                            activity.inside, in_seconds(activity.time)});
+  }
+  return table;
+}
+
+std::string describe_largest_activity(const Diagnosis& diagnosis) {
+  const Bars bars = activity_bars(diagnosis);
+  if (!diagnosis.is_sampled || bars.bars.empty()) return "";
+  const Bars::Bar& largest = bars.bars.front();
+  return format(
+      "{}, {}, {} {}.", largest.time * 2 > diagnosis.total ? "Most of it" : "The largest part",
+      human_time(largest.time),
+      largest.category == names_of(ActivityKind::unknown).id ? "is" : "went to", largest.label);
+}
+
+std::string describe_last_activity(const Diagnosis& diagnosis) {
+  if (!diagnosis.last_activity) return "";
+  return format("For the last {} it was {}.", human_time(diagnosis.last_activity->time),
+                describe_doing(*diagnosis.last_activity));
+}
+
+std::string describe_rest_of_run(const Diagnosis& diagnosis) {
+  const RestOfRun& rest = diagnosis.rest_of_run;
+  if (!diagnosis.is_sampled || rest.time < std::max<Nanos>(1s, diagnosis.total / 10)) return "";
+  std::string text = format("It ran for {} more after start-up.", human_time(rest.time));
+  if (rest.largest)
+    text += format(" For {} of that it was {}.", human_time(rest.largest->time),
+                   describe_doing(*rest.largest));
+  if (diagnosis.end_reason == StartupEnd::Reason::last_event)
+    text += " --until moves the end of start-up.";
+  return text;
+}
+
+Json activity_json(const ActivityTotal& activity) {
+  Json json{{"kind", names_of(activity.kind).id},
+            {"seconds", to_seconds(activity.time)},
+            {"where", text_or_null(activity.where)},
+            {"inside", text_or_null(activity.inside)}};
+  if (activity.calls != 0) json["calls"] = activity.calls;
+  if (activity.bytes != 0) json["bytes"] = activity.bytes;
+  return json;
+}
+
+}  // namespace jitprobe::commands::report

@@ -1,0 +1,70 @@
+#include "findings/advice/settings.h"
+#include "findings/catalogue.h"
+#include "findings/sampled_start.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+bool is_in_cudnn(const SampledStart& start, const Selection& tuning) {
+  return std::ranges::any_of(tuning.segments(), [&](const Segment* segment) {
+    if (!segment->span) return false;
+    const Span& span = start.timeline.spans[*segment->span];
+    return base_name(span.owner).starts_with("libcudnn") ||
+           base_name(span.record->api_file).starts_with("libcudnn");
+  });
+}
+
+Finding autotuning_finding(const SampledStart& start, const Selection& tuning) {
+  const Framework* framework = tuning.segments().front()->framework;
+  Text tuner = framework == nullptr ? "the program" : framework->name;
+  Finding::Kind kind = Finding::Kind::cost;
+  Fix fix{.advice = "save the winners and load them on the next start, or try fewer candidates.",
+          .risk = "a saved choice may not be the fastest on another GPU or for other sizes."};
+  const Text setting = framework == nullptr ? "" : framework->advice.autotuning_setting;
+  if (!setting.empty()) {
+    fix.advice = framework->advice.autotuning;
+    add_setting(fix, setting);
+    // `compare` must not write the results into the user's own cache.
+    fix.variables.push_back({.name = std::string(framework->cache.variable), .is_folder = true});
+    kind = Finding::Kind::avoidable;
+    if (std::ranges::count(start.variables_of(tuning), setting) != 0) {
+      fix = {
+          format("nothing: {} is set, so the next start with this cache is spared it.", setting)};
+    }
+  } else if (framework == nullptr && is_in_cudnn(start, tuning)) {
+    tuner = "cuDNN's benchmark mode";
+    fix = {.advice =
+               "let cuDNN choose by its heuristics. In PyTorch, set torch.backends.cudnn.benchmark "
+               "= False, or lower torch.backends.cudnn.benchmark_limit.",
+           .risk = "convolutions may run slower from then on, so measure a long run both ways."};
+  }
+  Finding finding =
+      tuning.finding(FindingId::autotuning, kind, format("{} times candidate kernels", tuner),
+                     {"It tries several for each new size, to find the fastest."}, fix);
+  finding.observed = framework != nullptr;
+  return finding;
+}
+
+Findings find_autotuning(const SampledStart& start) {
+  // What a framework's cache would keep is framework-cache's to claim.
+  const Selection tuning =
+      start.path.only(ActivityKind::autotune).only(std::not_fn(&Segment::is_cacheable));
+  Findings findings;
+  for (const Selection& own : tuning.split_by(&Segment::framework)) {
+    if (start.matters(own)) findings.push_back(autotuning_finding(start, own));
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingType catalogue::autotuning{
+    .name = "autotuning",
+    .meaning =
+        "The program timed candidate kernels or algorithms, as Triton's autotuner and cuDNN's "
+        "benchmark mode do.",
+    .advice = "Keep the results, as with TRITON_CACHE_AUTOTUNING=1, or try fewer candidates.",
+    .activity_rule = find_autotuning};
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,87 @@
+#include "findings/catalogue.h"
+#include "findings/sampled_start.h"
+#include "support/text.h"
+#include "timeline/runtime_compiles.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+constexpr size_t fewest_recompiles = 4;
+
+size_t count_backend_runs(const SampledStart& start, const Selection& work) {
+  size_t runs = 0;
+  bool was_in_backend = false;
+  for (const Segment* segment : work.segments()) {
+    const bool is_in_backend = start.frame_of(*segment).is_in_backend;
+    runs += is_in_backend && !was_in_backend ? 1U : 0U;
+    was_in_backend = is_in_backend;
+  }
+  return runs;
+}
+
+Finding recompiles_finding(const Selection& work, size_t count, Text compiler, Text advice) {
+  Finding finding = work.finding(
+      FindingId::recompiles, Finding::Kind::cost,
+      format("{} compiles one function again and again", compiler),
+      {format("The same chain of calls led to at least {} compiles.", count)},
+      {.advice = std::string(
+           advice.empty() ? "compile it once, and pass what changes as an argument." : advice),
+       .risk = "code that suits every size or value may run slower than code for one."});
+  finding.observed = false;
+  return finding;
+}
+
+// A framework compiles in the call that needs the code, so the same callers mean the same function.
+void add_framework_recompiles(const SampledStart& start, Findings& findings) {
+  const Selection compiling = start.path.only(ActivityKind::framework_compile);
+  for (const Selection& work : compiling.split_by(
+           [&](const Segment& segment) { return start.frame_of(segment).framework_caller; })) {
+    const size_t count = count_backend_runs(start, work);
+    const Framework& framework = *work.segments().front()->framework;
+    if (count >= fewest_recompiles && start.matters(work))
+      findings.push_back(
+          recompiles_finding(work, count, framework.name, framework.advice.recompiles));
+  }
+}
+
+void add_direct_recompiles(const SampledStart& start, Findings& findings) {
+  const std::vector<RuntimeCompile> compiles = find_runtime_compiles(start.timeline);
+  std::map<size_t, const RuntimeCompile*> compile_of_span;
+  for (const RuntimeCompile& compile : compiles) {
+    for (const size_t span : compile.spans) compile_of_span[span] = &compile;
+  }
+  const auto compile_of = [&](const Segment& segment) {
+    return segment.span ? compile_of_span[*segment.span] : nullptr;
+  };
+  // NVRTC calls a program without a name default_program.
+  const Selection named =
+      start.path.only(ActivityKind::runtime_compile).only([&](const Segment& each) {
+        const RuntimeCompile* compile = compile_of(each);
+        return compile != nullptr && !compile->name.empty() && compile->name != "default_program";
+      });
+  for (const Selection& work : named.split_by(
+           [&](const Segment& each) { return std::pair(compile_of(each)->name, each.where); })) {
+    const size_t count = work.split_by(compile_of).size();
+    if (count >= fewest_recompiles && start.matters(work))
+      findings.push_back(
+          recompiles_finding(work, count, compile_of(work.main_segment())->compiler, ""));
+  }
+}
+
+Findings find_recompiles(const SampledStart& start) {
+  Findings findings;
+  add_framework_recompiles(start, findings);
+  add_direct_recompiles(start, findings);
+  return findings;
+}
+
+}  // namespace
+
+const FindingType catalogue::recompiles{
+    .name = "recompiles",
+    .meaning =
+        "One kernel or function was compiled again and again, mostly for new shapes or constants.",
+    .advice = "Use dynamic shapes or pad to a few, and pass values that change as arguments.",
+    .activity_rule = find_recompiles};
+
+}  // namespace jitprobe::analysis

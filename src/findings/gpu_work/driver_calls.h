@@ -1,0 +1,21 @@
+#pragma once
+
+#include <set>
+
+#include "findings/sampled_start.h"
+
+namespace jitprobe::analysis {
+
+// The count and the bytes of the driver calls behind a selection.
+inline trace::DriverCalls sum_driver_calls(const Selection& selection) {
+  trace::DriverCalls sum;
+  std::set<const trace::DriverCalls*> counted{nullptr};
+  for (const Segment* segment : selection.segments()) {
+    if (!counted.insert(segment->calls).second) continue;
+    sum.count += std::max<uint64_t>(segment->calls->count, 1);
+    sum.bytes += segment->calls->bytes;
+  }
+  return sum;
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,50 @@
+#include "findings/catalogue.h"
+#include "findings/sampled_start.h"
+#include "support/text.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+Findings find_later_stall(const SampledStart& start) {
+  const Timeline& timeline = start.timeline;
+  const Nanos ready = start.start.end.time;
+  if (start.start.outcome != StartOutcome::ready) return {};
+  std::vector<Interval> compiles;
+  for (const Span& span : timeline.spans) {
+    const bool is_compile =
+        span.activity == Activity::jit_compile || is_runtime_compile(span.activity);
+    if (is_compile && span.end > ready && span.self >= threshold::later_stall &&
+        (timeline.processes[span.process].uses_cuda() ||
+         timeline.processes[client_of(timeline, span.process)].uses_cuda()))
+      compiles.push_back({std::max(span.start, ready), span.end});
+  }
+  for (const Segment& segment : clipped(timeline.path, ready, timeline.end)) {
+    if (segment.kind == ActivityKind::framework_compile || segment.kind == ActivityKind::autotune)
+      compiles.push_back({segment.start, segment.end});
+  }
+  if (IntervalSet(compiles).within({ready, timeline.end}) < threshold::later_stall) return {};
+  const Nanos earliest = std::ranges::min(compiles, {}, &Interval::start).start;
+  // Reports list the stalls themselves, so this is for JSON and the gate.
+  return {
+      {.id = FindingId::later_stall,
+       .kind = Finding::Kind::recurring,
+       .owner = "after start-up",
+       .title = "the program compiled after it was ready",
+       .evidence =
+           format("The first such compile began at {}.", human_time(earliest - timeline.start)),
+       .fix = {.advice = "run each kernel and size once before the program says that it is ready.",
+               .risk = "start-up takes that much longer."},
+       .is_implied = true,
+       .intervals = std::move(compiles)}};
+}
+
+}  // namespace
+
+const FindingType catalogue::later_stall{
+    .name = "later-stall",
+    .meaning = "The driver, a framework or a compiler compiled code after start-up had ended.",
+    .advice = "Warm each kernel and size up before the program says that it is ready.",
+    .activity_rule = find_later_stall};
+
+}  // namespace jitprobe::analysis

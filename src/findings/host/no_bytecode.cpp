@@ -1,0 +1,61 @@
+#include "findings/advice/settings.h"
+#include "findings/catalogue.h"
+#include "findings/sampled_start.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+Findings find_no_bytecode(const SampledStart& start) {
+  const Selection compiling = start.path.only(ActivityKind::bytecode);
+  if (!start.matters(compiling)) return {};
+  const auto& caches = start.timeline.sampling.caches;
+  const auto found =
+      std::ranges::find(caches, trace::bytecode_cache, &trace::FrameworkCache::framework);
+  const trace::FrameworkCache cache = found == caches.end() ? trace::FrameworkCache() : **found;
+  const Variables variables = start.variables_of(compiling);
+  const Text forbidden = find_value(variables, variable::no_bytecode).value_or("");
+  const bool is_forbidden = !forbidden.empty() && forbidden != "0";
+  const bool is_mended = !is_forbidden && cache.new_files != 0 && cache.error == 0;
+
+  std::string cause = "It wrote none either, as under python -B.";
+  Fix fix{.advice =
+              "let it keep .pyc files in a folder that lasts. For an image, run python -m "
+              "compileall on the packages when you build it instead.",
+          .risk = "the folder takes about as much room as the source."};
+  if (is_forbidden) {
+    cause =
+        format("{} keeps it from writing them.", assignment_in(variables, variable::no_bytecode));
+    add_unset(fix, variable::no_bytecode);
+  } else if (cache.error != 0) {
+    cause = format("It cannot write them to {}: {}.", cache.path, describe_errno(cache.error));
+  }
+  add_lasting_folder(fix, variable::bytecode_folder, "python");
+  if (is_mended) {
+    cause = cache.ephemeral_storage.empty()
+                ? "It has written them now, so the next start here is spared this."
+                : "It has written them now, but they go with the container.";
+    fix = {.advice = "in an image, run python -m compileall on the packages when you build it.",
+           .risk = "the image grows by about the size of the source."};
+  }
+  Finding finding = compiling.finding(
+      FindingId::no_bytecode, Finding::Kind::avoidable, "Python compiled its modules from source",
+      {format("It found no usable .pyc files, mostly for {}.", compiling.inside()), cause}, fix);
+  finding.owner = is_forbidden         ? variable::no_bytecode
+                  : cache.path.empty() ? unknown_owner
+                                       : cache.path;
+  return {finding};
+}
+
+}  // namespace
+
+const FindingType catalogue::no_bytecode{
+    .name = "no-bytecode",
+    .meaning = "Python compiled the modules that it imported, since they had no usable .pyc files.",
+    .advice =
+        "Run python -m compileall when you build the image, or set PYTHONPYCACHEPREFIX and unset "
+        "PYTHONDONTWRITEBYTECODE.",
+    .activity_rule = find_no_bytecode};
+
+}  // namespace jitprobe::analysis

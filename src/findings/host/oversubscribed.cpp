@@ -1,0 +1,56 @@
+#include "findings/advice/settings.h"
+#include "findings/catalogue.h"
+#include "findings/sampled_start.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+// How many threads of the run wanted a core at that moment.
+size_t runnable_threads_at(const Sampling& sampling, Nanos time) {
+  std::map<std::pair<int, int>, trace::ThreadState> states;
+  for (const trace::Sample* sample : sampling.samples) {
+    if (sample->time <= time) states[{sample->pid, sample->thread}] = sample->state;
+  }
+  return static_cast<size_t>(std::ranges::count_if(states, [](const auto& thread) {
+    return thread.second == trace::ThreadState::running ||
+           thread.second == trace::ThreadState::queued;
+  }));
+}
+
+Findings find_oversubscribed(const SampledStart& start) {
+  const Sampling& sampling = start.timeline.sampling;
+  const Selection queued = start.path.only(ActivityKind::cpu_wait);
+  if (!start.matters(queued) || queued.time() < start.total() / 6) return {};
+  const size_t threads =
+      runnable_threads_at(sampling, queued.segments()[queued.segments().size() / 2]->start);
+  const uint64_t cores = sampling.end == nullptr ? 0 : sampling.end->cores;
+  const bool is_own_doing = cores != 0 && threads > cores;
+  Fix fix{.advice = "give it more cores or a higher CPU limit, or stop what else runs on them.",
+          .risk = "other work on the machine then gets less."};
+  if (is_own_doing) {
+    fix = {.advice =
+               "start fewer workers or threads at once, or give it more cores. With several "
+               "processes, each library's pool should be small:",
+           .risk = "work that did use all cores gets slower."};
+    add_setting(fix, format("{}=1", variable::openmp_threads));
+  }
+  Finding finding = queued.finding(
+      FindingId::oversubscribed, Finding::Kind::cost, "the program waits for a free core",
+      {format("It was ready to run, and could not. Halfway through, the run had {} ready{}.",
+              counted(threads, "thread"), cores == 0 ? "" : " for " + counted(cores, "core")),
+       is_own_doing ? "" : "So other programs, or a limit on its processor time, took the rest."},
+      fix);
+  finding.owner = "cores";
+  return {finding};
+}
+
+}  // namespace
+
+const FindingType catalogue::oversubscribed{
+    .name = "oversubscribed",
+    .meaning = "The program was ready to run, but had no free core or had used up its CPU limit.",
+    .advice = "Start fewer threads and workers, as with OMP_NUM_THREADS, or give it more cores.",
+    .activity_rule = find_oversubscribed};
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,64 @@
+#include "findings/catalogue.h"
+#include "findings/sampled_start.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+Finding random_init_finding(const Selection& work) {
+  return work.finding(
+      FindingId::slow_compute, Finding::Kind::avoidable,
+      "weights are filled with random numbers on the CPU",
+      {format("The time goes to {}, and is wasted if a checkpoint then replaces them.",
+              work.inside())},
+      {.advice = "build the model under `with torch.device(\"cuda\"):`. If you load a checkpoint, "
+                 "build it under torch.device(\"meta\") and load with assign=True.",
+       .risk = "the GPU draws other numbers from the same seed, and on the meta device, whatever "
+               "the checkpoint lacks has no values."});
+}
+
+Finding own_work_finding(const Selection& work) {
+  const std::string place = short_place(work.where());
+  const Selection main_part = work.by_inside().front();
+  const std::string inside = short_place(main_part.inside());
+  return work.finding(
+      FindingId::slow_compute, Finding::Kind::cost,
+      place.empty() ? "the program computes on the CPU" : format("{} computes on the CPU", place),
+      {inside.empty() ? "" : format("{} of it is in {}.", human_time(main_part.time()), inside)},
+      {.advice = "if the result is the same on each start, save it once and load it. If the start "
+                 "does not need it, do it later or in another thread.",
+       .risk = "a saved result goes stale when its inputs change."});
+}
+
+Findings find_slow_compute(const SampledStart& start) {
+  const Selection computing = start.path.only(ActivityKind::compute);
+  const auto is_random_init = [&](const Segment& segment) {
+    return start.frame_of(segment).role == Frame::Role::random_init;
+  };
+  Findings findings;
+  if (const Selection init = computing.only(is_random_init); start.matters(init))
+    findings.push_back(random_init_finding(init));
+  // A loop spreads its time over its lines, so they are weighed by function.
+  const auto function_of = [&](const Segment& segment) {
+    return start.timeline.sampling.stacks[segment.where].code;
+  };
+  for (const Selection& work : computing.only(std::not_fn(is_random_init)).split_by(function_of)) {
+    if (start.matters(work) && work.by_line().front().time() >= work.time() / 4 &&
+        work.time() >= start.total() / 10)
+      findings.push_back(own_work_finding(work));
+  }
+  return findings;
+}
+
+}  // namespace
+
+const FindingType catalogue::slow_compute{
+    .name = "slow-compute",
+    .meaning =
+        "The program computed for long on the CPU at one place, such as to fill weights with "
+        "random numbers.",
+    .advice =
+        "Build models on the GPU or the meta device. Save other results, or compute them later.",
+    .activity_rule = find_slow_compute};
+
+}  // namespace jitprobe::analysis

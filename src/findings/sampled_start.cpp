@@ -1,0 +1,84 @@
+#include "findings/sampled_start.h"
+
+#include "support/text.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::analysis {
+
+void Selection::add(const Segment& segment) {
+  segments_.push_back(&segment);
+  time_ += segment.duration();
+}
+
+Selection Selection::only(ActivityKind kind) const {
+  return only([kind](const Segment& segment) { return segment.kind == kind; });
+}
+
+std::vector<Selection> Selection::by_line() const {
+  return split_by([this](const Segment& segment) {
+    const Frame& frame = timeline_->sampling.stacks[segment.where];
+    return std::pair(frame.code, frame.line);
+  });
+}
+
+std::vector<Selection> Selection::by_inside() const {
+  return split_by([this](const Segment& segment) { return describe_inside(*timeline_, segment); });
+}
+
+const Segment& Selection::main_segment() const {
+  const Selection line = by_line().at(0);
+  return **std::ranges::max_element(line.segments_, {}, &Segment::duration);
+}
+
+std::string Selection::where() const {
+  return timeline_->sampling.stacks.place_of(main_segment().where);
+}
+
+std::string Selection::inside() const {
+  return describe_inside(*timeline_, *by_inside().at(0).segments_.front());
+}
+
+std::string Selection::describe_lines() const {
+  constexpr size_t most_named = 3;
+  std::vector<std::string> lines;
+  for (const Selection& line : by_line()) {
+    const std::string place = short_place(line.where());
+    if (place.empty() || line.time() < time_ / 10 || lines.size() == most_named) continue;
+    if (line.time() >= time_ / 10 * 9) return format("It is at {}.", place);
+    lines.push_back(format("{} ({})", place, human_time(line.time())));
+  }
+  return lines.empty() ? "" : format("Most of it is at {}.", listed(lines));
+}
+
+Finding Selection::finding(FindingId id, Finding::Kind kind, std::string title,
+                           std::vector<std::string> evidence, Fix fix) const {
+  evidence.push_back(describe_lines());
+  std::erase(evidence, "");
+  Finding finding{.id = id,
+                  .kind = kind,
+                  .owner = where().empty() ? std::string(unknown_owner) : where(),
+                  .title = std::move(title),
+                  .evidence = join(evidence, " "),
+                  .fix = std::move(fix),
+                  .where = where()};
+  for (const Segment* segment : segments_)
+    finding.intervals.push_back({segment->start, segment->end});
+  return finding;
+}
+
+bool SampledStart::matters(const Selection& selection) const {
+  return selection.time() >= std::max(threshold::slow_activity, total() / 20);
+}
+
+bool SampledStart::never_ended(const Selection& selection) const {
+  const Nanos tolerance = std::max<Nanos>(std::chrono::seconds(1), total() / 100);
+  return start.outcome != StartOutcome::ready && !selection.segments().empty() &&
+         start.end.time - selection.segments().back()->end < tolerance;
+}
+
+Variables SampledStart::variables_of(const Selection& selection) const {
+  const auto process = timeline.sampling.processes.find(selection.main_segment().pid);
+  return process == timeline.sampling.processes.end() ? Variables() : process->second->variables;
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,88 @@
+// What the rules about activities work on: the critical path up to the end of start-up.
+#pragma once
+
+#include <functional>
+
+#include "findings/finding.h"
+#include "findings/outcome.h"
+#include "timeline/activities/totals.h"
+
+namespace jitprobe::analysis {
+
+// Some of the path's segments.
+class Selection {
+ public:
+  explicit Selection(const Timeline& timeline) : timeline_(&timeline) {}
+
+  void add(const Segment& segment);
+
+  template <class Predicate>
+  Selection only(Predicate is_wanted) const {
+    Selection part(*timeline_);
+    for (const Segment* segment : segments_) {
+      if (std::invoke(is_wanted, *segment)) part.add(*segment);
+    }
+    return part;
+  }
+
+  Selection only(ActivityKind kind) const;
+
+  // The groups whose segments have the same key, the longest first.
+  template <class KeyOf>
+  std::vector<Selection> split_by(KeyOf key_of) const {
+    std::map<std::decay_t<std::invoke_result_t<KeyOf, const Segment&>>, size_t> places;
+    std::vector<Selection> groups;
+    for (const Segment* segment : segments_) {
+      const auto [place, is_new] = places.try_emplace(std::invoke(key_of, *segment), groups.size());
+      if (is_new) groups.emplace_back(*timeline_);
+      groups[place->second].add(*segment);
+    }
+    std::ranges::stable_sort(groups, std::greater{}, &Selection::time);
+    return groups;
+  }
+
+  std::vector<Selection> by_line() const;
+  std::vector<Selection> by_inside() const;
+
+  Nanos time() const { return time_; }
+  const std::vector<const Segment*>& segments() const { return segments_; }
+
+  // These three are of the part that took longest. There must be a segment.
+  const Segment& main_segment() const;
+  std::string where() const;
+  std::string inside() const;
+
+  // "It is at a.py:3.", or "Most of it is at a.py:3 (1.2 s) and b.py:9 (0.4 s)." Empty if unknown.
+  std::string describe_lines() const;
+
+  // One that claims this time, at this line. Its owner is the line unless the caller names another.
+  Finding finding(FindingId id, Finding::Kind kind, std::string title,
+                  std::vector<std::string> evidence, Fix fix) const;
+
+ private:
+  const Timeline* timeline_;
+  std::vector<const Segment*> segments_;
+  Nanos time_{};
+};
+
+struct SampledStart {
+  const Timeline& timeline;
+  Start start;
+  Selection path;  // Without the time that a finding about a span has claimed.
+
+  Nanos total() const { return start.end.time - timeline.start; }
+  const Frame& frame_of(const Segment& segment) const {
+    return timeline.sampling.stacks[segment.frame];
+  }
+
+  // Whether it is long enough for a finding.
+  bool matters(const Selection& selection) const;
+
+  // Whether the program was still doing that when it was stopped or failed.
+  bool never_ended(const Selection& selection) const;
+
+  // Of the process that the selection's time went to.
+  Variables variables_of(const Selection& selection) const;
+};
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,61 @@
+#include "findings/catalogue.h"
+#include "findings/waits/waits.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+std::string describe_awaited_file(const FileWait& wait) {
+  if (wait.file == nullptr) return "Which file it is shows only in a run under jitprobe.";
+  const trace::AwaitedFile& file = *wait.file;
+  if (!file.exists) return format("It kept looking for {}, which was not there.", file.path);
+  if (file.holder > 0)
+    return format("Process {} ({}) had locked {}.", file.holder, file.holder_executable, file.path);
+  return format("It kept looking at {}{}.", file.path,
+                file.compilers == 0 ? "" : ", while a compiler was running in its folder");
+}
+
+Finding file_wait_finding(const FileWait& wait) {
+  Finding finding = wait.waiting.finding(
+      FindingId::waiting_for_peer, Finding::Kind::cost, "it waits on a file for another process",
+      {describe_awaited_file(wait)},
+      {.advice = "find out why that process is slow or missing. If both build or fetch the same "
+                 "thing, do that once before they start.",
+       .risk = "none, as long as they all use the result that was made for them."});
+  if (wait.file != nullptr) finding.owner = wait.file->path;
+  return finding;
+}
+
+Findings find_waiting_for_peer(const SampledStart& start) {
+  Findings findings;
+  for (const FileWait& wait : find_file_waits(start)) {
+    if (!wait.is_stale) findings.push_back(file_wait_finding(wait));
+  }
+  const Selection waiting =
+      network_waits(start).only([&](const Segment& each) { return is_for_peer(start, each); });
+  // Setting up a group takes a moment when all ranks are there.
+  if (!start.matters(waiting) || waiting.time() < std::chrono::seconds(1)) return findings;
+  const std::string inside = waiting.inside();
+  findings.push_back(waiting.finding(
+      FindingId::waiting_for_peer, Finding::Kind::cost, "it waits for another rank",
+      {inside.empty() ? "" : format("It waited for {}.", short_place(inside))},
+      {.advice = start.never_ended(waiting)
+                     ? "check that every rank was started and is alive, and that they agree on the "
+                       "world size, the address and the port."
+                     : "speed up the slowest rank. Record each with -o %r.jitprobe, and give all "
+                       "the traces to jitprobe report.",
+       .risk = "none; a shorter time-out makes a missing rank fail sooner, but also a slow one."}));
+  return findings;
+}
+
+}  // namespace
+
+const FindingType catalogue::waiting_for_peer{
+    .name = "waiting-for-peer",
+    .meaning =
+        "The program waited for another rank, or for a process that holds a lock or is to write a "
+        "file.",
+    .advice = "Look at that process: it is slow, dead or was never started.",
+    .activity_rule = find_waiting_for_peer};
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,23 @@
+// Sorts the start's waits among the three findings about them.
+#pragma once
+
+#include "findings/sampled_start.h"
+
+namespace jitprobe::analysis {
+
+struct FileWait {
+  Selection waiting;
+  const trace::AwaitedFile* file;  // As it was last seen during the wait. Null if it was not.
+  bool is_stale;                   // Nothing that could be seen was going to end the wait.
+};
+
+// The long ones, one for each file.
+std::vector<FileWait> find_file_waits(const SampledStart& start);
+
+// Whether a wait on the network is for another rank.
+bool is_for_peer(const SampledStart& start, const Segment& wait);
+
+// Those on the network, but for a server's wait for clients.
+Selection network_waits(const SampledStart& start);
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,76 @@
+#include "os/process/threads.h"
+
+#include <unistd.h>
+
+#include "os/files.h"
+#include "support/error.h"
+#include "support/text.h"
+#include "support/views.h"
+
+namespace jitprobe::os {
+namespace {
+
+uint64_t number_after(std::string_view text, std::string_view label) {
+  text = after(after(text, text.find(label)), label.size());
+  return consume_number<uint64_t>(text).value_or(0);
+}
+
+}  // namespace
+
+std::string ThreadId::file(std::string_view name) const {
+  return format("/proc/{}/task/{}/{}", pid, thread, name);
+}
+
+std::optional<ThreadStatus> status_of(ThreadId id) {
+  const std::string text = read_small_file(id.file("stat"));
+  // The name, in brackets, may itself hold spaces and brackets.
+  std::string_view rest = after(after(text, text.rfind(')')), 2);
+  if (rest.empty() || rest.front() == 'Z' || rest.front() == 'X') return std::nullopt;
+  ThreadStatus status{.state = rest.front()};
+  // The fields have their numbers of man proc_pid_stat.
+  for (int field = 3; field <= 28; ++field) {
+    const uint64_t value = parse_number<uint64_t>(next_field(rest, ' ')).value_or(0);
+    if (field == 4) status.parent = static_cast<int>(value);
+    if (field == 20) status.thread_count = value;
+    if (field >= 26) status.program += value;  // Where its code starts and ends, and its stack.
+  }
+  return status;
+}
+
+ScheduleCounters schedule_counters_of(ThreadId id) {
+  const std::string text = read_small_file(id.file("schedstat"));
+  std::string_view rest = trimmed(text);
+  const auto next = [&rest] { return parse_number<uint64_t>(next_field(rest, ' ')).value_or(0); };
+  return {Nanos(next()), Nanos(next()), next()};
+}
+
+ReadCounters read_counters_of(ThreadId id) {
+  const std::string text = read_small_file(id.file("io"));
+  return {number_after(text, "rchar: "), number_after(text, "read_bytes: ")};
+}
+
+std::vector<int> threads_of(int pid) {
+  std::vector<int> threads;
+  for (const std::string& folder : expand_pattern(format("/proc/{}/task/[0-9]*", pid)))
+    threads.push_back(parse_number<int>(base_name(folder)).value_or(0));
+  return threads;
+}
+
+std::vector<int> children_of(ThreadId id) {
+  std::vector<int> children;
+  for (const std::string& word : split(read_small_file(id.file("children")), ' ')) {
+    if (const auto child = parse_number<int>(word)) children.push_back(*child);
+  }
+  return children;
+}
+
+int innermost_id_of(ThreadId id) {
+  const std::string status = read_small_file(id.file("status"));
+  std::string_view rest = after(status, status.find("NSpid:"));
+  const std::string_view line = next_field(rest, '\n');
+  return parse_number<int>(after(line, line.rfind('\t') + 1)).value_or(id.thread);
+}
+
+bool is_proc_of_own_namespace() { return link_target("/proc/self") == std::to_string(getpid()); }
+
+}  // namespace jitprobe::os

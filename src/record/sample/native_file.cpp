@@ -1,0 +1,190 @@
+#include "record/sample/native_file.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include <cstdlib>
+#include <span>
+
+#include "os/file_status.h"
+#include "support/text.h"
+
+namespace jitprobe::sample {
+namespace {
+
+// The registers' numbers in DWARF.
+#if defined(__x86_64__)
+constexpr int frame_pointer_register = 6;
+constexpr int stack_pointer_register = 7;
+#else
+constexpr int frame_pointer_register = 29;
+constexpr int stack_pointer_register = 31;
+#endif
+
+template <class Value>
+using Malloced = std::unique_ptr<Value, decltype(&std::free)>;
+
+Elf* open_elf(const os::Descriptor& file) {
+  elf_version(EV_CURRENT);
+  return file.is_open() ? elf_begin(file.get(), ELF_C_READ, nullptr) : nullptr;
+}
+
+struct SymbolTable {
+  std::span<const Elf64_Sym> symbols;
+  size_t names = 0;  // The section that holds them.
+};
+
+SymbolTable symbol_table(Elf* elf, uint32_t type) {
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    const Elf64_Shdr* header = elf64_getshdr(section);
+    const Elf_Data* data =
+        header != nullptr && header->sh_type == type ? elf_getdata(section, nullptr) : nullptr;
+    if (data == nullptr || data->d_buf == nullptr) continue;
+    return {{static_cast<const Elf64_Sym*>(data->d_buf), data->d_size / sizeof(Elf64_Sym)},
+            header->sh_link};
+  }
+  return {};
+}
+
+std::string text_or_empty(const char* text) { return text == nullptr ? "" : text; }
+
+std::optional<Dwarf_Die> unit_holding(Dwarf* dwarf, uint64_t address) {
+  // clang writes no index of addresses, so each unit is asked.
+  Dwarf_Die unit;
+  for (Dwarf_CU* at = nullptr;
+       dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &unit, nullptr) == 0;) {
+    if (dwarf_haspc(&unit, address) == 1) return unit;
+  }
+  return std::nullopt;
+}
+
+Dwarf_Word number_in(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value);
+  return value;
+}
+
+// The calls that were inlined around the address, the innermost first.
+std::vector<Dwarf_Die> inlined_calls_at(Dwarf_Die& unit, uint64_t address) {
+  Dwarf_Die* found = nullptr;
+  const int depth = dwarf_getscopes(&unit, address, &found);
+  const Malloced<Dwarf_Die> scopes(found, std::free);
+  if (depth <= 0) return {};
+  // That list goes on where the inlined function was defined, and this one where it was called.
+  Dwarf_Die* around = nullptr;
+  const int count = dwarf_getscopes_die(scopes.get(), &around);
+  const Malloced<Dwarf_Die> parents(around, std::free);
+  std::vector<Dwarf_Die> calls(around, around + std::max(count, 0));
+  std::erase_if(calls,
+                [](Dwarf_Die each) { return dwarf_tag(&each) != DW_TAG_inlined_subroutine; });
+  return calls;
+}
+
+std::optional<int64_t> saved_at(Dwarf_Frame* frame, int register_number) {
+  std::array<Dwarf_Op, 3> room{};
+  Dwarf_Op* steps = nullptr;
+  size_t count = 0;
+  if (dwarf_frame_register(frame, register_number, room.data(), &steps, &count) != 0 ||
+      count != 2 || steps[0].atom != DW_OP_call_frame_cfa || steps[1].atom != DW_OP_plus_uconst)
+    return std::nullopt;
+  return static_cast<int64_t>(steps[1].number);
+}
+
+}  // namespace
+
+NativeFile::NativeFile(const std::string& path)
+    : file_(os::is_regular_file(path) ? os::open_for_reading(path) : os::Descriptor()),
+      elf_(open_elf(file_), elf_end) {}
+
+std::optional<uint64_t> NativeFile::address_of_offset(uint64_t offset) const {
+  size_t count = 0;
+  const Elf64_Phdr* segments = elf64_getphdr(elf_.get());
+  if (segments == nullptr || elf_getphdrnum(elf_.get(), &count) != 0) return std::nullopt;
+  for (const Elf64_Phdr& segment : std::span(segments, count)) {
+    if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
+      return segment.p_vaddr + (offset - segment.p_offset);
+  }
+  return std::nullopt;
+}
+
+std::optional<uint64_t> NativeFile::exported_address(std::string_view name) const {
+  const SymbolTable table = symbol_table(elf_.get(), SHT_DYNSYM);
+  for (const Elf64_Sym& symbol : table.symbols) {
+    if (symbol.st_shndx == SHN_UNDEF) continue;
+    const char* own = elf_strptr(elf_.get(), table.names, symbol.st_name);
+    if (own != nullptr && own == name) return symbol.st_value;
+  }
+  return std::nullopt;
+}
+
+const NativeFile::Function* NativeFile::function_at(uint64_t address) {
+  auto known = functions_.upper_bound(address);
+  if (known == functions_.end() || known->second.begin > address) {
+    SymbolTable table = symbol_table(elf_.get(), SHT_SYMTAB);
+    if (table.symbols.empty()) table = symbol_table(elf_.get(), SHT_DYNSYM);
+    Function found{0, UINT64_MAX};
+    for (const Elf64_Sym& symbol : table.symbols) {
+      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_size == 0) continue;
+      const uint64_t end = symbol.st_value + symbol.st_size;
+      if (end <= address) {
+        found.begin = std::max(found.begin, end);
+      } else if (symbol.st_value > address) {
+        found.end = std::min(found.end, symbol.st_value);
+      } else {
+        found = {symbol.st_value, end,
+                 demangled(text_or_empty(elf_strptr(elf_.get(), table.names, symbol.st_name)))};
+        break;
+      }
+    }
+    known = functions_.insert_or_assign(found.end, found).first;
+  }
+  return known->second.name.empty() ? nullptr : &known->second;
+}
+
+const std::vector<NativeFile::SourceLine>& NativeFile::lines_at(uint64_t address) {
+  // Reading more than this would keep jitprobe from its other duties for seconds.
+  constexpr uint64_t largest_file = uint64_t{256} << 20U;
+  const auto [entry, is_new] = lines_.try_emplace(address);
+  std::vector<SourceLine>& lines = entry->second;
+  if (!is_new) return lines;
+  if (!debug_information_) {
+    const bool fits = os::status_of(file_.get()).value_or(os::FileStatus()).size <= largest_file;
+    debug_information_.emplace(
+        elf_ && fits ? dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr) : nullptr, dwarf_end);
+  }
+  auto unit = unit_holding(debug_information_->get(), address);
+  Dwarf_Line* row = unit ? dwarf_getsrc_die(&*unit, address) : nullptr;
+  Dwarf_Files* files = nullptr;
+  if (!unit || row == nullptr || dwarf_getsrcfiles(&*unit, &files, nullptr) != 0) return lines;
+  dwarf_lineno(row, &lines.emplace_back().line);
+  lines.back().file = text_or_empty(dwarf_linesrc(row, nullptr, nullptr));
+  for (Dwarf_Die& call : inlined_calls_at(*unit, address)) {
+    lines.back().function = text_or_empty(dwarf_diename(&call));
+    lines.push_back(
+        {text_or_empty(dwarf_filesrc(files, number_in(call, DW_AT_call_file), nullptr, nullptr)),
+         "", static_cast<int>(number_in(call, DW_AT_call_line))});
+  }
+  if (const Function* function = function_at(address)) lines.back().function = function->name;
+  return lines;
+}
+
+std::optional<NativeFile::UnwindRule> NativeFile::unwind_rule_at(uint64_t address) {
+  if (!unwind_tables_)
+    unwind_tables_.emplace(elf_ ? dwarf_getcfi_elf(elf_.get()) : nullptr, dwarf_cfi_end);
+  Dwarf_Frame* found = nullptr;
+  if (dwarf_cfi_addrframe(unwind_tables_->get(), address, &found) != 0) return std::nullopt;
+  const Malloced<Dwarf_Frame> frame(found, std::free);
+  Dwarf_Op* steps = nullptr;
+  size_t count = 0;
+  const auto return_address =
+      saved_at(frame.get(), dwarf_frame_info(frame.get(), nullptr, nullptr, nullptr));
+  if (!return_address || dwarf_frame_cfa(frame.get(), &steps, &count) != 0 || count != 1 ||
+      steps->atom != DW_OP_bregx ||
+      (steps->number != frame_pointer_register && steps->number != stack_pointer_register))
+    return std::nullopt;
+  return UnwindRule{steps->number == frame_pointer_register, static_cast<int64_t>(steps->number2),
+                    *return_address, saved_at(frame.get(), frame_pointer_register)};
+}
+
+}  // namespace jitprobe::sample

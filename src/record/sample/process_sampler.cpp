@@ -1,0 +1,219 @@
+#include "record/sample/process_sampler.h"
+
+#include "os/file_status.h"
+#include "os/process/proc.h"
+#include "support/text.h"
+#include "trace/process_key.h"
+
+namespace jitprobe::sample {
+namespace {
+
+using namespace std::chrono_literals;
+using trace::ThreadState;
+
+int key_of(int pid, uint64_t home_namespace) {
+  const uint64_t own = os::pid_namespace_of(format("/proc/{}/ns/pid", pid).c_str());
+  return own == home_namespace || own == 0
+             ? pid
+             : trace::process_key(os::innermost_id_of({pid, pid}), own, home_namespace);
+}
+
+bool is_on_a_core_or_disk(ThreadState state) {
+  return state == ThreadState::running || state == ThreadState::queued ||
+         state == ThreadState::reading;
+}
+
+}  // namespace
+
+ProcessSampler::ProcessSampler(int pid, uint64_t home_namespace, SharedTables& shared)
+    : pid_(pid),
+      own_pid_(os::innermost_id_of({pid, pid})),
+      key_(key_of(pid, home_namespace)),
+      home_namespace_(home_namespace),
+      shared_(shared) {}
+
+bool ProcessSampler::look(const Look& look, std::vector<int>& children) {
+  const auto status = os::status_of(os::ThreadId{pid_, pid_});
+  if (!status) {
+    for (auto& [id, thread] : threads_) record(thread, {}, look.midpoint());
+    return false;
+  }
+  if (!program_) parent_key_ = key_of(status->parent, home_namespace_);
+  if (std::exchange(program_id_, status->program) != status->program) program_.reset();
+  ProgramView& program = program_ ? *program_ : program_.emplace(pid_, shared_.files);
+  python_threads_.reset();
+  const bool is_main_busy = threads_.contains(pid_) && threads_[pid_].idle_looks == 0;
+  if (is_main_busy || threads_.empty() || look.number % 16 == 0) program.refresh(look.present);
+  if (status->thread_count != threads_.size() || look.number % 16 == 0) list_threads(look);
+
+  // While the main thread works, nobody is waiting for a thread that has long been idle.
+  const bool skips_idle = is_main_busy && is_on_a_core_or_disk(threads_[pid_].recorded.state);
+  for (auto entry = threads_.begin(); entry != threads_.end();) {
+    auto& [id, thread] = *entry;
+    const bool is_skipped =
+        skips_idle && thread.idle_looks > 4 && (look.number + static_cast<uint64_t>(id)) % 8 != 0;
+    entry = is_skipped || look_at(id, thread, look, children) ? std::next(entry)
+                                                              : threads_.erase(entry);
+  }
+  if (program.take_change())
+    program.add_record({.pid = key_, .parent = parent_key_, .main_thread = own_pid_},
+                       shared_.records);
+  return true;
+}
+
+void ProcessSampler::list_threads(const Look& look) {
+  for (const int id : os::threads_of(pid_)) {
+    const auto [entry, is_new] = threads_.try_emplace(id);
+    if (!is_new) continue;
+    entry->second.own_id = own_pid_ == pid_ ? id : os::innermost_id_of({pid_, id});
+    entry->second.last_look = look.previous;
+  }
+}
+
+std::optional<os::BlockingCall> ProcessSampler::read_call(int id) {
+  auto call = program_->calls.read({pid_, id});
+  if (call && call->state == ThreadState::running) return call;
+  const auto status = os::status_of(os::ThreadId{pid_, id});
+  if (!status) return std::nullopt;
+  if (!call) {
+    program_->note_refused_calls();
+    call = {status->state == 'R' ? ThreadState::running : ThreadState::blocked};
+  }
+  if (status->state == 'T' || status->state == 't') call->state = ThreadState::stopped;
+  return call;
+}
+
+// False if the thread is gone.
+bool ProcessSampler::look_at(int id, Thread& thread, const Look& look, std::vector<int>& children) {
+  const os::ScheduleCounters before =
+      std::exchange(thread.schedule, os::schedule_counters_of({pid_, id}));
+  const Nanos elapsed = look.present - std::exchange(thread.last_look, look.present);
+  const ThreadState was = thread.recorded.state;
+  if (thread.schedule == before && before.turns != 0 && was != ThreadState::running &&
+      was != ThreadState::queued) {
+    ++thread.idle_looks;
+    return true;
+  }
+  thread.idle_looks = 0;
+  const auto call = read_call(id);
+  if (!call) {
+    record(thread, {}, look.midpoint());
+    return false;
+  }
+  std::ranges::copy(os::children_of(os::ThreadId{pid_, id}), std::back_inserter(children));
+
+  Observation seen{.state = call->state, .call = call->name, .object = call->object};
+  const bool is_first = was == ThreadState::gone;
+  tell_running_apart(id, thread, is_first ? Nanos{} : elapsed,
+                     thread.schedule.queued - before.queued, seen);
+  seen.stack = read_stack(id, thread, *call, seen);
+  if (seen.state == ThreadState::lock) shared_.awaited_files.insert(seen.object);
+
+  const bool is_same_wait =
+      !is_on_a_core_or_disk(was) && seen.state == was && seen.stack == thread.recorded.stack;
+  thread.wakes = is_same_wait ? thread.wakes + 1 : 0;
+  seen.polls = thread.wakes >= 2 && thread.schedule.turns != 0;
+  record(thread, std::move(seen), is_first ? look.previous : look.midpoint());
+  return true;
+}
+
+// The kernel calls a thread running that waits for a core, or that copies a file as it arrives.
+void ProcessSampler::tell_running_apart(int id, Thread& thread, Nanos elapsed, Nanos queued,
+                                        Observation& seen) {
+  constexpr double storage_bytes_a_second = 20e6;
+  constexpr double cached_bytes_a_second = 400e6;
+  const os::ReadCounters before = std::exchange(thread.reads, os::read_counters_of({pid_, id}));
+  if (elapsed <= Nanos{}) return;
+  const uint64_t by_calls =
+      thread.reads.by_calls - std::min(before.by_calls, thread.reads.by_calls);
+  const uint64_t from_storage =
+      thread.reads.from_storage - std::min(before.from_storage, thread.reads.from_storage);
+  const double seconds = to_seconds(elapsed);
+  if (seen.state == ThreadState::running &&
+      (static_cast<double>(from_storage) > storage_bytes_a_second * seconds ||
+       static_cast<double>(by_calls) > cached_bytes_a_second * seconds))
+    seen.state = ThreadState::reading;
+  if (seen.state == ThreadState::reading || thread.recorded.state == ThreadState::reading)
+    thread.unrecorded_bytes += std::max(by_calls, from_storage);
+  if (seen.state == ThreadState::reading && seen.object.empty()) {
+    if (thread.recorded.state != ThreadState::reading) program_->refresh(thread.last_look, true);
+    const bool is_by_faults = by_calls < from_storage / 2;
+    if (is_by_faults) seen.object = program_->space.mapped_data();
+    if (!is_by_faults) seen.object = os::largest_file_open_in(pid_);
+    if (seen.object.empty() && thread.recorded.state == ThreadState::reading)
+      seen.object = thread.recorded.object;
+    // A page fault also blocks on the process's own memory map, with no file behind it.
+    if (seen.call.empty() && thread.unrecorded_bytes == 0) seen.state = ThreadState::running;
+  }
+
+  // Time in the queue is known only as a sum, so it is paid off in whole samples.
+  thread.unrecorded_queueing = std::min(thread.unrecorded_queueing + queued, elapsed * 16);
+  if (seen.state != ThreadState::running) {
+    thread.unrecorded_queueing = {};
+  } else if (thread.unrecorded_queueing >= elapsed) {
+    thread.unrecorded_queueing -= elapsed;
+    seen.state = ThreadState::queued;
+  }
+}
+
+std::optional<os::StackSnapshot> ProcessSampler::snapshot_of_running(int id, Thread& thread) {
+  // The machine's first perf event takes the kernel some milliseconds to set up.
+  constexpr Nanos least_work = 50ms;
+  constexpr long most_events = 8;  // Each locks some memory.
+  const auto has_event = [](const auto& entry) { return entry.second.cpu_samples != nullptr; };
+  if (!thread.cpu_samples && thread.schedule.on_cpu >= least_work &&
+      (id == pid_ || std::ranges::count_if(threads_, has_event) < most_events)) {
+    thread.cpu_samples = std::make_unique<os::CpuSamples>(id, 7ms);
+    if (const int error = thread.cpu_samples->error(); error != 0 && error != ESRCH)
+      program_->note_refused_perf(error);
+  }
+  return thread.cpu_samples ? thread.cpu_samples->newest() : std::nullopt;
+}
+
+uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCall& call,
+                                    Observation& seen) {
+  constexpr size_t stack_bytes = 32768;
+  const bool is_running = call.state == ThreadState::running;
+  PythonReader* python = program_->python();
+  if (python != nullptr && !python_threads_) python_threads_ = python->threads(own_pid_);
+  const auto snapshot = is_running ? snapshot_of_running(id, thread) : std::nullopt;
+
+  if (python != nullptr && python_threads_->contains(thread.own_id)) {
+    const PythonThread& state = python_threads_->at(thread.own_id);
+    seen.is_collecting = is_running && state.is_collecting;
+    auto stack = python->stack_of(state, shared_.stacks);
+    if (!stack) stack = python->stack_of(python->threads(own_pid_)[thread.own_id], shared_.stacks);
+    if (!stack || stack->empty()) return thread.recorded.stack;
+    if (std::exchange(thread.python_stack, *stack) != *stack || !is_running)
+      thread.native_function.reset();
+    if (const auto function =
+            snapshot ? program_->space.function_at(snapshot->program_counter, shared_.stacks)
+                     : std::nullopt)
+      thread.native_function = function;
+    if (thread.native_function && thread.native_function->code != 0)
+      stack->push_back(*thread.native_function);
+    return shared_.stacks.stack_id(*stack);
+  }
+
+  // The pools of a Python program's libraries have no line of the user's to show.
+  if (python != nullptr && id != pid_) return 0;
+  if (is_running) {
+    const Stack stack = snapshot ? program_->space.unwind(*snapshot, shared_.stacks) : Stack();
+    if (!stack.empty()) return shared_.stacks.stack_id(stack);
+    return is_on_a_core_or_disk(thread.recorded.state) ? thread.recorded.stack : 0;
+  }
+  return shared_.stacks.stack_id(
+      program_->space.unwind({call.program_counter, call.stack_pointer, std::nullopt,
+                              os::read_memory(pid_, call.stack_pointer, stack_bytes)},
+                             shared_.stacks));
+}
+
+void ProcessSampler::record(Thread& thread, Observation seen, Nanos time) {
+  if (seen == thread.recorded) return;
+  shared_.records.add(trace::Sample{time, key_, thread.own_id, seen.state, seen.stack, seen.call,
+                                    seen.object, seen.is_collecting, seen.polls,
+                                    std::exchange(thread.unrecorded_bytes, 0)});
+  thread.recorded = std::move(seen);
+}
+
+}  // namespace jitprobe::sample

@@ -1,0 +1,83 @@
+// Looks at the threads of one process, and records each whose doing has changed.
+#pragma once
+
+#include <map>
+
+#include "os/process/cpu_samples.h"
+#include "record/sample/program_view.h"
+
+namespace jitprobe::sample {
+
+// What the samplers of all processes share.
+struct SharedTables {
+  PendingRecords records;
+  StackTable stacks{records};
+  NativeFiles files;
+  std::set<std::string> awaited_files;
+};
+
+struct Look {
+  uint64_t number;
+  Nanos previous;
+  Nanos present;
+
+  // The best guess for when something that this look finds has happened.
+  Nanos midpoint() const { return previous + (present - previous) / 2; }
+};
+
+class ProcessSampler {
+ public:
+  // `home_namespace` is as in trace::process_key.
+  ProcessSampler(int pid, uint64_t home_namespace, SharedTables& shared);
+
+  // Adds the children that it finds. False once the process is gone.
+  bool look(const Look& look, std::vector<int>& children);
+
+ private:
+  struct Observation {
+    trace::ThreadState state = trace::ThreadState::gone;
+    uint64_t stack = 0;
+    std::string call;
+    std::string object;
+    bool is_collecting = false;
+    bool polls = false;
+
+    bool operator==(const Observation&) const = default;
+  };
+
+  struct Thread {
+    int own_id = 0;
+    Observation recorded;
+    os::ScheduleCounters schedule;
+    os::ReadCounters reads;
+    uint64_t unrecorded_bytes = 0;
+    Nanos unrecorded_queueing{};
+    Nanos last_look{};
+    uint64_t idle_looks = 0;
+    int wakes = 0;  // In its present wait.
+    Stack python_stack;
+    std::optional<StackFrame> native_function;
+    std::unique_ptr<os::CpuSamples> cpu_samples;
+  };
+
+  void list_threads(const Look& look);
+  bool look_at(int id, Thread& thread, const Look& look, std::vector<int>& children);
+  std::optional<os::BlockingCall> read_call(int id);
+  void tell_running_apart(int id, Thread& thread, Nanos elapsed, Nanos queued, Observation& seen);
+  std::optional<os::StackSnapshot> snapshot_of_running(int id, Thread& thread);
+  uint64_t read_stack(int id, Thread& thread, const os::BlockingCall& call, Observation& seen);
+  void record(Thread& thread, Observation seen, Nanos time);
+
+  int pid_;
+  int own_pid_;
+  int key_;
+  int parent_key_ = 0;
+  uint64_t home_namespace_;
+  SharedTables& shared_;
+  uint64_t program_id_ = 0;
+  std::optional<ProgramView> program_;
+  std::map<int, Thread> threads_;
+  std::optional<std::map<int, PythonThread>> python_threads_;  // Read once in each look.
+};
+
+}  // namespace jitprobe::sample

@@ -1,0 +1,124 @@
+#include "record/sample/program_view.h"
+
+#include "cuda/frameworks/frameworks.h"
+#include "os/clock.h"
+#include "os/process/proc.h"
+#include "support/text.h"
+
+namespace jitprobe::sample {
+namespace {
+
+bool is_sampled_variable(std::string_view entry) {
+  const std::string_view name = next_field(entry, '=');
+  return places_framework_cache(name) || steers_framework(name) || name == variable::home ||
+         name == variable::no_bytecode || name == variable::bytecode_folder ||
+         name == variable::openmp_threads || std::ranges::count(variable::ranks, name) != 0;
+}
+
+}  // namespace
+
+ProgramView::ProgramView(int pid, NativeFiles& files)
+    : space(pid, files), pid_(pid), executable_(os::link_target(format("/proc/{}/exe", pid))) {
+  if (const int error = os::memory_access_error(pid)) {
+    note_gap(
+        format("The kernel refused to let jitprobe read the memory of {} ({}), so its lines "
+               "are unknown. In a container, --cap-add SYS_PTRACE allows it.",
+               base_name(executable_), describe_errno(error)));
+  }
+}
+
+void ProgramView::note_gap(std::string sentence) {
+  has_changed_ |= gaps_.insert(std::move(sentence)).second;
+}
+
+void ProgramView::note_refused_calls() {
+  note_gap(
+      format("The kernel does not show the system calls of {}, so what it waits for is unknown.",
+             base_name(executable_)));
+}
+
+void ProgramView::note_refused_perf(int error) {
+  has_changed_ |= !std::exchange(lacks_perf_events_, true);
+  if (python_) return;  // Its lines are known anyway.
+  note_gap(
+      format("The kernel refused a perf event ({}), so the functions in which native code "
+             "computes are unknown. It takes kernel.perf_event_paranoid of at most 2, and in "
+             "a container --cap-add PERFMON.",
+             describe_errno(error)));
+}
+
+void ProgramView::find_python() {
+  const auto address_of = [this](std::string_view name) {
+    return space.find_symbol(name, executable_, "libpython3");
+  };
+  const auto code_type = address_of("PyCode_Type");
+  if (!code_type) return;
+  // Before 3.11 there is no Py_Version, and a function that is new in each release tells it.
+  std::optional<uint32_t> minor;
+  if (const auto version = address_of("Py_Version")) {
+    const auto number = os::read_value<uint32_t>(pid_, *version);
+    if (number.value_or(0) >> 24U != 3) return;  // It is still being mapped, or cannot be read.
+    minor = number.value_or(0) >> 16U & 0xFFU;
+  } else if (address_of("PyCMethod_New")) {
+    minor = address_of("PyGC_Enable") ? 10 : 9;
+  }
+  python_version_ = minor ? format("3.{}", *minor) : "older than 3.9";
+  has_changed_ = true;
+  const auto runtime = address_of("_PyRuntime");
+  const auto layout = runtime && minor
+                          ? find_python_layout(static_cast<int>(*minor), pid_, *runtime)
+                          : std::nullopt;
+  if (layout && runtime) {
+    python_.emplace(pid_, *layout, *runtime, *code_type);
+  } else {
+    note_gap(format("jitprobe cannot read the stacks of Python {}, so its lines are unknown.",
+                    python_version_));
+  }
+}
+
+// Frameworks set some of them as they run, which /proc does not show.
+std::vector<std::string> ProgramView::read_variables() {
+  constexpr size_t most_variables = 4096;
+  constexpr size_t longest_name = 64;
+  if (!environ_ && python_) environ_ = space.find_symbol("environ", executable_, "libc.so");
+  const uint64_t list = environ_ ? os::read_value<uint64_t>(pid_, *environ_).value_or(0) : 0;
+  std::vector<std::string> entries;
+  if (list == 0) entries = os::first_environment_of(pid_);
+  for (size_t index = 0; list != 0 && index < most_variables; ++index) {
+    const uint64_t entry = os::read_value<uint64_t>(pid_, list + index * 8).value_or(0);
+    if (entry == 0) break;
+    if (!is_sampled_variable(os::read_memory(pid_, entry, longest_name))) continue;
+    const std::string bytes = os::read_memory(pid_, entry, 4096);
+    entries.push_back(bytes.substr(0, bytes.find('\0')));
+  }
+  std::erase_if(entries, std::not_fn(is_sampled_variable));
+  std::ranges::transform(entries, entries.begin(), masked);
+  return entries;
+}
+
+bool ProgramView::refresh(Nanos present, bool at_once) {
+  using namespace std::chrono_literals;
+  if (present < next_refresh_ && !at_once) return false;
+  space.refresh();
+  if (python_version_.empty()) find_python();
+  if (std::vector<std::string> variables = read_variables(); variables != variables_) {
+    variables_ = std::move(variables);
+    has_changed_ = true;
+  }
+  pause_ = std::clamp<Nanos>(pause_ * 3 / 2, 5ms, 250ms);
+  next_refresh_ = present + pause_;
+  return true;
+}
+
+void ProgramView::add_record(trace::SampledProcess record, PendingRecords& records) const {
+  const std::vector<trace::Text> variables(variables_.begin(), variables_.end());
+  const std::vector<trace::Text> gaps(gaps_.begin(), gaps_.end());
+  record.executable = executable_;
+  record.python = python_version_;
+  record.variables = variables;
+  record.gaps = gaps;
+  record.lacks_perf_events = lacks_perf_events_;
+  records.add(record);
+}
+
+}  // namespace jitprobe::sample

@@ -1,0 +1,302 @@
+// Nothing records who woke whom. So a wait goes to the thread or child that stopped working as the
+// wait ended, and failing that to any that was working meanwhile. A launcher waits for its CUDA
+// children, whatever call it does that in.
+#include <set>
+
+#include "support/intervals.h"
+#include "timeline/activities/thread_segments.h"
+#include "timeline/build/steps.h"
+#include "timeline/ledger.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+using trace::ThreadState;
+using Effort = Segment::Effort;
+
+// A thread, or a child process with its own critical path.
+struct Helper {
+  const Segments* segments;
+  bool is_child = false;
+  std::optional<Nanos> first_kernel;  // If it or its descendants use CUDA; the latest among them.
+  std::vector<Nanos> finishes;        // When it went idle or ended.
+};
+
+struct ProcessNode {
+  int parent = 0;
+  int main_thread = 0;
+  bool uses_cuda = false;
+  std::optional<Nanos> first_kernel;
+  std::vector<int> children;
+  Segments path;
+};
+
+// How far apart two samples may put one moment.
+Nanos tolerance_at(const Timeline& timeline, Nanos time) {
+  return std::max<Nanos>(50ms, (time - timeline.start) / 100);
+}
+
+std::vector<Nanos> find_finishes(const Timeline& timeline, const Segments& segments) {
+  std::vector<Nanos> finishes;
+  for (const Segment& segment : segments) {
+    if (segment.effort == Effort::idle) continue;
+    if (!finishes.empty() && segment.start - finishes.back() < 50ms) finishes.pop_back();
+    finishes.push_back(segment.end);
+  }
+  std::erase(finishes, end_of_sampling(timeline));
+  return finishes;
+}
+
+// One wait of the main thread, whose time is given to helpers' segments.
+class WaitFiller {
+ public:
+  explicit WaitFiller(const Segment& wait) : wait_(wait), gaps_{{wait.start, wait.end}} {}
+
+  template <class Predicate>
+  void fill_from(const Helper& helper, Predicate is_wanted) {
+    std::vector<Interval> left;
+    for (Interval gap : gaps_) {
+      for (Segment& segment : clipped(*helper.segments, gap.start, gap.end)) {
+        if (!is_wanted(segment)) continue;
+        if (gap.start < segment.start) left.push_back({gap.start, segment.start});
+        gap.start = segment.end;
+        filled_.push_back(segment);
+      }
+      if (gap.start < gap.end) left.push_back(gap);
+    }
+    gaps_ = std::move(left);
+  }
+
+  void append_to(Segments& path, const CallStacks& stacks) {
+    for (Segment& segment : filled_) {
+      if (stacks[segment.where].own == 0 && (segment.where == 0 || stacks[wait_.where].own != 0))
+        segment.where = wait_.where;
+    }
+    for (const Interval& gap : gaps_) {
+      Segment& rest = filled_.emplace_back(wait_);
+      rest.start = gap.start;
+      rest.end = gap.end;
+    }
+    std::ranges::sort(filled_, {}, &Segment::start);
+    path.insert(path.end(), filled_.begin(), filled_.end());
+  }
+
+ private:
+  const Segment& wait_;
+  std::vector<Interval> gaps_;
+  Segments filled_;
+};
+
+auto up_to(Effort most) {
+  return [most](const Segment& segment) {
+    constexpr std::array order{Effort::work, Effort::outside_wait, Effort::peer_wait, Effort::idle};
+    return std::ranges::find(order, segment.effort) <= std::ranges::find(order, most);
+  };
+}
+
+class PathFinder {
+ public:
+  explicit PathFinder(const Timeline& timeline)
+      : timeline_(timeline), threads_(find_thread_segments(timeline)) {}
+
+  Segments find() {
+    const int root = timeline_.sampling.samples.front()->pid;
+    describe_processes(root);
+    std::vector<int> order{root};
+    for (size_t next = 0; next < order.size(); ++next)
+      std::ranges::copy(processes_[order[next]].children, std::back_inserter(order));
+    fill_gaps(threads_[{root, processes_[root].main_thread}], root);
+    for (auto pid = order.rbegin(); pid != order.rend(); ++pid) find_path_of(*pid);
+    return std::move(processes_[root].path);
+  }
+
+ private:
+  void describe_processes(int root) {
+    for (const Process& process : timeline_.processes) {
+      ProcessNode& node = processes_[process.pid];
+      node.main_thread = process.local_pid;
+      node.uses_cuda |= process.uses_cuda();
+      if (process.parent && timeline_.processes[*process.parent].pid != process.pid)
+        node.parent = timeline_.processes[*process.parent].pid;
+    }
+    for (const auto& [pid, sampled] : timeline_.sampling.processes) {
+      processes_[pid].main_thread = sampled->main_thread;
+      if (processes_[pid].parent == 0) processes_[pid].parent = sampled->parent;
+    }
+    for (const Span& span : timeline_.spans) {
+      auto& first_kernel = processes_[timeline_.processes[span.process].pid].first_kernel;
+      if (span.activity == Activity::launch)
+        first_kernel = std::min(first_kernel.value_or(span.end), span.end);
+    }
+    processes_.try_emplace(root);
+    for (auto& [pid, node] : processes_) {
+      if (node.uses_cuda && !node.first_kernel) node.first_kernel = timeline_.end;
+      if (pid != root)
+        processes_[processes_.contains(node.parent) ? node.parent : root].children.push_back(pid);
+    }
+  }
+
+  // The run goes on while the target is not seen, as when it has left a daemon behind.
+  void fill_gaps(Segments& segments, int pid) const {
+    Segments whole;
+    const auto fill_until = [&](Nanos time) {
+      const Nanos start = whole.empty() ? timeline_.start : whole.back().end;
+      if (start < time) whole.push_back({.start = start, .end = time, .pid = pid});
+    };
+    for (const Segment& segment : segments) {
+      fill_until(segment.start);
+      whole.push_back(segment);
+    }
+    fill_until(end_of_sampling(timeline_));
+    segments = std::move(whole);
+  }
+
+  std::vector<Helper> helpers_of(int pid) {
+    const ProcessNode& node = processes_[pid];
+    std::vector<Helper> helpers;
+    for (auto thread = threads_.lower_bound({pid, INT32_MIN});
+         thread != threads_.end() && thread->first.first == pid; ++thread) {
+      if (thread->first.second != node.main_thread) helpers.push_back({&thread->second});
+    }
+    for (const int child : node.children)
+      helpers.push_back({&processes_[child].path, true, processes_[child].first_kernel});
+    std::erase_if(helpers, [](const Helper& helper) {
+      return !helper.first_kernel &&
+             std::ranges::none_of(*helper.segments, up_to(Effort::peer_wait));
+    });
+    for (Helper& helper : helpers) helper.finishes = find_finishes(timeline_, *helper.segments);
+    std::ranges::stable_sort(helpers, std::greater{}, &Helper::first_kernel);
+    return helpers;
+  }
+
+  // `over` is when the wait ended, which may be many segments later.
+  void follow(const Segment& wait, Nanos over, const std::vector<const Helper*>& helpers,
+              WaitFiller& filler) const {
+    const Nanos tolerance = tolerance_at(timeline_, over);
+    const bool never_ends = over == end_of_sampling(timeline_);
+    std::vector<std::pair<Nanos, const Helper*>> finishers;
+    for (const Helper* helper : helpers) {
+      const auto later = std::ranges::upper_bound(helper->finishes, over + tolerance);
+      if (later != helper->finishes.begin() && *std::prev(later) > wait.start)
+        finishers.emplace_back(*std::prev(later), helper);
+    }
+    std::ranges::stable_sort(finishers, std::greater{},
+                             [](const auto& each) { return each.first; });
+    for (const auto& [finish, helper] : finishers) {
+      if (over - finish <= tolerance * 3 || (wait.effort != Effort::idle && over - finish <= 1s))
+        filler.fill_from(*helper, up_to(Effort::outside_wait));
+    }
+    if (wait.effort != Effort::idle) return;
+    for (const auto& [finish, helper] : finishers) filler.fill_from(*helper, up_to(Effort::work));
+    for (const Helper* helper : helpers) filler.fill_from(*helper, up_to(Effort::work));
+    for (const auto& [finish, helper] : finishers)
+      filler.fill_from(*helper, up_to(Effort::peer_wait));
+    if (wait.has_state(ThreadState::serving)) return;
+    // Libraries keep threads that wait for good. Only one in the user's code may be a hang's cause.
+    for (const Helper* helper : helpers) {
+      filler.fill_from(*helper, [&](const Segment& segment) {
+        if (helper->is_child && wait.has_state(ThreadState::child)) return true;
+        return segment.effort != Effort::idle &&
+               (never_ends || wait.kind == ActivityKind::unknown) &&
+               timeline_.sampling.stacks[segment.frame].own != 0;
+      });
+    }
+  }
+
+  static bool may_wait_for_helper(const Segment& segment) {
+    return segment.effort == Effort::idle ||
+           (segment.kind == ActivityKind::sleep && segment.sample != nullptr);
+  }
+
+  // A wait that wakes up now and then is still one wait.
+  static std::vector<Nanos> find_wait_ends(const Segments& own) {
+    std::vector<Nanos> ends(own.size());
+    const Segment* next_wait = nullptr;
+    Nanos over{};
+    for (size_t index = own.size(); index-- > 0;) {
+      if (!may_wait_for_helper(own[index])) continue;
+      if (next_wait == nullptr || next_wait->start - own[index].end > 30ms ||
+          next_wait->where != own[index].where)
+        over = own[index].end;
+      ends[index] = over;
+      next_wait = &own[index];
+    }
+    return ends;
+  }
+
+  void find_path_of(int pid) {
+    ProcessNode& node = processes_[pid];
+    const Segments& own = threads_[{pid, node.main_thread}];
+    const std::vector<Helper> helpers = helpers_of(pid);
+    const std::vector<Nanos> wait_ends = find_wait_ends(own);
+    std::set<Nanos> polling;  // The ends of the waits that do.
+    for (size_t index = 0; index < own.size(); ++index) {
+      if (own[index].sample != nullptr && own[index].sample->polls)
+        polling.insert(wait_ends[index]);
+    }
+    for (size_t index = 0; index < own.size(); ++index) {
+      const Segment& segment = own[index];
+      if (segment.effort == Effort::work || helpers.empty()) {
+        node.path.push_back(segment);
+        continue;
+      }
+      std::vector<const Helper*> alive;
+      for (const Helper& helper : helpers) {
+        if (!helper.segments->empty() && helper.segments->front().start < segment.end &&
+            helper.segments->back().end > segment.start)
+          alive.push_back(&helper);
+      }
+      WaitFiller filler(segment);
+      for (const Effort effort :
+           {Effort::work, Effort::outside_wait, Effort::peer_wait, Effort::idle}) {
+        for (const Helper* helper : alive) {
+          if (!node.uses_cuda && helper->first_kernel) filler.fill_from(*helper, up_to(effort));
+        }
+      }
+      if (segment.effort == Effort::idle ||
+          (may_wait_for_helper(segment) && polling.contains(wait_ends[index])))
+        follow(segment, wait_ends[index], alive, filler);
+      filler.append_to(node.path, timeline_.sampling.stacks);
+    }
+    for (Segment& segment : node.path) segment.is_for_cuda |= node.uses_cuda;
+    for (const Helper& helper : helpers)
+      node.first_kernel = std::max(node.first_kernel, helper.first_kernel);
+  }
+
+  const Timeline& timeline_;
+  ThreadSegments threads_;
+  std::map<int, ProcessNode> processes_;
+};
+
+// A span that is known to no thread, as a debugger's start, held up whichever was on the path.
+Segments with_threadless_spans(const Timeline& timeline, const Segments& path) {
+  std::vector<const Slice*> slices;
+  for (const Slice& slice : timeline.slices) {
+    const int thread = timeline.spans[slice.span].thread;
+    if (thread <= 0 || thread == no_thread) slices.push_back(&slice);
+  }
+  std::ranges::sort(slices, {}, &Slice::start);
+  Segments whole;
+  Nanos time = timeline.start;
+  for (const Slice* slice : slices) {
+    std::ranges::copy(clipped(path, time, slice->start), std::back_inserter(whole));
+    for (Segment& segment : clipped(path, std::max(time, slice->start), slice->end)) {
+      segment.span = slice->span;
+      segment.kind = kind_of(category_of(timeline, timeline.spans[slice->span]));
+      whole.push_back(segment);
+    }
+    time = std::max(time, slice->end);
+  }
+  std::ranges::copy(clipped(path, time, Nanos::max()), std::back_inserter(whole));
+  return whole;
+}
+
+}  // namespace
+
+void find_critical_path(Timeline& timeline) {
+  if (timeline.sampling.samples.empty()) return;
+  timeline.path = with_threadless_spans(timeline, PathFinder(timeline).find());
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,64 @@
+// timeline/activities/ says what the start was doing at each moment. Each thread's samples, spans
+// and driver calls become segments. The critical path is the main thread's segments, and while that
+// waits, those of the thread or process that it waits for.
+#pragma once
+
+#include <map>
+
+#include "timeline/activities/kind.h"
+#include "timeline/activities/stacks.h"
+
+namespace jitprobe::analysis {
+
+// A stretch of time in which one thread did one thing at one line.
+struct Segment {
+  // Of two threads, the path prefers the one that is doing the earlier of these.
+  enum class Effort : uint8_t {
+    work,
+    outside_wait,  // For a clock, a file, a server or a person.
+    peer_wait,     // For another rank, which may be in this run.
+    idle,          // For another thread or a child.
+  };
+
+  Nanos start{};
+  Nanos end{};
+  ActivityKind kind = ActivityKind::unknown;
+  Effort effort = Effort::idle;
+  int pid = 0;
+  FrameIndex frame = 0;
+  FrameIndex where = 0;  // A thread with no line of the user's has that of the one that waits.
+  const trace::Sample* sample = nullptr;
+  const trace::DriverCalls* calls = nullptr;
+  std::optional<size_t> span;
+  const Framework* framework = nullptr;
+  bool is_cacheable = false;
+  bool is_for_cuda = false;  // Its process uses CUDA, or one that waits for it does.
+  trace::Text object;        // The file, address or program that it is about.
+  double bytes_read_a_second = 0;
+
+  Nanos duration() const { return end - start; }
+  bool has_state(trace::ThreadState state) const {
+    return sample != nullptr && sample->state == state;
+  }
+};
+
+// In order of time, with no overlap.
+using Segments = std::vector<Segment>;
+
+// The records that the segments are made from.
+struct Sampling {
+  CallStacks stacks;
+  std::map<int, const trace::SampledProcess*> processes;  // The last of each.
+  std::vector<const trace::Sample*> samples;
+  std::vector<const trace::DriverCalls*> calls;
+  std::map<std::pair<trace::Text, trace::Text>, FrameIndex> call_sites;
+  std::vector<const trace::Retry*> retries;
+  std::map<trace::Text, std::vector<const trace::AwaitedFile*>> awaited_files;
+  std::vector<const trace::FrameworkCache*> caches;
+  const trace::SamplingEnd* end = nullptr;
+};
+
+// The part of `segments` that lies between the two times.
+Segments clipped(const Segments& segments, Nanos start, Nanos end);
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,181 @@
+#include "timeline/activities/stacks.h"
+
+#include "cuda/frameworks/lookup.h"
+#include "cuda/image/vendor.h"
+#include "support/installed_code.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using Role = Frame::Role;
+using Functions = Framework::Functions;
+
+bool is_python(const trace::Code& code) { return code.binary.empty(); }
+
+bool is_own_python(trace::Text file) {
+  constexpr size_t hashed_name_length = 40;
+  const trace::Text name = base_name(file);
+  // Compilers name the modules that they generate by a hash.
+  const bool is_generated = name.size() >= hashed_name_length && !contains(name, "_");
+  const bool is_console_script = contains(file, "/bin/") && !contains(name, ".");
+  return !file.starts_with('<') && !is_generated && !is_console_script && !is_installed_code(file);
+}
+
+bool is_own_native(const trace::Code& code) {
+  if (!code.file.empty()) return !is_installed_code(code.file) && !contains(code.file, "tmpxft_");
+  // The CUDA runtime and the C++ library may be linked into the user's own file.
+  const trace::Text name = code.function;
+  const bool is_runtime =
+      name.empty() || name.starts_with('_') || name.starts_with("libcudart_") ||
+      contains(name, "std::") ||
+      (name.size() > 4 && name.starts_with("cuda") && upper(name[4]) == name[4] && name[4] != '_');
+  return !is_runtime && !is_installed_code(code.binary) && !image::is_vendor_library(code.binary);
+}
+
+// What a frame belongs to: a Python package, or an executable. Empty for what any program uses.
+trace::Text program_of(const trace::Code& code) {
+  if (is_python(code)) return python_package_of(code.file);
+  const trace::Text name = base_name(code.binary);
+  return contains(name, ".so") || name.starts_with("python") ? "" : code.binary;
+}
+
+trace::Text name_of_own_module(trace::Text file) {
+  if (base_name(file) == "__init__.py") return base_name(first(file, file.rfind('/')));
+  return first(base_name(file), base_name(file).rfind('.'));
+}
+
+}  // namespace
+
+CallStacks::KnownCode CallStacks::classify(const trace::Code& code) {
+  KnownCode known{&code, is_python(code) ? is_own_python(code.file) : is_own_native(code)};
+  if (code.file.starts_with("<frozen importlib._bootstrap")) {
+    if (code.function == "_find_and_load" || code.function == "exec_module")
+      known.role = Role::import;
+    if (code.function == "source_to_code" || code.function == "_cache_bytecode" ||
+        code.function == "_code_to_timestamp_pyc")
+      known.role = Role::bytecode;
+  }
+  const auto listing = [&code](std::string_view Functions::*list) {
+    return framework_listing(list, is_python(code) ? code.file : code.binary, code.function);
+  };
+  for (const auto& [role, list] : {std::pair(Role::compile, &Functions::compile),
+                                   std::pair(Role::autotune, &Functions::autotune),
+                                   std::pair(Role::random_init, &Functions::random_init),
+                                   std::pair(Role::peer_wait, &Functions::peer_wait),
+                                   std::pair(Role::lock_wait, &Functions::lock_wait)}) {
+    if (const Framework* framework = listing(list)) {
+      known.role = role;
+      known.framework = framework;
+    }
+  }
+  if (listing(&Functions::cacheable) != nullptr) known.is_cacheable = true;
+  if (listing(&Functions::uncacheable) != nullptr) known.is_cacheable = false;
+  known.is_backend = listing(&Functions::once_per_compile) != nullptr;
+  return known;
+}
+
+void CallStacks::add(const trace::Code& code) { codes_[code.id] = classify(code); }
+
+void CallStacks::add_role(Frame& frame, const KnownCode& code) const {
+  const bool is_compiling = frame.role == Role::compile || frame.role == Role::autotune;
+  const bool enters_compiler = code.role == Role::compile || code.role == Role::autotune;
+  // Tuning compiles its candidates, and a compiler may run an initialiser on fake tensors.
+  const bool is_part_of_outer =
+      code.role == frame.role || (code.role == Role::compile && frame.role == Role::autotune) ||
+      (is_compiling && (code.role == Role::random_init || code.role == Role::peer_wait));
+  if (enters_compiler && frame.framework == nullptr) {
+    frame.framework = code.framework;
+    frame.framework_caller = frame.parent;
+  }
+  if (code.role != Role::none && !is_part_of_outer) {
+    frame.role = code.role;
+    frame.role_frame = frames_.size();
+  }
+  if (code.is_backend && framework_listing(&Functions::once_per_compile, code.record->file,
+                                           code.record->function) == frame.framework)
+    frame.is_in_backend = true;
+  frame.is_cacheable = frame.role != Role::import && code.is_cacheable.value_or(frame.is_cacheable);
+}
+
+void CallStacks::add_frame(FrameIndex parent, const KnownCode& known, int line) {
+  const trace::Code& code = *known.record;
+  const FrameIndex index = frames_.size();
+  Frame frame = frames_[parent];
+  frame.code = &code;
+  frame.line = line;
+  frame.parent = parent;
+  add_role(frame, known);
+
+  const bool is_command = parent == 0 && (code.file == "<string>" || code.file == "<stdin>");
+  const bool is_below_python = !is_python(code) && frame.python != 0;
+  const trace::Text program = is_below_python ? "" : program_of(code);
+  if ((known.is_own || is_command) && !is_below_python) {
+    frame.own = index;
+    frame.called_package = {};
+  } else if (frame.called_package.empty()) {
+    frame.called_package = program;
+  }
+  if (!program.empty() &&
+      (frame.program == 0 || program == program_of(*frames_[frame.program].code)))
+    frame.program = index;
+  if (is_python(code)) frame.python = index;
+  // The standard library counts toward its importer.
+  if (frame.role == Role::import && code.function == "<module>" &&
+      (known.is_own || !program.empty()))
+    frame.importing = known.is_own ? name_of_own_module(code.file) : program;
+  frames_.push_back(frame);
+}
+
+void CallStacks::add(const trace::Frames& frames) {
+  FrameIndex parent = find(frames.parent);
+  uint64_t id = frames.id;
+  for (trace::Text rest = frames.chain; !rest.empty(); ++id) {
+    trace::Text line = next_field(rest, ' ');
+    const auto code = codes_.find(parse_number<uint64_t>(next_field(line, ':')).value_or(0));
+    if (code != codes_.end()) {
+      add_frame(parent, code->second, parse_number<int>(line).value_or(0));
+      parent = frames_.size() - 1;
+    }
+    index_of_id_[id] = parent;
+  }
+}
+
+FrameIndex CallStacks::find(uint64_t id) const {
+  const auto found = index_of_id_.find(id);
+  return found == index_of_id_.end() ? 0 : found->second;
+}
+
+std::string CallStacks::place_of(FrameIndex index) const {
+  const Frame& frame = frames_[index];
+  if (frame.code == nullptr) return "";
+  const trace::Code& code = *frame.code;
+  if (!code.file.empty() && frame.line != 0) return format("{}:{}", code.file, frame.line);
+  const trace::Text file = code.file.empty() ? code.binary : code.file;
+  return code.function.empty() ? std::string(file) : format("{} in {}", code.function, file);
+}
+
+std::string CallStacks::function_of(FrameIndex index) const {
+  const trace::Code* code = frames_[index].code;
+  if (code == nullptr) return "";
+  if (!is_python(*code))
+    return format("{}{}{}", code->function, code->function.empty() ? "" : " in ",
+                  base_name(code->binary));
+  trace::Text path = base_name(code->file);
+  if (const trace::Text package = python_package_of(code->file); !package.empty()) {
+    path = after(code->file, static_cast<size_t>(package.data() - code->file.data()));
+  } else if (const size_t library = code->file.rfind("/python3"); library != trace::Text::npos) {
+    path = after(code->file, code->file.find('/', library + 1) + 1);
+  }
+  std::string module(first(path, std::min(path.rfind(".py"), path.rfind("/__init__"))));
+  std::ranges::replace(module, '/', '.');
+  return format("{}.{}", module, code->function);
+}
+
+std::string short_place(std::string_view place) {
+  const size_t path = place.starts_with('/') ? 0 : place.find(" in /");
+  if (path == 0 || path == std::string_view::npos) return std::string(base_name(place));
+  return format("{} in {}", first(place, path), base_name(place));
+}
+
+}  // namespace jitprobe::analysis

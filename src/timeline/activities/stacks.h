@@ -1,0 +1,86 @@
+// The sampled stacks of a trace, as one tree of frames. Each frame also holds what is true of the
+// whole stack that ends in it, so no question needs a walk.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "cuda/frameworks/frameworks.h"
+#include "trace/trace.h"
+
+namespace jitprobe::analysis {
+
+// An index in CallStacks. The root, 0, is the stack that was not seen.
+using FrameIndex = size_t;
+
+struct Frame {
+  // What the innermost function that jitprobe knows is for.
+  enum class Role : uint8_t {
+    none,
+    import,
+    bytecode,
+    compile,
+    autotune,
+    random_init,
+    peer_wait,
+    lock_wait
+  };
+
+  const trace::Code* code = nullptr;
+  int line = 0;
+  FrameIndex parent = 0;
+
+  FrameIndex own = 0;      // The innermost line of the user's own code.
+  FrameIndex program = 0;  // The innermost in the outermost package or executable.
+  FrameIndex python = 0;   // The innermost in Python.
+  Role role = Role::none;
+  FrameIndex role_frame = 0;
+  const Framework* framework = nullptr;  // The outermost that is compiling or tuning,
+  FrameIndex framework_caller = 0;       // and who called it.
+  bool is_cacheable = false;
+  bool is_in_backend = false;  // In a function that runs once for each compile.
+  trace::Text importing;       // The innermost package whose top level is running.
+  trace::Text called_package;  // The first package below the user's line.
+
+  // An installed program, such as a server, has no line of the user's.
+  FrameIndex where() const { return own != 0 ? own : program; }
+};
+
+class CallStacks {
+ public:
+  void add(const trace::Code& code);
+  void add(const trace::Frames& frames);
+
+  FrameIndex find(uint64_t id) const;
+  const Frame& operator[](FrameIndex index) const { return frames_[index]; }
+
+  // "FILE:LINE", or "FUNCTION in FILE" for native code without lines. Empty for the root.
+  std::string place_of(FrameIndex index) const;
+
+  // "torch.nn.init.normal_", or "FUNCTION in libname.so".
+  std::string function_of(FrameIndex index) const;
+
+ private:
+  struct KnownCode {
+    const trace::Code* record = nullptr;
+    bool is_own = false;
+    Frame::Role role = Frame::Role::none;
+    const Framework* framework = nullptr;
+    std::optional<bool> is_cacheable;
+    bool is_backend = false;
+  };
+
+  static KnownCode classify(const trace::Code& code);
+  void add_role(Frame& frame, const KnownCode& code) const;
+  void add_frame(FrameIndex parent, const KnownCode& code, int line);
+
+  std::unordered_map<uint64_t, KnownCode> codes_;
+  std::unordered_map<uint64_t, FrameIndex> index_of_id_;
+  std::vector<Frame> frames_{1};
+};
+
+// A place with its file's name for its path.
+std::string short_place(std::string_view place);
+
+}  // namespace jitprobe::analysis

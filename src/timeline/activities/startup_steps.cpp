@@ -1,0 +1,96 @@
+#include "timeline/activities/startup_steps.h"
+
+#include <functional>
+#include <set>
+
+namespace jitprobe::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Programs import and look into caches for a moment at any time, even as they exit.
+void add_long_steps(const Segments& path, std::vector<Interval>& steps) {
+  using enum ActivityKind;
+  Interval burst{};
+  Nanos busy{};
+  for (const Segment& segment : path) {
+    const ActivityKind kind = segment.kind;
+    if (kind != import && kind != bytecode && kind != framework_compile && kind != autotune)
+      continue;
+    if (segment.start - burst.end > 100ms) busy = {};
+    busy += segment.duration();
+    burst = {segment.start, segment.end};
+    if (busy >= 100ms) steps.push_back(burst);
+  }
+}
+
+// A program that builds a graph for each step has launched some by then.
+Nanos start_of_graph_loop(const Timeline& timeline) {
+  constexpr size_t launches_of_a_loop = 8;
+  std::vector<Nanos> launches;
+  for (const Span& span : timeline.spans) {
+    if (span.record->call == "cuGraphLaunch") launches.push_back(span.start);
+  }
+  std::ranges::sort(launches);
+  return launches.size() < launches_of_a_loop ? Nanos::max() : launches[launches_of_a_loop - 1];
+}
+
+void add_driver_steps(const Timeline& timeline, const Segments& path,
+                      std::vector<Interval>& steps) {
+  constexpr uint64_t large = uint64_t{4} << 20U;
+  const Nanos graph_loop = start_of_graph_loop(timeline);
+  // For each line, the last of its calls that counted; null once it has come round again.
+  std::map<std::pair<trace::CallKind, std::string>, const trace::DriverCalls*> lines;
+  for (const Segment& segment : path) {
+    const trace::DriverCalls* calls = segment.calls;
+    if (calls == nullptr) continue;
+    if (calls->kind == trace::CallKind::capture && segment.start < graph_loop)
+      steps.push_back({segment.start, segment.end});
+    if ((calls->kind != trace::CallKind::pin && calls->kind != trace::CallKind::upload) ||
+        calls->bytes < large)
+      continue;
+    const auto [line, is_first] =
+        lines.try_emplace({calls->kind, timeline.sampling.stacks.place_of(segment.where)}, calls);
+    if (line->second != nullptr && line->second != calls)
+      line->second = calls->follows_launch ? nullptr : calls;
+    if (line->second != nullptr) steps.push_back({segment.start, segment.end});
+  }
+}
+
+}  // namespace
+
+std::vector<Interval> find_startup_steps(const Timeline& timeline) {
+  // What a wrapper script runs after the CUDA program is not that program's start.
+  Segments path = timeline.path;
+  if (std::ranges::any_of(timeline.processes, &Process::uses_cuda))
+    std::erase_if(path, std::not_fn(&Segment::is_for_cuda));
+  std::vector<Interval> steps;
+  add_long_steps(path, steps);
+  add_driver_steps(timeline, path, steps);
+  return steps;
+}
+
+Nanos preparation_within(const Timeline& timeline, Interval interval) {
+  using enum ActivityKind;
+  constexpr long calls_of_a_loop = 8;
+  const auto is_within = [interval](const trace::DriverCalls* calls) {
+    return calls->time > interval.start + 1s && calls->time < interval.end - 1s &&
+           calls->kind != trace::CallKind::alloc;
+  };
+  // Only the loader source would have seen a loop's calls.
+  if (timeline.sampling.calls.empty() ||
+      std::ranges::count_if(timeline.sampling.calls, is_within) >= calls_of_a_loop)
+    return {};
+  Nanos time{};
+  for (const Segment& segment : clipped(timeline.path, interval.start, interval.end)) {
+    const ActivityKind kind = segment.kind;
+    const bool waits_for_start =
+        segment.effort != Segment::Effort::idle &&
+        (kind == lock_wait || segment.effort == Segment::Effort::peer_wait) && kind != gpu_wait;
+    if (kind == compute || kind == file_read || kind == gc || kind == cpu_wait || waits_for_start)
+      time += segment.duration();
+  }
+  return time;
+}
+
+}  // namespace jitprobe::analysis

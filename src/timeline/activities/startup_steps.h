@@ -1,0 +1,15 @@
+// What on the critical path shows that a program is still starting, beyond the driver's own events.
+#pragma once
+
+#include "support/intervals.h"
+#include "timeline/timeline.h"
+
+namespace jitprobe::analysis {
+
+// Imports, compiles, autotuning, graph captures, and each line's first pinning and large copies.
+std::vector<Interval> find_startup_steps(const Timeline& timeline);
+
+// How much of the interval went to preparing on the host, with no loop running on the GPU.
+Nanos preparation_within(const Timeline& timeline, Interval interval);
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,230 @@
+#include "timeline/activities/totals.h"
+
+#include <set>
+
+#include "support/python_package.h"
+#include "support/text.h"
+#include "timeline/activities/thread_segments.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+using trace::ThreadState;
+
+constexpr Text no_samples = "no samples were taken";
+
+std::string executable_of(const Timeline& timeline, int pid) {
+  const auto process = timeline.sampling.processes.find(pid);
+  return process == timeline.sampling.processes.end() ? ""
+                                                      : std::string(process->second->executable);
+}
+
+// The function of a library that the user's line was in. Empty if it was in none.
+std::string library_function_of(const Timeline& timeline, const Segment& segment) {
+  const CallStacks& stacks = timeline.sampling.stacks;
+  const Frame& frame = stacks[segment.frame];
+  if (frame.role == Frame::Role::random_init) return stacks.function_of(frame.role_frame);
+  if (frame.python != 0 && frame.python != frame.own) return stacks.function_of(frame.python);
+  // A program of the system, such as sleep or tar, says more by its name.
+  if (frame.own == 0 && frame.python == 0) return executable_of(timeline, segment.pid);
+  return segment.frame == frame.own ? "" : stacks.function_of(segment.frame);
+}
+
+std::string describe_unknown(const Segment& segment) {
+  if (segment.sample == nullptr) return std::string(no_samples);
+  if (segment.has_state(ThreadState::child)) return "a child process that was not sampled";
+  if (segment.has_state(ThreadState::stopped)) return "stopped by a signal or a debugger";
+  if (segment.sample->call.empty()) return "a wait that the kernel does not show";
+  return format("{}{}{}", segment.sample->call, segment.object.empty() ? "" : " on ",
+                segment.object);
+}
+
+class ActivitySum {
+ public:
+  void add(const ActivityTotal& part) {
+    auto [entry, is_new] = totals_.try_emplace({part.kind, part.where, part.inside}, part);
+    if (is_new) return;
+    entry->second.time += part.time;
+    entry->second.calls += part.calls;
+    entry->second.bytes += part.bytes;
+  }
+
+  Activities largest_first() const {
+    Activities list;
+    for (const auto& [key, total] : totals_) {
+      if (total.time > Nanos{}) list.push_back(total);
+    }
+    std::ranges::stable_sort(list, std::greater{}, &ActivityTotal::time);
+    return list;
+  }
+
+ private:
+  std::map<std::tuple<ActivityKind, std::string, std::string>, ActivityTotal> totals_;
+};
+
+// Those that are too small to matter first lose what they were inside, and then where they were.
+Activities without_small_ones(Activities list, Nanos total) {
+  for (std::string ActivityTotal::*detail : {&ActivityTotal::inside, &ActivityTotal::where}) {
+    ActivitySum sum;
+    for (ActivityTotal& each : list) {
+      if (each.time < total / 200 && each.kind != ActivityKind::unknown) (each.*detail).clear();
+      sum.add(each);
+    }
+    list = sum.largest_first();
+  }
+  return list;
+}
+
+ActivityTotal total_of(const Timeline& timeline, const Segment& segment) {
+  ActivityTotal total{segment.kind, segment.duration(),
+                      timeline.sampling.stacks.place_of(segment.where),
+                      describe_inside(timeline, segment)};
+  if (segment.kind == ActivityKind::file_read)
+    total.bytes = static_cast<uint64_t>(segment.bytes_read_a_second * to_seconds(total.time));
+  return total;
+}
+
+}  // namespace
+
+std::string describe_inside(const Timeline& timeline, const Segment& segment) {
+  using enum ActivityKind;
+  const Frame& frame = timeline.sampling.stacks[segment.frame];
+  const Text owner = segment.span ? timeline.spans[*segment.span].owner : "";
+  switch (segment.kind) {
+    case import:
+    case bytecode:
+      if (!python_package_of(owner).empty()) return std::string(python_package_of(owner));
+      return std::string(frame.importing.empty() ? "the standard library" : frame.importing);
+    case framework_compile:
+    case autotune:
+      return std::string(segment.framework == nullptr ? "" : segment.framework->name);
+    case pin_memory:
+    case gpu_alloc:
+    case copy:
+    case gpu_wait:
+      return std::string(segment.calls == nullptr ? "" : segment.calls->call);
+    case graph_capture:
+    case gc:
+    case cpu_wait:
+      return "";
+    case unknown:
+      return describe_unknown(segment);
+    case file_read:
+      return std::string(segment.object);
+    case lock_wait:
+    case network_wait:
+    case input_wait:
+      if (segment.has_state(ThreadState::serving)) return format("clients on {}", segment.object);
+      if (!segment.object.empty()) return std::string(segment.object);
+      [[fallthrough]];
+    case sleep:
+    case compute:
+      return library_function_of(timeline, segment);
+    default:
+      return std::string(owner);
+  }
+}
+
+Activities sum_activities(const Timeline& timeline, Nanos start, Nanos end) {
+  ActivitySum sum;
+  Nanos left = end - start;
+  std::set<const trace::DriverCalls*> counted;
+  for (const Segment& segment : clipped(timeline.path, start, end)) {
+    ActivityTotal part = total_of(timeline, segment);
+    const bool is_the_calls =
+        segment.calls != nullptr &&
+        (part.inside == segment.calls->call || part.kind == ActivityKind::graph_capture);
+    if (is_the_calls && counted.insert(segment.calls).second) {
+      part.calls = segment.calls->count;
+      part.bytes = segment.calls->bytes;
+    }
+    left -= part.time;
+    sum.add(part);
+  }
+  sum.add({.time = left, .inside = std::string(no_samples)});
+  return without_small_ones(sum.largest_first(), end - start);
+}
+
+Activities activities_of_ledger(const Timeline& timeline, const Ledger& ledger,
+                                const OwnTime& own) {
+  ActivitySum sum;
+  Nanos total{};
+  Nanos left = ledger.rows[Category::program].time;
+  const auto take = [&](ActivityTotal part) {
+    part.time = std::clamp(part.time, Nanos{}, std::max(left, Nanos{}));
+    left -= part.time;
+    sum.add(part);
+  };
+  Nanos unnamed_imports = own.importing;
+  for (const Package& package : own.packages) {
+    take({ActivityKind::import, package.importing, "", package.name});
+    unnamed_imports -= package.importing;
+  }
+  take({ActivityKind::import, unnamed_imports});
+  const IntervalSet own_time(ledger.own_time);
+  for (const trace::DriverCalls* calls : timeline.sampling.calls) {
+    const Nanos time = own_time.within({calls->time, calls->time + calls->busy});
+    if (time > Nanos{})
+      take({kind_of(calls->kind), time, std::string(calls->caller), std::string(calls->call),
+            calls->count, calls->bytes});
+  }
+  sum.add({.time = left, .inside = std::string(no_samples)});
+  for (const LedgerRow& row : ledger.rows) {
+    total += row.time;
+    if (row.category == Category::program) continue;
+    left = row.time;
+    for (const OwnerShare& share : row.owners)
+      take({kind_of(row.category), share.time, "", share.owner});
+    take({kind_of(row.category), left});
+  }
+  return without_small_ones(sum.largest_first(), total);
+}
+
+std::optional<ActivityTotal> activity_at(const Timeline& timeline, Nanos time) {
+  // A wait that wakes up now and then, or a step that collects garbage, is still one.
+  const Nanos blip = std::max<Nanos>(150ms, (time - timeline.start) / 100);
+  time = std::min(time, end_of_sampling(timeline));
+  const Activities last = sum_activities(timeline, std::max(timeline.start, time - blip), time);
+  if (timeline.path.empty() || last.empty()) return std::nullopt;
+  ActivityTotal activity = last.front();
+  Nanos since = time;
+  for (auto segment = timeline.path.rbegin();
+       segment != timeline.path.rend() && since - segment->end <= blip; ++segment) {
+    if (segment->start < time && segment->kind == activity.kind &&
+        timeline.sampling.stacks.place_of(segment->where) == activity.where)
+      since = segment->start;
+  }
+  activity.time = time - since;
+  activity.calls = activity.bytes = 0;
+  return activity;
+}
+
+Nanos time_of(const Activities& activities, ActivityKind kind) {
+  Nanos time{};
+  for (const ActivityTotal& each : activities) time += each.kind == kind ? each.time : Nanos{};
+  return time;
+}
+
+std::string describe_doing(const ActivityTotal& activity) {
+  using enum ActivityKind;
+  const ActivityKind kind = activity.kind;
+  const std::string& inside = activity.inside;
+  std::string text(names_of(kind).doing);
+  if (kind == lock_wait && inside.starts_with('/')) {
+    text += " on the file " + inside;
+  } else if (kind == lock_wait) {
+    text += " for a lock or another thread" + (inside.empty() ? "" : " in " + inside);
+  } else if (inside.empty()) {
+    text += kind == file_read ? " a file" : "";
+  } else if (kind == import || kind == file_read) {
+    text += " " + inside;
+  } else if (kind == framework_compile || kind == autotune || kind == compute || kind == sleep) {
+    text += " in " + short_place(inside);
+  } else {
+    text += format(" ({})", inside);
+  }
+  return activity.where.empty() ? text : format("{}, at {}", text, short_place(activity.where));
+}
+
+}  // namespace jitprobe::analysis
