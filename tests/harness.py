@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import select
+import socket
 import subprocess
 import time
 from dataclasses import dataclass
@@ -67,7 +68,9 @@ class Report(dict):
     @property
     def blamed(self):
         # Whether a test's folder outlives its container depends on where the tests run.
-        findings = [finding for finding in self["findings"] if finding["id"] != "cache-ephemeral"]
+        # So does whether it had a core to itself.
+        by_chance = ("cache-ephemeral", "oversubscribed")
+        findings = [finding for finding in self["findings"] if finding["id"] not in by_chance]
         return {(finding["id"], os.path.basename(finding["owner"])) for finding in findings}
 
     @property
@@ -144,6 +147,11 @@ def run(folder, command, flags=(), **options):
 def with_fix(finding, command):
     """The command behind a shell that has first been given the finding's fix, as printed."""
     return ["bash", "-ec", "\n".join([*finding["fix_commands"], 'exec "$@"']), "bash", *command]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
 
 
 def wait_until(condition, seconds=20):

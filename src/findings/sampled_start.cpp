@@ -77,8 +77,14 @@ bool SampledStart::never_ended(const Selection& selection) const {
 }
 
 Variables SampledStart::variables_of(const Selection& selection) const {
-  const auto process = timeline.sampling.processes.find(selection.main_segment().pid);
-  return process == timeline.sampling.processes.end() ? Variables() : process->second->variables;
+  // Only Python's are recorded, and a compiler that it starts has the same.
+  const auto& processes = timeline.sampling.processes;
+  auto process = processes.find(selection.main_segment().pid);
+  for (size_t steps = 0; process != processes.end() && steps < processes.size(); ++steps) {
+    if (!process->second->python.empty()) return process->second->variables;
+    process = processes.find(process->second->parent);
+  }
+  return {};
 }
 
 }  // namespace jitprobe::analysis

@@ -63,8 +63,7 @@ Json rows_of(const Lane& lane, Texts& texts) {
 
 std::string chart_data(std::span<const Chart> charts) {
   Texts texts;
-  Json data{{"labels", {{"nvtx", "NVTX range"}, {"import", "Python import"}}},
-            {"lanes", Json::array()}};
+  Json data{{"labels", {{"nvtx", "NVTX range"}}}, {"lanes", Json::array()}};
   for (const analysis::ActivityNames& kind : analysis::activity_kinds)
     data["labels"][std::string(kind.id)] = kind.label;
   for (const analysis::Category category : analysis::all_categories)

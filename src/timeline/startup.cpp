@@ -26,13 +26,25 @@ bool is_startup_event(const Span& span) {
          span.outcome.result != 0 || span.duration() >= 1ms;
 }
 
+// A pool of compile workers, say, which asks the driver about the GPU and never uses it.
+bool is_background_helper(const Timeline& timeline, const Process& process) {
+  for (auto above = process.parent; above && !process.has_context;
+       above = timeline.processes[*above].parent) {
+    if (timeline.processes[*above].has_context) return true;
+  }
+  return false;
+}
+
 std::vector<const Span*> startup_events(const Timeline& timeline) {
   // What a wrapper script runs after the CUDA program is not that program's start.
   const bool any_cuda = std::ranges::any_of(timeline.processes, &Process::uses_cuda);
   std::vector<const Span*> events;
   std::vector<const Span*> first_kernels(timeline.processes.size());
   for (const Span& span : timeline.spans) {
-    if (any_cuda && !timeline.processes[span.process].uses_cuda()) continue;
+    const Process& process = timeline.processes[span.process];
+    if ((any_cuda && !process.uses_cuda()) ||
+        (span.outcome.result == 0 && !span.unfinished && is_background_helper(timeline, process)))
+      continue;
     if (is_startup_event(span)) events.push_back(&span);
     const Span*& first = first_kernels[span.process];
     if (ran_kernel(span) && (first == nullptr || span.start < first->start)) first = &span;

@@ -42,7 +42,8 @@ struct Process {
   const trace::Setting* setting = nullptr;  // Null if it never called cuInit.
   DriverSettings settings;
   std::vector<const trace::Device*> devices;
-  Nanos begin{};         // When its first record was written.
+  Nanos begin{};  // When its first record was written.
+  bool has_context = false;
   bool is_fork = false;  // It was forked, and has not called exec.
   const trace::ChildEnd* bad_end = nullptr;
   std::optional<Nanos> exec_time;  // If the loader source saw it.

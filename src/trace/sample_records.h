@@ -90,11 +90,12 @@ struct Sample {
   int thread = 0;
   ThreadState state{};
   uint64_t stack = 0;
-  Text call;                   // The system call that blocks it,
-  Text object;                 // and the file or address that this is about.
-  bool is_collecting = false;  // Python's garbage collector is running.
-  bool polls = false;          // It has woken up, and gone back to the same wait.
-  uint64_t bytes_read = 0;     // While its previous sample held.
+  Text call;                    // The system call that blocks it,
+  Text object;                  // and the file or address that this is about.
+  bool is_collecting = false;   // Python's garbage collector is running.
+  bool polls = false;           // It has woken up, and gone back to the same wait.
+  bool is_from_memory = false;  // What it reads is in the page cache.
+  uint64_t bytes_read = 0;      // While its previous sample held.
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
@@ -106,6 +107,7 @@ struct Sample {
     field("object", self.object);
     field("gc", self.is_collecting);
     field("polls", self.polls);
+    field("cached", self.is_from_memory);
     field("read", self.bytes_read);
   }
 };
@@ -204,9 +206,9 @@ struct AwaitedFile {
   Nanos time{};
   Text path;
   bool exists = false;
-  bool is_empty = false;  // Or it is a folder.
-  Nanos age{};            // Since it was last written.
-  int holder = 0;         // The process that has a lock on it.
+  bool is_empty = false;
+  Nanos age{};     // Since it was last written.
+  int holder = 0;  // The process that has a lock on it.
   Text holder_executable;
   bool is_holder_in_run = false;
   uint64_t compilers = 0;  // How many were at work in its folder.

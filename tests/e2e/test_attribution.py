@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import sys
 import tempfile
 import textwrap
@@ -43,7 +44,7 @@ def test_import_time_goes_to_its_package_and_the_rest_to_the_program(fake):
         "import time, gpu; began = time.monotonic(); import big; time.sleep(1); import late; "
         f"print('around', time.monotonic() - began); gpu.use_cuda('{fake.cubin()}')"
     )
-    run = fake.run_command([sys.executable, "-c", program], PYTHONPATH=packages)
+    run = fake.run_command([sys.executable, "-c", program], ["--no-samples"], PYTHONPATH=packages)
     big, small = (run.report.package(name)["import_seconds"] for name in ("big", "small"))
     # Each has its own sleeps, and together they leave the program's second alone.
     assert big >= 0.4 and small >= 0.3 and big + small <= run.printed("around") - 0.9
@@ -51,6 +52,30 @@ def test_import_time_goes_to_its_package_and_the_rest_to_the_program(fake):
     assert own["import_seconds"] <= own["before_cuda_seconds"] - 1
     assert not any(package["initialises_cuda_in"] for package in run.report["packages"])
     assert "Python imports take" in run.stderr
+
+
+@pytest.mark.parametrize("way", ["import_module", "cache prefix", "zip", "runpy"])
+def test_the_probe_times_an_import_however_it_is_made(fake, way):
+    body = "import time; time.sleep(0.3); import wave, colorsys"
+    folder = fake.folder / "code"
+    (folder / "slow").mkdir(parents=True)
+    (folder / "slow/__init__.py").write_text(body)
+    (folder / "script.py").write_text(body)
+    path = shutil.make_archive(fake.folder / "slow", "zip", folder) if way == "zip" else folder
+    step = {
+        "import_module": "import importlib; importlib.import_module('slow')",
+        "runpy": f"import runpy, pkgutil, quopri; runpy.run_path('{folder}/script.py')",
+    }.get(way, "import slow")
+    report = fake.run_command(
+        [sys.executable, "-c", f"{step}; import sched"],
+        ["--no-samples", "--until", "exit"],
+        PYTHONPATH=path,
+        PYTHONPYCACHEPREFIX=fake.folder / "bytecode" if way == "cache prefix" else None,
+    ).report
+    if way == "runpy":
+        assert report["total_seconds"] - report["program"]["import_seconds"] >= 0.3
+    else:
+        assert report.package("slow")["import_seconds"] >= 0.3
 
 
 def test_the_package_that_initialises_cuda_on_import_is_named(fake):

@@ -159,3 +159,10 @@ def test_the_place_of_the_private_caches_is_no_finding(fake):
     command = [fake.app, "init", "run", fake.ptx(compile_ms=5)]
     comparison = compare(command, "--runs", 1, env=fake.env(TMPDIR="/dev/shm"))
     assert "cache-ephemeral" not in json.dumps(comparison)
+
+
+def test_a_gross_gap_needs_few_runs(fake):
+    program = [fake.app, "init", "run", fake.ptx(compile_ms=1200)]
+    comparison = compare(program, "--only", "cold,warm", env=fake.env())
+    runs = {variant["name"]: len(variant["run_seconds"]) for variant in comparison["variants"]}
+    assert runs == {"cold": 2, "warm": 5} and comparison["cache_saves_seconds"] > 1

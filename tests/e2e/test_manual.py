@@ -14,6 +14,7 @@ LINES = [
 ]
 PAGE_OF_COMMAND = {
     "run": "run",
+    "attach": "activities",
     "report": "run",
     "compare": "compare",
     "diff": "compare",

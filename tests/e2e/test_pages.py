@@ -53,7 +53,7 @@ def test_a_pytorch_start_has_its_fix_first_and_then_timeline_and_ledger(open_pag
     assert texts(page, "h2")[:3] == ["Findings", "Timeline", "Where the time went"]
     assert "PyTorch compiles code at run time" in texts(page, "h3")[0]
     assert "By owner" in texts(page, "h2")
-    assert {"Python import", "run-time compile"} <= set(texts(page, "#legend li"))
+    assert {"Python imports", "run-time compile"} <= set(texts(page, "#legend li"))
 
 
 def test_the_timeline_works_by_keyboard_alone(open_page, tmp_path):
@@ -148,7 +148,7 @@ def test_hostile_names_stay_text(open_page, fake):
         "return [window.hacked, document.images.length, document.scripts.length]"
     ) == [None, 0, 3]
     assert "<img src=x onerror=hacked=1>" in texts(page, "h3")[0]
-    page.find_element("id", "timeline").send_keys(Keys.DOWN, Keys.DOWN)
+    page.find_element("id", "timeline").send_keys(Keys.DOWN, Keys.DOWN, Keys.DOWN)
     for _ in range(6):
         if "</script>" not in texts(page, "#selection")[0]:
             press(page, Keys.RIGHT)

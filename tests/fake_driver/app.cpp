@@ -27,6 +27,7 @@ int cuModuleLoadData(void** module, const char* image);
 int cuModuleGetFunction(void** function, void* module, const char* name);
 int cuModuleUnload(void* module);
 int cuMemAlloc_v2(void** memory, uint64_t bytes);
+int cuMemHostAlloc(void** memory, uint64_t bytes, unsigned flags);
 int cuFuncSetAttribute(void* function, int attribute, int value);
 int cuLaunchKernel(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    uintptr_t, uintptr_t, uintptr_t);
@@ -113,6 +114,11 @@ int allocate(const char* mebibytes) {
   return DRIVER(cuMemAlloc_v2)(&memory, std::stoull(mebibytes) << 20U);
 }
 
+[[gnu::noinline]] void pin(const char* mebibytes) {
+  void* memory = nullptr;
+  check(DRIVER(cuMemHostAlloc)(&memory, std::stoull(mebibytes) << 20U, 0));
+}
+
 // As a profiler within the program does.
 void subscribe_to_cupti() {
   void* subscriber = nullptr;
@@ -148,6 +154,7 @@ int main(int /*argc*/, char** argv) {
       {"gpu", [&] { use_gpu(std::stoi(next())); }},
       {"allocate", [&] { check(allocate(next())); }},
       {"try-to-allocate", [&] { allocate(next()); }},
+      {"pin", [&] { pin(next()); }},
       {"reset", [] { check(DRIVER(cuDevicePrimaryCtxReset)(0)); }},
       {"launch-again", [] { launch_function(last_function); }},
       {"unload", [] { check(DRIVER(cuModuleUnload)(last_module)); }},

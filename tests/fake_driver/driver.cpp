@@ -5,7 +5,8 @@
 // Any other is machine code. FAKE_INIT_MS and FAKE_INIT_ERROR steer cuInit, and FAKE_GPUS is the
 // number of GPUs. FAKE_HIDES names what a later driver might do in another way: "compiler", "cache"
 // or both. FAKE_KERNEL_MS is how long the first use of a kernel takes. FAKE_CUDA_VERSION is the
-// newest CUDA that it supports. Its GPU has 1 GiB free of 4.
+// newest CUDA that it supports. Its GPU has 1 GiB free of 4. Pinning and copying take 1 ms for each
+// MiB, and a stream takes as many milliseconds to finish as its handle says.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -269,6 +270,22 @@ int cuMemGetInfo_v2(uint64_t* unused, uint64_t* total) {
   *total = 4 * free_bytes;
   return 0;
 }
+
+int cuMemHostAlloc(void** /*memory*/, uint64_t bytes, unsigned /*flags*/) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(bytes >> 20U));
+  return 0;
+}
+int cuMemcpyHtoD_v2(void* /*to*/, void* /*from*/, uint64_t bytes) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(bytes >> 20U));
+  return 0;
+}
+int cuStreamSynchronize(uint32_t stream) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(stream));
+  return 0;
+}
+int cuStreamBeginCapture_v2(void* /*stream*/, int /*mode*/) { return 0; }
+int cuStreamEndCapture(void* /*stream*/, void** /*graph*/) { return 0; }
+int cuEventElapsedTime(float* /*time*/, void* /*start*/, void* /*end*/) { return 0; }
 
 int cuCtxSetCurrent(void* /*context*/) { return 0; }
 

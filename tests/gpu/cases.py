@@ -94,7 +94,10 @@ CASES = {
         {"jit libptx.so", "jit libother_ptx.so", COLD},
     ),
     "late-launch": Case("./mixed_app launch sleep 1000 linked", {"jit libptx.so", COLD}),
-    "later-stall": Case("./mixed_app launch sleep 10500 linked", {"jit libptx.so", COLD}),
+    "later-stall": Case(
+        "./mixed_app launch sleep 10500 linked",
+        {"jit libptx.so", COLD, "later-stall after start-up"},
+    ),
     "eager": Case(PTX_APP, {"jit ptx_app", COLD, "eager-loading ptx_app"}, EAGER),
     "forced": Case("./native_and_ptx_app launch", {"forced-jit native_and_ptx_app"}, FORCED),
     "forced-without-ptx": Case(

@@ -16,10 +16,12 @@ class Start:
     prepared_by: str = ""  # A run before it, with this argument.
     variables: dict = field(default_factory=dict)
     hangs: bool = False
-    is_all_of_the_step: bool = True  # If not, the program's own measure has other work in it too.
+    shares_with: tuple = ()  # Other kinds that the step which the program timed has in it.
 
     def place(self, name):
         source = ROOT / "tests/gpu/programs" / ("starts.py" if self.needs else "starts.cu")
+        if name == "loads_behind_a_kernel":
+            return planted_line(source.with_name("late_kernel.cu"), "launch_late_kernel")
         return planted_line(source, name)
 
     def check(self, name, report, planted):
@@ -30,8 +32,9 @@ class Start:
         if self.hangs:
             assert report["last_activity"]["kind"] == self.kind
             assert report["last_activity"]["where"].endswith(self.place(name))
-        elif self.is_all_of_the_step:
-            assert seconds_in(report, self.kind) == pytest.approx(planted, rel=0.15)
+        else:
+            others = sum(seconds_in(report, kind, self.place(name)) for kind in self.shares_with)
+            assert seconds_in(report, self.kind) + others == pytest.approx(planted, rel=0.15)
         assert seconds_in(report, self.kind, self.place(name)) > seconds_in(report, self.kind) / 2
 
     def own_finding(self, name, report):
@@ -50,9 +53,14 @@ class Start:
 
 STARTS = {
     "compiles_with_torch": Start("framework-compile", "framework-cache", fix="again"),
-    "benchmarks_in_cudnn": Start("autotune", "autotuning"),
+    "benchmarks_in_cudnn": Start("autotune", "autotuning", prepared_by="prepare"),
     "loads_a_language_model": Start(
-        "file-read", "slow-file-read", "transformers", "again", "prepare"
+        "file-read",
+        "slow-file-read",
+        "transformers",
+        "again",
+        "prepare",
+        shares_with=("copy", "gpu-alloc", "compute"),
     ),
     "builds_a_language_model": Start("compute", "slow-compute", "transformers"),
     "compiles_with_jax": Start(
@@ -68,14 +76,14 @@ STARTS = {
         "no-bytecode",
         fix="commands",
         variables={"PYTHONDONTWRITEBYTECODE": 1, "PYTHONPYCACHEPREFIX": "/nonexistent"},
-        is_all_of_the_step=False,
+        shares_with=("import", "gc"),
     ),
     "finds_an_old_lock": Start(
         "lock-wait", "stale-lock", fix="commands", prepared_by="prepare", hangs=True
     ),
     "misses_a_rank": Start("network-wait", "waiting-for-peer", hangs=True),
     "copies_a_mapped_file": Start(
-        "file-read", "slow-file-read", fix="again", prepared_by="prepare"
+        "file-read", "slow-file-read", fix="again", prepared_by="prepare", shares_with=("copy",)
     ),
     "recompiles_in_triton": Start("framework-compile", "recompiles", "triton"),
     "recompiles_in_jax": Start("framework-compile", "recompiles", "jax"),

@@ -62,3 +62,6 @@ endfunction()
 add_native_activities(native_debug -O0 -g)
 add_native_activities(native_optimised -O2 -g)
 add_native_activities(native_without_lines -O2 -g0)
+
+add_executable(future_python future_python.cpp)
+set_target_properties(future_python PROPERTIES ENABLE_EXPORTS ON)

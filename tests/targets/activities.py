@@ -35,14 +35,14 @@ def computes():
         spin()
 
 
-def sleeps():
+def sleeps(seconds=LONG):
     with timed():
-        time.sleep(LONG)  # planted
+        time.sleep(seconds)  # planted
 
 
-def collects():
+def collects(seconds=2 * LONG):
     alive = [[number] for number in range(300_000)]
-    end = time.process_time() + 2 * LONG
+    end = time.process_time() + seconds
     with timed():
         while alive and time.process_time() < end:
             gc.collect()  # planted
@@ -159,6 +159,31 @@ def crowds_one_core():
     spin()
     for child in children:
         child.kill()
+
+
+def does_nothing():
+    time.monotonic()
+
+
+def sleeps_and_computes():
+    time.sleep(0.3)
+    spin(0.3)
+
+
+def does_everything():
+    spin(0.3)
+    sleeps(0.2)
+    collects(0.3)
+    imports("slow_módulo")
+    imports("huge")
+    threading.Timer(0.5, os.remove, ["lock"]).start()
+    polls_a_file("lock")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        helper = subprocess.Popen(["sleep", "0.3"], pass_fds=[server.fileno()])
+        port = server.getsockname()[1]
+    with contextlib.suppress(ConnectionResetError):
+        asks_a_server(port)
+    helper.wait()
 
 
 if __name__ == "__main__":

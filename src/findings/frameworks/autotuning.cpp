@@ -47,9 +47,12 @@ Finding autotuning_finding(const SampledStart& start, const Selection& tuning) {
 }
 
 Findings find_autotuning(const SampledStart& start) {
-  // What a framework's cache would keep is framework-cache's to claim.
+  // What a framework's cache would keep is framework-cache's to claim, and what none can keep
+  // stays.
   const Selection tuning =
-      start.path.only(ActivityKind::autotune).only(std::not_fn(&Segment::is_cacheable));
+      start.path.only(ActivityKind::autotune).only([&](const Segment& segment) {
+        return !start.frame_of(segment).is_cacheable.has_value();
+      });
   Findings findings;
   for (const Selection& own : tuning.split_by(&Segment::framework)) {
     if (start.matters(own)) findings.push_back(autotuning_finding(start, own));

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "findings/catalogue.h"
 #include "findings/sampled_start.h"
 #include "support/text.h"
@@ -8,15 +10,15 @@ namespace {
 
 constexpr size_t fewest_recompiles = 4;
 
-size_t count_backend_runs(const SampledStart& start, const Selection& work) {
-  size_t runs = 0;
+// The segments with which the path enters a compiler's back end.
+std::set<const Segment*> find_backend_entries(const SampledStart& start) {
+  std::set<const Segment*> entries;
   bool was_in_backend = false;
-  for (const Segment* segment : work.segments()) {
+  for (const Segment* segment : start.path.segments()) {
     const bool is_in_backend = start.frame_of(*segment).is_in_backend;
-    runs += is_in_backend && !was_in_backend ? 1U : 0U;
-    was_in_backend = is_in_backend;
+    if (!std::exchange(was_in_backend, is_in_backend) && is_in_backend) entries.insert(segment);
   }
-  return runs;
+  return entries;
 }
 
 Finding recompiles_finding(const Selection& work, size_t count, Text compiler, Text advice) {
@@ -33,10 +35,14 @@ Finding recompiles_finding(const Selection& work, size_t count, Text compiler, T
 
 // A framework compiles in the call that needs the code, so the same callers mean the same function.
 void add_framework_recompiles(const SampledStart& start, Findings& findings) {
+  std::map<FrameIndex, size_t> compiles_by_caller;
+  for (const Segment* entry : find_backend_entries(start))
+    ++compiles_by_caller[start.frame_of(*entry).framework_caller];
   const Selection compiling = start.path.only(ActivityKind::framework_compile);
   for (const Selection& work : compiling.split_by(
            [&](const Segment& segment) { return start.frame_of(segment).framework_caller; })) {
-    const size_t count = count_backend_runs(start, work);
+    const FrameIndex caller = start.frame_of(*work.segments().front()).framework_caller;
+    const size_t count = compiles_by_caller[caller];
     const Framework& framework = *work.segments().front()->framework;
     if (count >= fewest_recompiles && start.matters(work))
       findings.push_back(

@@ -41,7 +41,10 @@ Findings find_no_bytecode(const SampledStart& start) {
   }
   Finding finding = compiling.finding(
       FindingId::no_bytecode, Finding::Kind::avoidable, "Python compiled its modules from source",
-      {format("It found no usable .pyc files, mostly for {}.", compiling.inside()), cause}, fix);
+      {format("It found no usable .pyc files{}{}.",
+              compiling.inside().empty() ? "" : ", mostly for ", compiling.inside()),
+       cause},
+      fix);
   finding.owner = is_forbidden         ? variable::no_bytecode
                   : cache.path.empty() ? unknown_owner
                                        : cache.path;

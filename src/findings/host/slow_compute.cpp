@@ -31,7 +31,14 @@ Finding own_work_finding(const Selection& work) {
 }
 
 Findings find_slow_compute(const SampledStart& start) {
-  const Selection computing = start.path.only(ActivityKind::compute);
+  // Without a Python frame, an interpreter is setting itself up or shutting down.
+  const Selection computing = start.path.only(ActivityKind::compute).only([&](const Segment& each) {
+    const Frame& frame = start.frame_of(each);
+    const auto process = start.timeline.sampling.processes.find(each.pid);
+    return frame.python != 0 || frame.own != 0 ||
+           process == start.timeline.sampling.processes.end() || process->second->python.empty() ||
+           !process->second->gaps.empty();
+  });
   const auto is_random_init = [&](const Segment& segment) {
     return start.frame_of(segment).role == Frame::Role::random_init;
   };

@@ -6,7 +6,10 @@ namespace jitprobe::analysis {
 namespace {
 
 Findings find_slow_file_read(const SampledStart& start) {
-  const Selection reading = start.path.only(ActivityKind::file_read);
+  // No disk makes a file come faster than it does from memory.
+  const Selection reading = start.path.only(ActivityKind::file_read).only([](const Segment& each) {
+    return !each.sample->is_from_memory;
+  });
   if (!start.matters(reading)) return {};
   double bytes = 0;
   for (const Segment* segment : reading.segments())

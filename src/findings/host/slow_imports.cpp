@@ -17,7 +17,8 @@ Findings find_slow_imports(const SampledStart& start) {
   if (!start.matters(imports)) return {};
   std::vector<std::string> packages;
   for (const Selection& package : imports.by_inside()) {
-    if (packages.size() < most_named && package.time() >= imports.time() / 20)
+    if (packages.size() < most_named && !package.inside().empty() &&
+        package.time() >= imports.time() / 20)
       packages.push_back(format("{} ({})", package.inside(), human_time(package.time())));
   }
   Finding finding = imports.finding(
@@ -26,7 +27,7 @@ Findings find_slow_imports(const SampledStart& start) {
       {.advice = "import what the start does not need inside the function that uses it, and keep "
                  "work out of your modules' top level.",
        .risk = "the first call then pays for the import, and a missing package shows only then."});
-  finding.owner = imports.inside();
+  if (!imports.inside().empty()) finding.owner = imports.inside();
   return {finding};
 }
 

@@ -113,7 +113,7 @@ bool works_in(int pid, const std::string& folder) {
 }
 
 std::string largest_file_open_in(int pid) {
-  std::pair<uint64_t, std::string> largest;
+  std::pair<uint64_t, std::string> largest{uint64_t{4} << 20U, ""};
   for (const std::string& link : expand_pattern(format("/proc/{}/fd/*", pid))) {
     const auto status = status_of(link.c_str());
     if (status && status->is_regular) largest = std::max(largest, {status->size, link});

@@ -43,6 +43,7 @@ std::vector<int> find_processes(bool (*is_wanted)(std::string_view name));
 // Whether it works in the folder or below, or names it in its arguments.
 bool works_in(int pid, const std::string& folder);
 
+// Empty if all are small.
 std::string largest_file_open_in(int pid);
 
 // The pid that has a lock on the file; it is not above 0 where the kernel does not name it.

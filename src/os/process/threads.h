@@ -21,7 +21,7 @@ struct ThreadStatus {
   char state = 0;  // As ps prints it.
   int parent = 0;
   size_t thread_count = 0;
-  uint64_t program = 0;  // Changes when the process calls exec.
+  uint64_t program = 0;  // Changes when the process calls exec, and is 0 as it exits.
 };
 
 // Nothing if the thread is gone.

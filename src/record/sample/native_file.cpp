@@ -48,6 +48,20 @@ SymbolTable symbol_table(Elf* elf, uint32_t type) {
 
 std::string text_or_empty(const char* text) { return text == nullptr ? "" : text; }
 
+// Without the arguments of templates, which can fill a screen.
+std::string short_name_of(const std::string& symbol) {
+  constexpr size_t longest = 200;
+  const std::string full = demangled(symbol);
+  std::string name;
+  int depth = 0;
+  for (const char c : full) {
+    depth -= c == '>' ? 1 : 0;
+    if (depth == 0) name += c;
+    depth += c == '<' ? 1 : 0;
+  }
+  return (depth == 0 ? name : full).substr(0, longest);
+}
+
 std::optional<Dwarf_Die> unit_holding(Dwarf* dwarf, uint64_t address) {
   // clang writes no index of addresses, so each unit is asked.
   Dwarf_Die unit;
@@ -133,7 +147,7 @@ const NativeFile::Function* NativeFile::function_at(uint64_t address) {
         found.end = std::min(found.end, symbol.st_value);
       } else {
         found = {symbol.st_value, end,
-                 demangled(text_or_empty(elf_strptr(elf_.get(), table.names, symbol.st_name)))};
+                 short_name_of(text_or_empty(elf_strptr(elf_.get(), table.names, symbol.st_name)))};
         break;
       }
     }

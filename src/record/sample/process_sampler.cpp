@@ -39,9 +39,10 @@ bool ProcessSampler::look(const Look& look, std::vector<int>& children) {
     return false;
   }
   if (!program_) parent_key_ = key_of(status->parent, home_namespace_);
-  if (std::exchange(program_id_, status->program) != status->program) program_.reset();
+  if (status->program != 0 && std::exchange(program_id_, status->program) != status->program)
+    program_.reset();
   ProgramView& program = program_ ? *program_ : program_.emplace(pid_, shared_.files);
-  python_threads_.reset();
+  has_python_threads_ = false;
   const bool is_main_busy = threads_.contains(pid_) && threads_[pid_].idle_looks == 0;
   if (is_main_busy || threads_.empty() || look.number % 16 == 0) program.refresh(look.present);
   if (status->thread_count != threads_.size() || look.number % 16 == 0) list_threads(look);
@@ -131,8 +132,10 @@ void ProcessSampler::tell_running_apart(int id, Thread& thread, Nanos elapsed, N
   const double seconds = to_seconds(elapsed);
   if (seen.state == ThreadState::running &&
       (static_cast<double>(from_storage) > storage_bytes_a_second * seconds ||
-       static_cast<double>(by_calls) > cached_bytes_a_second * seconds))
+       static_cast<double>(by_calls) > cached_bytes_a_second * seconds)) {
     seen.state = ThreadState::reading;
+    seen.is_from_memory = static_cast<double>(from_storage) <= storage_bytes_a_second * seconds;
+  }
   if (seen.state == ThreadState::reading || thread.recorded.state == ThreadState::reading)
     thread.unrecorded_bytes += std::max(by_calls, from_storage);
   if (seen.state == ThreadState::reading && seen.object.empty()) {
@@ -170,22 +173,36 @@ std::optional<os::StackSnapshot> ProcessSampler::snapshot_of_running(int id, Thr
   return thread.cpu_samples ? thread.cpu_samples->newest() : std::nullopt;
 }
 
+// A frame that returns or yields while it is read cuts the stack short. So a stack counts only if
+// it has the same outermost function as the one before it. Empty if the thread runs no Python.
+std::optional<Stack> ProcessSampler::read_python_stack(PythonReader& python, const Thread& thread) {
+  const auto root_of = [](const Stack& stack) { return stack.empty() ? 0 : stack.front().code; };
+  std::vector<uint64_t> other_roots;
+  for (int tries = 0; tries < 4; ++tries) {
+    if (tries != 0 || !std::exchange(has_python_threads_, true))
+      python_threads_ = python.threads(own_pid_);
+    auto stack = python.stack_of(python_threads_[thread.own_id], shared_.stacks);
+    if (!stack) continue;
+    if (root_of(*stack) == root_of(thread.python_stack) ||
+        std::ranges::count(other_roots, root_of(*stack)) == 2)
+      return stack;
+    other_roots.push_back(root_of(*stack));
+  }
+  return std::nullopt;
+}
+
 uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCall& call,
                                     Observation& seen) {
   constexpr size_t stack_bytes = 32768;
   const bool is_running = call.state == ThreadState::running;
   PythonReader* python = program_->python();
-  if (python != nullptr && !python_threads_) python_threads_ = python->threads(own_pid_);
   const auto snapshot = is_running ? snapshot_of_running(id, thread) : std::nullopt;
-
-  if (python != nullptr && python_threads_->contains(thread.own_id)) {
-    const PythonThread& state = python_threads_->at(thread.own_id);
-    seen.is_collecting = is_running && state.is_collecting;
-    auto stack = python->stack_of(state, shared_.stacks);
-    if (!stack) stack = python->stack_of(python->threads(own_pid_)[thread.own_id], shared_.stacks);
-    if (!stack || stack->empty()) return thread.recorded.stack;
-    if (std::exchange(thread.python_stack, *stack) != *stack || !is_running)
-      thread.native_function.reset();
+  std::optional<Stack> stack = python == nullptr ? Stack() : read_python_stack(*python, thread);
+  if (!stack) return thread.recorded.stack;
+  if (std::exchange(thread.python_stack, *stack) != *stack || !is_running)
+    thread.native_function.reset();
+  if (!stack->empty()) {
+    seen.is_collecting = is_running && python_threads_[thread.own_id].is_collecting;
     if (const auto function =
             snapshot ? program_->space.function_at(snapshot->program_counter, shared_.stacks)
                      : std::nullopt)
@@ -198,8 +215,8 @@ uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCa
   // The pools of a Python program's libraries have no line of the user's to show.
   if (python != nullptr && id != pid_) return 0;
   if (is_running) {
-    const Stack stack = snapshot ? program_->space.unwind(*snapshot, shared_.stacks) : Stack();
-    if (!stack.empty()) return shared_.stacks.stack_id(stack);
+    const Stack native = snapshot ? program_->space.unwind(*snapshot, shared_.stacks) : Stack();
+    if (!native.empty()) return shared_.stacks.stack_id(native);
     return is_on_a_core_or_disk(thread.recorded.state) ? thread.recorded.stack : 0;
   }
   return shared_.stacks.stack_id(
@@ -210,9 +227,9 @@ uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCa
 
 void ProcessSampler::record(Thread& thread, Observation seen, Nanos time) {
   if (seen == thread.recorded) return;
-  shared_.records.add(trace::Sample{time, key_, thread.own_id, seen.state, seen.stack, seen.call,
-                                    seen.object, seen.is_collecting, seen.polls,
-                                    std::exchange(thread.unrecorded_bytes, 0)});
+  shared_.records.add(trace::Sample{
+      time, key_, thread.own_id, seen.state, seen.stack, seen.call, seen.object, seen.is_collecting,
+      seen.polls, seen.is_from_memory, std::exchange(thread.unrecorded_bytes, 0)});
   thread.recorded = std::move(seen);
 }
 

@@ -41,6 +41,7 @@ class ProcessSampler {
     std::string object;
     bool is_collecting = false;
     bool polls = false;
+    bool is_from_memory = false;
 
     bool operator==(const Observation&) const = default;
   };
@@ -65,6 +66,7 @@ class ProcessSampler {
   std::optional<os::BlockingCall> read_call(int id);
   void tell_running_apart(int id, Thread& thread, Nanos elapsed, Nanos queued, Observation& seen);
   std::optional<os::StackSnapshot> snapshot_of_running(int id, Thread& thread);
+  std::optional<Stack> read_python_stack(PythonReader& python, const Thread& thread);
   uint64_t read_stack(int id, Thread& thread, const os::BlockingCall& call, Observation& seen);
   void record(Thread& thread, Observation seen, Nanos time);
 
@@ -77,7 +79,8 @@ class ProcessSampler {
   uint64_t program_id_ = 0;
   std::optional<ProgramView> program_;
   std::map<int, Thread> threads_;
-  std::optional<std::map<int, PythonThread>> python_threads_;  // Read once in each look.
+  std::map<int, PythonThread> python_threads_;
+  bool has_python_threads_ = false;  // They are read once in each look.
 };
 
 }  // namespace jitprobe::sample

@@ -8,11 +8,14 @@
 namespace jitprobe::sample {
 namespace {
 
+bool is_rank(std::string_view entry) {
+  return std::ranges::count(variable::ranks, next_field(entry, '=')) != 0;
+}
+
 bool is_sampled_variable(std::string_view entry) {
   const std::string_view name = next_field(entry, '=');
   return places_framework_cache(name) || steers_framework(name) || name == variable::home ||
-         name == variable::no_bytecode || name == variable::bytecode_folder ||
-         name == variable::openmp_threads || std::ranges::count(variable::ranks, name) != 0;
+         name == variable::no_bytecode || name == variable::bytecode_folder || is_rank(name);
 }
 
 }  // namespace
@@ -76,22 +79,28 @@ void ProgramView::find_python() {
   }
 }
 
-// Frameworks set some of them as they run, which /proc does not show.
-std::vector<std::string> ProgramView::read_variables() {
+// Frameworks set some of them as they run, which /proc does not show. Nothing if the process is
+// changing them at this moment, or is on its way out.
+std::optional<std::vector<std::string>> ProgramView::read_variables() {
   constexpr size_t most_variables = 4096;
   constexpr size_t longest_name = 64;
   if (!environ_ && python_) environ_ = space.find_symbol("environ", executable_, "libc.so");
-  const uint64_t list = environ_ ? os::read_value<uint64_t>(pid_, *environ_).value_or(0) : 0;
   std::vector<std::string> entries;
-  if (list == 0) entries = os::first_environment_of(pid_);
-  for (size_t index = 0; list != 0 && index < most_variables; ++index) {
-    const uint64_t entry = os::read_value<uint64_t>(pid_, list + index * 8).value_or(0);
-    if (entry == 0) break;
-    if (!is_sampled_variable(os::read_memory(pid_, entry, longest_name))) continue;
-    const std::string bytes = os::read_memory(pid_, entry, 4096);
+  if (!environ_) entries = os::first_environment_of(pid_);
+  if (!environ_ && entries.empty()) return std::nullopt;
+  const uint64_t list = environ_ ? os::read_value<uint64_t>(pid_, *environ_).value_or(0) : 0;
+  for (size_t index = 0; environ_ && index < most_variables; ++index) {
+    const auto entry = os::read_value<uint64_t>(pid_, list + index * 8);
+    if (entry == 0U) break;
+    const std::string name = os::read_memory(pid_, entry.value_or(0), longest_name);
+    if (!entry || name.empty()) return std::nullopt;
+    if (!is_sampled_variable(name)) continue;
+    const std::string bytes = os::read_memory(pid_, *entry, 4096);
     entries.push_back(bytes.substr(0, bytes.find('\0')));
   }
-  std::erase_if(entries, std::not_fn(is_sampled_variable));
+  std::erase_if(entries, [this](std::string_view entry) {
+    return python_version_.empty() ? !is_rank(entry) : !is_sampled_variable(entry);
+  });
   std::ranges::transform(entries, entries.begin(), masked);
   return entries;
 }
@@ -101,8 +110,8 @@ bool ProgramView::refresh(Nanos present, bool at_once) {
   if (present < next_refresh_ && !at_once) return false;
   space.refresh();
   if (python_version_.empty()) find_python();
-  if (std::vector<std::string> variables = read_variables(); variables != variables_) {
-    variables_ = std::move(variables);
+  if (auto variables = read_variables(); variables && *variables != variables_) {
+    variables_ = std::move(*variables);
     has_changed_ = true;
   }
   pause_ = std::clamp<Nanos>(pause_ * 3 / 2, 5ms, 250ms);

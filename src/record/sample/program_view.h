@@ -32,7 +32,7 @@ class ProgramView {
 
  private:
   void find_python();
-  std::vector<std::string> read_variables();
+  std::optional<std::vector<std::string>> read_variables();
   void note_gap(std::string sentence);
 
   int pid_;

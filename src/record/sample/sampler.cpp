@@ -102,7 +102,9 @@ void Sampler::State::add_awaited_files() {
     const int holder = status ? os::holder_of_lock(*status).value_or(0) : 0;
     const std::string executable = holder > 0 ? os::executable_of(holder) : "";
     shared.records.add(trace::AwaitedFile{
-        os::now(), path, status.has_value(), status && (status->size == 0 || status->is_folder),
+        os::now(), path, status.has_value(),
+        status && (status->is_folder ? os::expand_pattern(os::literal_pattern(path) + "/*").empty()
+                                     : status->size == 0),
         status ? std::max(Nanos{}, os::wall_time() - status->modified) : Nanos{}, holder,
         executable, processes.contains(holder), compilers});
   }

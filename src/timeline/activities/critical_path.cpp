@@ -27,6 +27,7 @@ struct ProcessNode {
   int parent = 0;
   int main_thread = 0;
   bool uses_cuda = false;
+  bool has_context = false;
   std::optional<Nanos> first_kernel;
   std::vector<int> children;
   Segments path;
@@ -117,6 +118,7 @@ class PathFinder {
       ProcessNode& node = processes_[process.pid];
       node.main_thread = process.local_pid;
       node.uses_cuda |= process.uses_cuda();
+      node.has_context |= process.has_context;
       if (process.parent && timeline_.processes[*process.parent].pid != process.pid)
         node.parent = timeline_.processes[*process.parent].pid;
     }
@@ -251,7 +253,7 @@ class PathFinder {
       for (const Effort effort :
            {Effort::work, Effort::outside_wait, Effort::peer_wait, Effort::idle}) {
         for (const Helper* helper : alive) {
-          if (!node.uses_cuda && helper->first_kernel) filler.fill_from(*helper, up_to(effort));
+          if (!node.has_context && helper->first_kernel) filler.fill_from(*helper, up_to(effort));
         }
       }
       if (segment.effort == Effort::idle ||
@@ -259,7 +261,13 @@ class PathFinder {
         follow(segment, wait_ends[index], alive, filler);
       filler.append_to(node.path, timeline_.sampling.stacks);
     }
-    for (Segment& segment : node.path) segment.is_for_cuda |= node.uses_cuda;
+    // At its exit a program waits for its pools, at no line of the user's.
+    for (Segment& segment : node.path) {
+      if (node.has_context || (node.uses_cuda && segment.pid == pid))
+        segment.is_for_cuda = segment.pid == pid ||
+                              timeline_.sampling.stacks[segment.where].own != 0 ||
+                              processes_[segment.pid].has_context;
+    }
     for (const Helper& helper : helpers)
       node.first_kernel = std::max(node.first_kernel, helper.first_kernel);
   }

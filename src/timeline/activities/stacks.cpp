@@ -95,7 +95,8 @@ void CallStacks::add_role(Frame& frame, const KnownCode& code) const {
   if (code.is_backend && framework_listing(&Functions::once_per_compile, code.record->file,
                                            code.record->function) == frame.framework)
     frame.is_in_backend = true;
-  frame.is_cacheable = frame.role != Role::import && code.is_cacheable.value_or(frame.is_cacheable);
+  if (code.is_cacheable) frame.is_cacheable = code.is_cacheable;
+  if (frame.role == Role::import) frame.is_cacheable.reset();
 }
 
 void CallStacks::add_frame(FrameIndex parent, const KnownCode& known, int line) {
@@ -120,10 +121,12 @@ void CallStacks::add_frame(FrameIndex parent, const KnownCode& known, int line) 
       (frame.program == 0 || program == program_of(*frames_[frame.program].code)))
     frame.program = index;
   if (is_python(code)) frame.python = index;
-  // The standard library counts toward its importer.
-  if (frame.role == Role::import && code.function == "<module>" &&
-      (known.is_own || !program.empty()))
-    frame.importing = known.is_own ? name_of_own_module(code.file) : program;
+  if (frame.role == Role::import && code.function == "<module>") {
+    // The standard library counts toward its importer.
+    if (frame.importing.empty()) frame.importing = "the standard library";
+    if (known.is_own || !program.empty())
+      frame.importing = known.is_own ? name_of_own_module(code.file) : program;
+  }
   frames_.push_back(frame);
 }
 

@@ -38,10 +38,10 @@ struct Frame {
   FrameIndex role_frame = 0;
   const Framework* framework = nullptr;  // The outermost that is compiling or tuning,
   FrameIndex framework_caller = 0;       // and who called it.
-  bool is_cacheable = false;
-  bool is_in_backend = false;  // In a function that runs once for each compile.
-  trace::Text importing;       // The innermost package whose top level is running.
-  trace::Text called_package;  // The first package below the user's line.
+  std::optional<bool> is_cacheable;      // Nothing if the table of frameworks does not say.
+  bool is_in_backend = false;            // In a function that runs once for each compile.
+  trace::Text importing;                 // The innermost package whose top level is running.
+  trace::Text called_package;            // The first package below the user's line.
 
   // An installed program, such as a server, has no line of the user's.
   FrameIndex where() const { return own != 0 ? own : program; }

@@ -41,6 +41,7 @@ void add_driver_steps(const Timeline& timeline, const Segments& path,
   const Nanos graph_loop = start_of_graph_loop(timeline);
   // For each line, the last of its calls that counted; null once it has come round again.
   std::map<std::pair<trace::CallKind, std::string>, const trace::DriverCalls*> lines;
+  Nanos last_repeat{};
   for (const Segment& segment : path) {
     const trace::DriverCalls* calls = segment.calls;
     if (calls == nullptr) continue;
@@ -51,8 +52,11 @@ void add_driver_steps(const Timeline& timeline, const Segments& path,
       continue;
     const auto [line, is_first] =
         lines.try_emplace({calls->kind, timeline.sampling.stacks.place_of(segment.where)}, calls);
-    if (line->second != nullptr && line->second != calls)
-      line->second = calls->follows_launch ? nullptr : calls;
+    // In a quick loop, a sample may put the call at any of its lines.
+    const bool is_new = is_first && segment.start - last_repeat > 1s;
+    if (line->second != nullptr && (line->second != calls || is_first))
+      line->second = calls->follows_launch && !is_new ? nullptr : calls;
+    if (line->second == nullptr) last_repeat = segment.end;
     if (line->second != nullptr) steps.push_back({segment.start, segment.end});
   }
 }

@@ -85,7 +85,9 @@ class SegmentBuilder {
       if (sample != nullptr) take_sample(*sample, segment);
       if (slice != nullptr) segment.span = slice->value;
       if (calls != nullptr && slice == nullptr) take_calls(*calls->value, segment);
-      segment.where = stacks_[segment.frame].where();
+      const bool is_compiler =
+          segment.span && timeline_.spans[*segment.span].activity == Activity::compiler_process;
+      if (!is_compiler) segment.where = stacks_[segment.frame].where();
       segment.effort = Effort::work;
       segment.kind = classify(segment, sample == nullptr ? Nanos{} : sample->end - sample->start);
     }
@@ -120,13 +122,20 @@ class SegmentBuilder {
   // A retry falls between two pauses, and then explains each pause with the same stack.
   void match_retries() {
     const auto& samples = records_.samples;
+    std::map<std::pair<uint64_t, Text>, std::vector<const trace::Retry*>> candidates;
     for (const trace::Retry* retry : records_.retries) {
       if (retry->address.empty() && !is_worth_waiting_on(timeline_.sampling, retry->path)) continue;
       // Samples are not exact, so one just before the first pause may seem to lie in it.
       const auto later =
           std::ranges::upper_bound(samples, retry->time - 15ms, {}, &trace::Sample::time);
       if (later != samples.begin() && (*std::prev(later))->state == ThreadState::sleeping)
-        retries_[(*std::prev(later))->stack].emplace(retry->time, retry);
+        candidates[{(*std::prev(later))->stack, retry->path}].push_back(retry);
+    }
+    // One alone may be chance, as when an import looks at a folder just before a sleep.
+    for (const auto& [key, retries] : candidates) {
+      for (const trace::Retry* retry : retries) {
+        if (retries.size() > 1) retries_[key.first].emplace(retry->time, retry);
+      }
     }
   }
 
@@ -192,7 +201,7 @@ class SegmentBuilder {
     }
     if (frame.framework != nullptr && frame.role != Frame::Role::lock_wait) {
       segment.framework = frame.framework;
-      segment.is_cacheable = frame.is_cacheable;
+      segment.is_cacheable = frame.is_cacheable.value_or(false);
       return frame.role == Frame::Role::autotune ? autotune : framework_compile;
     }
     if (!segment.span || by_span != runtime_compile) return std::nullopt;
@@ -217,7 +226,8 @@ class SegmentBuilder {
 
   ActivityKind classify_by_state(Segment& segment, Nanos unchanged_for) const {
     const ThreadState state = segment.sample == nullptr ? ThreadState::gone : segment.sample->state;
-    if (state == ThreadState::running) return classify_running(segment, unchanged_for);
+    if (state == ThreadState::running || state == ThreadState::reading)
+      return classify_running(segment, unchanged_for);
     segment.effort = Effort::outside_wait;
     if (state == ThreadState::sleeping) return ActivityKind::sleep;
     if (state == ThreadState::stopped) return ActivityKind::unknown;
@@ -243,7 +253,10 @@ class SegmentBuilder {
         if (const auto wait = classify_outside_wait(segment)) return *wait;
       }
       const bool is_in_driver = by_span == driver_init || by_span == context;
-      if (segment.has_state(ThreadState::reading) && !is_in_driver) {
+      // Triton, for one, hashes its own files as a part of compiling.
+      const bool is_part_of_role =
+          segment.sample->is_from_memory && stacks_[segment.frame].role != Frame::Role::none;
+      if (segment.has_state(ThreadState::reading) && !is_in_driver && !is_part_of_role) {
         if (by_span == library_load) segment.object = span->owner;
         return file_read;
       }

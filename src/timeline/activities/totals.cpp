@@ -95,7 +95,7 @@ std::string describe_inside(const Timeline& timeline, const Segment& segment) {
     case import:
     case bytecode:
       if (!python_package_of(owner).empty()) return std::string(python_package_of(owner));
-      return std::string(frame.importing.empty() ? "the standard library" : frame.importing);
+      return std::string(frame.importing);
     case framework_compile:
     case autotune:
       return std::string(segment.framework == nullptr ? "" : segment.framework->name);

@@ -26,13 +26,8 @@ void fold_compiler_processes(Timeline& timeline) {
   std::vector<Process>& processes = timeline.processes;
   // The probe tells a compiler by its name, so it mistakes a user's solver-gcc for one. A process
   // that goes on to use the driver is no compiler.
-  std::vector<bool> has_context(processes.size());
-  for (const Span& span : timeline.spans) {
-    if (is_driver_call(span.activity) && span.activity != Activity::driver_init)
-      has_context[span.process] = true;
-  }
   std::erase_if(timeline.spans, [&](const Span& span) {
-    return span.activity == Activity::compiler_process && has_context[span.process];
+    return span.activity == Activity::compiler_process && processes[span.process].has_context;
   });
   for (const Span& span : timeline.spans) {
     if (span.activity == Activity::compiler_process)

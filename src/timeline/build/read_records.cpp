@@ -61,6 +61,8 @@ class RecordReader {
         (record.source == trace::Source::loader || record.activity != Activity::driver_init)) {
       coverage_of(process(record.pid), record.source).saw_calls = true;
     }
+    if (is_driver_call(record.activity) && record.activity != Activity::driver_init)
+      process(record.pid).has_context = true;
     note_time(std::max(record.time, record.outcome.end));
     timeline_.spans.push_back({.start = record.time,
                                .process = owner,

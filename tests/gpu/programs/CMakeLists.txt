@@ -38,7 +38,7 @@ add_runtime_app(mixed_app ${native} -L. -Xlinker --no-as-needed -lptx -Xlinker "
 add_runtime_app(slow_library_app ${native} "-L$<TARGET_FILE_DIR:slow_linked>" -Xlinker --no-as-needed
                 -lslow_linked -Xlinker "-rpath,$ORIGIN" DEPENDS slow_linked)
 
-add_nvcc_output(starts SOURCES starts.cu FLAGS -g -O2 ${native})
+add_nvcc_output(starts SOURCES starts.cu late_kernel.cu FLAGS -g -O2 ${native})
 
 add_nvcc_output(kernels.ptx SOURCES kernels.cu FLAGS -ptx -arch=compute_75 -DNAME=own)
 add_nvcc_output(heavy.ptx SOURCES kernels.cu FLAGS -ptx -arch=compute_75 -DNAME=own -DHEAVY_KERNELS=1)

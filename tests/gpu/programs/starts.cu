@@ -6,7 +6,9 @@
 #include <vector>
 
 __global__ void first_kernel() {}
-__global__ void second_kernel(float* value) { *value = 1; }
+
+// In another module, which is loaded by itself.
+void launch_late_kernel();
 
 __global__ void long_kernel(long long cycles) {
   for (const long long start = clock64(); clock64() - start < cycles;) {
@@ -41,11 +43,11 @@ void builds_a_table(bool is_fixed, float* on_gpu) {
   cudaMemcpy(on_gpu, table.data(), table.size() * sizeof(float), cudaMemcpyHostToDevice);
 }
 
-void loads_behind_a_kernel(bool is_fixed, float* on_gpu) {
-  if (is_fixed) second_kernel<<<1, 1>>>(on_gpu);
+void loads_behind_a_kernel(bool is_fixed) {
+  if (is_fixed) launch_late_kernel();
   long_kernel<<<1, 1>>>(3'000'000'000);
   const Timer timer;
-  second_kernel<<<1, 1>>>(on_gpu);  // planted
+  launch_late_kernel();
 }
 
 int main(int argc, char** argv) {
@@ -56,6 +58,6 @@ int main(int argc, char** argv) {
   const std::string_view name = argv[1];
   if (name == "pins_buffers") pins_buffers(argc > 2);
   if (name == "builds_a_table") builds_a_table(argc > 2, on_gpu);
-  if (name == "loads_behind_a_kernel") loads_behind_a_kernel(argc > 2, on_gpu);
+  if (name == "loads_behind_a_kernel") loads_behind_a_kernel(argc > 2);
   return cudaDeviceSynchronize();
 }

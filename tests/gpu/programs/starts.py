@@ -36,12 +36,9 @@ def drop_from_memory(path):
 
 def pins_a_pool():
     torch = started_torch()
-    pool = []
+    sizes = [1 << 21] if IS_FIXED else [1 << 26] * 16
     with timed():
-        for _ in range(1 if IS_FIXED else 16):
-            pool.append(
-                torch.empty(1 << (23 if IS_FIXED else 28), dtype=torch.int8, pin_memory=True)
-            )  # planted
+        return [torch.empty(size, pin_memory=True) for size in sizes]  # planted
 
 
 def fills_layers():
@@ -105,13 +102,12 @@ def collects_in_a_loop():
 
 def captures_many_graphs():
     torch = started_torch()
-    values = torch.ones(64, device="cuda").mul_(2)
-    graphs = [torch.cuda.CUDAGraph() for _ in range(1 if IS_FIXED else 100)]
+    values = torch.ones(64, device="cuda").neg_()
     with timed(), torch.cuda.stream(torch.cuda.Stream()):
-        for graph in graphs:
-            graph.capture_begin()
-            all(values.mul_(2) is values for _ in range(3000))  # planted
-            graph.capture_end()
+        for graph in [torch.cuda.CUDAGraph() for _ in range(1 if IS_FIXED else 100)]:
+            steps = [graph.capture_begin, *[values.neg_] * 2000, graph.capture_end]
+            for step in steps:
+                step()  # planted
 
 
 def scaling_kernel():
@@ -141,7 +137,6 @@ def tunes_in_triton():
 def recompiles_in_triton():
     values = started_torch().ones(1024, device="cuda")
     _, scale = scaling_kernel()
-    scale[(1,)](values, 16, FACTOR=0, BLOCK=128)
     with timed():
         for factor in range(1, 40):
             scale[(1,)](values, 1024, FACTOR=1 if IS_FIXED else factor, BLOCK=1024)  # planted
@@ -149,7 +144,7 @@ def recompiles_in_triton():
 
 def benchmarks_in_cudnn():
     torch = started_torch()
-    torch.backends.cudnn.benchmark = not IS_FIXED
+    torch.backends.cudnn.benchmark = not (IS_FIXED or IS_PREPARING)
     with torch.device("cuda"):
         layers = [torch.nn.Conv2d(32 * n, 32 * n + 32, 1 + n % 2 * 2) for n in range(1, 9)]
         model, images = torch.nn.Sequential(*layers).half(), torch.ones(32, 32, 64, 64).half()
@@ -161,6 +156,7 @@ def compiles_with_torch():
     torch = started_torch()
     import torch._inductor.compile_fx
 
+    gc.disable()
     with torch.device("cuda"):
         layer = torch.nn.TransformerEncoderLayer(256, 4, 512, batch_first=True)
         model, tokens = torch.nn.TransformerEncoder(layer, 3), torch.ones(4, 32, 256)
@@ -173,11 +169,13 @@ def compiles_with_torch():
 def started_jax():
     import jax
 
-    jax.numpy.ones(4).block_until_ready()
+    jax.device_put(1).block_until_ready()
     return jax
 
 
 def compiles_with_jax():
+    import numpy
+
     jax = started_jax()
 
     def network(values):
@@ -185,7 +183,7 @@ def compiles_with_jax():
             values = jax.nn.softmax(jax.numpy.tanh(values * depth)[:, :-1]).cumsum(axis=1)
         return values
 
-    values = jax.numpy.ones((64, 512))
+    values = jax.device_put(numpy.ones((64, 512)))
     with timed():
         jax.jit(network)(values).block_until_ready()  # planted
 

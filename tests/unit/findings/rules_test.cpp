@@ -36,7 +36,7 @@ TEST(Catalogue, EachFindingIsNamedOnceExplainedAndReportedBySomeCommand) {
     EXPECT_TRUE(names.insert(type.name).second) << type.name;
     EXPECT_TRUE(type.meaning.ends_with('.') && type.advice.ends_with('.')) << type.name;
     const auto [diff, inspect, doctor] = type.also_reported_by;
-    EXPECT_TRUE(type.rule != nullptr || diff || inspect || doctor) << type.name;
+    EXPECT_TRUE(type.is_of_run() || diff || inspect || doctor) << type.name;
   }
 }
 

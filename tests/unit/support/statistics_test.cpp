@@ -18,7 +18,7 @@ constexpr ptrdiff_t default_runs = 20;
 
 // Deals a stretch of starts that were recorded one after another on a GPU to two variants, as
 // `compare` interleaves them, slows one down, and counts how often the two are called different.
-int times_called_different(int percent_slower) {
+int times_called_different(int percent_slower, bool stops_early = false) {
   Samples recorded;
   for (const std::string& line : split(os::read_small_file(FIXTURES "/identical_starts.txt"), '\n'))
     recorded.push_back(parse_duration(line));
@@ -34,6 +34,7 @@ int times_called_different(int percent_slower) {
       const bool swapped = random() % 2 == 0;
       a.push_back(pair[swapped ? 1 : 0]);
       b.push_back(pair[swapped ? 0 : 1] * (100 + percent_slower) / 100);
+      if (stops_early && differ_beyond_doubt(a, b)) break;
     }
     count += differ(a, b) ? 1 : 0;
   }
@@ -47,6 +48,13 @@ TEST(Statistics, IdenticalVariantsDifferInAtMostOneOfTwenty) {
 
 TEST(Statistics, AFifthMoreIsFoundInNineteenOfTwenty) {
   EXPECT_GE(times_called_different(20), comparisons / 20 * 19);
+}
+
+TEST(Statistics, StoppingEarlyKeepsTheRateOfFalseAlarms) {
+  EXPECT_LE(times_called_different(0, true), comparisons / 50);
+  EXPECT_GE(times_called_different(20, true), comparisons / 20 * 19);
+  EXPECT_FALSE(differ_beyond_doubt({250ms}, {5s}));
+  EXPECT_TRUE(differ_beyond_doubt({250ms, 260ms}, {2s, 2s}));
 }
 
 TEST(Statistics, FewRunsDifferOnlyByAGrossGap) {

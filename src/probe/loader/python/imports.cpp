@@ -177,7 +177,7 @@ int open_wrapper(const char* path, int flags, ...) {
   const std::string_view suffix = after(name, name.rfind('.'));
   if (std::ranges::count(module_suffixes, suffix) != 0 && is_main_thread()) note_module(name);
   // A script that runpy is about to run must not pass for the body of the last module.
-  if (suffix == ".py" && is_main_thread() && !is_source_of_last_module(name))
+  if (suffix == ".py" && is_main_thread() && depth != 0 && !is_source_of_last_module(name))
     running_package(find_running_body());
   const int result = libc_open.real()(path, flags, mode);
   note_path_tried(path, result);

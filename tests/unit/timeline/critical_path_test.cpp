@@ -1,0 +1,131 @@
+#include <random>
+
+#include "one_process.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+using trace::ThreadState;
+
+class CriticalPath : public OneProcess {
+ protected:
+  CriticalPath() { describe_main_process(); }
+
+  void describe_main_process() {
+    add(trace::SampledProcess{.pid = 1, .main_thread = 1});
+    add(trace::Code{1, "/app.py", "main"});
+    // The stack with id N is line N.
+    for (const Text chain : {"1:1", "1:2", "1:3"})
+      add(trace::Frames{static_cast<uint64_t>(chain.back() - '0'), 0, chain});
+  }
+
+  void sample(Nanos time, int thread, ThreadState state, uint64_t line = 0, int pid = 1) {
+    add(trace::Sample{time, pid, thread, state, line});
+  }
+
+  Diagnosis ready_at(Nanos time) {
+    add(trace::Mark{time, trace::Cause::until});
+    add(trace::SamplingEnd{time + 1s});
+    return result();
+  }
+
+  static Nanos time_at(const Diagnosis& diagnosis, ActivityKind kind, int line) {
+    Nanos time{};
+    for (const ActivityTotal& each : diagnosis.activities) {
+      if (each.kind == kind && each.where == format("/app.py:{}", line)) time += each.time;
+    }
+    return time;
+  }
+};
+
+TEST_F(CriticalPath, AWaitGoesToTheThreadThatEndsItAndNotToABusyOne) {
+  sample(0s, 1, ThreadState::futex, 1);
+  sample(0s, 2, ThreadState::running, 2);
+  sample(0s, 3, ThreadState::network, 3);
+  sample(4s, 3, ThreadState::gone);
+  sample(4s, 1, ThreadState::running, 1);
+  const Diagnosis diagnosis = ready_at(5s);
+  EXPECT_EQ(time_at(diagnosis, ActivityKind::network_wait, 3), 4s);
+  EXPECT_EQ(time_at(diagnosis, ActivityKind::compute, 1), 1s);
+}
+
+TEST_F(CriticalPath, ALibrarysIdleThreadExplainsNoWait) {
+  sample(0s, 1, ThreadState::futex, 1);
+  sample(0s, 2, ThreadState::network);
+  EXPECT_EQ(time_at(ready_at(5s), ActivityKind::lock_wait, 1), 5s);
+}
+
+TEST_F(CriticalPath, AChildWithNoLineTakesThatOfItsParent) {
+  sample(0s, 1, ThreadState::child, 2);
+  add(trace::SampledProcess{.pid = 7, .parent = 1, .main_thread = 7, .executable = "/usr/bin/tar"});
+  sample(1s, 7, ThreadState::running, 0, 7);
+  sample(4s, 7, ThreadState::gone, 0, 7);
+  sample(4s, 1, ThreadState::sleeping, 3);
+  const Diagnosis diagnosis = ready_at(5s);
+  EXPECT_EQ(time_at(diagnosis, ActivityKind::compute, 2), 3s);
+  EXPECT_EQ(diagnosis.activities.front().inside, "/usr/bin/tar");
+  EXPECT_EQ(time_of(diagnosis.activities, ActivityKind::unknown), 1s);
+}
+
+TEST_F(CriticalPath, PageFaultsInACopyAreTheDisks) {
+  sample(0s, 1, ThreadState::running, 1);
+  sample(1s, 1, ThreadState::reading, 1);
+  add(trace::DriverCalls{
+      .pid = 1, .thread = 1, .kind = trace::CallKind::upload, .busy = 5s, .count = 1});
+  const Diagnosis diagnosis = ready_at(5s);
+  EXPECT_EQ(time_at(diagnosis, ActivityKind::copy, 1), 1s);
+  EXPECT_EQ(time_at(diagnosis, ActivityKind::file_read, 1), 4s);
+}
+
+TEST_F(CriticalPath, WorkBeforeTheFirstLargeCopyCountsHoweverLong) {
+  span(Activity::launch, 1s, 1s + 1ms);
+  sample(0s, 1, ThreadState::running, 1);
+  add(trace::DriverCalls{.time = 40s,
+                         .pid = 1,
+                         .thread = 1,
+                         .kind = trace::CallKind::upload,
+                         .busy = 1s,
+                         .count = 1,
+                         .bytes = 1U << 30U});
+  EXPECT_EQ(result().total, 41s);
+}
+
+TEST_F(CriticalPath, AnIdleServersFirstRequestDoesNot) {
+  span(Activity::launch, 1s, 2s);
+  sample(0s, 1, ThreadState::serving, 1);
+  add(trace::DriverCalls{.time = 40s,
+                         .pid = 1,
+                         .thread = 1,
+                         .kind = trace::CallKind::upload,
+                         .busy = 1s,
+                         .count = 1,
+                         .bytes = 1U << 30U});
+  EXPECT_EQ(result().total, 2s);
+}
+
+TEST_F(CriticalPath, AnySamplesSumToTheStartAndNoFindingExceedsIt) {
+  std::mt19937 random(14);
+  const auto below = [&random](unsigned limit) { return static_cast<int>(random() % limit); };
+  constexpr auto states = trace::names_of(ThreadState{});
+  for (int round = 0; round < 40; ++round) {
+    start_with({});
+    describe_main_process();
+    sample(0s, 1, ThreadState::running, 1);
+    for (int pid = 2; pid < 5; ++pid) add(trace::SampledProcess{pid, below(5), pid});
+    for (int count = 0; count < 60; ++count) {
+      const int pid = 1 + below(4);
+      sample(below(6000) * 1ms, pid + below(2) * 10, states.at(random() % states.size()).value,
+             random() % 4, pid);
+    }
+    const Diagnosis diagnosis = ready_at(5s);
+    Nanos sum{};
+    for (const ActivityTotal& each : diagnosis.activities) sum += each.time;
+    EXPECT_EQ(sum, 5s);
+    for (const Finding& finding : diagnosis.findings) EXPECT_LE(finding.time, 5s);
+  }
+}
+
+}  // namespace
+}  // namespace jitprobe::analysis
