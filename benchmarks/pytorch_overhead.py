@@ -36,7 +36,7 @@ def main() -> None:
     commands = {"bare": bare, "jitprobe": [f"{sys.argv[1]}/jitprobe", "--quiet", "--", *bare]}
     commands["bare again"] = bare
     for py_spy in sys.argv[2:]:
-        flags = ["record", "--nonblocking", "--rate", "100", "--output", "/dev/null", "--"]
+        flags = "record --nonblocking --rate 100 --format raw --output /dev/null --".split()
         commands["py-spy"] = [py_spy, *flags, *bare]
     seconds: dict[str, list[float]] = {name: [] for name in commands}
     order = random.Random(1)

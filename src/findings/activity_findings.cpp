@@ -26,7 +26,9 @@ void cover_runtime_compilers(const Timeline& timeline, Findings& findings) {
         covered += claimed.within({span.start, span.end});
       }
       if (covered * 2 <= whole || std::exchange(compiler.is_implied, true)) continue;
-      compiler.fix = other.fix;
+      // Without a framework of its own, its advice would be to compile ahead of time.
+      if (compiler.kind == Finding::Kind::cost || other.id == FindingId::autotuning)
+        compiler.fix = other.fix;
       compiler.kind = Finding::Kind::recurring;
     }
   }

@@ -68,6 +68,7 @@ struct Rank {
 struct Job {
   std::vector<Rank> ranks;
   size_t slowest = 0;
+  std::optional<size_t> awaited;  // The rank that the slowest waited for. The activities are its.
   Nanos fastest_total{};
   Nanos median_total{};
   TimeByCategory median_ledger;

@@ -34,6 +34,11 @@ StartOutcome combined(StartOutcome a, StartOutcome b) {
   return first_among({failed, still_starting, unknown, ready}, a, b);
 }
 
+Nanos time_waiting_for_peers(const Activities& activities) {
+  return time_of(activities, ActivityKind::network_wait) +
+         time_of(activities, ActivityKind::gpu_wait);
+}
+
 void add_spread(Job& job) {
   const Rank& slowest = job.ranks[job.slowest];
   job.fastest_total = std::ranges::min_element(job.ranks, {}, &Rank::total)->total;
@@ -71,6 +76,9 @@ void JobMerger::add(const std::string& trace_name, Diagnosis rank) {
   for (const std::string& note : rank.notes) ++notes_[note];
   for (const std::string& sentence : std::exchange(rank.failed_children, {})) ++notes_[sentence];
   duplicates_.add(rank.compiled);
+  const Nanos work = rank.total - time_waiting_for_peers(rank.activities);
+  if (rank.is_sampled && work > busiest_.work)
+    busiest_ = {job_.ranks.size() - 1, work, rank.activities};
   if (job_.ranks.size() > 1 && rank.total <= slowest_.total) return;
   job_.slowest = job_.ranks.size() - 1;
   slowest_ = std::move(rank);
@@ -90,8 +98,23 @@ void JobMerger::merge(Finding finding) {
   merged.ranks = std::move(ranks);
 }
 
+// Ranks that meet all end together, so the slowest may only have been waiting for the busiest.
+void JobMerger::follow_wait_to_busiest(Diagnosis& slowest) {
+  const Nanos waiting = time_waiting_for_peers(slowest.activities);
+  if (!slowest.is_sampled ||
+      busiest_.work - (slowest.total - waiting) < std::max(threshold::slow_activity, waiting / 2))
+    return;
+  job_.awaited = busiest_.rank;
+  slowest.activities = std::move(busiest_.activities);
+  const Nanos rest = slowest.total - job_.ranks[busiest_.rank].total;
+  if (rest > Nanos{})
+    slowest.activities.push_back({ActivityKind::network_wait, rest, "", "other ranks"});
+  std::ranges::stable_sort(slowest.activities, std::greater{}, &ActivityTotal::time);
+}
+
 Diagnosis JobMerger::finish() && {
   Diagnosis diagnosis = std::move(slowest_);
+  follow_wait_to_busiest(diagnosis);
   add_spread(job_);
   diagnosis.complete = std::ranges::all_of(job_.ranks, &Rank::complete);
   for (const Rank& rank : job_.ranks) diagnosis.outcome = combined(diagnosis.outcome, rank.outcome);

@@ -18,10 +18,18 @@ class JobMerger {
   Diagnosis finish() &&;
 
  private:
+  struct BusiestRank {
+    size_t rank = 0;
+    Nanos work{};  // Its start, less its waits for others.
+    Activities activities;
+  };
+
   void merge(Finding finding);
+  void follow_wait_to_busiest(Diagnosis& slowest);
 
   Job job_;
   Diagnosis slowest_;
+  BusiestRank busiest_;
   JitStatus jit_ = JitStatus::no_cuda;
   bool missed_until_ = false;
   std::vector<Gpu> gpus_;

@@ -309,3 +309,17 @@ def test_a_port_that_is_taken_cannot_mark_the_end(tmp_path):
 
 def test_a_bad_exit_does_not_reach_until_exit(tmp_path):
     assert run(tmp_path, ["false"], TO_EXIT).report["outcome"] == "failed"
+
+
+def test_a_report_on_ranks_has_the_activities_of_the_one_that_the_other_waited_for(tmp_path):
+    for rank in "01":
+        (tmp_path / rank).mkdir()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        working = start(tmp_path / "1", "sleeps", env=environment(RANK=1))
+        threading.Timer(2, server.accept).start()
+        waiting = start(tmp_path / "0", "asks_a_server", port, env=environment(RANK=0))
+    job = json_of("report", waiting.trace, working.trace)
+    assert (job["job"]["slowest"], job["job"]["awaited"]) == (0, 1)
+    assert seconds_in(job, "sleep", planted_line(SCRIPT, "sleeps")) > 0.6
+    assert sum(each["seconds"] for each in job["activities"]) == pytest.approx(job["total_seconds"])

@@ -6,6 +6,9 @@ A GPU runs them, and a machine without one replays the traces that a GPU recorde
 import re
 from dataclasses import dataclass, field
 
+# Whether files are in memory, and whether packages come with their bytecode.
+OF_THE_MACHINE = {"slow-file-read", "no-bytecode"}
+
 
 @dataclass
 class Case:
@@ -23,7 +26,8 @@ class Case:
     toolkit: str = ""  # The old toolkit whose libraries it needs.
 
     def check(self, report, source):
-        blamed = {" ".join(pair) for pair in report.blamed if pair[0] not in self.may_find}
+        by_chance = {*self.may_find, *OF_THE_MACHINE}
+        blamed = {" ".join(pair) for pair in report.blamed if pair[0] not in by_chance}
         hidden = self.hidden_from_cupti if source == "cupti" else ()
         expected = {name for name in self.blamed if name.split()[0] not in hidden}
         if source == "cupti" and self.keeps_cupti_out:
@@ -52,7 +56,10 @@ HEALTHY_LIBRARIES = "cublas cublasLt cufft cusparse cusolver curand cudnn nccl s
 def check_healthy(report):
     # cuFFT and cuDNN compile a little on every GPU.
     assert report["outcome"] == "ready"
-    assert report.ids <= {"jit-by-design", "cache-cold", "runtime-compiler", "slow-library-load"}
+    harmless = {"jit-by-design", "cache-cold", "runtime-compiler", "slow-library-load"}
+    # A framework's first start is slow, and no error.
+    harmless |= {"framework-cache", "slow-gc", "slow-imports"}
+    assert report.ids <= harmless | OF_THE_MACHINE
 
 
 def check_pause(report):

@@ -1,9 +1,11 @@
 """Starts with a planted activity, and what the reports of each and of its fixed twin must say."""
 
+import gzip
+import json
 from dataclasses import dataclass, field
 
 import pytest
-from harness import ROOT
+from harness import FIXTURES, ROOT, report_of
 from planted_lines import planted_line, seconds_in
 
 
@@ -20,8 +22,6 @@ class Start:
 
     def place(self, name):
         source = ROOT / "tests/gpu/programs" / ("starts.py" if self.needs else "starts.cu")
-        if name == "loads_behind_a_kernel":
-            return planted_line(source.with_name("late_kernel.cu"), "launch_late_kernel")
         return planted_line(source, name)
 
     def check(self, name, report, planted):
@@ -39,13 +39,15 @@ class Start:
 
     def own_finding(self, name, report):
         for finding in report["findings"]:
-            if finding["id"] == self.finding and finding["where"].endswith(self.place(name)):
+            if finding["id"] == self.finding and finding.get("where", "").endswith(
+                self.place(name)
+            ):
                 return finding
         return None
 
     def check_fixed(self, name, report, fixed, saved):
         assert fixed["outcome"] == "ready"
-        assert self.finding not in fixed.ids
+        assert self.own_finding(name, fixed) is None
         promised = self.own_finding(name, report).get("saves_seconds")
         if promised and not self.hangs:
             assert saved == pytest.approx(promised, rel=0.3)
@@ -101,3 +103,10 @@ STARTS = {
 def check_training_loop(report):
     assert report["after_startup"]["seconds"] > 3
     assert not report.ids & {"autotuning", "slow-pinning", "slow-compute"}
+
+
+def recorded_start(name, scratch):
+    """The report of a start that a GPU recorded, and the seconds that the program measured."""
+    trace = scratch / name
+    trace.write_bytes(gzip.decompress((FIXTURES / f"starts/{name}.jitprobe.gz").read_bytes()))
+    return report_of(trace), json.loads((FIXTURES / f"starts/{name}.json").read_text())["planted"]

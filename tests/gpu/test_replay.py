@@ -14,6 +14,7 @@ from cases import (
     trace_name,
 )
 from harness import FIXTURES, recorded_trace, report_of
+from planted_starts import STARTS, check_training_loop, recorded_start
 from stacks import STACKS
 
 
@@ -144,3 +145,16 @@ def test_the_default_cache_is_named_where_it_really_is(tmp_path):
     moved = re.sub(r"TRITON_CACHE_DIR=[^\"]*", "TRITON_HOME=/scratch", trace.read_text())
     trace.write_text(moved)
     assert "/scratch/.triton/cache" in report_of(trace).finding("runtime-compiler")["fix"]
+
+
+@pytest.mark.parametrize("name", STARTS)
+def test_a_planted_activity_is_found_and_its_fix_keeps_its_promise(tmp_path, name):
+    (slow, slow_seconds), (fixed, fixed_seconds) = (
+        recorded_start(each, tmp_path) for each in (name, f"{name}-fixed")
+    )
+    STARTS[name].check(name, slow, slow_seconds)
+    STARTS[name].check_fixed(name, slow, fixed, slow_seconds - fixed_seconds)
+
+
+def test_a_training_loop_is_no_part_of_the_start(tmp_path):
+    check_training_loop(recorded_start("trains", tmp_path)[0])

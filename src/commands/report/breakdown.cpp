@@ -35,7 +35,10 @@ Sentences describe_job(const Job& job) {
                                counted(static_cast<uint64_t>(bad), "rank"),
                                name_of(*std::ranges::find_if(job.ranks, is_bad))));
   }
-  sentences.emplace_back("The times below are those of the slowest.");
+  sentences.push_back(job.awaited
+                          ? format("It was waiting for {}, whose activities are those below.",
+                                   name_of(job.ranks[*job.awaited]))
+                          : "The times below are those of the slowest.");
   return sentences;
 }
 

@@ -170,6 +170,7 @@ Json job_json(const Job& job) {
   };
   return {{"ranks", json_list(job.ranks, rank_json)},
           {"slowest", job.slowest},
+          {"awaited", or_null(job.awaited)},
           {"fastest_seconds", to_seconds(job.fastest_total)},
           {"median_seconds", to_seconds(job.median_total)},
           {"median_ledger", ledger_json(job.median_ledger)},

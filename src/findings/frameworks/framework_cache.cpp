@@ -59,7 +59,8 @@ std::optional<CacheFault> find_cache_fault(const Framework& framework, const Fra
   }
   return CacheFault{
       title,
-      format("This run added {} to {}.", counted(state->new_files, "file"), state->path),
+      format("This run added {} to {}, which {} can move.", counted(state->new_files, "file"),
+             state->path, keeper.cache.variable),
       {"nothing, if that folder is still there at the next start. On a new machine or in a new "
        "container, bring it along." +
        std::string(framework.cache.caveat)}};

@@ -21,15 +21,19 @@ std::optional<uint64_t> word_in(const os::StackSnapshot& snapshot, uint64_t addr
 }  // namespace
 
 std::shared_ptr<NativeFile> NativeFiles::open(int pid, const std::string& path) {
-  constexpr size_t most_kept = 200;  // Each holds a descriptor.
-  if (files_.size() > most_kept)
-    std::erase_if(files_, [](const auto& entry) { return entry.second.use_count() == 1; });
   std::string reachable = format("/proc/{}/root{}", pid, path);
   if (!os::is_regular_file(reachable)) reachable = path;
   const os::FileStatus status = os::status_of(reachable.c_str()).value_or(os::FileStatus());
-  auto& file = files_[{status.device, status.inode, status.modified}];
-  if (!file) file = std::make_shared<NativeFile>(reachable);
-  return file;
+  OpenFile& known = files_[{status.device, status.inode, status.modified}];
+  if (!known.file) known = {std::make_shared<NativeFile>(reachable), is_installed_code(path)};
+  return known.file;
+}
+
+void NativeFiles::close_unused() {
+  constexpr size_t most_kept = 200;
+  std::erase_if(files_, [is_full = files_.size() > most_kept](const auto& entry) {
+    return entry.second.file.use_count() == 1 && (is_full || !entry.second.is_installed);
+  });
 }
 
 void append_frames(Stack& stack, NativeFile& file, const std::string& path, uint64_t address,

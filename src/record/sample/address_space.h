@@ -16,8 +16,17 @@ class NativeFiles {
   // The path is as the process sees it, and a file that has changed is read anew.
   std::shared_ptr<NativeFile> open(int pid, const std::string& path);
 
+  // An open file would keep the target from removing its folder on NFS, so those of the program's
+  // own that no process uses any more are closed.
+  void close_unused();
+
  private:
-  std::map<std::tuple<uint64_t, uint64_t, Nanos>, std::shared_ptr<NativeFile>> files_;
+  struct OpenFile {
+    std::shared_ptr<NativeFile> file;
+    bool is_installed = false;
+  };
+
+  std::map<std::tuple<uint64_t, uint64_t, Nanos>, OpenFile> files_;
 };
 
 // Appends the frames for one address, the innermost first.

@@ -128,6 +128,7 @@ void Sampler::look_if_due() {
   const Nanos work_before = os::own_processor_time();
   state.look_at_processes({++state.looks, std::exchange(state.last_look, present), present});
   state.answer_probes();
+  state.shared.files.close_unused();
   if (!state.shared.awaited_files.empty() && present >= state.next_look_at_files) {
     state.add_awaited_files();
     state.next_look_at_files = present + std::max<Nanos>(500ms, (present - state.start) / 4);

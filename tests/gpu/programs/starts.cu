@@ -47,7 +47,7 @@ void loads_behind_a_kernel(bool is_fixed) {
   if (is_fixed) launch_late_kernel();
   long_kernel<<<1, 1>>>(3'000'000'000);
   const Timer timer;
-  launch_late_kernel();
+  launch_late_kernel();  // planted
 }
 
 int main(int argc, char** argv) {

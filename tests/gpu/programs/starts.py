@@ -103,8 +103,9 @@ def collects_in_a_loop():
 def captures_many_graphs():
     torch = started_torch()
     values = torch.ones(64, device="cuda").neg_()
-    with timed(), torch.cuda.stream(torch.cuda.Stream()):
-        for graph in [torch.cuda.CUDAGraph() for _ in range(1 if IS_FIXED else 100)]:
+    graphs = [torch.cuda.CUDAGraph() for _ in range(1 if IS_FIXED else 100)]
+    with torch.cuda.stream(torch.cuda.Stream()), timed():
+        for graph in graphs:
             steps = [graph.capture_begin, *[values.neg_] * 2000, graph.capture_end]
             for step in steps:
                 step()  # planted
