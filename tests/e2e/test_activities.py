@@ -317,7 +317,7 @@ def test_a_report_on_ranks_has_the_activities_of_the_one_that_the_other_waited_f
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]
         working = start(tmp_path / "1", "sleeps", env=environment(RANK=1))
-        threading.Timer(2, server.accept).start()
+        threading.Thread(target=lambda: (server.accept(), time.sleep(1))).start()
         waiting = start(tmp_path / "0", "asks_a_server", port, env=environment(RANK=0))
     job = json_of("report", waiting.trace, working.trace)
     assert (job["job"]["slowest"], job["job"]["awaited"]) == (0, 1)

@@ -24,6 +24,8 @@ FORMAT_2 = {
     "torch-fork-after-check": {"forked-after-init"},
     "old-runtime-cupti": {"jit", "cache-cold"},
     "unrecorded": {"incomplete"},
+    "sampled-hang": {"stale-lock"},
+    "native-calls": {"slow-pinning"},
 }
 FORMATS = {1: FORMAT_1, 2: FORMAT_2}
 
@@ -38,4 +40,4 @@ def test_a_trace_opens_whole(tmp_path, version, name):
     report = report_of(trace)
     assert report.ids >= FORMATS[version][name]
     assert not any("could not be read" in note for note in report["notes"])
-    assert report["complete"] == (name not in ("timeout", "unrecorded"))
+    assert report["complete"] == (name not in ("timeout", "unrecorded", "sampled-hang"))

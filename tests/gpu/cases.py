@@ -69,7 +69,7 @@ def check_pause(report):
 
 def check_holder(report):
     finding = report.finding("out-of-memory")
-    assert "other programs held 40." in finding["evidence"]
+    assert re.search(r"other programs held .* with 40\.", finding["evidence"])
     assert finding["fix"].startswith("end the other programs")
 
 

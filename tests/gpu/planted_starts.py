@@ -24,31 +24,29 @@ class Start:
         source = ROOT / "tests/gpu/programs" / ("starts.py" if self.needs else "starts.cu")
         return planted_line(source, name)
 
-    def check(self, name, report, planted):
+    def check(self, place, report, planted):
         assert report["outcome"] == ("still-starting" if self.hangs else "ready")
         assert seconds_in(report, "unknown") < 0.05 * report["total_seconds"]
-        finding = self.own_finding(name, report)
+        finding = self.own_finding(place, report)
         assert finding and finding["risk"]
         if self.hangs:
             assert report["last_activity"]["kind"] == self.kind
-            assert report["last_activity"]["where"].endswith(self.place(name))
+            assert report["last_activity"]["where"].endswith(place)
         else:
-            others = sum(seconds_in(report, kind, self.place(name)) for kind in self.shares_with)
+            others = sum(seconds_in(report, kind, place) for kind in self.shares_with)
             assert seconds_in(report, self.kind) + others == pytest.approx(planted, rel=0.15)
-        assert seconds_in(report, self.kind, self.place(name)) > seconds_in(report, self.kind) / 2
+        assert seconds_in(report, self.kind, place) > seconds_in(report, self.kind) / 2
 
-    def own_finding(self, name, report):
+    def own_finding(self, place, report):
         for finding in report["findings"]:
-            if finding["id"] == self.finding and finding.get("where", "").endswith(
-                self.place(name)
-            ):
+            if finding["id"] == self.finding and finding.get("where", "").endswith(place):
                 return finding
         return None
 
-    def check_fixed(self, name, report, fixed, saved):
+    def check_fixed(self, place, report, fixed, saved):
         assert fixed["outcome"] == "ready"
-        assert self.own_finding(name, fixed) is None
-        promised = self.own_finding(name, report).get("saves_seconds")
+        assert self.own_finding(place, fixed) is None
+        promised = self.own_finding(place, report).get("saves_seconds")
         if promised and not self.hangs:
             assert saved == pytest.approx(promised, rel=0.3)
 
@@ -106,7 +104,7 @@ def check_training_loop(report):
 
 
 def recorded_start(name, scratch):
-    """The report of a start that a GPU recorded, and the seconds that the program measured."""
+    """The report of a start that a GPU recorded, and the seconds and line of its planted step."""
     trace = scratch / name
     trace.write_bytes(gzip.decompress((FIXTURES / f"starts/{name}.jitprobe.gz").read_bytes()))
-    return report_of(trace), json.loads((FIXTURES / f"starts/{name}.json").read_text())["planted"]
+    return report_of(trace), json.loads((FIXTURES / f"starts/{name}.json").read_text())

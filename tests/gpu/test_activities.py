@@ -42,11 +42,12 @@ def command_of(name):
     return [sys.executable, *(launcher if name == "has_a_slow_rank" else []), SCRIPT, name]
 
 
-def record(folder, name, command, flags, env):
+def record(folder, name, command, flags, env, place=None):
     result = run(folder, command, flags, env=env, cwd=folder)
     print(result.stdout, result.stderr)
     keep_as_fixture(f"starts/{name}.jitprobe", result.trace.read_text())
-    keep_as_fixture(f"starts/{name}.json", json.dumps({"planted": result.printed("planted")}))
+    step = {"seconds": result.printed("planted"), "place": place}
+    keep_as_fixture(f"starts/{name}.json", json.dumps(step))
     return result
 
 
@@ -58,21 +59,22 @@ def test_a_planted_activity_is_found_and_its_fix_keeps_its_promise(tmp_path, nam
     env = with_empty_caches(tmp_path, **start.variables)
     if start.prepared_by:
         assert execute(*command, start.prepared_by, env=env, cwd=tmp_path).returncode == 0
-    slow = record(tmp_path, name, command, ["--timeout", HANG_LIMIT] if start.hangs else [], env)
+    place, flags = start.place(name), ["--timeout", HANG_LIMIT] if start.hangs else []
+    slow = record(tmp_path, name, command, flags, env, place)
 
     if start.fix == "code":
         command.append("fixed")
         env = with_empty_caches(tmp_path / "fixed", **start.variables)
     elif start.fix == "commands":
-        lines = start.own_finding(name, slow.report)["fix_commands"]
+        lines = start.own_finding(place, slow.report)["fix_commands"]
         private = [line.replace("/var/tmp", str(tmp_path)) for line in lines]
         command = with_fix({"fix_commands": private}, command)
         if not start.hangs:
             assert execute(*command, env=env, cwd=tmp_path).returncode == 0
     fixed = record(tmp_path, f"{name}-fixed", command, [], env)
-    start.check(name, slow.report, slow.printed("planted"))
+    start.check(place, slow.report, slow.printed("planted"))
     saved = slow.printed("planted") - fixed.printed("planted")
-    start.check_fixed(name, slow.report, fixed.report, saved)
+    start.check_fixed(place, slow.report, fixed.report, saved)
 
 
 def test_a_training_loop_is_no_part_of_the_start(tmp_path):

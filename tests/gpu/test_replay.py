@@ -149,11 +149,10 @@ def test_the_default_cache_is_named_where_it_really_is(tmp_path):
 
 @pytest.mark.parametrize("name", STARTS)
 def test_a_planted_activity_is_found_and_its_fix_keeps_its_promise(tmp_path, name):
-    (slow, slow_seconds), (fixed, fixed_seconds) = (
-        recorded_start(each, tmp_path) for each in (name, f"{name}-fixed")
-    )
-    STARTS[name].check(name, slow, slow_seconds)
-    STARTS[name].check_fixed(name, slow, fixed, slow_seconds - fixed_seconds)
+    slow, step = recorded_start(name, tmp_path)
+    fixed, fixed_step = recorded_start(f"{name}-fixed", tmp_path)
+    STARTS[name].check(step["place"], slow, step["seconds"])
+    STARTS[name].check_fixed(step["place"], slow, fixed, step["seconds"] - fixed_step["seconds"])
 
 
 def test_a_training_loop_is_no_part_of_the_start(tmp_path):

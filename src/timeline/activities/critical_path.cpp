@@ -150,7 +150,9 @@ class PathFinder {
       fill_until(segment.start);
       whole.push_back(segment);
     }
+    const size_t seen = whole.size();
     fill_until(end_of_sampling(timeline_));
+    if (seen != 0 && whole.size() > seen) whole.back().object = "its exit, in the kernel";
     segments = std::move(whole);
   }
 

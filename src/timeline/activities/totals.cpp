@@ -32,7 +32,8 @@ std::string library_function_of(const Timeline& timeline, const Segment& segment
 }
 
 std::string describe_unknown(const Segment& segment) {
-  if (segment.sample == nullptr) return std::string(no_samples);
+  if (segment.sample == nullptr)
+    return std::string(segment.object.empty() ? no_samples : segment.object);
   if (segment.has_state(ThreadState::child)) return "a child process that was not sampled";
   if (segment.has_state(ThreadState::stopped)) return "stopped by a signal or a debugger";
   if (segment.sample->call.empty()) return "a wait that the kernel does not show";
