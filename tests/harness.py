@@ -6,6 +6,7 @@ import json
 import os
 import pty
 import select
+import signal
 import socket
 import subprocess
 import time
@@ -174,6 +175,8 @@ class Terminal:
     def __init__(self, *command, env=None):
         self.pid, self.master = pty.fork()
         if self.pid == 0:
+            # A shell has its background jobs ignore Ctrl-C, and the tests may run as one.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
             os.execvpe(command[0], [str(word) for word in command], env or os.environ)
         self.text = ""
 

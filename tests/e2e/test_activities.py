@@ -141,7 +141,8 @@ def test_a_file_that_is_read_from_memory_is_named_and_no_disk_is_blamed(tmp_path
 
 
 def test_a_wait_for_input_is_no_fault(tmp_path):
-    command = f"(sleep 1; echo) | {JITPROBE} --json - --until exit -- {sys.executable} {SCRIPT} waits_for_input"
+    program = f"{sys.executable} {SCRIPT} waits_for_input"
+    command = f"(sleep 1; echo) | {JITPROBE} --json - --until exit -- {program}"
     report = Report(json.loads(execute("bash", "-c", command).stdout.partition("\n")[2]))
     assert_leads(report, "input-wait", "waits_for_input")
     assert not report.ids

@@ -99,7 +99,8 @@ def test_a_compiler_that_works_in_deep_gemms_cache_is_its(tmp_path):
     compiler.write_bytes(Path("/bin/bash").read_bytes())
     compiler.chmod(0o755)
     source.parent.mkdir(parents=True)
-    program = f"import subprocess as s; open('{source}', 'w').write('read -t 0.7 <> <(:); :'); s.run(['{compiler}', '{source}'])"
+    write_source = f"open('{source}', 'w').write('read -t 0.7 <> <(:); :')"
+    program = f"import subprocess; {write_source}; subprocess.run(['{compiler}', '{source}'])"
     report = run(tmp_path, [sys.executable, "-c", program], env=environment(HOME=tmp_path)).report
     assert report.finding("framework-cache")["owner"] == str(tmp_path / ".deep_gemm")
 

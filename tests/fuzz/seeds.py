@@ -29,7 +29,9 @@ shutil.copy(elf / "plain.o", archive / "an_object_with_a_long_name.o")
 execute("ar", "rcs", "library.a", "an_object_with_a_long_name.o", cwd=archive)
 for name in ("cold", "timeout", "cache-evicts", "driver-failed", "ptx-too-new", "contexts"):
     shutil.copy(FIXTURES / "traces" / f"{name}.jitprobe", trace)
-(trace / "sampled").write_bytes(gzip.decompress((FIXTURES / "starts/pins_buffers.jitprobe.gz").read_bytes()))
+(trace / "sampled").write_bytes(
+    gzip.decompress((FIXTURES / "starts/pins_buffers.jitprobe.gz").read_bytes())
+)
 (corpus / "cache").mkdir(exist_ok=True)
 for entry in FIXTURES.glob("cache/*/*/*"):
     shutil.copy(entry, corpus / "cache")

@@ -136,7 +136,12 @@ Table requests_table(const Diagnosis& diagnosis) {
                           (request.main_category == Category::library_load ||
                            request.main_category == Category::driver_init ||
                            request.main_category == Category::context);
-    if (table.rows.size() == most_shown || !matters(request.time, diagnosis) || is_usual) continue;
+    // Nor is it that a file asks the driver for its own code.
+    const bool is_direct = base_name(request.library).starts_with("libcuda.so") &&
+                           request.caller == request.main_owner;
+    if (table.rows.size() == most_shown || !matters(request.time, diagnosis) || is_usual ||
+        is_direct)
+      continue;
     table.rows.push_back(
         {request.api.empty() ? std::string(base_name(request.library)) : request.api,
          std::string(request.caller.empty() ? unknown_owner : base_name(request.caller)),

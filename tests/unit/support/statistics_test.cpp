@@ -38,7 +38,7 @@ int times_called_different(int percent_slower, bool stops_early = false) {
     }
     count += differ(a, b) ? 1 : 0;
   }
-  testing::Test::RecordProperty("called_different", count);
+  testing::Test::RecordProperty(format("called_different_at_{}_percent", percent_slower), count);
   return count;
 }
 
