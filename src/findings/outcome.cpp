@@ -34,6 +34,16 @@ bool was_busy_before(const Timeline& timeline, Nanos time) {
   return cpu > window / 10;
 }
 
+// The driver and MPI spin while they wait, which looks like work.
+bool was_in_one_wait_before(const Timeline& timeline, Nanos time) {
+  const Segments last = clipped(timeline.path, time - threshold::quiet_period, time);
+  return !last.empty() && std::ranges::all_of(last, [&](const Segment& segment) {
+    const bool is_in_call = segment.calls != nullptr && segment.calls == last.front().calls;
+    return is_in_call || segment.kind == ActivityKind::network_wait ||
+           segment.kind == ActivityKind::cpu_wait;
+  }) && std::ranges::count(last, Segment::Effort::peer_wait, &Segment::effort) != 0;
+}
+
 bool has_fatal_finding(const Timeline& timeline, const StartupEnd& end) {
   using FailsStart = FindingType::FailsStart;
   return std::ranges::any_of(ids_of_run(), [&](FindingId id) {
@@ -54,7 +64,8 @@ Start judge_stopped(const Timeline& timeline, const StartupEnd& end, Nanos stop)
   if (std::ranges::any_of(states, &trace::ProcessState::is_serving))
     return {StartOutcome::ready, {end.last_event}};
   // A busy program may be doing its real work or be stuck in a loop, and the trace cannot tell.
-  if (is_settled && was_busy_before(timeline, stop)) return {StartOutcome::unknown, end};
+  if (is_settled && was_busy_before(timeline, stop) && !was_in_one_wait_before(timeline, stop))
+    return {StartOutcome::unknown, end};
   return still_starting;
 }
 

@@ -163,6 +163,7 @@ def test_slow_imports_name_the_package_and_the_line(tmp_path):
     finding = start(tmp_path, "imports", "heavy", flags=[], env=env).report.finding("slow-imports")
     assert finding["owner"] == "heavy"
     assert finding["where"].endswith(planted_line(SCRIPT, "imports"))
+    assert not start(tmp_path, "does_nothing", flags=[], env=env).report.ids
     package.rename(package.with_name("torch"))
     assert not start(tmp_path, "imports", "torch", flags=[], env=env).report.ids
 
@@ -229,6 +230,12 @@ def test_a_server_that_does_not_answer_is_named(tmp_path, case, version):
         report = start(tmp_path, case, port, flags=HANG, python=python_of(version)).report
     assert report.blamed == {("network-wait", f"127.0.0.1:{port}")}
     assert report["last_activity"]["where"].endswith(planted_line(SCRIPT, case))
+
+
+def test_a_server_that_answers_at_once_gets_no_finding(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=lambda: server.accept()[0].close()).start()
+        assert not start(tmp_path, "asks_a_server", server.getsockname()[1]).report.ids
 
 
 def test_a_rank_that_waits_on_a_socket_waits_for_a_peer(tmp_path):

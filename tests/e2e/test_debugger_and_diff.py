@@ -11,8 +11,8 @@ GDB = ["--debugger", "gdb"]
 
 @pytest.fixture
 def record(fake):
-    def record_as(name, flags=(), **variables):
-        run = fake.run("init", "run", fake.ptx(compile_ms=1500), flags=flags, **variables)
+    def record_as(name, flags=(), compile_ms=1500, **variables):
+        run = fake.run("init", "run", fake.ptx(compile_ms=compile_ms), flags=flags, **variables)
         return run.trace.rename(fake.folder / name)
 
     return record_as
@@ -43,6 +43,7 @@ def test_compare_splits_the_cost_of_the_debugger(fake):
 @pytest.mark.parametrize("variable", ["CUDA_FORCE_PTX_JIT=1", "CUDA_CACHE_DISABLE=1", "HOME=/"])
 def test_diff_names_the_variable_that_the_debuggers_launch_carries(fake, record, variable):
     shell = {"CUDA_CACHE_PATH": None, "HOME": fake.folder / "home"}
+    shell["compile_ms"] = 5000  # On a busy machine, gdb's own start takes 2 s.
     name, value = variable.replace("=/", f"={fake.folder}/ide").split("=")
     record("cold", **shell)
     difference = diff(record("a", **shell), record("b", GDB, **{**shell, name: value}))

@@ -58,8 +58,14 @@ Fix advise_keeping(const Framework::Cache& cache, const Process& process) {
   return fix;
 }
 
-Fix advise_compiling_ahead(bool is_process) {
-  return {is_process
+Fix advise_compiling_ahead(const RuntimeCompile& compile) {
+  if (base_name(compile.owner).starts_with("libcudnn")) {
+    return {
+        "cuDNN builds some of its engines when they are first needed, and many more in its "
+        "benchmark mode. If "
+        "torch.backends.cudnn.benchmark or its like is on, turn it off."};
+  }
+  return {compile.is_process
               ? "compile ahead of time, or have the program keep the result and use it again."
               : "compile ahead of time, or have the program keep the cubin. Where the driver's "
                 "cache has hits, keep that too."};
@@ -78,7 +84,7 @@ Finding runtime_compiler_finding(const Timeline& timeline, const Framework* fram
       .title =
           format("{} compiles code at run time", framework == nullptr ? unnamed : framework->name),
       .fix = framework == nullptr
-                 ? advise_compiling_ahead(slowest.is_process)
+                 ? advise_compiling_ahead(slowest)
                  : advise_keeping(framework->cache, timeline.processes[slowest.process])};
   std::map<Text, Compiles> by_compiler;
   for (const RuntimeCompile* compile : compiles) {

@@ -62,6 +62,13 @@ bool ProcessSampler::look(const Look& look, std::vector<int>& children) {
   return true;
 }
 
+void ProcessSampler::record_last_reads() {
+  for (auto& [id, thread] : threads_) {
+    if (thread.unrecorded_bytes != 0)
+      record(thread, std::exchange(thread.recorded, {}), thread.last_look);
+  }
+}
+
 void ProcessSampler::list_threads(const Look& look) {
   for (const int id : os::threads_of(pid_)) {
     const auto [entry, is_new] = threads_.try_emplace(id);

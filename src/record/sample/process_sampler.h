@@ -33,6 +33,9 @@ class ProcessSampler {
   // Adds the children that it finds. False once the process is gone.
   bool look(const Look& look, std::vector<int>& children);
 
+  // What a thread has read is recorded with its next sample, which after the last look never comes.
+  void record_last_reads();
+
  private:
   struct Observation {
     trace::ThreadState state = trace::ThreadState::gone;

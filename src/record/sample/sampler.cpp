@@ -143,6 +143,7 @@ void Sampler::look_if_due() {
 }
 
 void Sampler::finish() {
+  for (auto& [pid, process] : state_->processes) process.record_last_reads();
   state_->answer_probes();
   state_->add_awaited_files();
   state_->shared.records.add(trace::SamplingEnd{os::now(), os::usable_cores()});

@@ -31,6 +31,13 @@ class CriticalPath : public OneProcess {
     return result();
   }
 
+  Nanos start_with_late_copy(ThreadState meanwhile) {
+    span(Activity::launch, 1s, 2s);
+    sample(0s, 1, meanwhile, 1);
+    add(trace::DriverCalls{40s, 1, 1, trace::CallKind::upload, "", 1s, 1, 1U << 30U});
+    return result().total;
+  }
+
   static Nanos time_at(const Diagnosis& diagnosis, ActivityKind kind, int line) {
     Nanos time{};
     for (const ActivityTotal& each : diagnosis.activities) {
@@ -80,29 +87,31 @@ TEST_F(CriticalPath, PageFaultsInACopyAreTheDisks) {
 }
 
 TEST_F(CriticalPath, WorkBeforeTheFirstLargeCopyCountsHoweverLong) {
-  span(Activity::launch, 1s, 1s + 1ms);
-  sample(0s, 1, ThreadState::running, 1);
-  add(trace::DriverCalls{.time = 40s,
-                         .pid = 1,
-                         .thread = 1,
-                         .kind = trace::CallKind::upload,
-                         .busy = 1s,
-                         .count = 1,
-                         .bytes = 1U << 30U});
-  EXPECT_EQ(result().total, 41s);
+  EXPECT_EQ(start_with_late_copy(ThreadState::running), 41s);
 }
 
 TEST_F(CriticalPath, AnIdleServersFirstRequestDoesNot) {
-  span(Activity::launch, 1s, 2s);
-  sample(0s, 1, ThreadState::serving, 1);
-  add(trace::DriverCalls{.time = 40s,
-                         .pid = 1,
-                         .thread = 1,
-                         .kind = trace::CallKind::upload,
-                         .busy = 1s,
-                         .count = 1,
-                         .bytes = 1U << 30U});
-  EXPECT_EQ(result().total, 2s);
+  EXPECT_EQ(start_with_late_copy(ThreadState::serving), 2s);
+}
+
+TEST_F(CriticalPath, ASpinInOneDriverCallIsAHangAndALoopOfCallsMayNotBe) {
+  for (const bool returns : {false, true}) {
+    start_with({});
+    describe_main_process();
+    span(Activity::launch, 1s, 2s);
+    sample(0s, 1, ThreadState::running, 1);
+    for (Nanos time = 3s; time < (returns ? 60s : 4s); time += 1s)
+      add(trace::DriverCalls{time, 1, 1, trace::CallKind::sync, "", 1s, returns ? 1U : 0U});
+    add(trace::Usage{59s, 5s});
+    add(trace::Mark{60s, trace::Cause::timeout});
+    EXPECT_EQ(result().outcome, returns ? StartOutcome::unknown : StartOutcome::still_starting);
+  }
+}
+
+TEST_F(CriticalPath, CudnnIsNotToldToCompileAheadOfTime) {
+  span(Activity::runtime_compile, 1s, 3s,
+       {.call = "nvrtcCompileProgram", .caller = "/lib/libcudnn_engines_runtime_compiled.so.9"});
+  EXPECT_TRUE(contains(result().findings.at(0).fix.advice, "benchmark"));
 }
 
 TEST_F(CriticalPath, AnySamplesSumToTheStartAndNoFindingExceedsIt) {
