@@ -56,7 +56,7 @@ void Sampler::State::look_at_processes(const Look& look) {
   to_visit.reserve(processes.size());
   for (const auto& [pid, process] : processes) to_visit.push_back(pid);
   // A trace's first sample says which process is the target.
-  std::ranges::partition(to_visit, [this](int pid) { return pid != root; });
+  std::partition(to_visit.begin(), to_visit.end(), [this](int pid) { return pid != root; });
   while (!to_visit.empty()) {
     const int pid = to_visit.back();
     to_visit.pop_back();
