@@ -54,12 +54,15 @@ int start_sharing_memory(size_t argument_count, std::function<void()> body) {
   return clone(enter, stack.get() + words / 2 * 2, CLONE_VM | CLONE_VFORK | SIGCHLD, &body);
 }
 
-void prepare_child(const SpawnOptions& options) {
+void prepare_child(const SpawnOptions& options, int parent) {
   if (options.input) dup2(*options.input, standard_input);
   if (options.output) dup2(*options.output, standard_output);
   if (options.output) dup2(*options.output, standard_error);
   if (options.has_own_group) setpgid(0, 0);
-  if (options.dies_with_parent) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (options.dies_with_parent) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(1);
+  }
   if (!options.folder.empty() && chdir(options.folder.c_str()) != 0) _exit(1);
   if (options.before_exec) options.before_exec();
 }
@@ -76,8 +79,9 @@ Spawned spawn(const std::vector<std::string>& command, const Environment& enviro
   std::vector<char*> variables = as_c_list(environment.entries());
   Pipe from_child = make_pipe();
   char** const own_environment = environ;
+  const int parent = getpid();
   const int pid = start_sharing_memory(command.size(), [&] {
-    prepare_child(options);
+    prepare_child(options, parent);
     environ = variables.data();
     send_value(from_child.write_end, now());
     execvp(arguments[0], arguments.data());
