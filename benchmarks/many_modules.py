@@ -1,19 +1,30 @@
 """Builds a program of many modules that hold only PTX. It prints a sum of all kernels' results."""
 
 import subprocess
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 MODULE = """
+#include <utility>
+#ifndef KERNELS
+#define KERNELS 1
+#endif
+template <int Number>
 static __global__ void kernel(float* value) {
   float x = 1;
 #pragma unroll
-  for (int step = 0; step < STEPS; ++step) x = sinf(x * (*value + SEED + step) + 0.5f);
+  for (int step = 0; step < STEPS; ++step) x = sinf(x * (*value + SEED + Number + step) + 0.5f);
   *value += x;
 }
 struct Module { void (*run)(float*); Module* next; };
 extern Module* modules;
-static Module own{[](float* value) { kernel<<<1, 1>>>(value); }, modules};
+template <int... Number>
+static void launch(float* value, std::integer_sequence<int, Number...>) {
+  (kernel<Number><<<1, 1>>>(value), ...);
+}
+static void run(float* value) { launch(value, std::make_integer_sequence<int, KERNELS>()); }
+static Module own{run, modules};
 static Module* const registered = modules = &own;
 """
 MAIN = """
@@ -31,11 +42,13 @@ int main() {
 PTX_ONLY = ["-gencode", "arch=compute_75,code=compute_75"]
 
 
-def build(folder: Path, modules: int, steps: int, *flags: str) -> Path:
-    """A module of 100 steps takes the driver about a second."""
+def build(
+    folder: Path, modules: int, steps: int, *flags: str, targets: Sequence[str] = PTX_ONLY
+) -> Path:
+    """A kernel of 100 steps takes the driver about a second."""
 
     def nvcc(*arguments: str) -> None:
-        subprocess.run(["nvcc", *PTX_ONLY, *flags, *arguments], cwd=folder, check=True)
+        subprocess.run(["nvcc", *targets, *flags, *arguments], cwd=folder, check=True)
 
     def compile_module(seed: int) -> str:
         (folder / f"{seed}.cu").write_text(MODULE)

@@ -19,21 +19,25 @@ def timed(command: list[str | Path], cache: Path) -> tuple[float, bytes]:
     return time.monotonic() - began, output
 
 
+def measure(folder: Path, steps: int) -> None:
+    program = build(folder, 32, steps)
+    cold, expected = timed([program], folder / "cold")
+    print(f"{len(os.sched_getaffinity(0))} cores; cold start {cold:.2f} s")
+    for attempt in range(3):
+        cache = folder / f"warmed-{attempt}"
+        warming, _ = timed([f"{sys.argv[1]}/jitprobe", "warm", program], cache)
+        first, output = timed([program], cache)
+        assert output == expected
+        print(
+            f"warm {warming:.2f} s + first start {first:.2f} s: "
+            f"{cold / (warming + first):.1f} times as fast"
+        )
+
+
 def main() -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        program = build(folder, 32, 100)
-        cold, expected = timed([program], folder / "cold")
-        print(f"{len(os.sched_getaffinity(0))} cores; cold start {cold:.2f} s")
-        for attempt in range(3):
-            cache = folder / f"warmed-{attempt}"
-            warming, _ = timed([f"{sys.argv[1]}/jitprobe", "warm", program], cache)
-            first, output = timed([program], cache)
-            assert output == expected
-            print(
-                f"warm {warming:.2f} s + first start {first:.2f} s: "
-                f"{cold / (warming + first):.1f} times as fast"
-            )
+    for steps in (100, 40):
+        with tempfile.TemporaryDirectory() as name:
+            measure(Path(name), steps)
 
 
 if __name__ == "__main__":

@@ -93,12 +93,19 @@ install_pythons() {
   done
 }
 
+# NVIDIA's reader of fat binaries, which not every toolkit has. It checks what `bake` writes.
+install_cuobjdump() {
+  has micromamba || return 0
+  [[ -d .toolchain/cuobjdump ]] ||
+    micromamba create -y -q -p "$PWD/.toolchain/cuobjdump" -c conda-forge 'cuda-cuobjdump=13' || true
+}
+
 install_build_tools() {
   install_missing c++=g++ cmake=cmake make=make
   install_missing CLI/Version.hpp=libcli11-dev fmt/core.h=libfmt-dev \
     nlohmann/json_fwd.hpp=nlohmann-json3-dev lz4.h=liblz4-dev zstd.h=libzstd-dev \
     archive.h=libarchive-dev rapidjson/rapidjson.h=rapidjson-dev utf8proc.h=libutf8proc-dev \
-    elfutils/libdw.h=libdw-dev zlib.h=zlib1g-dev
+    elfutils/libdw.h=libdw-dev zlib.h=zlib1g-dev nettle/sha2.h=nettle-dev
 }
 
 install_gpu_test_tools() {
@@ -116,7 +123,9 @@ install_test_tools() {
   install_missing chromium=chromium chromedriver=chromium-driver cmark-gfm=cmark-gfm zsh=zsh \
     fish=fish man=man-db dpkg-shlibdeps=dpkg-dev file=file
   install_python_modules jsonschema selenium xdist
+  install_missing patchelf=patchelf llvm-strip=llvm
   install_pythons
+  install_cuobjdump
 }
 
 # build TARGET [CMAKE-OPTION...]

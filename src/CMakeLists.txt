@@ -19,10 +19,13 @@ if(JITPROBE_STATIC_RUNTIME)
   set(static_lz4 liblz4.a)
   set(static_zstd libzstd.a)
   set(static_utf8proc libutf8proc.a)
+  set(static_nettle libnettle.a)
 endif()
 find_library(JITPROBE_LZ4 NAMES ${static_lz4} lz4 REQUIRED)
 find_library(JITPROBE_ZSTD NAMES ${static_zstd} zstd REQUIRED)
 find_library(JITPROBE_UTF8PROC NAMES ${static_utf8proc} utf8proc REQUIRED)
+find_library(JITPROBE_NETTLE NAMES ${static_nettle} nettle REQUIRED)
+find_path(JITPROBE_NETTLE_INCLUDE nettle/sha2.h REQUIRED)
 # elfutils, and in a static link what it reads compressed sections with.
 find_path(JITPROBE_ELFUTILS_INCLUDE elfutils/libdw.h REQUIRED)
 set(elfutils)
@@ -42,14 +45,14 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/src/(probe/|commands/main.cpp)")
 add_library(jitprobe_core STATIC ${sources})
 target_link_libraries(jitprobe_core PUBLIC jitprobe_headers
-  PRIVATE ${elfutils} "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}" "${JITPROBE_UTF8PROC}" ${CMAKE_DL_LIBS}
-          nlohmann_json::nlohmann_json CLI11::CLI11)
-# Of libarchive only the headers: cuda/binaries/archives.cpp loads it when it meets an archive.
+  PRIVATE ${elfutils} "${JITPROBE_LZ4}" "${JITPROBE_ZSTD}" "${JITPROBE_UTF8PROC}" "${JITPROBE_NETTLE}"
+          ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json CLI11::CLI11)
+# Of libarchive only the headers: cuda/binaries/libarchive.cpp loads it when it meets an archive.
 target_include_directories(jitprobe_core SYSTEM
   PUBLIC $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>
   PRIVATE "${JITPROBE_RAPIDJSON_INCLUDE}" "${JITPROBE_LZ4_INCLUDE}" "${JITPROBE_ZSTD_INCLUDE}"
           "${JITPROBE_UTF8PROC_INCLUDE}" "${JITPROBE_ARCHIVE_INCLUDE}"
-          "${JITPROBE_ELFUTILS_INCLUDE}")
+          "${JITPROBE_ELFUTILS_INCLUDE}" "${JITPROBE_NETTLE_INCLUDE}")
 target_compile_definitions(jitprobe_core PRIVATE JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")
 
 # Most of a file's compile time goes into the standard headers, so each folder is compiled as one

@@ -27,6 +27,7 @@ struct Fix {
   std::vector<std::string> commands;  // Shell lines or flags, ready to paste.
   std::string risk;
   std::vector<VariableChange> variables;  // If they are all that it takes, for `compare --fixes`.
+  std::string bake_command;               // What does the same without a rebuild.
 };
 
 struct Finding {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "cuda/arch/names.h"
+#include "findings/advice/bake_line.h"
 #include "findings/advice/rebuild.h"
 #include "findings/advice/settings.h"
 #include "support/text.h"
@@ -103,8 +104,13 @@ Fix advise_rebuild(const Timeline& timeline, const Load& load) {
   Build build{load.owner, load.entries};
   if (!contents.empty() && contents.front()->toolkit != 0)
     build.toolkit = contents.front()->toolkit;
-  if (load.in_file || is_third_party(load.owner))
-    return advise_machine_code(build, load.gpus_lacking, load.in_file && !load.failure);
+  if (const auto& devices = timeline.processes[load.process].devices; !devices.empty())
+    build.drivers_cuda_version = devices.front()->cuda_version;
+  if (load.in_file || is_third_party(load.owner)) {
+    Fix fix = advise_machine_code(build, load.gpus_lacking, load.in_file && !load.failure);
+    if (load.in_file) fix.bake_command = bake_line_for_jit(build, load.gpus_lacking);
+    return fix;
+  }
   const std::vector<cuda::Arch> targets = with_suffixes_of(load.entries, load.gpus_lacking);
   return {
       format("load machine code instead. With NVRTC, compile for {} and take the cubin; with nvcc, "

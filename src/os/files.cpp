@@ -76,9 +76,17 @@ void make_folder(const std::string& path) {
 }
 
 void write_new_file(const std::string& path, std::string_view content, unsigned mode) {
+  write_new_file(path, std::span(&content, 1), mode);
+}
+
+void write_new_file(const std::string& path, std::span<const std::string_view> parts,
+                    unsigned mode) {
   // O_EXCL also refuses a link that someone has put there.
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  const int error = file.is_open() ? write_all(file.get(), content) : errno;
+  int error = file.is_open() ? 0 : errno;
+  for (const std::string_view part : parts) {
+    if (error == 0) error = write_all(file.get(), part);
+  }
   if (error == 0) return;
   if (file.is_open()) unlink(path.c_str());
   throw Error("cannot write " + path + ": " + describe_errno(error));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,8 @@ void make_folder(const std::string& path);
 
 // Throws Error, also if the file is there.
 void write_new_file(const std::string& path, std::string_view content, unsigned mode = 0666);
+void write_new_file(const std::string& path, std::span<const std::string_view> parts,
+                    unsigned mode = 0666);
 
 bool is_regular_file(const std::string& path);
 

@@ -26,6 +26,11 @@ TemporaryFolder::TemporaryFolder() {
   throw Error("none of TMPDIR, /tmp and /dev/shm is writable and has room");
 }
 
+TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(parent + "/.jitprobe-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr)
+    throw Error("cannot write in " + parent + ": " + describe_errno(errno));
+}
+
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);

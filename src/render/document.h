@@ -113,6 +113,7 @@ Section findings_section(analysis::Findings findings, std::string verdict = {});
 Section notes_section(const std::vector<std::string>& notes);
 
 // How every format presents a finding.
+inline constexpr std::string_view bake_lead = "Or, without a rebuild:";
 bool is_minor(const analysis::Finding& finding);
 std::string shown_time(const analysis::Finding& finding);  // Empty if the time is another's.
 std::string tag_of(const analysis::Finding& finding);      // "jit, inferred"

@@ -144,6 +144,9 @@ struct HtmlWriter {
                                      : "") +
            (*this)(Paragraph{.text = finding.fix.advice, .lead = "Fix:"}) +
            (*this)(Commands{finding.fix.commands}) +
+           (finding.fix.bake_command.empty() ? ""
+                                             : (*this)(Paragraph{std::string(bake_lead)}) +
+                                                   (*this)(Commands{{finding.fix.bake_command}})) +
            (finding.fix.risk.empty()
                 ? ""
                 : (*this)(Paragraph{.text = finding.fix.risk, .lead = "Risk:"}));

@@ -23,6 +23,7 @@ Json findings_json(const analysis::Findings& findings) {
               {"fix_commands", finding.fix.commands}};
     if (finding.later_time > Nanos{}) json["later_seconds"] = to_seconds(finding.later_time);
     if (!finding.where.empty()) json["where"] = finding.where;
+    if (!finding.fix.bake_command.empty()) json["bake_command"] = finding.fix.bake_command;
     if (!finding.fix.risk.empty()) json["risk"] = finding.fix.risk;
     if (!finding.intervals.empty() && finding.kind == analysis::Finding::Kind::avoidable)
       json["saves_seconds"] = to_seconds(finding.time);

@@ -113,6 +113,9 @@ struct MarkdownWriter {
         parts.push_back(format("File: {}\n", markdown_text(finding.owner)));
       parts.push_back(format("**Fix:** {}\n", markdown_text(finding.fix.advice)));
       if (!finding.fix.commands.empty()) parts.push_back((*this)(Commands{finding.fix.commands}));
+      if (!finding.fix.bake_command.empty())
+        parts.push_back(
+            format("{}\n\n{}", bake_lead, (*this)(Commands{{finding.fix.bake_command}})));
       if (!finding.fix.risk.empty())
         parts.push_back(format("**Risk:** {}\n", markdown_text(finding.fix.risk)));
     }

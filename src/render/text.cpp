@@ -145,9 +145,11 @@ class TextWriter {
         format("{}{:{}}{}  {}\n{}\n", paint(bold, title), "", gap, paint(warning, time),
                paint(dim, format("[{}]", tag_of(finding))), wrapped("   ", finding.evidence));
     if (needs_file_line(finding)) out += format("   File: {}\n", printable(finding.owner));
-    return out + wrapped("   Fix: ", finding.fix.advice) + '\n' +
-           lines("          ", finding.fix.commands) +
-           (finding.fix.risk.empty() ? "" : wrapped("   Risk: ", finding.fix.risk) + '\n');
+    out +=
+        wrapped("   Fix: ", finding.fix.advice) + '\n' + lines("          ", finding.fix.commands);
+    if (!finding.fix.bake_command.empty())
+      out += format("        {}\n{}", bake_lead, lines("          ", {finding.fix.bake_command}));
+    return out + (finding.fix.risk.empty() ? "" : wrapped("   Risk: ", finding.fix.risk) + '\n');
   }
 
   bool color_;

@@ -23,6 +23,7 @@ PAGE_OF_COMMAND = {
     "doctor": "doctor",
     "cache": "warm",
     "warm": "warm",
+    "bake": "bake",
     "repro": "repro",
     "explain": "findings",
 }

@@ -4,6 +4,8 @@
 #include "cuda/binaries/dependencies.h"
 #include "cuda/cache/entry.h"
 #include "cuda/image/pe.h"
+#include "cuda/rewrite/container_writer.h"
+#include "cuda/rewrite/rewrite.h"
 #include "findings/diagnosis.h"
 #include "os/environment.h"
 #include "render/chart.h"
@@ -39,6 +41,27 @@ void pe(Bytes file) {
 
 void archive(Bytes file) { inspect(image::find_modules_in_archive(file)); }
 
+// Doubles the entries of every container, and then keeps only the first of each.
+void rewriter(Bytes file) {
+  const image::Modules modules = image::find_modules(file);
+  for (const bool grows : {true, false}) {
+    rewrite::Replacements replacements;
+    for (const image::Module& module : modules) {
+      rewrite::Pieces entries;
+      for (const image::StoredEntry& entry : module.container.entries) {
+        if (grows) entries.add(rewrite::copied_entry(entry));
+        if (grows || entries.size() == 0) entries.add(rewrite::copied_entry(entry));
+        if (entry.entry.kind != image::CodeKind::cubin || !grows) continue;
+        if (auto cleared = rewrite::without_ptx_text(entry))
+          entries.add(rewrite::cubin_entry(*cleared, {120}, entry));
+      }
+      replacements.set(module, rewrite::container_of(entries));
+    }
+    const std::string rewritten = rewrite::rewrite_file(file, replacements).joined();
+    rewrite::check_rewritten(Bytes(rewritten), modules, replacements);
+  }
+}
+
 void cache(Bytes file) {
   if (const auto entry = cache::parse_entry(file.text())) {
     cache::kernels_of(*entry);
@@ -55,9 +78,9 @@ void trace(Bytes file) {
 }
 
 auto chosen_parser() {
-  const std::map<std::string, void (*)(Bytes)> parsers{{"fatbin", fatbin}, {"elf", elf},
-                                                       {"pe", pe},         {"archive", archive},
-                                                       {"cache", cache},   {"trace", trace}};
+  const std::map<std::string, void (*)(Bytes)> parsers{
+      {"fatbin", fatbin}, {"elf", elf},          {"pe", pe}, {"archive", archive}, {"cache", cache},
+      {"trace", trace},   {"rewriter", rewriter}};
   return parsers.at(os::environment_value("JITPROBE_FUZZ_PARSER"));
 }
 

@@ -27,6 +27,8 @@ for output, flags in {
 (pe / "library").write_bytes(make_dll((fatbin / "zstd").read_bytes(), ["other.dll"]))
 shutil.copy(elf / "plain.o", archive / "an_object_with_a_long_name.o")
 execute("ar", "rcs", "library.a", "an_object_with_a_long_name.o", cwd=archive)
+for folder in (fatbin, elf, archive):
+    shutil.copytree(folder, corpus / "rewriter", dirs_exist_ok=True)
 for name in ("cold", "timeout", "cache-evicts", "driver-failed", "ptx-too-new", "contexts"):
     shutil.copy(FIXTURES / "traces" / f"{name}.jitprobe", trace)
 (trace / "sampled").write_bytes(

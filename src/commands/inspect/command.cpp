@@ -35,10 +35,7 @@ void add_flags(Flags& flags, Request& request) {
   flags.operands(request.paths);
   flags.option("--gpu", "GPU,...",
                "sm_86, 8.6, H100 or 'RTX 4090'; by default this machine's, else all current ones",
-               [&](const std::string& list) {
-                 for (const std::string& name : split(list + ',', ','))
-                   request.gpus.insert(cuda::parse_gpu(name));
-               });
+               [&](const std::string& list) { request.gpus.merge(cuda::parse_gpu_list(list)); });
   flags.option("--driver", "VERSION", "The driver, such as 535.104, or its CUDA version",
                [&](const std::string& text) { request.driver = cuda::parse_driver(text); });
   flags.option("--allow", "GLOB", "Report no finding for files whose path or name matches",

@@ -1,6 +1,7 @@
 #include "commands/inspect/report.h"
 #include "cuda/arch/names.h"
 #include "cuda/image/names.h"
+#include "findings/advice/rebuild.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::inspect {
@@ -90,6 +91,23 @@ Paragraph describe_sizes(const Inspection& inspection) {
   return {.text = join(parts, ", "), .lead = "Size: "};
 }
 
+Paragraph describe_pruning(const Inspection& inspection) {
+  uint64_t bytes = 0;
+  for (const InspectedFile& file : inspection.files) {
+    const auto runs = [](const image::Prediction& each) {
+      return each.verdict() != Verdict::no_image || each.native != 0;
+    };
+    if (!is_from_nvidia(file.path) && !file.is_vendor_library &&
+        std::ranges::any_of(file.predictions, runs))
+      bytes += file.prunable_bytes;
+  }
+  // Less than this is lost in the pages that a linked file is cut by.
+  constexpr uint64_t worth_saying = 16384;
+  if (bytes < worth_saying) return {};
+  return {format("These GPUs never use {} of that, which jitprobe bake --prune would remove.",
+                 human_size(bytes))};
+}
+
 Section entries_section(const InspectedFile& file) {
   Table table{"container",
               "section",
@@ -141,7 +159,7 @@ Document to_document(const Inspection& inspection, const InspectionDetail& detai
   });
   Document document{verdict_section(inspection),
                     findings_section(findings),
-                    {"Size", {describe_sizes(inspection)}}};
+                    {"Size", {describe_sizes(inspection), describe_pruning(inspection)}}};
   if (inspection.files_read != 0)
     document.insert(document.begin(),
                     {"",

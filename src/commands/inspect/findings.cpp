@@ -5,10 +5,12 @@
 #include "cuda/arch/names.h"
 #include "cuda/arch/toolkits.h"
 #include "cuda/image/names.h"
+#include "findings/advice/bake_line.h"
 #include "findings/advice/rebuild.h"
 #include "findings/advice/settings.h"
 #include "findings/failures/driver_too_old.h"
 #include "findings/shipping/shipping.h"
+#include "os/files.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::inspect {
@@ -33,6 +35,14 @@ FindingId finding_id_of(Verdict verdict) {
   return verdict == Verdict::jit_disabled ? FindingId::jit_disabled : FindingId::jit;
 }
 
+Build build_of(const InspectedFile& file, const Fleet& fleet) {
+  return {.path = file.path,
+          .toolkit = file.toolkit,
+          .fleet = fleet.gpus,
+          .drivers_cuda_version = fleet.driver ? fleet.driver->cuda_version : 0,
+          .is_in_archive = !os::is_regular_file(file.path)};
+}
+
 std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict verdict,
                                             const Fleet& fleet) {
   std::vector<cuda::Arch> gpus;
@@ -45,15 +55,17 @@ std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict v
   if (affected == nullptr) return std::nullopt;
 
   const std::string_view name = base_name(file.path);
+  Build build = build_of(file, fleet);
+  build.entries = affected->example_entries;
   Finding finding{
       .id = finding_id_of(verdict),
       .kind = verdict == Verdict::jit ? Finding::Kind::avoidable : Finding::Kind::failure,
       .owner = file.path,
       .title = format("{} needs PTX compiled on {}", name, cuda::gpu_names(gpus)),
       .evidence = describe(file, *affected, gpus.front()),
-      .fix = advise_machine_code({file.path, affected->example_entries, file.toolkit, fleet.gpus},
-                                 gpus, verdict == Verdict::jit),
+      .fix = advise_machine_code(build, gpus, verdict == Verdict::jit),
       .observed = false};
+  if (!file.is_vendor_library) finding.fix.bake_command = bake_line_for_jit(build, gpus);
   if (verdict == Verdict::no_image)
     finding.title = format("{} has code that {} cannot run", name, cuda::gpu_names(gpus));
   if (verdict == Verdict::jit_disabled)
@@ -99,10 +111,16 @@ void add_ptx_findings(const InspectedFile& file, const std::vector<cuda::Arch>& 
   const FlagAdvice advise = [&](std::string advice, bool with_ptx) {
     return advise_flags(file, targets, with_ptx, std::move(advice));
   };
-  const auto to_findings = std::back_inserter(inspection.findings);
-  std::ranges::move(find_shipped_ptx(file.path, file.shipped, advise), to_findings);
+  for (Finding& finding : find_shipped_ptx(file.path, file.shipped, advise)) {
+    Build build = build_of(file, inspection.fleet);
+    for (const image::Prediction& prediction : file.predictions) {
+      if (prediction.affected.contains(Verdict::no_image)) std::erase(build.fleet, prediction.gpu);
+    }
+    finding.fix.bake_command = bake_line_for_shipping(build);
+    inspection.findings.push_back(std::move(finding));
+  }
   std::ranges::move(find_missing_ptx(file.path, file.without_ptx, file.containers, advise),
-                    to_findings);
+                    std::back_inserter(inspection.findings));
 }
 
 void add_notes(const InspectedFile& file, Inspection& inspection) {

@@ -40,8 +40,12 @@ std::optional<InspectedFile> inspect_file(const std::string& path, bool is_vendo
   for (const cuda::Arch gpu : fleet.gpus)
     file.predictions.push_back(predictor.predict(host_of(fleet, gpu)));
   for (size_t index = 0; index < modules.size(); ++index) {
-    for (const image::StoredEntry& stored : modules[index].container.entries) {
-      file.bytes[{stored.entry.kind, stored.entry.arch}] += stored.stored_size;
+    const auto& entries = modules[index].container.entries;
+    const std::vector<bool> kept =
+        image::entries_kept_for(image::entries_of(modules[index].container), fleet.gpus);
+    for (size_t i = 0; i < entries.size(); ++i) {
+      file.bytes[{entries[i].entry.kind, entries[i].entry.arch}] += entries[i].stored_size;
+      if (!kept[i]) file.prunable_bytes += entries[i].stored_size;
     }
     if (list_entries) list_module(modules[index], index, predictor, fleet, file.entries);
   }

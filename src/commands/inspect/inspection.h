@@ -36,6 +36,7 @@ struct InspectedFile {
   size_t containers = 0;
   std::vector<image::Prediction> predictions;  // One for each GPU.
   std::map<image::Entry, uint64_t> bytes;
+  uint64_t prunable_bytes = 0;  // Of the entries that none of the GPUs uses.
   // The newest behind its code. A file of PTX alone has none, since it needs no runtime.
   std::optional<int> toolkit;
   bool needs_newer_driver = false;

@@ -58,6 +58,7 @@ Json file_json(const InspectedFile& file) {
           {"containers", file.containers},
           {"predictions", json_list(file.predictions, prediction_json)},
           {"bytes", bytes},
+          {"prunable_bytes", file.prunable_bytes},
           {"entries", json_list(file.entries, entry_json)}};
 }
 

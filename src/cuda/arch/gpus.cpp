@@ -55,6 +55,12 @@ Arch parse_gpu(std::string_view text) {
       "'{}' is no GPU that jitprobe knows; write it like sm_86, 8.6, H100 or 'RTX 4090'", text));
 }
 
+std::set<Arch> parse_gpu_list(const std::string& list) {
+  std::set<Arch> gpus;
+  for (const std::string& name : split(list + ',', ',')) gpus.insert(parse_gpu(name));
+  return gpus;
+}
+
 std::vector<Arch> current_gpus() {
   std::vector<Arch> gpus;
   for (const KnownGpu& gpu : known_gpus()) {

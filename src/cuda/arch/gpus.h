@@ -1,6 +1,8 @@
 // GPUs and drivers as users name them.
 #pragma once
 
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +12,9 @@ namespace jitprobe::cuda {
 
 // "sm_86", "8.6", "86", "H100" or "RTX 4090". Throws Error.
 Arch parse_gpu(std::string_view text);
+
+// The same, with commas between them.
+std::set<Arch> parse_gpu_list(const std::string& list);
 
 // The desktop and data-centre architectures that the current toolkit builds for.
 std::vector<Arch> current_gpus();

@@ -1,11 +1,15 @@
 // Reads wheels, packages, container images and compressed files, through libarchive.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
 
 namespace jitprobe::binaries {
+
+inline constexpr int max_nesting = 6;
+inline constexpr uint64_t max_archive_size = uint64_t{128} << 30U;
 
 // Whether a file with this name and these first bytes is one of them. A static library is not.
 bool is_packed(std::string_view name, std::string_view start);

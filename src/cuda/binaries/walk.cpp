@@ -18,9 +18,6 @@ namespace {
 
 using image::FileKind;
 
-constexpr int max_nesting = 6;
-constexpr uint64_t max_archive_size = uint64_t{128} << 30U;
-
 std::string read_start(const std::string& path) {
   const os::Descriptor file = os::open_for_reading(path);
   std::string start;

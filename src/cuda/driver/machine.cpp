@@ -84,6 +84,14 @@ Machine query_machine() {
   return {parse_gpus(rest), cuda_version};
 }
 
+int query_cuda_version() {
+  const auto ask = [] {
+    int version = 0;
+    return std::to_string(call_cuda("cuDriverGetVersion", &version) == 0 ? version : 0);
+  };
+  return parse_number<int>(os::run_in_helper(ask, 20s).value_or("")).value_or(0);
+}
+
 std::vector<MemoryUse> query_memory_use(const std::string& bus) {
   std::vector<MemoryUse> uses;
   const std::string answer =

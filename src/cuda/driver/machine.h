@@ -22,6 +22,9 @@ struct Machine {
 // Asks NVML.
 Machine query_machine();
 
+// From libcuda, which a container may have without NVML. Zero if there is no driver.
+int query_cuda_version();
+
 struct MemoryUse {
   int pid = 0;
   std::string name;

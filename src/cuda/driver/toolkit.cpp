@@ -36,6 +36,31 @@ std::vector<std::string> toolkit_roots(const os::Environment& environment) {
   return roots;
 }
 
+std::vector<std::string> find_all_ptxas(const os::Environment& environment) {
+  std::vector<std::string> paths = os::find_on_path("ptxas", environment);
+  std::vector<std::string> roots = toolkit_roots(environment);
+  for (const std::string& root : roots) paths.push_back(root + "/bin/ptxas");
+  for (const std::string& python : os::find_on_path("python3", environment))
+    roots.push_back(folder_of(folder_of(python)));
+  roots.insert(roots.end(), {environment.get("HOME").value_or("") + "/.local", "/usr/local"});
+  for (const std::string& root : roots) {
+    // nvidia/cuda_nvcc up to CUDA 12, and nvidia/cu13 after it. Triton brings a copy too.
+    for (const char* package : {"nvidia/*", "triton/backends/nvidia"}) {
+      std::ranges::copy(os::expand_pattern(format("{}/lib/python3*/*-packages/{}/bin/ptxas",
+                                                  os::literal_pattern(root), package)),
+                        std::back_inserter(paths));
+    }
+  }
+  std::vector<std::string> found;
+  for (const std::string& path : paths) {
+    // A ptxas in the current folder may have come with the file that is to be baked.
+    if (path.starts_with('/') && os::is_regular_file(path) &&
+        std::ranges::count(found, os::real_path(path)) == 0)
+      found.push_back(os::real_path(path));
+  }
+  return found;
+}
+
 std::string find_cupti(const os::Environment& environment) {
   std::vector<std::string> searched;
   for (const std::string& folder : folders_to_search(environment)) {

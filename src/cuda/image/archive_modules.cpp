@@ -17,6 +17,8 @@ std::string_view member_name(std::string_view field, std::string_view long_names
   return field.size() > 2 && field.ends_with('/') ? first(field, field.size() - 1) : field;
 }
 
+}  // namespace
+
 Modules find_modules_in_member(Bytes member, std::string_view name) {
   try {
     // An ELF file counts its offsets from its own start.
@@ -31,12 +33,10 @@ Modules find_modules_in_member(Bytes member, std::string_view name) {
   }
 }
 
-}  // namespace
-
-Modules find_modules_in_archive(Bytes file) {
+std::vector<ArchiveMember> list_archive(Bytes file) {
   if (file.text().starts_with("!<thin>"))
     file.fail(0, "a thin archive holds only names; inspect its object files");
-  Modules modules;
+  std::vector<ArchiveMember> members;
   std::string_view long_names;
   for (uint64_t at = SARMAG; at < file.size();) {
     const std::string_view header = file.part(at, sizeof(ar_hdr), "a member's header").text();
@@ -46,11 +46,19 @@ Modules find_modules_in_archive(Bytes file) {
     const Bytes member = file.part(at + sizeof(ar_hdr), *size, "a member");
     const std::string_view name = member_name(first(header, sizeof(ar_hdr::ar_name)), long_names);
     if (name == "//") long_names = member.text();
+    members.push_back({name, member});
+    at += sizeof(ar_hdr) + *size + *size % 2;
+  }
+  return members;
+}
+
+Modules find_modules_in_archive(Bytes file) {
+  Modules modules;
+  for (const auto& [name, member] : list_archive(file)) {
     for (Module& module : find_modules_in_member(member, name)) {
       module.member = name;
       modules.push_back(std::move(module));
     }
-    at += sizeof(ar_hdr) + *size + *size % 2;
   }
   return modules;
 }

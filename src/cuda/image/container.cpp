@@ -49,6 +49,12 @@ StoredEntry parse_stored_entry(Bytes rest) {
     stored.source_name =
         first(after(rest.text(), header.identifier_offset), header.identifier_size);
   }
+  if (header.options_offset != 0 && rest.holds(header.options_offset, sizeof(OptionsPlace))) {
+    const auto place = rest.read<OptionsPlace>(header.options_offset, "");
+    stored.options = first(after(rest.text(), place.offset), place.size);
+  }
+  stored.is_debug = (header.flags & EntryHeader::debug_flag) != 0;
+  stored.header = rest.part(0, header.header_size, "");
   return stored;
 }
 

@@ -18,6 +18,9 @@ struct StoredEntry {
   uint64_t stored_size = 0;  // With its header.
   uint64_t unpacked_size = 0;
   std::string_view source_name;  // Mostly absent.
+  std::string_view options;
+  bool is_debug = false;
+  Bytes header;  // Empty for a bare cubin or PTX.
 };
 
 struct Container {

@@ -40,6 +40,11 @@ Content read_ptx(std::string_view text) {
   return content;
 }
 
+bool holds_ptx_text(const Elf& cubin, const ElfSection& section) {
+  return contains(section.name, "nv_debug_ptx_txt") &&
+         content_of(cubin, section).text().find_first_not_of('\0') != std::string_view::npos;
+}
+
 Content read_cubin(Bytes bytes) {
   constexpr uint8_t kernel_flag = 0x10;  // In st_other; device functions lack it.
   const Elf elf = parse_elf(bytes);
@@ -47,8 +52,7 @@ Content read_cubin(Bytes bytes) {
   for (const ElfSection& section : elf.sections) {
     for (const char* prefix : {".text.", ".nv.global", ".nv.constant"})
       content.has_code |= section.name.starts_with(prefix);
-    content.has_ptx_text |=
-        section.name.starts_with(".nv_debug_ptx_txt") && section.header.sh_size != 0;
+    content.has_ptx_text |= holds_ptx_text(elf, section);
   }
   content.has_ptx_text &= content.has_code;
   const auto table = std::ranges::find_if(

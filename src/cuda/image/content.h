@@ -6,6 +6,7 @@
 
 #include "cuda/image/container.h"
 #include "cuda/image/device_code.h"
+#include "cuda/image/elf.h"
 
 namespace jitprobe::image {
 
@@ -21,6 +22,9 @@ struct Content {
 Content read_content(const StoredEntry& entry);
 Content read_ptx(std::string_view text);
 Content read_cubin(Bytes bytes);
+
+// Whether -G or -lineinfo left PTX in this section of a cubin, and nobody has cleared it.
+bool holds_ptx_text(const Elf& cubin, const ElfSection& section);
 
 // The newest toolkit behind any of the modules; nothing if it is unknown.
 std::optional<int> newest_toolkit_of(const Modules& modules);

@@ -14,11 +14,19 @@ struct Module {
   std::string_view section;
   bool registered = false;      // If not with the CUDA runtime, the program loads it itself.
   bool is_device_link = false;  // Which inputs it has is set up at run time, not in the file.
+  size_t section_index = 0;     // In an ELF file.
 
-  bool is_link_input() const { return section.starts_with("__nv_rel"); }
+  bool is_link_input() const { return contains(first(section, 8), "_nv_rel"); }
 };
 
 using Modules = std::vector<Module>;
+
+inline constexpr std::string_view wrapper_section = ".nvFatBinSegment";
+
+// Whether an ELF section of this name holds containers and nothing else.
+constexpr bool lists_containers(std::string_view section) {
+  return section == ".nv_fatbin" || section == "__nv_relfatbin";
+}
 
 enum class FileKind : uint8_t { unknown, image, elf, pe, archive };
 
@@ -32,5 +40,14 @@ Modules find_modules(Bytes file);
 Modules find_modules_in_elf(Bytes file);
 Modules find_modules_in_pe(Bytes file);
 Modules find_modules_in_archive(Bytes file);
+
+struct ArchiveMember {
+  std::string_view name;
+  Bytes content;
+};
+
+// Of a static library, with its index and its table of long names.
+std::vector<ArchiveMember> list_archive(Bytes file);
+Modules find_modules_in_member(Bytes member, std::string_view name);
 
 }  // namespace jitprobe::image

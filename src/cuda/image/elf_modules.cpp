@@ -74,13 +74,16 @@ Modules find_modules_in_elf(Bytes file) {
     if (!may_embed_containers(section)) continue;
     const Bytes content = content_of(elf, section);
     if ((searched += content.size()) > file.size()) content.fail(0, "sections overlap");
-    if (section.name == ".nvFatBinSegment") {
+    const size_t known = modules.size();
+    if (section.name == wrapper_section) {
       wrappers = content;
-    } else if (section.name == ".nv_fatbin" || section.name == "__nv_relfatbin") {
+    } else if (lists_containers(section.name)) {
       add_listed_containers(content, section.name, false, modules);
     } else {
       add_embedded_containers(content, section.name, modules);
     }
+    for (size_t index = known; index < modules.size(); ++index)
+      modules[index].section_index = static_cast<size_t>(&section - elf.sections.data());
   }
   if (wrappers.size() != 0) apply_wrappers(wrappers, Pointers(elf, wrappers), modules);
   return modules;

@@ -33,6 +33,9 @@ struct EntryHeader {
   static constexpr uint16_t ptx_kind = 1;
   static constexpr uint16_t cubin_kind = 2;
   static constexpr uint16_t lto_ir_kind = 8;
+  static constexpr uint16_t usual_format = 0x0101;
+  static constexpr uint64_t linux_64_bit_flags = 0x11;
+  static constexpr uint64_t debug_flag = 0x2;
   static constexpr uint64_t zlib_flag = 0x1000;
   static constexpr uint64_t lz4_flag = 0x2000;
   static constexpr uint64_t second_lz4_flag = 0x4000;
@@ -40,6 +43,7 @@ struct EntryHeader {
   static constexpr uint64_t obfuscated_flag = 0x10000;
   static constexpr uint64_t specific_flag = 0x100000;
   static constexpr uint64_t family_flag = 0x200000;
+  static constexpr uint64_t finalisable_flag = 0x1000000;  // The driver may adapt it to the GPU.
 
   uint16_t kind;
   uint16_t format;
@@ -57,6 +61,12 @@ struct EntryHeader {
   uint64_t unpacked_size;  // 0 when plain.
 };
 static_assert(sizeof(EntryHeader) == 64);
+
+// At an entry's options_offset. Of PTX, the options are those for ptxas.
+struct OptionsPlace {
+  uint32_t offset;
+  uint32_t size;
+};
 
 // Whether the entry lies within the `room` bytes that its container has left.
 constexpr bool fits_in(const EntryHeader& header, uint64_t room) {
@@ -98,6 +108,11 @@ constexpr std::string_view skip_blanks_and_comments(std::string_view text) {
   }
 }
 
+constexpr std::string_view without_byte_order_mark(std::string_view text) {
+  consume(text, "\xEF\xBB\xBF");
+  return text;
+}
+
 // Reads the .version and .target directives, which PTX must open with.
 inline std::optional<Entry> entry_of_ptx(std::string_view text) {
   const auto expect = [&text](std::string_view token) {
@@ -106,7 +121,7 @@ inline std::optional<Entry> entry_of_ptx(std::string_view text) {
     text = skip_blanks_and_comments(text);
     return found;
   };
-  consume(text, "\xEF\xBB\xBF");
+  text = without_byte_order_mark(text);
   const auto version = expect(".version") ? cuda::consume_ptx_version(text) : std::nullopt;
   if (!version || !expect(".target") || !(expect("sm_") || expect("compute_"))) return std::nullopt;
   const auto arch = cuda::consume_arch(text);

@@ -27,6 +27,19 @@ Selection select_entry(std::span<const Entry> entries, const Host& host) {
   return {too_new ? Verdict::ptx_too_new : Verdict::jit, ptx};
 }
 
+std::vector<bool> entries_kept_for(std::span<const Entry> entries, std::span<const Arch> gpus) {
+  std::vector<bool> kept(entries.size());
+  for (const Arch gpu : gpus) {
+    if (const auto picked = select_entry(entries, {gpu}).entry) kept[*picked] = true;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      if (entries[i].kind == CodeKind::other ||
+          (entries[i].kind == CodeKind::lto_ir && fits({CodeKind::ptx, entries[i].arch}, gpu)))
+        kept[i] = true;
+    }
+  }
+  return kept;
+}
+
 bool needs_link_inputs(std::span<const Entry> linked, const Host& host) {
   return !select_entry(linked, host).entry;
 }

@@ -41,6 +41,10 @@ bool fits(const Entry& entry, Arch gpu);
 
 Selection select_entry(std::span<const Entry> entries, const Host& host);
 
+// For each entry, whether pruning for these GPUs keeps it: one of them picks it, a later link may
+// use it, or its kind is unknown.
+std::vector<bool> entries_kept_for(std::span<const Entry> entries, std::span<const Arch> gpus);
+
 // After a device link, the driver links the inputs itself if nothing of the linked image fits.
 bool needs_link_inputs(std::span<const Entry> linked, const Host& host);
 

@@ -15,10 +15,6 @@ namespace {
 using cuda::Arch;
 using Suffix = Arch::Suffix;
 
-bool is_from_nvidia(std::string_view path) {
-  return image::is_vendor_library(path) || python_package_of(path) == "nvidia";
-}
-
 // `pattern` is as `target` in Framework::Rebuild.
 std::vector<std::string> spell(const std::vector<Arch>& targets, std::string_view pattern) {
   std::vector<std::string> names;
@@ -141,6 +137,10 @@ Fix advise_machine_code(const Build& build, const std::vector<Arch>& gpus, bool 
       !image::select_entry(build.entries, {.gpu = gpus.front()}).entry)
     fix.advice.insert(0, "port any code that uses the special instructions of its GPU, and ");
   return fix;
+}
+
+bool is_from_nvidia(std::string_view path) {
+  return image::is_vendor_library(path) || python_package_of(path) == "nvidia";
 }
 
 bool is_third_party(std::string_view path) {

@@ -12,6 +12,8 @@ struct Build {
   image::Entries entries;         // Of an image that lacks the machine code.
   std::optional<int> toolkit;     // If it is unknown, its PTX may tell.
   std::vector<cuda::Arch> fleet;  // All GPUs that the file must run on afterwards.
+  int drivers_cuda_version = 0;   // If it is known.
+  bool is_in_archive = false;     // Then the path is "ARCHIVE!MEMBER".
 };
 
 // "-gencode arch=compute_90,code=sm_90", for each.
@@ -27,6 +29,8 @@ std::optional<std::string> toolkits_for(const std::vector<cuda::Arch>& targets);
 // How the file's user, who may not be its author, gets machine code for `gpus` into it.
 Fix advise_machine_code(const Build& build, const std::vector<cuda::Arch>& gpus,
                         bool can_be_warmed);
+
+bool is_from_nvidia(std::string_view path);
 
 // Whether the file belongs to NVIDIA or a framework that users install rather than build.
 bool is_third_party(std::string_view path);

@@ -102,14 +102,15 @@ Findings find_jit(const Timeline& timeline) {
 
 }  // namespace
 
-const FindingType catalogue::jit{.name = "jit",
-                                 .meaning =
-                                     "A file has no machine code for this GPU, so the driver "
-                                     "compiles its PTX, or reads the result from its cache.",
-                                 .advice =
-                                     "Rebuild it with -gencode for this GPU. If you cannot, "
-                                     "jitprobe warm compiles it ahead of time on all cores.",
-                                 .rule = find_jit,
-                                 .also_reported_by = {.inspect = true}};
+const FindingType catalogue::jit{
+    .name = "jit",
+    .meaning =
+        "A file has no machine code for this GPU, so the driver "
+        "compiles its PTX, or reads the result from its cache.",
+    .advice =
+        "Rebuild it with -gencode for this GPU. If you cannot, jitprobe bake adds the machine code "
+        "to the file, and jitprobe warm fills the driver's cache.",
+    .rule = find_jit,
+    .also_reported_by = {.inspect = true}};
 
 }  // namespace jitprobe::analysis

@@ -92,3 +92,5 @@ if(JITPROBE_TEST_STATIC_CUFFT AND JITPROBE_STATIC_CUFFT)
   add_nvcc_output(static_cufft_app SOURCES library_app.cpp
                   FLAGS ${native} -rdc=true -DUSE_cufft -lcufft_static -lculibos)
 endif()
+
+add_subdirectory(bake)

@@ -1,0 +1,96 @@
+#include <set>
+
+#include "commands/bake/report.h"
+#include "cuda/arch/names.h"
+#include "support/text.h"
+
+namespace jitprobe::commands::bake {
+namespace {
+
+using namespace render;
+
+std::string summarise(const BakeResult& result) {
+  const auto changed =
+      static_cast<uint64_t>(std::ranges::count(result.files, true, &BakedFile::has_changed));
+  const std::string gpus = cuda::gpu_names(result.gpus);
+  if (changed == 0)
+    return format("Nothing {} be changed for {}.", result.left.empty() ? "had to" : "could", gpus);
+  size_t modules = 0;
+  for (const BakedFile& file : result.files) modules += file.modules_compiled;
+  return format("{} {} for {} in {}{}.", result.left.empty() ? "Baked" : "Partly baked",
+                counted(changed, "file"), gpus, human_time(result.time),
+                modules == 0 ? ""
+                             : format(": {} took {} of compiling", counted(modules, "module"),
+                                      human_time(result.compile_time)));
+}
+
+Table files_table(const BakeResult& result) {
+  Table table{"file", number_column("compiled"), number_column("before"), number_column("after"),
+              "written to"};
+  for (const BakedFile& file : result.files) {
+    if (!file.has_changed) continue;
+    table.rows.push_back({std::string(base_name(file.name)), std::to_string(file.modules_compiled),
+                          human_size(file.bytes_before), human_size(file.bytes_after),
+                          file.output});
+  }
+  return table;
+}
+
+std::string describe_driver(const BakeResult& result) {
+  const auto branch = result.toolkit->first_driver();
+  return format("The new machine code is from CUDA {}, and needs {}.{}",
+                cuda::cuda_version_name(result.toolkit->version),
+                branch ? format("driver {} or later", *branch)
+                       : format("a driver for CUDA {}", result.toolkit->version / 1000),
+                result.raises_driver
+                    ? " The PTX came from an older CUDA. On an older driver the result fails, "
+                      "where the input ran: if you have such drivers, name them with --driver."
+                    : "");
+}
+
+}  // namespace
+
+std::vector<std::string> warnings_of(const BakeResult& result) {
+  std::set<cuda::Arch> lost;
+  std::set<std::string> ptx_targets;
+  bool loses_future = false;
+  for (const BakedFile& file : result.files) {
+    lost.insert(file.lost_gpus.begin(), file.lost_gpus.end());
+    for (const cuda::Arch target : file.ptx_targets)
+      ptx_targets.insert(std::to_string(target.number * 10));
+    loses_future |= file.loses_future_gpus;
+  }
+  std::vector<std::string> warnings;
+  std::vector<std::string> names(lost.size());
+  std::ranges::transform(lost, names.begin(), cuda::sm_name);
+  if (loses_future) names.emplace_back("future GPUs");
+  if (!names.empty())
+    warnings.push_back(format("The result no longer has code for {}.", listed(names)));
+  if (std::ranges::none_of(result.files, &BakedFile::has_changed)) return warnings;
+  if (result.toolkit) warnings.push_back(describe_driver(result));
+  if (!ptx_targets.empty()) {
+    warnings.push_back(
+        format("__CUDA_ARCH__ stays {}, as it did under JIT. Only a rebuild uses what the source "
+               "has for newer GPUs.",
+               listed({ptx_targets.begin(), ptx_targets.end()})));
+  }
+  warnings.emplace_back(
+      "Signatures and a package manager's checksums no longer match a changed file.");
+  return warnings;
+}
+
+Document to_document(const BakeResult& result) {
+  Section left{"What was left", {}, Section::Role::summary};
+  for (const auto& [path, message] : result.left)
+    left.blocks.emplace_back(Paragraph{format("{}: {}.", path, message), Paragraph::Tone::warning});
+  std::set<std::string> backups;
+  for (const BakedFile& file : result.files) {
+    if (!file.backup.empty()) backups.insert(format("The old file is kept as {}.", file.backup));
+  }
+  return {
+      {"", {headline(summarise(result))}, Section::Role::summary}, {"Files", {files_table(result)}},
+      {"Backups", paragraphs({backups.begin(), backups.end()})},   left,
+      {"Before you use it", paragraphs(warnings_of(result))},      notes_section(result.notes)};
+}
+
+}  // namespace jitprobe::commands::bake

@@ -1,0 +1,46 @@
+#include "render/json.h"
+
+#include "commands/bake/report.h"
+#include "cuda/arch/names.h"
+
+namespace jitprobe::commands::bake {
+namespace {
+
+using namespace render;
+
+Json file_json(const BakedFile& file) {
+  return {{"path", file.name},
+          {"output", file.output},
+          {"backup", text_or_null(file.backup)},
+          {"changed", file.has_changed},
+          {"compiled_modules", file.modules_compiled},
+          {"bytes_before", file.bytes_before},
+          {"bytes_after", file.bytes_after},
+          {"lost_gpus", json_list(file.lost_gpus, cuda::sm_name)},
+          {"loses_future_gpus", file.loses_future_gpus}};
+}
+
+Json toolkit_json(const Toolkit& toolkit) {
+  return {{"ptxas", toolkit.ptxas},
+          {"version", cuda::cuda_version_name(toolkit.version)},
+          {"first_driver", or_null(toolkit.first_driver())}};
+}
+
+}  // namespace
+
+std::string to_json(const BakeResult& result) {
+  Json document = json_document("bake");
+  document["complete"] = result.left.empty();
+  document["gpus"] = json_list(result.gpus, cuda::sm_name);
+  document["seconds"] = to_seconds(result.time);
+  document["toolkit"] = result.toolkit ? toolkit_json(*result.toolkit) : Json();
+  document["files"] = json_list(result.files, file_json);
+  document["left"] = json_list(result.left, [](const binaries::FileProblem& problem) {
+    return Json{{"path", problem.path}, {"message", problem.message}};
+  });
+  document["warnings"] = warnings_of(result);
+  document["notes"] = result.notes;
+  return dump(document);
+}
+
+}  // namespace jitprobe::commands::bake

@@ -1,0 +1,33 @@
+// What the rewriting of linked files and of objects shares.
+#pragma once
+
+#include <functional>
+
+#include "cuda/image/device_code.h"
+#include "cuda/image/elf.h"
+#include "cuda/rewrite/pieces.h"
+
+namespace jitprobe::rewrite {
+
+inline constexpr uint64_t container_alignment = 8;
+
+// By the index of their section, in the order of the file. Section 0 stands for none.
+std::map<size_t, image::Modules> modules_by_section(const image::Elf& elf);
+
+// Calls `visit(row, its offset in the file)` for each row of a table.
+template <class Row>
+void for_each_row(const image::Elf& elf, const image::ElfSection& section, const auto& visit) {
+  const Bytes table = content_of(elf, section);
+  for (uint64_t at = 0; table.holds(at, sizeof(Row)); at += sizeof(Row))
+    visit(table.read<Row>(at, ""), table.file_offset() + at);
+}
+
+template <class Row>
+Pieces table_of(const std::vector<Row>& rows) {
+  return Pieces().add(
+      std::string(reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(Row)));
+}
+
+std::vector<Elf64_Shdr> section_headers_of(const image::Elf& elf);
+
+}  // namespace jitprobe::rewrite
