@@ -55,7 +55,8 @@ def measure_baking(folder: Path, modules: int, kernels: int, *flags: str) -> Non
     baking = timed(*bake, *flags)
     print(
         f"{modules} modules of {kernels} kernels: {'cold start' if has_gpu else 'one core'} "
-        f"{serial:.1f} s, bake {' '.join(flags)} {baking:.1f} s: {serial / baking:.1f} times as fast"
+        f"{serial:.1f} s, bake {' '.join(flags)} {baking:.1f} s: "
+        f"{serial / baking:.1f} times as fast"
     )
     if has_gpu:
         native = build(

@@ -26,6 +26,7 @@ void Replacement::commit() {
       throw Error(format("cannot write {}: {}", destination_, describe_errno(errno)));
     // Some file systems have no hard links.
     if (link(destination_.c_str(), backup_.c_str()) != 0) {
+      if (errno == EEXIST) throw Error(format("the backup {} is there already", backup_));
       Replacement copy(backup_);
       copy_as_it_is(destination_, copy.path());
       copy.commit();

@@ -130,6 +130,7 @@ def test_several_device_links_keep_their_inputs_apart(tmp_path):
         ("app --gpu 90 -o out --json app", "--json"),
         ("app full/app --gpu 90 -o out", "two inputs would be written to out/app"),
         ("full --gpu 90 -o full/out", "within the input"),
+        ("full full/app --gpu 90 --in-place", "name only that"),
         ("empty --gpu 90 -o full", "new or empty folder"),
         ("absent --gpu 90 -o out", "absent: No such file"),
         ("notes --gpu 90 -o out", "notes: not a 64-bit"),

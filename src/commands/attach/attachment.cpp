@@ -126,7 +126,8 @@ Attachment attach_to(int pid, Nanos duration, std::vector<cuda::Arch> gpus) {
     for (const driver::Gpu& gpu : driver::query_machine().gpus) attachment.gpus.push_back(gpu.arch);
   }
   std::ranges::sort(attachment.gpus);
-  attachment.gpus.erase(std::ranges::unique(attachment.gpus).begin(), attachment.gpus.end());
+  attachment.gpus.erase(std::unique(attachment.gpus.begin(), attachment.gpus.end()),
+                        attachment.gpus.end());
   const std::vector<std::string_view> variables(attachment.variables.begin(),
                                                 attachment.variables.end());
   if (!attachment.gpus.empty()) add_files_needing_jit(attachment, files, variables);

@@ -26,7 +26,9 @@ BakeResult bake(const Request& request, bool is_quiet) {
   Steps steps;
   for (const Input& input : inputs.inputs) {
     for (const InputFile& file : input.files) {
+      const size_t known = steps.size();
       for (const Binary& binary : file.binaries) plan_steps(binary, request, steps, inputs);
+      if (request.in_place && steps.size() != known) check_can_be_replaced(file);
     }
   }
   BakeResult result{.gpus = request.gpus};

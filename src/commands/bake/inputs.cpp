@@ -183,6 +183,12 @@ void check_can_be_baked(const std::string& path, image::Bytes bytes, bool may_ch
         "result");
 }
 
+void check_can_be_replaced(const InputFile& file) {
+  const std::string folder = folder_of(os::real_path(file.path));
+  if (const int error = os::access_error(folder.c_str(), os::Access::add_to_folder); error != 0)
+    throw Error(format("cannot write in {}: {}", folder, describe_errno(error)));
+}
+
 void list_inputs(const Request& request, os::Signals& signals, Inputs& listed) {
   std::set<std::string> destinations;
   for (const std::string& path : request.paths) {
@@ -196,6 +202,10 @@ void list_inputs(const Request& request, os::Signals& signals, Inputs& listed) {
     if (!destinations.insert(input.destination).second)
       throw Error(
           format("two inputs would be written to {}; bake them one by one", input.destination));
+    for (const std::string& other : request.paths) {
+      if (request.in_place && input.destination.starts_with(os::real_path(other) + "/"))
+        throw Error(format("{} lies within the input {}; name only that", path, other));
+    }
     if (!request.in_place) check_destination(input.destination, os::is_folder(path), request);
     listed.inputs.push_back(std::move(input));
   }

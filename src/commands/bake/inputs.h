@@ -46,6 +46,9 @@ struct Inputs {
 // Throws Error for a file that must stay as it is. Baked PTX is no longer text, but a fat binary.
 void check_can_be_baked(const std::string& path, image::Bytes bytes, bool may_change_kind);
 
+// Throws Error unless its folder can be written.
+void check_can_be_replaced(const InputFile& file);
+
 // Throws Error for an input or output that will not do.
 void list_inputs(const Request& request, os::Signals& signals, Inputs& listed);
 

@@ -98,14 +98,13 @@ class Planner {
   // A program that picks among its containers itself may keep PTX for other GPUs in some.
   void leave_out_spare_ptx(cuda::Arch gpu, std::set<size_t>& wanted) const {
     const std::vector<size_t> needed = image::modules_needing_jit(modules_, false, {gpu}, false);
+    const image::Predictor predictor(modules_, false);
     std::erase_if(wanted, [&](size_t index) {
       const Module& module = modules_[index];
       // A later link may use the inputs in an archive, even if a link within it does not.
-      const bool is_always_used =
-          module.is_link_input() ? !module.member.empty() : module.registered;
-      return !is_always_used && !std::ranges::binary_search(needed, index) &&
-             !(module.is_link_input() &&
-               image::Predictor(modules_, false).is_consulted(index, {gpu}));
+      if (module.is_link_input())
+        return module.member.empty() && !predictor.is_consulted(index, {gpu});
+      return !module.registered && !std::ranges::binary_search(needed, index);
     });
   }
 
