@@ -29,6 +29,7 @@ struct ProcessNode {
   bool uses_cuda = false;
   bool has_context = false;
   std::optional<Nanos> first_kernel;
+  Nanos last_seen{};
   std::vector<int> children;
   Segments path;
 };
@@ -38,14 +39,15 @@ Nanos tolerance_at(const Timeline& timeline, Nanos time) {
   return std::max<Nanos>(50ms, (time - timeline.start) / 100);
 }
 
-std::vector<Nanos> find_finishes(const Timeline& timeline, const Segments& segments) {
+// What ends at `cut_off`, with its process or with the recording, has not finished.
+std::vector<Nanos> find_finishes(const Segments& segments, Nanos cut_off) {
   std::vector<Nanos> finishes;
   for (const Segment& segment : segments) {
     if (segment.effort == Effort::idle) continue;
     if (!finishes.empty() && segment.start - finishes.back() < 50ms) finishes.pop_back();
     finishes.push_back(segment.end);
   }
-  std::erase(finishes, end_of_sampling(timeline));
+  std::erase(finishes, cut_off);
   return finishes;
 }
 
@@ -131,6 +133,10 @@ class PathFinder {
       if (span.activity == Activity::launch)
         first_kernel = std::min(first_kernel.value_or(span.end), span.end);
     }
+    for (const auto& [thread, segments] : threads_) {
+      Nanos& last_seen = processes_[thread.first].last_seen;
+      if (!segments.empty()) last_seen = std::max(last_seen, segments.back().end);
+    }
     processes_.try_emplace(root);
     for (auto& [pid, node] : processes_) {
       if (node.uses_cuda && !node.first_kernel) node.first_kernel = timeline_.end;
@@ -169,7 +175,10 @@ class PathFinder {
       return !helper.first_kernel &&
              std::ranges::none_of(*helper.segments, up_to(Effort::peer_wait));
     });
-    for (Helper& helper : helpers) helper.finishes = find_finishes(timeline_, *helper.segments);
+    for (Helper& helper : helpers) {
+      helper.finishes = find_finishes(
+          *helper.segments, helper.is_child ? end_of_sampling(timeline_) : node.last_seen);
+    }
     std::ranges::stable_sort(helpers, std::greater{}, &Helper::first_kernel);
     return helpers;
   }
@@ -178,16 +187,24 @@ class PathFinder {
   void follow(const Segment& wait, Nanos over, const std::vector<const Helper*>& helpers,
               WaitFiller& filler) const {
     const Nanos tolerance = tolerance_at(timeline_, over);
-    const bool never_ends = over == end_of_sampling(timeline_);
+    const Nanos last_seen = processes_.at(wait.pid).last_seen;
+    const bool never_ends = over >= last_seen;
     std::vector<std::pair<Nanos, const Helper*>> finishers;
     for (const Helper* helper : helpers) {
       const auto later = std::ranges::upper_bound(helper->finishes, over + tolerance);
       if (later != helper->finishes.begin() && *std::prev(later) > wait.start)
         finishers.emplace_back(*std::prev(later), helper);
     }
-    std::ranges::stable_sort(finishers, std::greater{},
-                             [](const auto& each) { return each.first; });
+    // The nearest comes first: one that is stopped just after the wait did not end it. Where the
+    // samples cannot tell two apart, one that was working is the likelier.
+    std::ranges::stable_sort(finishers, {}, [over](const auto& each) {
+      const auto& [finish, helper] = each;
+      const auto last = std::ranges::lower_bound(*helper->segments, finish, {}, &Segment::end);
+      return std::pair(std::chrono::abs(over - finish), last->effort != Effort::work);
+    });
     for (const auto& [finish, helper] : finishers) {
+      // A child that goes with its parent may have been stopped by it, as a daemon is.
+      if (finish >= last_seen && !wait.has_state(ThreadState::child)) continue;
       if (over - finish <= tolerance * 3 || (wait.effort != Effort::idle && over - finish <= 1s))
         filler.fill_from(*helper, up_to(Effort::outside_wait));
     }

@@ -58,6 +58,33 @@ TEST_F(CriticalPath, AWaitGoesToTheThreadThatEndsItAndNotToABusyOne) {
   EXPECT_EQ(time_at(diagnosis, ActivityKind::compute, 1), 1s);
 }
 
+TEST_F(CriticalPath, ASleeperThatTheExitStopsDidNotEndTheLastWait) {
+  constexpr Nanos exit = 4s;
+  for (const int sleepers_pid : {1, 2}) {
+    for (const Nanos joined : {exit, exit - 10ms, exit - 40ms}) {
+      start_with({});
+      describe_main_process();
+      if (sleepers_pid == 2) add(trace::SampledProcess{.pid = 2, .parent = 1, .main_thread = 2});
+      sample(0s, 1, ThreadState::futex, 1);
+      sample(0s, 2, ThreadState::sleeping, 2, sleepers_pid);
+      sample(0s, 3, ThreadState::running, 3);
+      sample(joined, 3, ThreadState::gone);
+      if (joined != exit) sample(joined, 1, ThreadState::running, 1);
+      sample(exit, 1, ThreadState::gone);
+      sample(exit, 2, ThreadState::gone, 0, sleepers_pid);
+      EXPECT_EQ(time_at(ready_at(exit), ActivityKind::compute, 3), joined) << sleepers_pid;
+    }
+  }
+}
+
+TEST_F(CriticalPath, AWaitThatEndsWithTheProcessStillGoesToTheUsersThread) {
+  sample(0s, 1, ThreadState::futex, 1);
+  sample(0s, 2, ThreadState::network);
+  sample(0s, 3, ThreadState::network, 3);
+  for (const int thread : {1, 2, 3}) sample(4s, thread, ThreadState::gone);
+  EXPECT_EQ(time_at(ready_at(4s), ActivityKind::network_wait, 3), 4s);
+}
+
 TEST_F(CriticalPath, ALibrarysIdleThreadExplainsNoWait) {
   sample(0s, 1, ThreadState::futex, 1);
   sample(0s, 2, ThreadState::network);
