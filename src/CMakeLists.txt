@@ -54,6 +54,9 @@ target_include_directories(jitprobe_core SYSTEM
           "${JITPROBE_UTF8PROC_INCLUDE}" "${JITPROBE_ARCHIVE_INCLUDE}"
           "${JITPROBE_ELFUTILS_INCLUDE}" "${JITPROBE_NETTLE_INCLUDE}")
 target_compile_definitions(jitprobe_core PRIVATE JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")
+# -O2 takes much longer to compile this code, and speeds up only the largest reports, by a tenth
+# or so. The probes keep it, since they run inside the target.
+target_compile_options(jitprobe_core PRIVATE $<$<CONFIG:Release>:-O1>)
 
 # Most of a file's compile time goes into the standard headers, so each folder is compiled as one
 # unit. Two files of a folder therefore cannot give a private function the same name and arguments.
