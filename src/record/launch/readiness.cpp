@@ -3,7 +3,6 @@
 #include "os/clock.h"
 #include "os/process/sockets.h"
 #include "os/process/spawn.h"
-#include "support/text.h"
 
 namespace jitprobe::launch {
 
@@ -11,12 +10,8 @@ using namespace std::chrono_literals;
 
 Readiness::Readiness(const Until& until, const os::Signals& signals)
     : until_(until), signals_(signals) {
-  if (until.kind == Until::Kind::port && os::is_port_listening(os::own_pid(), until.port)) {
-    throw Error(
-        format("--until {}: another program already listens on that port, so it cannot "
-               "mark the end of this one's start",
-               until.text));
-  }
+  if (until.kind == Until::Kind::port && os::is_port_listening(os::own_pid(), until.port))
+    refuse_taken_port(until);
 }
 
 Readiness::~Readiness() {

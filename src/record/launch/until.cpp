@@ -38,4 +38,11 @@ Until parse_until(const std::string& text) {
   return {Until::Kind::duration, text, parse_duration(text)};
 }
 
+void refuse_taken_port(const Until& until) {
+  throw Error(format(
+      "--until {}: another program already listens on that port, so it cannot mark the end of this "
+      "one's start",
+      until.text));
+}
+
 }  // namespace jitprobe::launch

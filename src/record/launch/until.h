@@ -40,4 +40,7 @@ inline constexpr std::string_view kinds_of_until_without_probe =
 // Throws Error.
 Until parse_until(const std::string& text);
 
+// For a port that listens before the program has started. Throws Error.
+[[noreturn]] void refuse_taken_port(const Until& until);
+
 }  // namespace jitprobe::launch

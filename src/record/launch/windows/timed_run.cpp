@@ -23,12 +23,8 @@ class UntilWatch {
                  "check:COMMAND",
                  until_.text));
     }
-    if (until_.kind == Until::Kind::port && os::is_port_listening(until_.port)) {
-      throw Error(
-          format("--until {}: another program already listens on that port, so it cannot mark the "
-                 "end of this one's start",
-                 until_.text));
-    }
+    if (until_.kind == Until::Kind::port && os::is_port_listening(until_.port))
+      refuse_taken_port(until_);
     if (until_.pattern) matcher_.emplace(*until_.pattern);
   }
 
