@@ -126,7 +126,7 @@ inline constexpr size_t longest_next_command = 78;
 Section next_section(std::string_view purpose, std::string command);
 
 // How every format presents a finding.
-inline constexpr std::string_view bake_lead = "Or, without a rebuild (it keeps a backup):";
+inline constexpr std::string_view bake_lead = "Or, without a rebuild (it keeps the original):";
 bool is_minor(const analysis::Finding& finding);
 std::string shown_time(const analysis::Finding& finding);  // Empty if the time is another's.
 std::string tag_of(const analysis::Finding& finding);      // "jit, inferred"

@@ -28,6 +28,14 @@ struct Step {
   std::vector<std::string> options;  // For another run of the same command.
 };
 
+// Its fixes make a fat binary under another name, which the old command would not load.
+bool is_about_ptx_operand(const Finding& finding, const Diagnosis& diagnosis) {
+  return finding.owner.ends_with(".ptx") &&
+         std::ranges::any_of(diagnosis.command, [&finding](const auto& word) {
+           return word.ends_with(base_name(finding.owner));
+         });
+}
+
 Step choose_rerun(const Diagnosis& diagnosis, const Finding* first) {
   std::vector<std::string> options = diagnosis.run_options;
   const auto with = [&options](std::initializer_list<std::string> more) {
@@ -41,6 +49,8 @@ Step choose_rerun(const Diagnosis& diagnosis, const Finding* first) {
   }
   // Without the limit, the next run may hang for good.
   if (diagnosis.target.timed_out) with({"--timeout", whole_seconds(diagnosis.total * 3)});
+  if (first != nullptr && is_about_ptx_operand(*first, diagnosis))
+    return {"apply the first fix and measure again; name the .fatbin if you made one", options};
   if (first != nullptr) return {"apply the first fix and measure again", options};
   if (diagnosis.target.timed_out) return {"give it longer", options};
   return {"see the whole start on a timeline", with({"--html", "start.html"})};
