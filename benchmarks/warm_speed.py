@@ -23,16 +23,20 @@ def steps_for(seconds: float, folder: Path) -> int:
     """The size of a module that this machine's driver compiles in that time."""
     steps = 100
     for attempt in range(3):
-        program, cache = build(folder, 2, steps), folder / f"trial-{attempt}"
-        compiling = (timed([program], cache)[0] - timed([program], cache)[0]) / 2
-        steps = round(steps * (seconds / compiling) ** 0.8)
+        program = build(folder, 2, steps)
+        # The faster of two, since one stall would make every module too small.
+        caches = [folder / f"trial-{attempt}-{run}" for run in range(2)]
+        cold = min(timed([program], cache)[0] for cache in caches)
+        cached = min(timed([program], cache)[0] for cache in caches)
+        steps = round(steps * (seconds / ((cold - cached) / 2)) ** 0.8)
     return steps
 
 
 def measure(folder: Path, seconds: float) -> None:
     program = build(folder, 32, steps_for(seconds, folder))
     cold, expected = timed([program], folder / "cold")
-    print(f"Modules of {seconds} s; cold start {cold:.2f} s")
+    each = (cold - timed([program], folder / "cold")[0]) / 32
+    print(f"Modules of {each:.2f} s, sized for {seconds} s; cold start {cold:.2f} s")
     for attempt in range(3):
         cache = folder / f"warmed-{attempt}"
         warming, _ = timed([f"{sys.argv[1]}/jitprobe", "warm", program], cache)
