@@ -9,6 +9,7 @@ from harness import PROGRAMS, environment, execute, run
 pytestmark = pytest.mark.gpu
 
 
+# With a real driver, the fully static program crashes even as nvcc built it.
 @pytest.mark.parametrize("flags", ["", "--drop-ptx", "--prune"])
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "static"])
 def test_a_baked_program_computes_the_same_bits_without_jit(tmp_path, gpu, kind, flags):
