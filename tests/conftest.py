@@ -2,7 +2,19 @@ import functools
 import struct
 
 import pytest
-from harness import BUILD, FAKE, HOSTILE, PROGRAMS, TARGETS, environment, execute, json_of, run
+from harness import (
+    BUILD,
+    FAKE,
+    HOSTILE,
+    PROGRAMS,
+    TARGETS,
+    CoreWatch,
+    Report,
+    environment,
+    execute,
+    json_of,
+    run,
+)
 
 
 @functools.cache
@@ -14,6 +26,7 @@ def has_gpu():
 
 
 def pytest_runtest_setup(item):
+    Report.cores = CoreWatch()
     if item.get_closest_marker("gpu") and not has_gpu():
         pytest.skip("needs a GPU")
     if (

@@ -25,6 +25,7 @@ FAKE = BUILD / "tests/fake_driver"
 TARGETS = BUILD / "tests/targets"
 PROGRAMS = BUILD / "tests/gpu/programs"
 FIXTURES = ROOT / "tests/fixtures"
+TESTS_BEGAN = time.time_ns()
 UNDER_QEMU = "QEMU_LD_PREFIX" in os.environ
 # A name that would act in a page, Markdown, a shell or a terminal, and is no UTF-8.
 HOSTILE = "</script><img src=x onerror=hacked=1><!--\"'`$(id)|*[a](b)&amp;{{body}}\x1b[31m\n\udcff"
@@ -86,21 +87,66 @@ def jitprobe(*arguments, **options):
     return execute(JITPROBE, *arguments, **options)
 
 
+def is_ephemeral(path):
+    """Whether mountinfo puts the path in memory, or in the own layer of a container."""
+    path, kinds = Path(os.path.realpath(path)), {}
+    for line in Path("/proc/self/mountinfo").read_text().splitlines():
+        kinds[Path(line.split()[4])] = line.partition(" - ")[2].split()[0]
+    kind = next(kinds[place] for place in (path, *path.parents) if place in kinds)
+    is_container = any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv"))) or any(
+        map(os.environ.get, ("KUBERNETES_SERVICE_HOST", "container"))
+    )
+    return kind in ("tmpfs", "ramfs") or (is_container and kind == kinds[Path("/")] == "overlay")
+
+
+class CoreWatch:
+    """The kernel's own account of how long tasks have waited for a core since this was made."""
+
+    def __init__(self):
+        self.start, self.stalled = time.monotonic(), self.stalled_since_boot()
+
+    @staticmethod
+    def stalled_since_boot():
+        try:
+            some = Path("/proc/pressure/cpu").read_text().splitlines()[0]
+        except OSError:
+            return None
+        # The kernel averages over the cores, and all of the waiting may have been on one.
+        return int(some.rpartition("total=")[2]) / 1e6 * os.cpu_count()
+
+    def seconds(self):
+        if self.stalled is not None:
+            return self.stalled_since_boot() - self.stalled
+        # Without that account, only a machine that is crowded right now counts.
+        runnable = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[0])
+        is_crowded = max(runnable, os.getloadavg()[0]) > len(os.sched_getaffinity(0))
+        return time.monotonic() - self.start if is_crowded else 0
+
+
 class Report(dict):
     """A JSON report, with short ways to what tests ask of it."""
 
-    def __init__(self, document):
+    cores = CoreWatch()  # Each test starts a new one.
+
+    def __init__(self, document, is_replay=False):
         super().__init__(document)
+        self.is_replay, self.queued_seconds = is_replay, self.cores.seconds()
         # So every report of every test is checked. A GPU machine may lack the module; CI has it.
         if "kind" in document and importlib.util.find_spec("jsonschema"):
             schemas.validate(document, document["kind"])
 
+    def is_true_of_this_machine(self, finding):
+        """No test plants these two by chance, so each needs evidence that is not jitprobe's."""
+        if finding["id"] == "cache-ephemeral":
+            return not self.is_replay and is_ephemeral(finding["owner"])
+        if finding["id"] == "oversubscribed":
+            # jitprobe counts whole samples, so its figure may be the higher one.
+            return not self.is_replay and self.queued_seconds >= finding["seconds"] / 2
+        return False
+
     @property
     def blamed(self):
-        # Whether a test's folder outlives its container depends on where the tests run.
-        # So does whether it had a core to itself.
-        by_chance = ("cache-ephemeral", "oversubscribed")
-        findings = [finding for finding in self["findings"] if finding["id"] not in by_chance]
+        findings = [each for each in self["findings"] if not self.is_true_of_this_machine(each)]
         return {(finding["id"], os.path.basename(finding["owner"])) for finding in findings}
 
     @property
@@ -132,10 +178,21 @@ def recorded_trace(name, scratch):
     return unpacked
 
 
+def was_recorded_now(trace):
+    """Whether this is a trace that a test has just recorded, and no fixture or a copy of one."""
+    try:
+        with open(trace, "rb") as file:
+            header = json.loads(file.readline())
+    except (OSError, TypeError, ValueError):
+        return False
+    return header.get("external", False) or TESTS_BEGAN <= header.get("wall", 0) <= time.time_ns()
+
+
 def json_of(command, *arguments, status=0, **options):
     result = jitprobe(command, "--json", "-", *arguments, **options)
     assert result.returncode == status, result.stderr
-    return Report(json.loads(result.stdout))
+    is_replay = command in ("report", "diff") and not any(map(was_recorded_now, arguments))
+    return Report(json.loads(result.stdout), is_replay)
 
 
 def report_of(*traces):
