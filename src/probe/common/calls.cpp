@@ -75,10 +75,6 @@ class LoadBurst {
 };
 LoadBurst burst;
 
-bool take_one(std::atomic<int>& taken, int limit) {
-  return taken.load(std::memory_order_relaxed) < limit && ++taken <= limit;
-}
-
 bool is_recorded_at_start(const CallInFlight& flight, uintptr_t module) {
   const WatchedCall& call = *flight.call;
   // Eager loading makes tens of thousands of these, with other operations.
@@ -118,8 +114,7 @@ Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
   if (flight.call->input == CallInput::name) read_text_in_memory(flight.input, name);
   const Callers callers = flight.is_in_long_burst ? burst.callers : find_callers(flight.caller);
   if (flight.holds_burst) burst.callers = callers;
-  Buffer caller;
-  locate(callers.nearest, caller);
+  const std::string_view caller = file_holding(callers.nearest);
   const trace::Span span{.time = flight.start - outcome.overhead,
                          .thread = thread_id(),
                          .id = flight.id,
@@ -128,7 +123,7 @@ Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
                          .file = is_compile ? "" : image.file.view(),
                          .image = is_compile ? image.file.view() : "",
                          .address = image.address,
-                         .caller = caller.view() == image.file.view() ? "" : caller.view(),
+                         .caller = caller == image.file.view() ? "" : caller,
                          .entries = image.entries.view(),
                          .link_inputs = image.link_inputs.view(),
                          .name = name.view(),

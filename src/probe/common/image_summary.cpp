@@ -106,7 +106,10 @@ void summarise_image_in_memory(uintptr_t image, ImageSummary& summary) {
       append_link_inputs(memory, wrapper.link_inputs, summary.link_inputs);
     }
   }
-  summary.address = locate(image, summary.file);
+  if (const LoadedObject* object = object_holding(image)) {
+    summary.file.append(object->path);
+    summary.address = image - object->base;
+  }
   append_image(memory, image, summary.entries);
 }
 

@@ -125,11 +125,9 @@ const LoadedObject* object_holding(uintptr_t address) {
   return nullptr;
 }
 
-uint64_t locate(uintptr_t address, Buffer& path) {
+std::string_view file_holding(uintptr_t address) {
   const LoadedObject* object = object_holding(address);
-  if (object == nullptr) return 0;
-  path.append(object->path);
-  return address - object->base;
+  return object == nullptr ? "" : object->path;
 }
 
 size_t readable_bytes_at(uintptr_t address) {

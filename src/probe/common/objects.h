@@ -71,9 +71,8 @@ LoadedObject* newest_object();
 
 const LoadedObject* object_holding(uintptr_t address);
 
-// Appends the path of the executable or library that holds `address`, and returns the address as
-// that file knows it. Appends nothing for an address in no file.
-uint64_t locate(uintptr_t address, Buffer& path);
+// The path of the executable or library that holds `address`. Empty for an address in no file.
+std::string_view file_holding(uintptr_t address);
 
 // How many bytes from `address` on belong to a file's readable segment.
 size_t readable_bytes_at(uintptr_t address);
@@ -87,6 +86,10 @@ void* find_symbol(LoadedObject::Role role, std::string_view name);
 // A function of the libcuda in use, unwrapped.
 inline void* driver_symbol(std::string_view name) {
   return find_symbol(LoadedObject::Role::driver, name);
+}
+
+inline std::string_view driver_path() {
+  return file_holding(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")));
 }
 
 // Whether the driver has the function, and it succeeded.

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <atomic>
-
 #include "cuda/cache/obstacle.h"
 #include "cuda/frameworks/variables.h"
 #include "cuda/variables/names.h"
@@ -52,16 +50,14 @@ void emit_setting(std::string_view importing) {
   char** environment = target_environment();
   MaskedList variables;
   add_variables(variables, variable::belongs_in_trace);
-  Buffer driver;
   Buffer cache;
   Buffer obstacle;
   Buffer tracer;
-  locate(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")), driver);
   append_cache_folder(cache, environment);
   append_tracer(tracer);
   const int error = cache.view().empty() ? 0 : cache::find_obstacle(cache.view(), obstacle);
   emit(trace::Setting{.time = os::now(),
-                      .driver = driver.view(),
+                      .driver = driver_path(),
                       .variables = variables.list(),
                       .cache = cache.view(),
                       .cache_errno = error,

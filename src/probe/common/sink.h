@@ -9,6 +9,8 @@
 // no lock. Recording ends when the file is removed. Only `emit_later` holds a record back.
 #pragma once
 
+#include <atomic>
+
 #include "probe/common/buffer.h"
 #include "trace/encode.h"
 
@@ -49,6 +51,11 @@ void emit_later(const Record& record) {
 }
 
 void write_waiting_records();
+
+// For records of which only the first `limit` are written. After those, a call writes no memory.
+inline bool take_one(std::atomic<int>& taken, int limit) {
+  return taken.load(std::memory_order_relaxed) < limit && ++taken <= limit;
+}
 
 // Records the probe's own work since `start`, so that it is not charged to the target.
 void emit_own_work(Nanos start, std::string_view what = {});

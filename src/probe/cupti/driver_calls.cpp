@@ -56,12 +56,6 @@ CallInFlight describe(const WatchedCall& call, const CUpti_CallbackData& data) {
   return flight;
 }
 
-void flush_as_own_work() {
-  const Nanos start = os::now();
-  flush_jit_records();
-  emit_own_work(start, trace::flush_call);
-}
-
 // A look-up in a module that was not seen to load is the first sign of an old runtime's load.
 void flush_after_hidden_load(const CallInFlight& flight) {
   static HandleTable flushed_for;
@@ -69,7 +63,7 @@ void flush_after_hidden_load(const CallInFlight& flight) {
       is_from_known_load(flight.input) || flushed_for.get(flight.input) != 0)
     return;
   flushed_for.put(flight.input, 1);
-  flush_as_own_work();
+  flush_jit_records();
 }
 
 void on_enter(const WatchedCall& call, const CUpti_CallbackData& data) {
@@ -105,7 +99,7 @@ void on_return(const WatchedCall& call, const CUpti_CallbackData& data) {
   const int result = *static_cast<const int*>(data.functionReturnValue);
   const Nanos duration = leave_call(flight, result);
   --calls.depth;
-  if (is_worth_a_flush(duration, result)) flush_as_own_work();
+  if (is_worth_a_flush(duration, result)) flush_jit_records();
   if (is_about_a_kernel(call)) release_kernel_callbacks();
   if (call.kind == SpanKind::launch || !is_about_a_kernel(call)) expect_new_kernels();
 }

@@ -3,7 +3,6 @@
 #include <glob.h>
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <utility>

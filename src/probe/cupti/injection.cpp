@@ -16,24 +16,14 @@
 namespace jitprobe::probe {
 namespace {
 
-std::atomic<int> attached_pid{0};
-
-// In a forked child, CUPTI would wait for a thread that is not there.
-void flush_at_exit() {
-  if (attached_pid != getpid()) return;
-  const Nanos start = os::now();
-  flush_jit_records();
-  emit_own_work(start, trace::flush_call);
-}
-
 void let_go() {
   const KeptErrno kept_errno;
-  if (attached_pid.exchange(0) != getpid()) return;
+  if (!owns_jit_records()) return;
   const Nanos start = os::now();
   debug_log({"hands CUPTI over to the program"});
   unsubscribe_from_calls();
+  emit_own_work(start);
   stop_jit_records();
-  emit_own_work(start, trace::flush_call);
   emit(trace::Blind{.reason = "the program began to use CUPTI itself"});
 }
 
@@ -49,8 +39,7 @@ bool attach(Buffer& problem) {
     unsubscribe_from_calls();
     return false;
   }
-  attached_pid = getpid();
-  std::atexit(flush_at_exit);
+  std::atexit(flush_jit_records);
   return true;
 }
 

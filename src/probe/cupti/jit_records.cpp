@@ -89,11 +89,15 @@ bool start_jit_records(Buffer& problem) {
   return true;
 }
 
+// In a forked child, CUPTI would wait for a thread that is not there.
+bool owns_jit_records() { return getpid() == owner_pid; }
+
 void flush_jit_records() {
-  // In a forked child, CUPTI would wait for a thread that is not there.
-  if (getpid() != owner_pid) return;
+  if (!owns_jit_records()) return;
+  const Nanos start = os::now();
   refresh_objects();
   cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  emit_own_work(start, trace::flush_call);
 }
 
 void stop_jit_records() {

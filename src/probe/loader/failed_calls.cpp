@@ -17,13 +17,9 @@ std::atomic<int> newest_version_asked{0};
 std::atomic<uint64_t> refused_bytes{0};  // Of the last allocation that failed.
 
 void emit_failure(trace::FailedCall failure, uintptr_t return_address) {
-  Buffer driver;
-  Buffer caller;
-  locate(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")), driver);
-  locate(find_callers(return_address).nearest, caller);
   failure.time = os::now();
-  failure.driver = driver.view();
-  failure.caller = caller.view();
+  failure.driver = driver_path();
+  failure.caller = file_holding(find_callers(return_address).nearest);
   emit(failure);
 }
 
@@ -41,8 +37,7 @@ void check_allocation(const WatchedCall& call, uint64_t bytes, uintptr_t caller,
   // Allocators free their caches and try again, or ask for a little less.
   if (result == 0 && refused != 0 && bytes >= refused / 2 && refused_bytes.exchange(0) != 0)
     emit(trace::FailedCall{.time = os::now(), .call = call.name, .bytes = bytes});
-  if (result != driver_error::out_of_memory || recorded >= most_recorded) return;
-  ++recorded;
+  if (result != driver_error::out_of_memory || !take_one(recorded, most_recorded)) return;
   refused_bytes = bytes;
   trace::FailedCall failure{.call = call.name, .result = result, .bytes = bytes};
   ask_driver("cuMemGetInfo_v2", &failure.free_bytes, &failure.total_bytes);
@@ -58,15 +53,10 @@ void check_allocation(const WatchedCall& call, uint64_t bytes, uintptr_t caller,
 void emit_version_check(uintptr_t caller) {
   constexpr int most_recorded = 8;
   static std::atomic<int> recorded{0};
-  if (recorded >= most_recorded) return;
-  ++recorded;
-  Buffer driver;
-  Buffer runtime;
-  locate(reinterpret_cast<uintptr_t>(driver_symbol("cuInit")), driver);
-  locate(caller, runtime);
+  if (!take_one(recorded, most_recorded)) return;
   trace::VersionCheck check{.time = os::now(),
-                            .driver = driver.view(),
-                            .runtime = runtime.view(),
+                            .driver = driver_path(),
+                            .runtime = file_holding(caller),
                             .newest_asked = newest_version_asked.exchange(0)};
   if (ask_driver("cuDriverGetVersion", &check.cuda_version)) emit(check);
 }

@@ -40,12 +40,12 @@ trace::Outcome between(const Checkpoint& start, const Checkpoint& end) {
       .end = end.time, .cpu = end.cpu - start.cpu, .bytes_read = end.bytes_read - start.bytes_read};
 }
 
-void emit_phase(SpanKind kind, const LoadedObject& object, const Checkpoint& start,
-                const Checkpoint& end, Nanos overhead = {}) {
-  trace::Outcome outcome = between(start, end);
-  outcome.overhead = overhead;
-  emit(trace::Span{.time = start.time,
-                   .thread = end.thread,
+// With an id, the phase has only begun.
+void emit_phase(SpanKind kind, const LoadedObject& object, Nanos start, int thread,
+                const trace::Outcome& outcome, uint64_t id = 0) {
+  emit(trace::Span{.time = start,
+                   .thread = thread,
+                   .id = id,
                    .kind = kind,
                    .file = object.path,
                    .api = object.requested_by.api,
@@ -85,18 +85,13 @@ constexpr size_t functions_before_own = 2;  // The marker, and the library's DT_
   std::copy_n(library.own_functions, library.own_count,
               library.object->init_list + functions_before_own);
   if (const LoadedObject* root = std::exchange(batch_root, nullptr)) {
-    emit_phase(SpanKind::library_relocate, *root, last_mapped, here);
+    emit_phase(SpanKind::library_relocate, *root, last_mapped.time, here.thread,
+               between(last_mapped, here));
   }
   library.start = here;
   library.span_id = next_span_id();
-  emit(trace::Span{.time = here.time,
-                   .thread = here.thread,
-                   .id = library.span_id,
-                   .kind = SpanKind::library_construct,
-                   .file = library.object->path,
-                   .api = library.object->requested_by.api,
-                   .api_file = library.object->requested_by.api_file,
-                   .asker = library.object->requested_by.asker});
+  emit_phase(SpanKind::library_construct, *library.object, here.time, here.thread, {},
+             library.span_id);
   rebind_direct_calls();
 }
 
@@ -165,8 +160,10 @@ void note_mapped(LoadedObject& object, bool by_dlopen, Nanos told) {
   last_mapped = checkpoint();
   // The kernel maps the executable and the loader, so no search precedes them.
   if (search_start.thread == 0) return;
-  emit_phase(SpanKind::library_map, object, std::exchange(search_start, {}), last_mapped,
-             last_mapped.time - told);
+  trace::Outcome outcome = between(search_start, last_mapped);
+  outcome.overhead = last_mapped.time - told;
+  emit_phase(SpanKind::library_map, object, std::exchange(search_start, {}).time,
+             last_mapped.thread, outcome);
   bracket_constructors(object);
 }
 

@@ -102,8 +102,7 @@ CallSums* sums_of_this_thread() {
 
 bool may_record_alone() {
   constexpr int most = 512;
-  return calls_recorded_alone.load(std::memory_order_relaxed) < most &&
-         ++calls_recorded_alone <= most;
+  return take_one(calls_recorded_alone, most);
 }
 
 // Whether a kernel was launched since this thread's previous upload, as in a training loop.
@@ -153,9 +152,7 @@ TimedCall::TimedCall(const WatchedCall& call, const uintptr_t* arguments)
   }
   // A call that may take long is announced, so that a hang in it shows.
   static std::atomic<int> waits_announced{0};
-  const bool is_early_wait = record_.kind == CallKind::sync &&
-                             waits_announced.load(std::memory_order_relaxed) < 16 &&
-                             ++waits_announced <= 16;
+  const bool is_early_wait = record_.kind == CallKind::sync && take_one(waits_announced, 16);
   is_announced_ = (record_.bytes >= 128 * mebibyte || is_early_wait) && may_record_alone();
   if (!is_announced_) return;
   record_.thread = thread_id();

@@ -93,8 +93,7 @@ void end_range(const OpenRange& range) {
     emit_quietly(trace::SpanEnd{.id = range.id, .outcome = {.end = end}});
   } else if (end - range.start < slow_range) {
     return;
-  } else if (recorded_at_end < most_recorded_at_end) {
-    ++recorded_at_end;
+  } else if (take_one(recorded_at_end, most_recorded_at_end)) {
     emit_range(range, end);
   } else {
     note_range_lost();

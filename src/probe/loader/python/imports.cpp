@@ -25,12 +25,6 @@ constexpr auto module_suffixes =
     std::to_array<std::string_view>({".pyc", ".zip", ".egg", ".whl", ".pyz"});
 constexpr uintptr_t no_body = UINTPTR_MAX;
 
-struct CodeRange {
-  uintptr_t begin = 0;
-  size_t size = 0;
-  bool holds(uintptr_t address) const { return address - begin < size; }
-};
-
 struct Package {
   std::array<char, 64> letters{};
   bool is_installed = false;
@@ -50,8 +44,8 @@ Libc<::open> libc_open;
 constexpr std::array import_function_names{"PyImport_ImportModuleLevelObject",
                                            "PyObject_CallMethodObjArgs",
                                            "_PyObject_CallMethodIdObjArgs"};
-std::array<CodeRange, import_function_names.size()> import_functions;
-CodeRange eval_function;
+std::array<AddressRange, import_function_names.size()> import_functions;
+AddressRange eval_function;
 
 // Only the main thread touches these.
 std::array<OpenedModule, 128> modules{};
@@ -62,10 +56,15 @@ Package unrecorded_package;
 Nanos unrecorded_start{};
 Nanos last_event{};
 
-CodeRange range_of(const LoadedObject& object, std::string_view name) {
+AddressRange range_of(const LoadedObject& object, std::string_view name) {
   const ElfW(Sym)* symbol = find_definition(object, name);
-  return symbol == nullptr ? CodeRange{}
-                           : CodeRange{object.base + symbol->st_value, symbol->st_size};
+  if (symbol == nullptr) return {};
+  return {object.base + symbol->st_value, object.base + symbol->st_value + symbol->st_size};
+}
+
+std::string_view stem_of(std::string_view path) {
+  path = base_name(path);
+  return next_field(path, '.');
 }
 
 // Where on the stack the innermost module that is being imported runs its body.
@@ -76,7 +75,7 @@ uintptr_t find_running_body() {
     // importlib.import_module passes through no import function. But only the main program has no
     // other body further out.
     if (eval_function.holds(frame.address)) body = std::exchange(candidate, frame.stack);
-    for (const CodeRange& function : import_functions) {
+    for (const AddressRange& function : import_functions) {
       if (function.holds(frame.address)) body = candidate;
     }
     return body == no_body;
@@ -100,8 +99,7 @@ Package package_of(std::string_view path, const Package* importer) {
       return importer == nullptr ? package : *importer;
     if (importer != nullptr && !importer->is_installed && !importer->name().empty())
       return *importer;
-    std::string_view file = base_name(path);
-    name = next_field(file, '.');
+    name = stem_of(path);
     // Under PYTHONPYCACHEPREFIX there is no __pycache__.
     std::string_view folder = first(path, path.rfind('/'));
     if (base_name(folder) == "__pycache__") folder = first(folder, folder.rfind('/'));
@@ -119,8 +117,7 @@ void name_module(OpenedModule& module, std::string_view path) {
                               ? module.package.name()
                               : after(path, static_cast<size_t>(package.data() - path.data()));
   for (size_t size = 0; !rest.empty();) {
-    std::string_view part = next_field(rest, '/');
-    part = next_field(part, '.');
+    const std::string_view part = stem_of(next_field(rest, '/'));
     if (part == "__pycache__" || part == "__init__" || size + part.size() + 2 > module.name.size())
       continue;
     if (size != 0) module.name[size++] = '.';
@@ -146,11 +143,6 @@ void advance(const Package* package) {
   }
   unrecorded_package = *package;
   if (last_event - unrecorded_start >= short_gap) record_up_to_last_event();
-}
-
-std::string_view stem_of(std::string_view path) {
-  path = base_name(path);
-  return next_field(path, '.');
 }
 
 void note_module(std::string_view path) {
