@@ -5,9 +5,8 @@
 #include "cuda/cache/folder.h"
 #include "os/file_system.h"
 #include "os/files.h"
-#include "os/mapped_file.h"
 #include "record/collect/collect.h"
-#include "support/error.h"
+#include "record/collect/optional_file.h"
 
 namespace jitprobe::collect {
 namespace {
@@ -19,13 +18,9 @@ using trace::SpanKind;
 template <class Visit>
 void for_each_entry(const std::vector<std::string>& paths, Visit visit) {
   for (const std::string& path : paths) {
-    try {
-      const os::MappedFile file(path);
-      if (const auto entry = cache::parse_entry(file.content())) visit(*entry);
-    } catch (const Error&) {
-      // The driver may have pushed it out since it was listed.
-      continue;
-    }
+    if_readable(path, [&visit](std::string_view content) {
+      if (const auto entry = cache::parse_entry(content)) visit(*entry);
+    });
   }
 }
 

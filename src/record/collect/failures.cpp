@@ -6,9 +6,8 @@
 #include "cuda/image/bytes.h"
 #include "cuda/image/content.h"
 #include "cuda/image/device_code.h"
-#include "os/mapped_file.h"
 #include "record/collect/collect.h"
-#include "support/error.h"
+#include "record/collect/optional_file.h"
 
 namespace jitprobe::collect {
 
@@ -21,15 +20,10 @@ void add_runtime_toolkits(trace::Recording& recording) {
     if (!initialised.contains(check->pid)) runtimes.insert(check->runtime);
   }
   for (const trace::Text runtime : runtimes) {
-    try {
-      const os::MappedFile file{std::string(runtime)};
-      const auto toolkit =
-          image::newest_toolkit_of(image::find_modules(image::Bytes(file.content())));
+    if_readable(runtime, [&](std::string_view content) {
+      const auto toolkit = image::newest_toolkit_of(image::find_modules(image::Bytes(content)));
       if (toolkit) recording.add(trace::BuiltWith{runtime, *toolkit});
-    } catch (const Error&) {
-      // The report then says only that the runtime gave up.
-      continue;
-    }
+    });
   }
 }
 

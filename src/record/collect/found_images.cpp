@@ -1,13 +1,11 @@
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "cuda/cache/entry.h"
 #include "cuda/image/elf.h"
-#include "os/mapped_file.h"
 #include "record/collect/collect.h"
+#include "record/collect/optional_file.h"
 #include "record/collect/used_ptx.h"
-#include "support/error.h"
 
 namespace jitprobe::collect {
 namespace {
@@ -85,26 +83,22 @@ class Search {
 
   // Returns false if the entry shows that it is not the driver's.
   bool add_entry(Text path) {
-    try {
-      const os::MappedFile file{std::string(path)};
-      const auto entry = cache::parse_entry(file.content());
-      if (entry && entry->ptx.empty()) {
-        recording_.add(trace::FoundImage{.pid = pid_, .cache_entry = path, .is_other_input = true});
-        return false;
-      }
-      if (!entry) return true;
-      wanted_.emplace(hash_of_ptx(entry->ptx), path);
+    bool is_other_input = false;
+    if_readable(path, [&](Text content) {
+      const auto entry = cache::parse_entry(content);
+      is_other_input = entry && entry->ptx.empty();
+      if (!entry || is_other_input) return;
+      wanted_.emplace(cache::hash_of_ptx(entry->ptx), path);
       sizes_.insert(entry->ptx.size());
-    } catch (const Error&) {
-      // It was never stored, or has been pushed out since.
-    }
-    return true;
+    });
+    if (is_other_input)
+      recording_.add(trace::FoundImage{.pid = pid_, .cache_entry = path, .is_other_input = true});
+    return !is_other_input;
   }
 
   void look_in(Text path) {
-    try {
-      const os::MappedFile file{std::string(path)};
-      const image::Bytes bytes(file.content());
+    if_readable(path, [&](Text content) {
+      const image::Bytes bytes(content);
       bool is_first = true;
       for (const image::Module& module : image::find_modules(bytes)) {
         const image::StoredEntry* ptx = find_compiled_entry(module.container);
@@ -120,9 +114,7 @@ class Search {
           recording_.add(found);
         }
       }
-    } catch (const Error&) {
-      // A file that is gone or unreadable leaves the owner to other evidence.
-    }
+    });
   }
 
   void finish() {
@@ -131,8 +123,6 @@ class Search {
   }
 
  private:
-  static size_t hash_of_ptx(Text ptx) { return std::hash<Text>()(cache::essential_ptx(ptx)); }
-
   const image::StoredEntry* find_compiled_entry(const image::Container& container) const {
     for (const image::Host& host : hosts_) {
       const image::EntryChoice selection = image::select_entry(image::entries_of(container), host);
@@ -150,7 +140,7 @@ class Search {
         ptx.packing == image::Packing::unreadable)
       return {};
     std::vector<Text> paths;
-    const size_t hash = hash_of_ptx(image::unpack(ptx, storage_).text());
+    const size_t hash = cache::hash_of_ptx(image::unpack(ptx, storage_).text());
     while (const auto entry = wanted_.extract(hash)) paths.push_back(entry.mapped());
     return paths;
   }

@@ -7,7 +7,6 @@
 #include "os/file_status.h"
 #include "os/file_system.h"
 #include "record/collect/collect.h"
-#include "support/error.h"
 #include "support/installed_code.h"
 #include "support/paths.h"
 #include "support/text.h"

@@ -5,10 +5,9 @@
 #include "cuda/image/elf.h"
 #include "cuda/image/names.h"
 #include "cuda/image/vendor.h"
-#include "os/mapped_file.h"
 #include "record/collect/collect.h"
+#include "record/collect/optional_file.h"
 #include "record/collect/used_ptx.h"
-#include "support/error.h"
 
 namespace jitprobe::collect {
 namespace {
@@ -78,18 +77,14 @@ void add_content(trace::Recording& recording, image::Bytes file, const trace::Sp
 }  // namespace
 
 void add_image_contents(trace::Recording& recording) {
-  for (const auto& [path, images] : suspect_loads(recording.trace())) {
-    try {
-      const os::MappedFile file(path);
+  for (const auto& suspect : suspect_loads(recording.trace())) {
+    if_readable(suspect.first, [&](std::string_view content) {
       size_t count = 0;
-      for (const auto& [address, load] : images) {
-        add_content(recording, image::Bytes(file.content()), load,
-                    !image::is_vendor_library(path) && ++count <= most_unpacked_per_file);
+      for (const auto& [address, load] : suspect.second) {
+        add_content(recording, image::Bytes(content), load,
+                    !image::is_vendor_library(load.file) && ++count <= most_unpacked_per_file);
       }
-    } catch (const Error&) {
-      // The diagnosis rests on what the probe read in memory; this would only have added names.
-      continue;
-    }
+    });
   }
 }
 

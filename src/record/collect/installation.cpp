@@ -1,6 +1,3 @@
-#include <map>
-#include <tuple>
-
 #include "cuda/driver/machine.h"
 #include "os/files.h"
 #include "record/collect/collect.h"
