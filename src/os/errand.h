@@ -35,6 +35,15 @@ class Errand {
     return result_.get();
   }
 
+  // Waits up to `limit` for the work. While earlier work is held up, it starts none and does not
+  // wait, and gives that work's result once there is one.
+  template <class Work>
+  std::optional<Result> run(Nanos limit, Work work) {
+    if (is_under_way()) return await({});
+    start(std::move(work));
+    return await(limit);
+  }
+
  private:
   std::future<Result> result_;
 };

@@ -3,7 +3,6 @@
 #include <sys/statvfs.h>
 
 #include <cstdlib>
-#include <filesystem>
 
 #include "os/environment.h"
 #include "os/files.h"
@@ -31,9 +30,6 @@ TemporaryFolder::TemporaryFolder(const std::string& parent) : path_(parent + "/.
     throw Error("cannot write in " + parent + ": " + describe_errno(errno));
 }
 
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
+TemporaryFolder::~TemporaryFolder() { remove_folder(path_); }
 
 }  // namespace jitprobe::os

@@ -6,8 +6,6 @@
 #include <sys/select.h>
 #include <sys/syscall.h>
 
-#include <cstring>
-
 #include "os/files.h"
 #include "os/process/memory.h"
 #include "os/process/proc_folder.h"

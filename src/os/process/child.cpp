@@ -15,6 +15,7 @@
 
 #include "os/clock.h"
 #include "os/process/pidfd.h"
+#include "os/process/signals.h"
 #include "support/error.h"
 
 namespace jitprobe::os {
@@ -70,6 +71,7 @@ Child::~Child() {
 }
 
 Child Child::fork(ChildTies ties, const std::function<void()>& body) {
+  keep_exit_statuses();
   const int parent = getpid();
   const int pid = ::fork();
   if (pid == 0) live_as_child(ties, parent, body);
@@ -80,6 +82,7 @@ Child Child::vfork(ChildTies ties, size_t stack_bytes, const std::function<void(
   const std::unique_ptr<char, decltype(&std::free)> stack(
       static_cast<char*>(std::malloc(stack_bytes)), std::free);
   if (!stack) throw std::bad_alloc();
+  keep_exit_statuses();
   std::function<void()> life = [&, parent = getpid()] { live_as_child(ties, parent, body); };
   const auto enter = [](void* function) {
     (*static_cast<std::function<void()>*>(function))();
@@ -98,9 +101,9 @@ void Child::disown() {
 std::optional<ChildExit> Child::wait(Nanos limit) {
   using namespace std::chrono_literals;
   for (const Nanos deadline = now() + limit; owns_pid_;) {
-    int status = 0;
+    int status =
+        W_EXITCODE(255, 0);  // A child that cannot be waited for must not pass for a success.
     rusage usage{};
-    // It fails if SIGCHLD is ignored, since the kernel then drops a child that has ended.
     if (wait4(pid_, &status, WNOHANG, &usage) != 0) {
       exit_ = {.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
                .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,

@@ -22,14 +22,10 @@ bool is_stored_file(std::string_view path) {
          (!path.starts_with("/dev/") || path.starts_with("/dev/shm/"));
 }
 
-struct OpenFile {
-  std::string link;
-  std::string path;
-  uint64_t position;
-};
+}  // namespace
 
-std::vector<OpenFile> files_open_for_reading(int pid) {
-  std::vector<OpenFile> files;
+OpenFiles open_files_of(int pid) {
+  OpenFiles files;
   for (const std::string& link : expand_pattern(format("/proc/{}/fd/*", pid))) {
     const std::string path = link_target(link);
     if (!is_stored_file(path)) continue;
@@ -38,29 +34,22 @@ std::vector<OpenFile> files_open_for_reading(int pid) {
         split(read_small_file(format("/proc/{}/fdinfo/{}", pid, base_name(link))), '\n');
     if (lines.size() < 2 || ((lines[1].back() - '0') & O_ACCMODE) == O_WRONLY) continue;
     const auto position = parse_number<uint64_t>(trimmed(after(lines[0], lines[0].find(':') + 1)));
-    files.push_back({link, path, position.value_or(0)});
+    files.positions[path] += position.value_or(0);
+    files.links[path] = link;
   }
   return files;
 }
 
-}  // namespace
-
-ReadProgress positions_in_open_files(int pid) {
-  ReadProgress positions;
-  for (const OpenFile& file : files_open_for_reading(pid)) positions[file.path] += file.position;
-  return positions;
-}
-
-std::string only_large_open_file(int pid) {
-  std::set<std::string> paths;
-  for (const OpenFile& file : files_open_for_reading(pid)) {
+std::string only_large_file(const OpenFiles& files) {
+  std::vector<std::string> paths;
+  for (const auto& [path, link] : files.links) {
     struct statx status {};
     // With this flag, a network mount gives the size that it remembers.
-    if (statx(AT_FDCWD, file.link.c_str(), AT_STATX_DONT_SYNC, STATX_SIZE, &status) == 0 &&
+    if (statx(AT_FDCWD, link.c_str(), AT_STATX_DONT_SYNC, STATX_SIZE, &status) == 0 &&
         status.stx_size >= large_file)
-      paths.insert(file.path);
+      paths.push_back(path);
   }
-  return paths.size() == 1 ? *paths.begin() : "";
+  return paths.size() == 1 ? paths.front() : "";
 }
 
 ReadProgress resident_parts_of_mapped_files(int pid) {

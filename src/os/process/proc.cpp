@@ -17,16 +17,6 @@
 #include "support/views.h"
 
 namespace jitprobe::os {
-namespace {
-
-// The fields of /proc/PID/stat from the state on (man proc_pid_stat).
-std::string stat_after_name(int pid) {
-  const std::string status = read_small_file(proc_folder_of(pid) + "/stat");
-  // The name, in brackets, may itself hold spaces and brackets.
-  return std::string(after(after(status, status.rfind(')')), 2));
-}
-
-}  // namespace
 
 bool is_running(int pid) {
   if (proc_number_of(pid) == 0) return pid > 0 && (kill(pid, 0) == 0 || errno == EPERM);
@@ -34,19 +24,21 @@ bool is_running(int pid) {
 }
 
 bool is_stopped_by_tracer(int pid) {
-  return contains(read_small_file(proc_folder_of(pid) + "/status"), "\nState:\tt");
+  return read_status(proc_folder_of(pid)).value_or(ProcessStatus()).is_stopped_by_tracer;
 }
 
 bool is_fork_without_exec(int pid) {
   constexpr size_t flags_field = 6;
   constexpr uint64_t no_exec_flag = 0x40;  // PF_FORKNOEXEC.
-  const auto fields = split(stat_after_name(pid), ' ');
+  const std::string status = read_small_file(proc_folder_of(pid) + "/stat");
+  // The name, in brackets, may itself hold spaces and brackets (man proc_pid_stat).
+  const auto fields = split(after(after(status, status.rfind(')')), 2), ' ');
   return fields.size() <= flags_field ||
          (parse_number<uint64_t>(fields[flags_field]).value_or(0) & no_exec_flag) != 0;
 }
 
 std::optional<int> find_outer_pid(int local_pid, uint64_t pid_namespace) {
-  for (const int number : all_proc_numbers()) {
+  for (const int number : numbers_in("/proc")) {
     // The namespace of another user's process cannot be read.
     const uint64_t own = pid_namespace_of(format("/proc/{}/ns/pid", number).c_str());
     if (own != pid_namespace && own != 0) continue;
@@ -78,9 +70,7 @@ int living_thread_of(int pid) {
 
 bool may_read_only_descendants() {
   if (read_counter("/proc/sys/kernel/yama/ptrace_scope", "") != 1) return false;
-  const std::string status = read_small_file("/proc/self/status");
-  constexpr std::string_view label = "CapEff:\t";
-  const uint64_t capabilities = parse_hex(after(after(status, status.find(label)), label.size()));
+  const uint64_t capabilities = read_status("/proc/self").value_or(ProcessStatus()).capabilities;
   return (capabilities >> CAP_SYS_PTRACE & 1U) == 0;
 }
 
@@ -97,7 +87,7 @@ std::vector<std::string> first_environment_of(int pid) {
 
 std::vector<int> find_processes(bool (*is_wanted)(std::string_view name)) {
   std::vector<int> pids;
-  for (const int number : all_proc_numbers()) {
+  for (const int number : numbers_in("/proc")) {
     if (is_wanted(trimmed(read_small_file(format("/proc/{}/comm", number)))))
       pids.push_back(pid_of_proc_number(number));
   }

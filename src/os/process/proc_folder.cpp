@@ -1,7 +1,5 @@
 #include "os/process/proc_folder.h"
 
-#include <unistd.h>
-
 #include "os/file_status.h"
 #include "os/files.h"
 #include "os/machine.h"
@@ -33,10 +31,10 @@ bool shows_whole_machine() {
   return pid_namespace_of() == first_namespace && read_status("/proc/1");  // It may have hidepid.
 }
 
-std::vector<int> all_proc_numbers() {
+std::vector<int> numbers_in(const std::string& folder) {
   std::vector<int> numbers;
-  for (const std::string& folder : expand_pattern("/proc/[0-9]*"))
-    numbers.push_back(parse_number<int>(base_name(folder)).value_or(0));
+  for (const std::string& entry : expand_pattern(folder + "/[0-9]*"))
+    numbers.push_back(parse_number<int>(base_name(entry)).value_or(0));
   return numbers;
 }
 
@@ -64,7 +62,8 @@ std::optional<ProcessStatus> read_status(const std::string& folder) {
   const std::string text = read_small_file(folder + "/status");
   const std::string_view state = status_field(text, "State");
   ProcessStatus status{parse_number<int>(status_field(text, "PPid")).value_or(0),
-                       !state.empty() && state.front() != 'Z' && state.front() != 'X'};
+                       !state.empty() && state.front() != 'Z' && state.front() != 'X',
+                       state.starts_with('t'), parse_hex(status_field(text, "CapEff"))};
   if (!status.has_main_thread && parse_number<int>(status_field(text, "Threads")).value_or(0) < 2)
     return std::nullopt;
   for (const std::string& pid : split(status_field(text, "NSpid"), '\t'))

@@ -2,6 +2,7 @@
 // and in some containers, /proc belongs to an outer pid namespace, and that number is another's.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,7 +15,8 @@ bool is_proc_of_own_namespace();
 // Whether /proc lists all processes of the machine, which it does not in a container.
 bool shows_whole_machine();
 
-std::vector<int> all_proc_numbers();
+// The entries of a folder such as /proc, or a process's task or fd, that are numbers.
+std::vector<int> numbers_in(const std::string& folder);
 
 // Both give 0 if the process is gone, or cannot be told.
 int proc_number_of(int pid);
@@ -25,7 +27,9 @@ std::string proc_folder_of(int pid);
 struct ProcessStatus {
   int parent_number = 0;
   bool has_main_thread = true;  // After pthread_exit, the other threads go on without it.
-  std::vector<int> pids;        // In the namespace of /proc, and in each below it.
+  bool is_stopped_by_tracer = false;
+  uint64_t capabilities = 0;  // A bit for each that is in effect.
+  std::vector<int> pids;      // In the namespace of /proc, and in each below it.
 };
 
 // Nothing if the process has ended. Unlike `stat`, this file never waits for the process.

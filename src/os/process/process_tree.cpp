@@ -5,10 +5,7 @@
 #include <cerrno>
 #include <csignal>
 
-#include "os/file_status.h"
-#include "os/files.h"
 #include "os/process/pidfd.h"
-#include "os/process/proc.h"
 #include "os/process/proc_folder.h"
 #include "support/text.h"
 #include "support/views.h"
@@ -35,36 +32,32 @@ ProcessTree::ProcessTree(const Child& root, std::string marker)
 void ProcessTree::refresh() {
   // Descendants come first, since the search for the marker may be held up.
   add_descendants();
-  add_marked();
-  add_descendants();
+  if (!marker_.empty()) add_marked();
   std::erase_if(members_,
                 [](const auto& member) { return !read_status(path_through(member.second)); });
 }
 
 void ProcessTree::add_marked() {
-  if (marker_.empty()) return;
-  const bool is_held_up = search_for_marker_.is_under_way();
-  if (!is_held_up) {
-    std::vector<int> others = all_proc_numbers();
-    std::erase_if(others, [this](int each) { return members_.contains(each); });
-    if (read_status(path_through(root_))) std::erase(others, root_number_);
-    search_for_marker_.start([others, ending = marker_ + '\0'] {
-      Folders marked;
-      for (const int number : others) {
-        Descriptor folder = open_folder_of(number);
-        if (contains(read_memory_file(path_through(folder), "environ"), ending))
-          marked.emplace(number, std::move(folder));
-      }
-      return marked;
-    });
-  }
-  if (auto marked = search_for_marker_.await(std::chrono::seconds(is_held_up ? 0 : 1)))
-    members_.merge(*marked);
+  std::vector<int> others = numbers_in("/proc");
+  std::erase_if(others, [this](int each) { return members_.contains(each); });
+  if (read_status(path_through(root_))) std::erase(others, root_number_);
+  auto found = search_for_marker_.run(std::chrono::seconds(1), [others, ending = marker_ + '\0'] {
+    Folders marked;
+    for (const int number : others) {
+      Descriptor folder = open_folder_of(number);
+      if (contains(read_memory_file(path_through(folder), "environ"), ending))
+        marked.emplace(number, std::move(folder));
+    }
+    return marked;
+  });
+  if (!found || found->empty()) return;
+  members_.merge(*found);
+  add_descendants();
 }
 
 void ProcessTree::add_descendants() {
   std::multimap<int, int> children;
-  for (const int number : all_proc_numbers()) {
+  for (const int number : numbers_in("/proc")) {
     if (const auto status = read_status(format("/proc/{}", number)))
       children.emplace(status->parent_number, number);
   }

@@ -1,21 +1,25 @@
 #include "os/process/signals.h"
 
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 
 #include "os/files.h"
+#include "os/process/proc_folder.h"
 #include "support/error.h"
-#include "support/views.h"
 
 namespace jitprobe::os {
 namespace {
+
+constexpr Nanos witness_patience = std::chrono::seconds(1);
+
+std::atomic<bool> inherited_ignored_children{false};
 
 sigset_t only(int signal) {
   sigset_t set{};
@@ -24,19 +28,19 @@ sigset_t only(int signal) {
   return set;
 }
 
-void act_as_witness(int line, const sigset_t& caught) {
-  // Under jitprobe's name, pkill would signal it too, and that would look like the whole group.
-  std::memset(program_invocation_name, 0, read_small_file("/proc/self/cmdline").size());
-  prctl(PR_SET_NAME, "signal-witness");
-  close_descriptors_except({line});
-  sigprocmask(SIG_BLOCK, &caught, nullptr);
-  for (int signal = 0; read(line, &signal, sizeof signal) == sizeof signal;) {
-    // A service manager signals a group's members one after another.
-    const timespec patience{0, 20'000'000};
-    const sigset_t wanted = only(signal);
-    const bool got_it = sigtimedwait(&wanted, nullptr, &patience) == signal;
-    send(line, &got_it, sizeof got_it, MSG_NOSIGNAL);
+// Runs in the witness, which inherits the blocked signals. The first question is empty, and each
+// other is a signal's number. The answer is empty unless the witness got that signal too.
+std::string testify(const std::string& question) {
+  if (question.empty()) {
+    // Under jitprobe's name, pkill would signal it too, and that would look like the whole group.
+    std::memset(program_invocation_name, 0, read_small_file("/proc/self/cmdline").size());
+    prctl(PR_SET_NAME, "signal-witness");
+    return "";
   }
+  // A service manager signals a group's members one after another.
+  const timespec patience{0, 20'000'000};
+  const sigset_t wanted = only(std::stoi(question));
+  return sigtimedwait(&wanted, nullptr, &patience) > 0 ? question : "";
 }
 
 }  // namespace
@@ -48,14 +52,15 @@ Signals::Signals() {
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT}) {
     sigdelset(&caught, signal);
   }
-  // If SIGCHLD were ignored, the target's exit status would be lost.
-  struct sigaction default_action {};
-  default_action.sa_handler = SIG_DFL;
-  sigaction(SIGCHLD, &default_action, &inherited_child_action_);
   sigprocmask(SIG_BLOCK, &caught, &inherited_mask_);
   pending_ = Descriptor(signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!pending_.is_open()) throw Error("cannot watch for signals: " + describe_errno(errno));
-  start_witness(caught);
+  try {
+    witness_.emplace(testify).ask("");
+    if (!witness_->await(witness_patience)) witness_.reset();
+  } catch (const Error&) {
+    witness_.reset();  // A limit on processes allows no witness, so `next` has to guess.
+  }
 }
 
 Signals::~Signals() {
@@ -63,43 +68,31 @@ Signals::~Signals() {
   // What is still pending was meant for a target that is gone.
   for (signalfd_siginfo info{}; read(pending_.get(), &info, sizeof info) > 0;) {
   }
-  restore_inherited();
-}
-
-void Signals::start_witness(const sigset_t& caught) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
-  witness_line_ = Descriptor(ends[0]);
-  const Descriptor far_end(ends[1]);
-  try {
-    witness_.emplace(
-        Child::fork({.dies_with_parent = true}, [&] { act_as_witness(far_end.get(), caught); }));
-  } catch (const Error&) {
-    witness_line_.reset();  // `next` then has to guess.
-  }
+  sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
 }
 
 std::optional<CaughtSignal> Signals::next() {
   for (signalfd_siginfo info{}; read(pending_.get(), &info, sizeof info) == sizeof info;) {
     const int number = static_cast<int>(info.ssi_signo);
     if (number == SIGCHLD || static_cast<pid_t>(info.ssi_pid) == getpid()) continue;
-    constexpr int patience_ms = 1000;
-    pollfd answer{witness_line_.get(), POLLIN, 0};
-    bool sent_to_group = false;
-    if (send(answer.fd, &number, sizeof number, MSG_NOSIGNAL) < 0 ||
-        poll(&answer, 1, patience_ms) != 1 ||
-        read(answer.fd, &sent_to_group, sizeof sent_to_group) != sizeof sent_to_group) {
-      witness_line_.reset();
-      sent_to_group = info.ssi_code == SI_KERNEL;
-    }
-    return CaughtSignal{number, sent_to_group};
+    if (witness_) witness_->ask(std::to_string(number));
+    const auto answer = witness_ ? witness_->await(witness_patience) : std::nullopt;
+    if (!answer) witness_.reset();
+    return CaughtSignal{number, answer ? !answer->empty() : info.ssi_code == SI_KERNEL};
   }
   return std::nullopt;
 }
 
 void Signals::restore_inherited() const {
-  sigaction(SIGCHLD, &inherited_child_action_, nullptr);
+  if (inherited_ignored_children) std::signal(SIGCHLD, SIG_IGN);
   sigprocmask(SIG_SETMASK, &inherited_mask_, nullptr);
+}
+
+void keep_exit_statuses() {
+  struct sigaction action {};
+  if (sigaction(SIGCHLD, nullptr, &action) != 0 || action.sa_handler != SIG_IGN) return;
+  inherited_ignored_children = true;
+  std::signal(SIGCHLD, SIG_DFL);
 }
 
 void die_by_signal(int signal) {
@@ -114,8 +107,7 @@ void die_by_signal(int signal) {
 }
 
 void close_descriptors_except(std::initializer_list<int> kept) {
-  for (const std::string& path : expand_pattern("/proc/self/fd/*")) {
-    const int descriptor = parse_number<int>(base_name(path)).value_or(-1);
+  for (const int descriptor : numbers_in("/proc/self/fd")) {
     if (std::ranges::count(kept, descriptor) == 0) close(descriptor);
   }
 }

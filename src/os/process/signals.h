@@ -11,7 +11,7 @@
 #include <optional>
 
 #include "os/descriptor.h"
-#include "os/process/child.h"
+#include "os/process/helper_process.h"
 
 namespace jitprobe::os {
 
@@ -37,14 +37,14 @@ class Signals {
   void restore_inherited() const;
 
  private:
-  void start_witness(const sigset_t& caught);
-
   sigset_t inherited_mask_{};
-  struct sigaction inherited_child_action_ {};
   Descriptor pending_;
-  Descriptor witness_line_;
-  std::optional<Child> witness_;
+  std::optional<HelperProcess> witness_;
 };
+
+// For before a child is started. If jitprobe was started with SIGCHLD ignored, the kernel would
+// drop the child's exit status.
+void keep_exit_statuses();
 
 constexpr bool asks_to_end(int signal) {
   return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;

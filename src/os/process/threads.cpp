@@ -3,7 +3,7 @@
 #include <sched.h>
 
 #include "os/files.h"
-#include "support/error.h"
+#include "os/process/proc_folder.h"
 #include "support/text.h"
 #include "support/views.h"
 
@@ -49,12 +49,7 @@ ReadCounters read_counters_of(ThreadId id) {
   return {number_after(text, "rchar: "), number_after(text, "read_bytes: ")};
 }
 
-std::vector<int> threads_of(int pid) {
-  std::vector<int> threads;
-  for (const std::string& folder : expand_pattern(format("/proc/{}/task/[0-9]*", pid)))
-    threads.push_back(parse_number<int>(base_name(folder)).value_or(0));
-  return threads;
-}
+std::vector<int> threads_of(int pid) { return numbers_in(format("/proc/{}/task", pid)); }
 
 std::vector<int> children_of(ThreadId id) {
   std::vector<int> children;
@@ -65,10 +60,8 @@ std::vector<int> children_of(ThreadId id) {
 }
 
 int innermost_id_of(ThreadId id) {
-  const std::string status = read_small_file(id.file("status"));
-  std::string_view rest = after(status, status.find("NSpid:"));
-  const std::string_view line = next_field(rest, '\n');
-  return parse_number<int>(after(line, line.rfind('\t') + 1)).value_or(id.thread);
+  const std::vector<int> ids = read_status(id.file("")).value_or(ProcessStatus()).pids;
+  return ids.empty() ? id.thread : ids.back();
 }
 
 Affinity affinity_of(int thread) {

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 
 #include "os/clock.h"
 #include "os/files.h"
@@ -125,8 +124,7 @@ bool OutputRelay::receive_message() {
 }
 
 std::optional<Nanos> OutputRelay::match_time() {
-  pollfd readable{messages_.get(), POLLIN, 0};
-  if (poll(&readable, 1, 0) == 1) receive_message();
+  if (wait_until_readable(std::array{messages_.get()}, {})[0]) receive_message();
   return match_time_;
 }
 

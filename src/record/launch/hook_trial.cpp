@@ -1,6 +1,5 @@
 #include "record/launch/hook_trial.h"
 
-#include <csignal>
 #include <map>
 #include <set>
 

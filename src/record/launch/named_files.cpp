@@ -7,6 +7,7 @@
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/process/helper_process.h"
+#include "support/error.h"
 #include "support/text.h"
 #include "support/views.h"
 
@@ -23,11 +24,39 @@ std::vector<std::string> words_between(std::string text, std::string_view separa
   return split(text, '\0');
 }
 
+// For each word, whether it counts only if it names a file.
+using Candidates = std::map<std::string, bool>;
+
+// With `is_guarded`, a file on a mount that hangs is left out, and keeps nothing from being
+// started.
+std::vector<std::string> files_among(const std::string& program, const Candidates& words,
+                                     bool is_guarded) {
+  const auto look = [program, words] {
+    std::vector<std::string> files =
+        program.empty() ? std::vector<std::string>() : os::find_on_path(program);
+    for (const auto& [word, needs_file] : words) {
+      if (os::is_regular_file(word) || !needs_file) files.push_back(word);
+    }
+    return join(files, {"\0", 1});
+  };
+  try {
+    if (const auto answer = is_guarded ? os::run_in_helper(look, std::chrono::seconds(1)) : look())
+      return split(*answer, '\0');
+  } catch (const Error&) {
+    return split(look(), '\0');  // A limit on processes allows no helper.
+  }
+  if (words.size() + (program.empty() ? 0 : 1) <= 1) return {};
+  std::vector<std::string> files = files_among(program, {}, true);
+  for (const auto& word : words)
+    std::ranges::move(files_among("", {word}, true), std::back_inserter(files));
+  return files;
+}
+
 }  // namespace
 
 std::vector<std::string> files_named_by(const LaunchPlan& plan) {
   const std::vector<std::string>& command = plan.command;
-  std::map<std::string, bool> needs_file{{"/dev/stdin", true}};  // To count, for each word.
+  Candidates needs_file{{"/dev/stdin", true}};
   const auto add_if_there = [&needs_file](const std::string& path) {
     needs_file.emplace(path, true);
   };
@@ -47,27 +76,7 @@ std::vector<std::string> files_named_by(const LaunchPlan& plan) {
       add_if_there(word + "/__main__.py");
     }
   }
-  // With a time-out, a file on a mount that hangs must not keep the program from being started.
-  const auto answers = [&plan](const std::function<void()>& look) {
-    return !plan.timeout || os::run_in_helper(
-                                [look] {
-                                  look();
-                                  return std::string();
-                                },
-                                std::chrono::seconds(1));
-  };
-  const bool do_all_answer = answers([needs_file, program = command.front()] {
-    os::find_on_path(program);
-    for (const auto& [path, needs] : needs_file) os::is_regular_file(path);
-  });
-  std::vector<std::string> files;
-  if (do_all_answer || answers([program = command.front()] { os::find_on_path(program); }))
-    files = os::find_on_path(command.front());
-  for (const auto& [path, needs] : needs_file) {
-    if (!do_all_answer && !answers([file = path] { os::is_regular_file(file); })) continue;
-    if (!needs || os::is_regular_file(path)) files.push_back(path);
-  }
-  return files;
+  return files_among(command.front(), needs_file, plan.timeout.has_value());
 }
 
 }  // namespace jitprobe::launch

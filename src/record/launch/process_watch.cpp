@@ -31,18 +31,16 @@ void add_unrecorded_drivers(int root, const std::set<int>& recorded,
 
 void ProcessWatch::look(const std::set<int>& recorded) {
   const Nanos start = os::now();
-  const bool is_held_up = look_.is_under_way();
-  if (!is_held_up) {
-    look_.start([recorded, target = target_, looks = looks_for_driver_, seen = seen_]() mutable {
-      if (looks) add_unrecorded_drivers(target, recorded, seen.unrecorded_drivers);
-      // Any other process may be a helper that listens from the start, such as a launcher's store.
-      seen.servers = recorded;
-      seen.servers.insert(target);
-      std::erase_if(seen.servers, std::not_fn(os::is_waiting_for_clients));
-      return seen;
-    });
-  }
-  if (auto seen = look_.await(is_held_up ? 0ms : 500ms)) seen_ = std::move(*seen);
+  const auto work = [recorded, target = target_, looks = looks_for_driver_,
+                     seen = seen_]() mutable {
+    if (looks) add_unrecorded_drivers(target, recorded, seen.unrecorded_drivers);
+    // Any other process may be a helper that listens from the start, such as a launcher's store.
+    seen.servers = recorded;
+    seen.servers.insert(target);
+    std::erase_if(seen.servers, std::not_fn(os::is_waiting_for_clients));
+    return seen;
+  };
+  if (auto seen = look_.run(500ms, work)) seen_ = std::move(*seen);
   // However many processes there are, looking takes about a fiftieth of a core at most.
   next_look_ = start + std::clamp<Nanos>((os::now() - start) * 50, 100ms, 1s);
 }

@@ -1,8 +1,5 @@
 #include "record/launch/rank.h"
 
-#include <array>
-#include <climits>
-
 #include "cuda/variables/ranks.h"
 #include "os/environment.h"
 #include "os/machine.h"

@@ -304,12 +304,11 @@ void Supervisor::add_unrecorded_processes() {
   if (!target_has_ended_ || ending_.stopped || ending_.timed_out) return;
   tree_->refresh();
   for (const int pid : tree_->pids()) {
-    os::Errand<bool> look;
-    look.start([pid] { return has_driver_loaded(pid); });
+    const auto has_driver = os::Errand<bool>().run(grace, [pid] { return has_driver_loaded(pid); });
     // A process whose memory cannot be read in time may well be stuck in the driver.
     recording_.add(trace::ProcessState{.pid = pid,
                                        .executable = os::executable_of(pid),
-                                       .has_driver = look.await(grace).value_or(true),
+                                       .has_driver = has_driver.value_or(true),
                                        .outlives_target = true});
   }
 }

@@ -1,7 +1,6 @@
 #include "record/launch/usage_meter.h"
 
 #include <algorithm>
-#include <ctime>
 
 #include "os/clock.h"
 
@@ -19,15 +18,11 @@ std::optional<trace::Usage> UsageMeter::sample_if_due(Nanos run_start) {
 }
 
 std::optional<trace::Usage> UsageMeter::sample() {
-  const bool is_held_up = reading_.is_under_way();
-  if (!is_held_up) {
-    reading_.start([totals = totals_] {
-      Counters counters;
-      for (const auto& [pid, before] : totals) counters[pid] = os::resource_use_of(pid);
-      return counters;
-    });
-  }
-  const auto counters = reading_.await(std::chrono::milliseconds(is_held_up ? 0 : 500));
+  const auto counters = reading_.run(std::chrono::milliseconds(500), [totals = totals_] {
+    Counters read;
+    for (const auto& [pid, before] : totals) read[pid] = os::resource_use_of(pid);
+    return read;
+  });
   if (!counters) return std::nullopt;
   trace::Usage usage{last_sample_ = os::now()};
   for (const auto& [pid, use] : *counters) {

@@ -7,7 +7,6 @@
 #include "os/process/proc_folder.h"
 #include "support/error.h"
 #include "support/paths.h"
-#include "support/text.h"
 
 namespace jitprobe::sample {
 namespace {
@@ -44,31 +43,21 @@ void describe(const std::string& path, const std::set<int>& pids, const std::vec
   trace::encode(lines, file);
 }
 
-// The question has the run's pids, and then the paths, with a NUL after each.
-std::string describe_all(const std::string& question) {
-  std::string_view rest = question;
-  std::set<int> pids;
-  for (const std::string& word : split(next_field(rest, '\0'), ' '))
-    pids.insert(parse_number<int>(word).value_or(-1));
-  const std::vector<int> compilers = os::find_processes(is_compiler);
-  std::string lines;
-  for (const std::string& path : split(rest, '\0')) describe(path, pids, compilers, lines);
-  return lines;
-}
-
 }  // namespace
 
 void AwaitedFiles::start_look(const std::set<int>& pids) {
   if (paths_.empty() || (helper_ && helper_->is_busy())) return;
+  const auto describe_all = [&](const std::string& /*question*/) {
+    const std::vector<int> compilers = os::find_processes(is_compiler);
+    std::string lines;
+    for (const std::string& path : paths_) describe(path, pids, compilers, lines);
+    return lines;
+  };
   try {
-    if (!helper_) helper_.emplace(describe_all);
+    helper_.emplace(describe_all).ask("");
   } catch (const Error&) {
-    return;  // A limit on processes allows no helper. No file is then called stale.
+    helper_.reset();  // A limit on processes allows no helper. No file is then called stale.
   }
-  std::string question;
-  for (const int pid : pids) question += format("{} ", pid);
-  for (const std::string& path : paths_) question += '\0' + path;
-  helper_->ask(question);
 }
 
 void AwaitedFiles::await_look(Nanos limit) {

@@ -2,7 +2,6 @@
 
 #include "cuda/frameworks/variables.h"
 #include "cuda/variables/ranks.h"
-#include "os/clock.h"
 #include "os/process/proc.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -23,7 +22,7 @@ bool is_sampled_variable(std::string_view entry) {
 }  // namespace
 
 ProgramView::ProgramView(int pid, NativeFiles& files)
-    : space(pid, files), pid_(pid), executable_(os::link_target(format("/proc/{}/exe", pid))) {
+    : space(pid, files), pid_(pid), executable_(os::executable_of(pid)) {
   if (const int error = os::memory_access_error(pid)) {
     note_gap(
         format("Linux refused to let jitprobe read the memory of {} ({}), so its lines "
@@ -113,13 +112,13 @@ std::optional<std::vector<std::string>> ProgramView::read_variables() {
   return entries;
 }
 
-bool ProgramView::refresh(Nanos present, bool at_once) {
+void ProgramView::refresh(Nanos present) {
   using namespace std::chrono_literals;
   constexpr int eager_tries = 50;
-  if (present < next_refresh_ && !at_once) {
+  if (present < next_refresh_) {
     // A release without a row can be read as soon as it runs code, which is about to happen.
     if (unread_python_ && unread_python_->tries < eager_tries) try_to_read_python();
-    return false;
+    return;
   }
   space.refresh();
   if (python_version_.empty()) find_python();
@@ -130,7 +129,6 @@ bool ProgramView::refresh(Nanos present, bool at_once) {
   }
   pause_ = std::clamp<Nanos>(pause_ * 3 / 2, 5ms, 250ms);
   next_refresh_ = present + pause_;
-  return true;
 }
 
 void ProgramView::add_record(trace::SampledProcess record, PendingRecords& records) const {

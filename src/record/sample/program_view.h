@@ -14,8 +14,8 @@ class ProgramView {
  public:
   ProgramView(int pid, NativeFiles& files);
 
-  // Reads again what changes slowly, if that is due or `at_once`. Returns whether it did.
-  bool refresh(Nanos present, bool at_once = false);
+  // Reads again what changes slowly, if that is due.
+  void refresh(Nanos present);
 
   void note_refused_calls();
   void note_refused_perf(int error);

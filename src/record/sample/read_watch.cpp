@@ -31,13 +31,14 @@ std::vector<std::string> files_read_between(const std::optional<os::ReadProgress
 }  // namespace
 
 std::string ReadWatch::file_read_by_calls(int thread) {
-  const os::ReadProgress present = os::positions_in_open_files(thread);
+  const os::OpenFiles open = os::open_files_of(thread);
+  const os::ReadProgress& present = open.positions;
   const auto before = std::exchange(positions_, present);
   have_positions_changed_ |= before && before != present;
   if (const auto files = files_read_between(before, present); !files.empty()) return files.front();
   if (present.contains(in_last_call_)) return in_last_call_;
   // With no file opened, closed or moved through, it must be pread.
-  return before && !have_positions_changed_ ? os::only_large_open_file(thread) : "";
+  return before && !have_positions_changed_ ? os::only_large_file(open) : "";
 }
 
 std::string ReadWatch::file_read_by_faults(int thread) {

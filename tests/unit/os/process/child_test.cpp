@@ -1,6 +1,7 @@
 #include "os/process/child.h"
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -46,6 +47,20 @@ TEST(ForkedChild, ItsBodyEndsItAndAnExceptionIsAFailure) {
   EXPECT_TRUE(Child::fork({}, [] {}).wait(patience).value().is_success());
   EXPECT_EQ(Child::fork({}, [] { _exit(7); }).wait(patience).value().status, 7);
   EXPECT_EQ(Child::fork({}, [] { throw std::runtime_error(""); }).wait(patience).value().status, 1);
+}
+
+TEST(ForkedChild, KeepsItsStatusIfTheParentWasStartedWithChildrenIgnored) {
+  Child parent = Child::fork({}, [] {
+    std::signal(SIGCHLD, SIG_IGN);
+    _exit(Child::fork({}, [] { _exit(7); }).wait(patience).value().status);
+  });
+  EXPECT_EQ(parent.wait(patience).value().status, 7);
+}
+
+TEST(ForkedChild, ThatCannotBeWaitedForIsNoSuccess) {
+  Child child = Child::fork({}, [] {});
+  ASSERT_EQ(waitpid(child.pid(), nullptr, 0), child.pid());
+  EXPECT_FALSE(child.wait(patience).value().is_success());
 }
 
 TEST(ForkedChild, HasNoExitWhileItRunsAndKeepsTheOneItGets) {

@@ -43,6 +43,12 @@ TEST_F(NamedFiles, AFileThatIsNotThereCountsOnlyAsAWholeValueThatLooksLikeAPath)
   EXPECT_FALSE(names({"app", "no-such-word"}, "no-such-word"));
 }
 
+TEST_F(NamedFiles, ATimeOutChangesNothingWhileAllFilesAnswer) {
+  const std::vector<std::string> command{"sh", make_file("data"), "./absent", "word"};
+  EXPECT_EQ(files_named_by({.command = command, .timeout = std::chrono::seconds(1)}),
+            files_named_by({.command = command}));
+}
+
 TEST_F(NamedFiles, TheProgramIsLookedUpOnThePath) {
   EXPECT_TRUE(names({"sh"}, os::find_on_path("sh").at(0)));
 }
