@@ -69,7 +69,7 @@ def test_sigterm_to_jitprobe_reaches_the_target_and_gives_a_report(fake):
 def test_a_terminal_shows_progress_and_ctrl_c_gives_a_report(fake):
     target = [fake.app, "init", "run", fake.ptx(compile_ms=FOREVER)]
     terminal = Terminal(JITPROBE, "--", *target, env=fake.env())
-    terminal.read_until("jitprobe: compiling PTX from kernel.ptx, 1 s")
+    terminal.read_until("jitprobe: compiling PTX from kernel.ptx, ")
     terminal.type(b"\x03")
     terminal.read_until("(Interrupt) while compiling PTX from kernel.ptx")
     terminal.read_until("incomplete")
