@@ -62,6 +62,7 @@ struct Finding {
   std::string where;             // The user's line.
   std::optional<NextStep> next;  // If that is not to apply the fix and measure again.
   bool is_hidden_by_cache = false;  // A start with an empty cache would take longer.
+  bool is_owner_in_evidence = false;
   std::vector<Interval> intervals;  // Its time on the critical path, if it is about activities.
 };
 

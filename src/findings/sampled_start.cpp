@@ -107,9 +107,8 @@ bool SampledStart::matters(const PathPart& part) const {
 }
 
 bool SampledStart::never_ended(const PathPart& part) const {
-  const Nanos tolerance = std::max<Nanos>(std::chrono::seconds(1), total() / 100);
   return start.outcome != StartOutcome::ready && !part.segments().empty() &&
-         start.end.time - part.segments().back()->end < tolerance;
+         start.end.time - part.segments().back()->end < threshold::cut_off_in(total());
 }
 
 Variables SampledStart::variables_of(const PathPart& part) const {

@@ -6,7 +6,6 @@
 #include "findings/catalogue.h"
 #include "support/paths.h"
 #include "support/text.h"
-#include "support/views.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::render {
@@ -131,7 +130,7 @@ std::string tag_of(const Finding& finding) {
 }
 
 bool needs_file_line(const Finding& finding) {
-  return is_absolute_path(finding.owner) && !contains(finding.evidence, finding.owner);
+  return is_absolute_path(finding.owner) && !finding.is_owner_in_evidence;
 }
 
 Bars bars_by_category(const analysis::TimeByCategory& times, Nanos total) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 #include "support/time.h"
 
@@ -21,6 +22,12 @@ inline constexpr Nanos slow_driver_init = std::chrono::seconds(1);
 inline constexpr Nanos slow_cache = std::chrono::milliseconds(150);
 // A lazy load that compiles nothing takes milliseconds, except in NVIDIA's largest libraries.
 inline constexpr Nanos stalled_load = std::chrono::milliseconds(500);
+// A library's tables and constructors touch far fewer of its pages than this.
+inline constexpr uint64_t cold_library_bytes = uint64_t{8} << 20U;
+// The driver's cache starts to drop entries at its limit.
+constexpr bool is_nearly_full(uint64_t bytes, uint64_t limit) { return bytes > limit / 10 * 9; }
+// Once it has dropped some, it is still at least this full.
+constexpr bool may_have_evicted(uint64_t bytes, uint64_t limit) { return bytes > limit / 2; }
 // A second context on one GPU may be a library's own, beside the program's.
 inline constexpr size_t too_many_contexts = 3;
 
@@ -34,12 +41,26 @@ constexpr Nanos slow_activity_in(Nanos start) { return std::max(slow_activity, s
 inline constexpr Nanos slow_gc = std::chrono::seconds(1);
 // Healthy ranks reach their first meeting a few tenths of a second apart.
 inline constexpr Nanos slow_peer = std::chrono::seconds(1);
-// Every program computes, so one function has to stand out.
+// Every program computes, so one function has to stand out,
 constexpr Nanos slow_function_in(Nanos start) { return start / 10; }
+// and within it one line, or there is nothing to point at.
+constexpr Nanos hot_line_in(Nanos function) { return function / 4; }
 // On any shared machine, a program queues for a core now and then.
 constexpr Nanos crowded_in(Nanos start) { return start / 6; }
 // Two or three compiles of one function are usual, as for training and for evaluation.
 inline constexpr size_t fewest_recompiles = 4;
+// A benchmark loads and times a few kernels too, but a tuner tries one after another,
+inline constexpr size_t fewest_tuning_trials = 4;
+// with no longer than one large compile between two.
+inline constexpr Nanos longest_tuning_pause = std::chrono::seconds(10);
+// The driver's own work changes its stack all the time, so one that stays this long is a wait.
+inline constexpr Nanos driver_spin = std::chrono::milliseconds(500);
+// A wait that ended this close to the end of a failed start was cut off with it.
+constexpr Nanos cut_off_in(Nanos start) {
+  return std::max<Nanos>(std::chrono::seconds(1), start / 100);
+}
+// "Nothing to fix" is not said of a start that spent this long outside CUDA.
+inline constexpr Nanos long_own_time = std::chrono::seconds(1);
 
 // A cost below this gets one quiet line in the text report.
 inline constexpr Nanos worth_acting_on = std::chrono::milliseconds(100);
@@ -51,6 +72,12 @@ constexpr Nanos lag_in(Nanos start) { return std::max(worth_acting_on, start / 1
 
 // Once a kernel has run, this long without a start-up event closes start-up.
 inline constexpr Nanos quiet_period = std::chrono::seconds(10);
+// Programs import and look into caches for a moment at any time, even as they exit.
+inline constexpr Nanos startup_step = std::chrono::milliseconds(100);
+// A loop's batches and results are mostly smaller than this, and weights larger.
+inline constexpr uint64_t startup_copy_bytes = uint64_t{4} << 20U;
+// Warming up repeats a call a few times, and a loop more often.
+inline constexpr size_t calls_of_a_loop = 8;
 // A program that is stopped counts as busy if it used a tenth of a core for this long before.
 inline constexpr Nanos busy_window = std::chrono::seconds(5);
 // How long a server is watched after --until, to see whether it is still starting.

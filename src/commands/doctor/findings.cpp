@@ -128,6 +128,7 @@ void add_cache_findings(const cache::Location& cache, Findings& findings) {
     findings.push_back({id, Kind::recurring,
                         cache.folder.empty() ? std::string(variable::cache_path) : cache.folder,
                         std::move(title), std::move(evidence), std::move(fix), observed});
+    findings.back().is_owner_in_evidence = true;
   };
   if (cache.is_disabled) return;
   if (!cache.problem.empty()) {
@@ -135,7 +136,7 @@ void add_cache_findings(const cache::Location& cache, Findings& findings) {
         analysis::advise_other_cache(), true);
     return;
   }
-  if (cache.limit < too_small_for_a_library || cache.bytes > cache.limit / 10 * 9) {
+  if (cache.limit < too_small_for_a_library || threshold::is_nearly_full(cache.bytes, cache.limit)) {
     add(FindingId::cache_too_small, "the cache has little room",
         format("{} holds {}, and its limit is {}.", cache.folder, human_size(cache.bytes),
                human_size(cache.limit)),

@@ -181,7 +181,7 @@ bool has_long_own_activity(const Diagnosis& diagnosis) {
   for (const ActivityTotal& activity : diagnosis.activities) {
     if (names_of(activity.kind).category == Category::program) time += activity.time;
   }
-  return time >= 1s;
+  return time >= threshold::long_own_time;
 }
 
 // To a newcomer, "No JIT" would contradict a finding about another compiler.

@@ -2,6 +2,7 @@
 
 #include "cuda/variables/driver_settings.h"
 #include "cuda/variables/names.h"
+#include "support/paths.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
@@ -62,6 +63,11 @@ std::string unset_command(std::string_view variable) {
   if (users_shell == Shell::powershell)
     return "Remove-Item -LiteralPath " + shell_word(format("Env:{}", variable));
   return "unset " + shell_word(variable);
+}
+
+std::string prefer_folder_of(std::string_view library) {
+  return format("export LD_LIBRARY_PATH={}\"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\"",
+                shell_word(folder_of(std::string(library))));
 }
 
 std::string assignment_in(Variables variables, std::string_view name) {

@@ -20,6 +20,9 @@ void add_lasting_folder(Fix& fix, std::string_view variable, std::string_view sh
 std::string export_command(std::string_view variable, std::string_view value);
 std::string unset_command(std::string_view variable);
 
+// Has the loader look beside this library first.
+std::string prefer_folder_of(std::string_view library);
+
 // "CUDA_CACHE_DISABLE=1"
 std::string assignment_in(Variables variables, std::string_view name);
 

@@ -1,6 +1,7 @@
 #include "findings/cache/misses.h"
 #include "findings/catalogue.h"
 #include "support/text.h"
+#include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 Finding describe_cold_cache(const CacheUse& use) {
   const trace::CacheState& state = *use.state;
   const uint64_t limit = use.process->settings.cache_limit;
-  const bool nearly_full = state.entries > state.new_entries && state.bytes > limit / 10 * 9;
+  const bool nearly_full = state.entries > state.new_entries && threshold::is_nearly_full(state.bytes, limit);
   return {
       .owner = std::string(state.path),
       .title = "the cache did not have this code yet",

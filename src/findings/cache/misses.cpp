@@ -3,6 +3,8 @@
 #include <set>
 #include <tuple>
 
+#include "trace/thresholds.h"
+
 namespace jitprobe::analysis {
 namespace {
 
@@ -56,7 +58,7 @@ bool is_too_small(const Timeline& timeline, const CacheUse& use) {
   const uint64_t limit = use.process->settings.cache_limit;
   // Entries may be missing for other reasons, so the limit must be within reach too.
   const bool is_lowered = use.process->settings.is_cache_limit_set && limit < default_cache_limit;
-  const bool limit_is_near = is_lowered || state.bytes > limit / 2;
+  const bool limit_is_near = is_lowered || threshold::may_have_evicted(state.bytes, limit);
   const bool has_fewer_entries = !saw_cache_work(timeline, use.loads) &&
                                  state.new_entries < count_finished_images(timeline, use.loads);
   return state.has_index && !state.disk_full && limit_is_near &&
@@ -83,6 +85,7 @@ Findings find_cache_misses(const Timeline& timeline, FindingId cause,
     Finding& finding = findings.emplace_back(describe(use));
     finding.id = cause;
     finding.kind = Finding::Kind::recurring;
+    finding.is_owner_in_evidence = true;
     finding.spans = jit_spans_of(use.loads);
   }
   return findings;

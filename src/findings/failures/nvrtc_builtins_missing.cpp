@@ -1,8 +1,6 @@
+#include "findings/advice/settings.h"
 #include "findings/catalogue.h"
-#include "findings/finding.h"
-#include "support/paths.h"
 #include "support/text.h"
-#include "timeline/timeline.h"
 
 namespace jitprobe::analysis {
 namespace {
@@ -42,8 +40,7 @@ Findings find_nvrtc_builtins_missing(const Timeline& timeline) {
         format("it is shipped beside {}. If it is not there, install that package again; if it is, "
                "have the loader look there:",
                base_name(nvrtc)),
-        {format("export LD_LIBRARY_PATH={}\"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\"",
-                shell_word(folder_of(nvrtc)))}};
+{prefer_folder_of(nvrtc)}};
   }
   return {finding};
 }

@@ -44,6 +44,8 @@ class CacheInUse {
   // The framework itself, or the engine that has put this cache into its own.
   const Framework& keeper() const { return *keeper_; }
 
+  bool is_switched_off() const { return !switches_.empty(); }
+
   std::string owner() const {
     if (state_ != nullptr) return std::string(state_->path);
     return folder_.empty() ? std::string(cache_.variable) : folder_;
@@ -51,7 +53,7 @@ class CacheInUse {
 
   // Nothing if the cache works, or if the framework kept its results somewhere else.
   std::optional<CacheFault> find_fault() const {
-    auto fault = !switches_.empty()       ? fault_of_switches()
+    auto fault = is_switched_off() ? fault_of_switches()
                  : state_ == nullptr      ? fault_of_unseen_folder()
                  : state_->new_files == 0 ? fault_of_unchanged_folder()
                                           : fault_of_filled_folder();
@@ -195,6 +197,7 @@ std::optional<Finding> judge_framework_cache(const SampledStart& start, const Pa
            : ""},
       fault->fix);
   finding.owner = cache.owner();
+  finding.is_owner_in_evidence = !cache.is_switched_off();
   return finding;
 }
 

@@ -73,6 +73,7 @@ Findings find_no_bytecode(const SampledStart& start) {
   finding.owner = is_forbidden         ? variable::no_bytecode
                   : cache.path.empty() ? unknown_owner
                                        : cache.path;
+  finding.is_owner_in_evidence = cache.error != 0;
   return {finding};
 }
 

@@ -43,7 +43,7 @@ Findings find_slow_compute(const SampledStart& start) {
     return start.timeline.sampling.stacks[segment.where].code;
   };
   for (const PathPart& work : computing.only(std::not_fn(place_of)).split_by(function_of)) {
-    if (start.matters(work) && work.by_line().front().time() >= work.time() / 4 &&
+    if (start.matters(work) && work.by_line().front().time() >= threshold::hot_line_in(work.time()) &&
         work.time() >= threshold::slow_function_in(start.total()))
       findings.push_back(own_work_finding(work));
   }

@@ -89,7 +89,9 @@ Findings find_extra_contexts(const Timeline& timeline) {
   Findings findings;
   const auto add = [&findings](std::optional<Finding> finding) {
     if (!finding) return;
-    const auto same = std::ranges::find(findings, finding->title, &Finding::title);
+    const auto same = std::ranges::find_if(findings, [&](const Finding& each) {
+      return each.owner == finding->owner && each.observed == finding->observed;
+    });
     if (same == findings.end()) {
       findings.push_back(std::move(*finding));
     } else {

@@ -21,8 +21,7 @@ struct LibraryCost {
 };
 
 Fix advise_faster_load(Text path, const LibraryCost& cost) {
-  constexpr uint64_t much_reading = uint64_t{8} << 20U;
-  if (cost.bytes_read >= much_reading) {
+  if (cost.bytes_read >= threshold::cold_library_bytes) {
     return {
         "run it again: the file is now in memory. If every start reads it anew, keep it on a fast "
         "local disk."};

@@ -70,6 +70,7 @@ Findings find_stale_lock(const SampledStart& start) {
     findings.push_back(wait.waiting.finding(FindingId::stale_lock, Finding::Kind::avoidable, title,
                                             {evidence}, fix));
     findings.back().owner = wait.file->path;
+    findings.back().is_owner_in_evidence = true;
   }
   return findings;
 }

@@ -25,6 +25,7 @@ Finding file_wait_finding(const FileWait& wait) {
                  "thing, do that once before they start.",
        .risk = "none, as long as they all use the result that was made for them."});
   if (wait.file != nullptr) finding.owner = wait.file->path;
+  finding.is_owner_in_evidence = wait.file != nullptr;
   return finding;
 }
 

@@ -1,14 +1,14 @@
 #include "timeline/activities/startup_steps.h"
 
 #include <functional>
-#include <set>
+
+#include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
 namespace {
 
 using namespace std::chrono_literals;
 
-// Programs import and look into caches for a moment at any time, even as they exit.
 void add_long_steps(const Segments& path, std::vector<Interval>& steps) {
   using enum ActivityKind;
   Interval burst{};
@@ -17,27 +17,25 @@ void add_long_steps(const Segments& path, std::vector<Interval>& steps) {
     const ActivityKind kind = segment.kind;
     if (kind != import && kind != bytecode && kind != framework_compile && kind != autotune)
       continue;
-    if (segment.start - burst.end > 100ms) busy = {};
+    if (segment.start - burst.end > threshold::startup_step) busy = {};
     busy += segment.duration();
     burst = {segment.start, segment.end};
-    if (busy >= 100ms) steps.push_back(burst);
+    if (busy >= threshold::startup_step) steps.push_back(burst);
   }
 }
 
 // A program that builds a graph for each step has launched some by then.
 Nanos start_of_graph_loop(const Timeline& timeline) {
-  constexpr size_t launches_of_a_loop = 8;
   std::vector<Nanos> launches;
   for (const Span& span : timeline.spans) {
     if (span.record->call == "cuGraphLaunch") launches.push_back(span.start);
   }
   std::ranges::sort(launches);
-  return launches.size() < launches_of_a_loop ? Nanos::max() : launches[launches_of_a_loop - 1];
+  return launches.size() < threshold::calls_of_a_loop ? Nanos::max() : launches[threshold::calls_of_a_loop - 1];
 }
 
 void add_driver_steps(const Timeline& timeline, const Segments& path,
                       std::vector<Interval>& steps) {
-  constexpr uint64_t large = uint64_t{4} << 20U;
   const Nanos graph_loop = start_of_graph_loop(timeline);
   // For each line, the last of its calls that counted; null once it has come round again.
   std::map<std::pair<trace::CallKind, std::string>, const trace::DriverCalls*> lines;
@@ -48,7 +46,7 @@ void add_driver_steps(const Timeline& timeline, const Segments& path,
     if (calls->kind == trace::CallKind::capture && segment.start < graph_loop)
       steps.push_back({segment.start, segment.end});
     if ((calls->kind != trace::CallKind::pin && calls->kind != trace::CallKind::upload) ||
-        calls->bytes < large)
+        calls->bytes < threshold::startup_copy_bytes)
       continue;
     const auto [line, is_first] =
         lines.try_emplace({calls->kind, timeline.sampling.stacks.place_of(segment.where)}, calls);
@@ -77,14 +75,13 @@ std::vector<Interval> find_startup_steps(const Timeline& timeline) {
 
 Nanos preparation_within(const Timeline& timeline, Interval interval) {
   using enum ActivityKind;
-  constexpr long calls_of_a_loop = 8;
   const auto is_within = [interval](const trace::DriverCalls* calls) {
     return calls->time > interval.start + 1s && calls->time < interval.end - 1s &&
            calls->kind != trace::CallKind::alloc;
   };
   // Only the loader source would have seen a loop's calls.
   if (timeline.sampling.calls.empty() ||
-      std::ranges::count_if(timeline.sampling.calls, is_within) >= calls_of_a_loop)
+      std::ranges::count_if(timeline.sampling.calls, is_within) >= long{threshold::calls_of_a_loop})
     return {};
   Nanos time{};
   for (const Segment& segment : clipped(timeline.path, interval.start, interval.end)) {

@@ -5,6 +5,7 @@
 #include "cuda/frameworks/lookup.h"
 #include "cuda/image/vendor.h"
 #include "timeline/ledger.h"
+#include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
 namespace {
@@ -240,7 +241,7 @@ class SegmentBuilder {
     if (library.starts_with("libnvrtc") || library.starts_with("libnvJitLink"))
       return ActivityKind::runtime_compile;
     // The driver spins while it waits.
-    const bool spins = library.starts_with("libcuda.so") && unchanged_for >= 500ms;
+    const bool spins = library.starts_with("libcuda.so") && unchanged_for >= threshold::driver_spin;
     return spins ? ActivityKind::gpu_wait : ActivityKind::compute;
   }
 

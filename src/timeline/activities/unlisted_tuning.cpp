@@ -4,11 +4,10 @@
 #include <set>
 
 #include "timeline/build/steps.h"
+#include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
 namespace {
-
-using namespace std::chrono_literals;
 
 struct TuningSession {
   Nanos start{};
@@ -23,7 +22,6 @@ bool brings_new_code(const Span& span) {
 }
 
 std::vector<TuningSession> find_sessions(const Timeline& timeline) {
-  constexpr size_t fewest_trials = 4;
   std::vector<Nanos> new_code;
   for (const Span& span : timeline.spans) {
     if (brings_new_code(span)) new_code.push_back(span.start);
@@ -43,13 +41,13 @@ std::vector<TuningSession> find_sessions(const Timeline& timeline) {
       continue;
     const auto loaded = std::ranges::lower_bound(new_code, std::exchange(last_timing, segment.end));
     if (loaded == new_code.end() || *loaded >= segment.end) continue;
-    if (sessions.empty() || segment.start - sessions.back().end > 10s)
+    if (sessions.empty() || segment.start - sessions.back().end > threshold::longest_tuning_pause)
       sessions.push_back({line_start});
     sessions.back().end = segment.end;
     ++sessions.back().trials;
     sessions.back().places.insert(segment.where);
   }
-  std::erase_if(sessions, [](const TuningSession& each) { return each.trials < fewest_trials; });
+  std::erase_if(sessions, [](const TuningSession& each) { return each.trials < threshold::fewest_tuning_trials; });
   return sessions;
 }
 
