@@ -5,6 +5,7 @@
 
 #include "findings/catalogue.h"
 #include "support/paths.h"
+#include "support/statistics.h"
 #include "support/text.h"
 #include "support/views.h"
 #include "trace/thresholds.h"
@@ -134,12 +135,19 @@ bool needs_file_line(const Finding& finding) {
   return is_absolute_path(finding.owner) && !contains(finding.evidence, finding.owner);
 }
 
-Bars bars_by_category(const analysis::TimeByCategory& times, Nanos total) {
-  Bars bars{.total = total};
-  for (const analysis::Category category : analysis::all_categories) {
-    const analysis::CategoryNames names = names_of(category);
-    bars.bars.push_back({std::string(names.label), times[category], "", names.id});
+Bars bars_by_kind(std::span<const analysis::Diagnosis> runs) {
+  using namespace analysis;
+  Bars bars{.total = median(transformed(runs, &Diagnosis::total))};
+  for (const ActivityNames& each : activity_kinds) {
+    const auto time_in = [&](const Diagnosis& run) { return time_of(run.activities, each.kind); };
+    bars.bars.push_back({std::string(each.label), median(transformed(runs, time_in)), "", each.id});
   }
+  // Without samples, what is unexplained is the program's own time, as the report calls it.
+  static_assert(activity_kinds.back().kind == ActivityKind::unknown);
+  const bool is_sampled = std::ranges::any_of(runs, &Diagnosis::is_sampled);
+  const Nanos own = is_sampled ? Nanos{} : std::exchange(bars.bars.back().time, {});
+  const auto [id, label] = names_of(Category::program);
+  bars.bars.push_back({std::string(label), own, "", id});
   return bars;
 }
 

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "findings/diagnosis.h"
 #include "findings/finding.h"
 #include "findings/terms.h"
 #include "timeline/category.h"
@@ -132,7 +133,8 @@ std::string shown_time(const analysis::Finding& finding);  // Empty if the time 
 std::string tag_of(const analysis::Finding& finding);      // "jit, inferred"
 bool needs_file_line(const analysis::Finding& finding);
 
-Bars bars_by_category(const analysis::TimeByCategory& times, Nanos total);
+// The critical path by kind, as the median of these runs. Any runs give the same bars in one order.
+Bars bars_by_kind(std::span<const analysis::Diagnosis> runs);
 
 double share_of(const Bars::Bar& bar, const Bars& bars);
 

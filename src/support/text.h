@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "support/host.h"
+#include "support/lists.h"
 #include "support/time.h"
 
 namespace jitprobe {

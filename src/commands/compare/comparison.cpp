@@ -40,26 +40,6 @@ std::string describe_failure(const Diagnosis& run, std::string_view last_words) 
 
 }  // namespace
 
-Samples VariantResult::totals() const {
-  Samples samples(runs.size());
-  std::ranges::transform(runs, samples.begin(), &Diagnosis::total);
-  return samples;
-}
-
-Nanos VariantResult::median_of(Category category) const {
-  Samples samples(runs.size());
-  std::ranges::transform(runs, samples.begin(),
-                         [category](const Diagnosis& run) { return run.ledger[category].time; });
-  return median(samples);
-}
-
-Nanos VariantResult::median_of(ActivityKind kind) const {
-  Samples samples(runs.size());
-  std::ranges::transform(runs, samples.begin(),
-                         [kind](const Diagnosis& run) { return time_of(run.activities, kind); });
-  return median(samples);
-}
-
 const Diagnosis& VariantResult::typical_run() const {
   return *std::ranges::min_element(runs, {}, [middle = median(totals())](const Diagnosis& run) {
     return std::chrono::abs(run.total - middle);

@@ -4,6 +4,7 @@
 #include "commands/compare/variants.h"
 #include "findings/diagnosis.h"
 #include "support/host.h"
+#include "support/lists.h"
 #include "support/statistics.h"
 #include "support/time.h"
 #include "timeline/category.h"
@@ -31,9 +32,8 @@ struct VariantResult {
       runs;  // Unless the status is ok, only the run that ended the variant.
   std::vector<NewEntries> new_entries;  // Of each run.
 
-  Samples totals() const;
-  Nanos median_of(analysis::Category category) const;
-  Nanos median_of(analysis::ActivityKind kind) const;
+  bool is_timed() const { return status == Status::ok || status == Status::timed_out; }
+  Samples totals() const { return transformed(runs, &analysis::Diagnosis::total); }
   const analysis::Diagnosis& typical_run() const;
 };
 

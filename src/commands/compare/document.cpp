@@ -24,26 +24,22 @@ std::string total_cell(const VariantResult& result) {
 }
 
 Table variants_table(const Comparison& comparison) {
-  const auto if_timed = [](const VariantResult& result, const std::string& text) {
-    return result.status == Status::ok || result.status == Status::timed_out ? text : "";
-  };
   Table table{"seconds"};
   for (const VariantResult& result : comparison.variants)
     table.columns.push_back(number_column(result.variant.name));
   std::vector<Row>& rows = table.rows;
   Nanos least = 500us;
+  std::map<const VariantResult*, Bars> times;
   for (const VariantResult& result : comparison.variants) {
-    if (result.status == Status::ok) least = std::max(least, median(result.totals()) / 100);
+    times[&result] = bars_by_kind(result.runs);
+    if (result.status == Status::ok) least = std::max(least, times[&result].total / 100);
   }
-  for (const Category category : all_categories) {
-    const auto time = [category](const VariantResult& result) {
-      return result.median_of(category);
-    };
-    if (std::ranges::none_of(comparison.variants,
-                             [&](const auto& result) { return time(result) >= least; }))
-      continue;
-    rows.push_back(row_of(names_of(category).label, comparison, [&](const auto& result) {
-      return if_timed(result, in_seconds(time(result)));
+  const std::vector<Bars::Bar>& kinds = times.begin()->second.bars;
+  for (size_t at = 0; at < kinds.size(); ++at) {
+    const auto time = [&](const VariantResult& result) { return times[&result].bars[at].time; };
+    if (std::ranges::max(transformed(comparison.variants, time)) < least) continue;
+    rows.push_back(row_of(kinds[at].label, comparison, [&](const auto& result) {
+      return result.is_timed() ? in_seconds(time(result)) : "";
     }));
   }
   rows.push_back(row_of(comparison.is_recorded ? "start-up, median" : "whole run, median",
@@ -51,8 +47,8 @@ Table variants_table(const Comparison& comparison) {
   rows.push_back(row_of("spread", comparison, [](const auto& result) {
     return result.runs.size() < 2 ? "" : "±" + in_seconds(spread(result.totals()));
   }));
-  rows.push_back(row_of("runs", comparison, [&](const auto& result) {
-    return if_timed(result, std::to_string(result.runs.size()));
+  rows.push_back(row_of("runs", comparison, [](const auto& result) {
+    return result.is_timed() ? std::to_string(result.runs.size()) : "";
   }));
   if (!comparison.is_recorded) {
     rows.push_back(row_of("new cache entries", comparison, [](const auto& result) {
@@ -66,25 +62,6 @@ Table variants_table(const Comparison& comparison) {
                             if (!extra || &result == baseline) return "";
                             return *extra == Nanos{} ? "none" : change_in_seconds(*extra);
                           }));
-  }
-  return table;
-}
-
-// Those that the ledger has no row for.
-Table own_activities_table(const Comparison& comparison) {
-  Table table{"on the critical path"};
-  for (const VariantResult& result : comparison.variants)
-    table.columns.push_back(number_column(result.variant.name));
-  for (const ActivityNames& each : activity_kinds) {
-    const auto matters = [&](const VariantResult& result) {
-      return result.status == Status::ok && result.typical_run().is_sampled &&
-             result.median_of(each.kind) >= std::max<Nanos>(100ms, median(result.totals()) / 20);
-    };
-    if (each.category != Category::program || std::ranges::none_of(comparison.variants, matters))
-      continue;
-    table.rows.push_back(row_of(each.label, comparison, [&](const VariantResult& result) {
-      return result.status == Status::ok ? in_seconds(result.median_of(each.kind)) : "";
-    }));
   }
   return table;
 }
@@ -108,11 +85,8 @@ Document to_document(const Comparison& comparison) {
   for (const VariantResult& result : comparison.variants) {
     problems.blocks.emplace_back(
         Paragraph{.text = result.problem, .lead = format("  {}: ", result.variant.name)});
-    if (result.status != Status::ok || !comparison.is_recorded) continue;
-    TimeByCategory medians;
-    for (const Category category : all_categories) medians[category] = result.median_of(category);
-    stacks.rows.emplace_back(result.variant.name,
-                             bars_by_category(medians, median(result.totals())));
+    if (result.status == Status::ok && comparison.is_recorded)
+      stacks.rows.emplace_back(result.variant.name, bars_by_kind(result.runs));
   }
   return {{"",
            {headline(shell_command(comparison.command)),
@@ -121,7 +95,6 @@ Document to_document(const Comparison& comparison) {
 
           {"Verdict", paragraphs(comparison.verdict), Section::Role::summary},
           {"Variants", {stacks, variants_table(comparison)}},
-          {"Activities", {own_activities_table(comparison)}},
           problems,
           {"Fixes that helped",
            {Paragraph{comparison.helpful_commands.empty() ? "" : "To apply those that helped:"},

@@ -19,23 +19,23 @@ Json variant_json(const VariantResult& result, const Comparison& comparison) {
   Json ledger = Json::array();
   for (const Category category : all_categories) {
     if (result.runs.empty() || !comparison.is_recorded) break;
-    ledger.push_back(
-        {{"category", names_of(category).id}, {"seconds", to_seconds(result.median_of(category))}});
+    const auto time_in = [&](const Diagnosis& run) { return run.ledger[category].time; };
+    ledger.push_back({{"category", names_of(category).id},
+                      {"seconds", to_seconds(median(transformed(result.runs, time_in)))}});
   }
   Json activities = Json::array();
   for (const ActivityNames& each : activity_kinds) {
-    if (const Nanos time = result.median_of(each.kind); time > Nanos{})
+    const auto time_in = [&](const Diagnosis& run) { return time_of(run.activities, each.kind); };
+    if (const Nanos time = median(transformed(result.runs, time_in)); time > Nanos{})
       activities.push_back({{"kind", each.id}, {"seconds", to_seconds(time)}});
   }
-  const bool is_timed = result.status == VariantResult::Status::ok ||
-                        result.status == VariantResult::Status::timed_out;
   Json json{{"name", result.variant.name},
             {"status", status_name(result.status)},
             {"problem", result.problem},
-            {"total_seconds", is_timed ? seconds_json(median(result.totals())) : Json()},
+            {"total_seconds", result.is_timed() ? seconds_json(median(result.totals())) : Json()},
             {"spread_seconds", to_seconds(spread(result.totals()))},
             {"extra_seconds", seconds_json(extra_time(result, baseline))},
-            {"run_seconds", json_list(is_timed ? result.totals() : Samples(), to_seconds)},
+            {"run_seconds", json_list(result.is_timed() ? result.totals() : Samples(), to_seconds)},
             {"ledger", ledger},
             {"activities", activities},
             {"fix_commands", result.variant.fix_commands},

@@ -47,9 +47,12 @@ std::vector<Change> changes_between(const Facts& before, const Facts& after) {
   return changes;
 }
 
+// On the critical path.
 Nanos time_in(const Diagnosis& diagnosis, std::initializer_list<Category> categories) {
   Nanos time{};
-  for (const Category category : categories) time += diagnosis.ledger[category].time;
+  for (const ActivityTotal& each : diagnosis.activities) {
+    if (std::ranges::count(categories, names_of(each.kind).category) != 0) time += each.time;
+  }
   return time;
 }
 

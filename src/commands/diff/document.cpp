@@ -10,10 +10,6 @@ using namespace render;
 using namespace analysis;
 using namespace std::chrono_literals;
 
-Bars bars_of(const Diagnosis& diagnosis) {
-  return bars_by_category(times_of(diagnosis.ledger), diagnosis.total);
-}
-
 std::string difference_headline(const Difference& difference) {
   const Nanos a = difference.before.total;
   const Nanos b = difference.after.total;
@@ -25,18 +21,19 @@ std::string difference_headline(const Difference& difference) {
                 human_time(std::chrono::abs(b - a)), b >= a ? "more" : "less");
 }
 
-Table activity_changes(const Diagnosis& a, const Diagnosis& b) {
-  Table table{"on the critical path", number_column("A"), number_column("B"),
-              number_column("change")};
-  for (const ActivityNames& each : activity_kinds) {
-    const Nanos before = time_of(a.activities, each.kind);
-    const Nanos after = time_of(b.activities, each.kind);
-    if (a.is_sampled && b.is_sampled && each.category == Category::program &&
-        std::max(before, after) >= std::max(a.total, b.total) / 50)
-      table.rows.push_back({std::string(each.label), in_seconds(before), in_seconds(after),
-                            change_in_seconds(after - before)});
-  }
-  return table;
+Section times_section(const Difference& difference) {
+  const Bars before = bars_by_kind({&difference.before, 1});
+  const Bars after = bars_by_kind({&difference.after, 1});
+  Table table{"seconds", number_column("A"), number_column("B"), number_column("change")};
+  const Nanos least = std::max<Nanos>(500us, std::max(before.total, after.total) / 100);
+  const auto add = [&](const std::string& label, Nanos a, Nanos b) {
+    if (std::max(a, b) >= least)
+      table.rows.push_back({label, in_seconds(a), in_seconds(b), change_in_seconds(b - a)});
+  };
+  for (size_t at = 0; at < before.bars.size(); ++at)
+    add(before.bars[at].label, before.bars[at].time, after.bars[at].time);
+  add("start-up", before.total, after.total);
+  return {"Where the time went", {Stacks{{{"A", before}, {"B", after}}}, table}};
 }
 
 Paragraph list_libraries(std::string lead, std::vector<std::string> paths) {
@@ -87,19 +84,6 @@ Document to_document(const Difference& difference, const std::string& path_of_a,
   const bool is_b_worse =
       has_failed(difference.after) ||
       (!has_failed(difference.before) && difference.after.total >= difference.before.total);
-  Table times{"seconds", number_column("A"), number_column("B"), number_column("change")};
-  const Nanos least =
-      std::max<Nanos>(500us, std::max(difference.before.total, difference.after.total) / 100);
-  const auto add_time = [&](std::string_view label, Nanos a, Nanos b) {
-    if (std::max(a, b) >= least)
-      times.rows.push_back(
-          {std::string(label), in_seconds(a), in_seconds(b), change_in_seconds(b - a)});
-  };
-  for (const Category category : all_categories) {
-    add_time(names_of(category).label, difference.before.ledger[category].time,
-             difference.after.ledger[category].time);
-  }
-  add_time("start-up", difference.before.total, difference.after.total);
   Table changes{"what differs", "A", "B"};
   const bool names_cache =
       std::ranges::count(difference.changes, variable::cache_path, &Change::what) != 0;
@@ -115,9 +99,7 @@ Document to_document(const Difference& difference, const std::string& path_of_a,
            {introduce("A: ", path_of_a, difference.before),
             introduce("B: ", path_of_b, difference.after)},
            Section::Role::summary},
-          {"Where the time went",
-           {Stacks{{{"A", bars_of(difference.before)}, {"B", bars_of(difference.after)}}}, times}},
-          {"Activities", {activity_changes(difference.before, difference.after)}},
+          times_section(difference),
           {"What differs",
            {Paragraph{changes.rows.empty() ? "The variables, cache folder and driver are the same."
                                            : ""},
