@@ -89,10 +89,7 @@ Document arranged_for_reading(Document document) {
 Paragraph headline(std::string text) { return {std::move(text), Paragraph::Tone::headline}; }
 
 std::vector<Block> paragraphs(const std::vector<std::string>& texts) {
-  std::vector<Block> blocks;
-  blocks.reserve(texts.size());
-  for (const std::string& text : texts) blocks.emplace_back(Paragraph{text});
-  return blocks;
+  return transformed(texts, [](const std::string& text) { return Block(Paragraph{text}); });
 }
 
 Section findings_section(analysis::Findings findings, std::string verdict) {

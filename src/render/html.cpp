@@ -163,8 +163,7 @@ struct HtmlWriter {
                     "\n",
                     lines);
     };
-    std::vector<std::string> lines(commands.lines.size());
-    std::ranges::transform(commands.lines, lines.begin(), html_text);
+    const std::vector<std::string> lines = transformed(commands.lines, html_text);
     if (commands.labels.empty()) return lines.empty() ? "" : to_copy(join(lines, "\n"));
     std::string out;
     for (size_t at = 0; at < lines.size(); ++at)

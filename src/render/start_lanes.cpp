@@ -42,8 +42,7 @@ class FlameTree {
       }
     }
     if (nodes_.size() > most_boxes) {
-      std::vector<Nanos> times(nodes_.size());
-      std::ranges::transform(nodes_, times.begin(), &Node::time);
+      std::vector<Nanos> times = transformed(nodes_, &Node::time);
       std::ranges::nth_element(times, times.begin() + most_boxes, std::greater{});
       too_thin_ = std::min(times[most_boxes], nodes_[0].time / 100);
     }
@@ -95,9 +94,7 @@ class FlameTree {
     const auto main =
         std::ranges::max_element(node.by_kind, {}, [](const auto& each) { return each.second; });
     events.push_back({at, node.time, depth, names_of(main->first).id, node.name, node.place});
-    std::vector<size_t> children;
-    children.reserve(node.children.size());
-    for (const auto& [name, child] : node.children) children.push_back(child);
+    auto children = transformed(node.children, [](const auto& named) { return named.second; });
     std::ranges::stable_sort(children, {}, [this](size_t child) { return -nodes_[child].time; });
     for (const size_t child : children) {
       add_events(child, at, depth + 1, events);

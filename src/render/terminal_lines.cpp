@@ -179,8 +179,7 @@ class TableLayout {
 
   template <class LinesOfCell>
   void add_row(const std::vector<size_t>& columns, Lines& all, LinesOfCell lines_of_cell) const {
-    std::vector<Lines> cells(columns.size());
-    std::ranges::transform(columns, cells.begin(), lines_of_cell);
+    const std::vector<Lines> cells = transformed(columns, lines_of_cell);
     const size_t height = std::ranges::max(cells, {}, &Lines::size).size();
     for (size_t line = 0; line < height; ++line) {
       std::string& out = all.emplace_back();

@@ -1,6 +1,7 @@
 #include "support/paths.h"
 
 #include "support/host.h"
+#include "support/text.h"
 #include "support/views.h"
 
 namespace jitprobe {
@@ -25,7 +26,7 @@ std::string safe_stem(std::string_view path) {
   std::ranges::replace_if(
       stem,
       [](char c) {
-        return (upper(c) < 'A' || upper(c) > 'Z') && !contains("0123456789.+-", {&c, 1});
+        return !is_word({&c, 1}, ".+-");
       },
       '_');
   if (stem.empty() || stem[0] == '.' || stem[0] == '-') stem.insert(stem.begin(), '_');

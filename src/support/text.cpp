@@ -69,13 +69,9 @@ double seconds_with_units(std::string_view text) {
 }
 
 std::string powershell_word(std::string_view text) {
-  const auto is_safe = [](char c) {
-    return (upper(c) >= 'A' && upper(c) <= 'Z') || contains("0123456789_-+=/\\.:", {&c, 1});
-  };
   // It would split a word such as -Da.b at the dot.
   const bool is_split = text.starts_with('-') && text.find_first_of(".:") != std::string_view::npos;
-  const bool is_plain = !text.empty() && std::ranges::all_of(text, is_safe) && !is_split;
-  return is_plain ? std::string(text) : powershell_string(text);
+  return is_word(text, "_-+=/\\.:") && !is_split ? std::string(text) : powershell_string(text);
 }
 
 }  // namespace
@@ -92,6 +88,12 @@ std::string powershell_string(std::string_view text) {
   return quoted + "'";
 }
 
+bool is_word(std::string_view text, std::string_view punctuation) {
+  return !text.empty() && std::ranges::all_of(text, [punctuation](char c) {
+    return secrets::is_alphanumeric(c) || secrets::is_among(c, punctuation);
+  });
+}
+
 std::string upper_case(std::string_view text) {
   std::string out(text);
   std::ranges::transform(out, out.begin(), upper);
@@ -102,10 +104,7 @@ std::string printable(std::string_view text) { return escaped(text, ""); }
 
 std::string shell_word(std::string_view text) {
   if (users_shell == Shell::powershell) return powershell_word(text);
-  const auto is_safe = [](char c) {
-    return (upper(c) >= 'A' && upper(c) <= 'Z') || contains("0123456789_-+=/.,:@%", {&c, 1});
-  };
-  if (!text.empty() && std::ranges::all_of(text, is_safe)) return std::string(text);
+  if (is_word(text, "_-+=/.,:@%")) return std::string(text);
   if (printable(text) != text) return "$'" + escaped(text, "\\'") + "'";
   std::string quoted = "'";
   for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
@@ -113,9 +112,7 @@ std::string shell_word(std::string_view text) {
 }
 
 std::string shell_command(const std::vector<std::string>& words) {
-  std::vector<std::string> quoted(words.size());
-  std::ranges::transform(words, quoted.begin(), shell_word);
-  return join(quoted, " ");
+  return join(transformed(words, shell_word), " ");
 }
 
 std::string masked(std::string_view text) {
@@ -183,6 +180,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string listed(const std::vector<std::string>& parts) {
   if (parts.size() < 2) return join(parts, "");
   return join({parts.begin(), parts.end() - 1}, ", ") + " and " + parts.back();
+}
+
+std::string listed_briefly(std::vector<std::string> parts, size_t most) {
+  if (parts.size() > most) parts[most - 1] = format("{} more", parts.size() - most + 1);
+  parts.resize(std::min(parts.size(), most));
+  return listed(parts);
 }
 
 std::string demangled(std::string_view symbol) {

@@ -32,6 +32,9 @@ inline constexpr struct {
 // Escapes what a terminal would act on or hide: control codes, direction marks, invalid UTF-8.
 std::string printable(std::string_view text);
 
+// Whether the text is not empty, and has only ASCII letters, digits and this punctuation.
+bool is_word(std::string_view text, std::string_view punctuation);
+
 // Only ASCII letters change.
 std::string upper_case(std::string_view text);
 
@@ -65,6 +68,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 
 // "a, b and c".
 std::string listed(const std::vector<std::string>& parts);
+
+// "a, b and 7 more", in at most that many parts.
+std::string listed_briefly(std::vector<std::string> parts, size_t most);
 
 // The readable name of a C++ symbol, without its parameters; other names as they are.
 std::string demangled(std::string_view symbol);

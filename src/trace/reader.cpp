@@ -28,10 +28,9 @@ namespace {
               "Record one with: jitprobe -o TRACE -- COMMAND");
 }
 
-TextList keep_all(const std::vector<std::string>& texts, TextPool& pool) {
-  std::vector<Text> kept(texts.size());
-  std::ranges::transform(texts, kept.begin(), [&pool](Text text) { return pool.keep(text); });
-  return pool.keep_list(std::move(kept));
+TextList masked_list(TextList words, TextPool& pool) {
+  const auto keep = [&pool](Text text) { return pool.keep(text); };
+  return pool.keep_list(transformed(masked_command({words.begin(), words.end()}), keep));
 }
 
 // Format 1 was written without masks.
@@ -39,8 +38,7 @@ void mask_variables(Record& record, TextPool& pool) {
   std::visit(
       [&pool](auto& each) {
         if constexpr (requires { each.variables; })
-          each.variables =
-              keep_all(masked_command({each.variables.begin(), each.variables.end()}), pool);
+          each.variables = masked_list(each.variables, pool);
       },
       record);
 }
@@ -89,8 +87,8 @@ void Reader::take_line(std::string_view line) {
   } else if (decode_header(line, trace_.pool)) {
     throw Error(format("{} holds a second trace from line {} on; keep one trace a file", name_,
                        line_number_));
-  } else {
-    note_damage();
+  } else if (trace_.damaged_lines++ == 0) {
+    trace_.first_damaged_line = line_number_;
   }
 }
 
@@ -105,15 +103,8 @@ void Reader::take_header(std::string_view line) {
   }
   trace_.header = *header;
   trace_.header.until = masked_check(header->until, trace_.pool);
-  if (header->version == 1) {
-    trace_.header.command =
-        keep_all(masked_command({header->command.begin(), header->command.end()}), trace_.pool);
-  }
+  if (header->version == 1) trace_.header.command = masked_list(header->command, trace_.pool);
   has_header_ = true;
-}
-
-void Reader::note_damage() {
-  if (trace_.damaged_lines++ == 0) trace_.first_damaged_line = line_number_;
 }
 
 Trace read_trace_file(const std::string& path) {

@@ -30,7 +30,6 @@ class Reader {
  private:
   void take_line(std::string_view line);
   void take_header(std::string_view line);
-  void note_damage();
 
   std::string name_;
   Trace trace_;

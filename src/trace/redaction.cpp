@@ -5,7 +5,6 @@
 #include <set>
 
 #include "cuda/variables/descriptions.h"
-#include "support/secrets.h"
 #include "support/text.h"
 #include "trace/encode.h"
 #include "trace/reader.h"
@@ -124,11 +123,8 @@ bool is_known_variable(Text name) {
 
 // A number, or words such as "load weights". Whatever was made from data mostly has more than that.
 bool is_plain_label(Text label) {
-  const auto is_wordlike = [](char c) {
-    return secrets::is_alphanumeric(c) || c == ' ' || c == '_';
-  };
   return has_only(label, digits) ||
-         (std::ranges::all_of(label, is_wordlike) && label.find_first_of(digits) == Text::npos);
+         (is_word(label, " _") && label.find_first_of(digits) == Text::npos);
 }
 
 class Redactor {

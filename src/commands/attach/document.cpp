@@ -19,9 +19,7 @@ std::string describe_driver(const Attachment& attachment) {
 }
 
 Section files_section(const Attachment& attachment) {
-  std::vector<std::string> gpus;
-  gpus.reserve(attachment.gpus.size());
-  for (const cuda::Arch gpu : attachment.gpus) gpus.push_back(cuda::sm_name(gpu));
+  const std::vector<std::string> gpus = cuda::sm_names(attachment.gpus);
   Section section{"Files that need JIT"};
   if (!attachment.refusal.empty() || (gpus.empty() && !attachment.has_driver)) return section;
   std::string lead = format(

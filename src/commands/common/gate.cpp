@@ -9,18 +9,15 @@
 namespace jitprobe::commands {
 
 void Gate::add_fail_on(Flags& flags, const std::vector<analysis::FindingId>& known_ids) {
-  std::vector<std::string> names;
-  names.reserve(known_ids.size());
-  for (const analysis::FindingId id : known_ids) names.emplace_back(analysis::name_of(id));
+  const auto names =
+      transformed(known_ids, [](auto id) { return std::string(analysis::name_of(id)); });
   const auto take = [this, known_ids, names](const std::string& list) {
     for (const std::string& field : split(list + ',', ',')) {
-      const auto id = std::ranges::find(known_ids, trimmed(field), [](analysis::FindingId each) {
-        return analysis::name_of(each);
-      });
-      if (id == known_ids.end())
+      const auto name = std::ranges::find(names, trimmed(field));
+      if (name == names.end())
         throw Error(format("'{}' is not a finding of this command; it has {}", trimmed(field),
                            join(names, ", ")));
-      fail_on_.insert(*id);
+      fail_on_.insert(known_ids[static_cast<size_t>(name - names.begin())]);
     }
   };
   flags.option("--fail-on", "ID,...", "Exit with 1 if any of these findings is reported", take);

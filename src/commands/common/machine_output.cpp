@@ -13,11 +13,9 @@ std::string describe_fill(const cache::Location& place) {
 }
 
 std::vector<std::string> describe_gpus(const std::vector<driver::Gpu>& gpus) {
-  std::vector<std::string> names;
-  names.reserve(gpus.size());
-  for (const driver::Gpu& gpu : gpus)
-    names.push_back(format("{} ({})", gpu.name, cuda::sm_name(gpu.arch)));
-  return names;
+  return transformed(gpus, [](const driver::Gpu& gpu) {
+    return format("{} ({})", gpu.name, cuda::sm_name(gpu.arch));
+  });
 }
 
 }  // namespace jitprobe::commands

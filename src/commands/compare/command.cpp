@@ -41,8 +41,7 @@ std::vector<Variant> choose_variants(Choice choice, Schedule& schedule) {
       throw Error(format("there is already a variant named {}", variant.name));
     variants.push_back(variant);
   }
-  std::vector<std::string> names(variants.size());
-  std::ranges::transform(variants, names.begin(), &Variant::name);
+  const std::vector<std::string> names = transformed(variants, &Variant::name);
   for (const std::string& name : choice.only) {
     if (std::ranges::count(names, name) == 0)
       throw Error(format("--only: '{}' is none of {}", name, listed(names)));

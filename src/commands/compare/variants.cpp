@@ -23,13 +23,6 @@ Variant experiment(std::string_view name, Variant::Cache cache, std::string_view
   return variant;
 }
 
-bool is_name(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && std::ranges::all_of(text, [punctuation](char c) {
-    return (upper(c) >= 'A' && upper(c) <= 'Z') || (c >= '0' && c <= '9') ||
-           contains(punctuation, {&c, 1});
-  });
-}
-
 }  // namespace
 
 std::vector<Variant> standard_variants() {
@@ -100,7 +93,7 @@ Variant parse_variant(std::string_view text) {
   };
   std::string_view rest = text;
   Variant variant{std::string(next_field(rest, ':'))};
-  if (!contains(text, ":") || !is_name(variant.name, "-_.")) throw malformed();
+  if (!contains(text, ":") || !is_word(variant.name, "-_.")) throw malformed();
   std::optional<std::string>* last = nullptr;
   while (!rest.empty()) {
     const std::string_view field = next_field(rest, ',');
@@ -108,7 +101,7 @@ Variant parse_variant(std::string_view text) {
     const std::string name = os::canonical_variable(next_field(value, '='));
     if (name == variable::cache_path)
       throw Error(format("every variant has a private cache, so none can set {}", name));
-    if (contains(field, "=") && is_name(name, "_")) {
+    if (contains(field, "=") && is_word(name, "_")) {
       last = &(variant.variables[name] = value);
     } else if (last != nullptr) {
       **last += format(",{}", field);  // As in CUDA_VISIBLE_DEVICES=0,1.

@@ -90,9 +90,7 @@ void add_users_cache(Comparison& comparison) {
 }  // namespace
 
 std::string file_names(const std::set<std::string>& paths) {
-  std::vector<std::string> names(paths.size());
-  std::ranges::transform(paths, names.begin(), base_name);
-  return listed(names);
+  return listed(transformed(paths, [](auto& path) { return std::string(base_name(path)); }));
 }
 
 void conclude(Comparison& comparison) {

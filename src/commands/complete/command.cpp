@@ -14,10 +14,7 @@ struct Candidate {
 };
 
 std::vector<Candidate> with_prefix(std::string_view prefix, const std::vector<std::string>& words) {
-  std::vector<Candidate> candidates;
-  candidates.reserve(words.size());
-  for (const std::string& word : words) candidates.push_back({format("{}{}", prefix, word)});
-  return candidates;
+  return transformed(words, [&](auto& word) { return Candidate{format("{}{}", prefix, word)}; });
 }
 
 // `words` follow "jitprobe" on the command line. The last is the one that is being typed.

@@ -36,14 +36,6 @@ Section times_section(const Difference& difference) {
   return {"Where the time went", {Stacks{{{"A", before}, {"B", after}}}, table}};
 }
 
-Paragraph list_libraries(std::string lead, std::vector<std::string> paths) {
-  constexpr size_t most_shown = 4;
-  const size_t hidden = paths.size() - std::min(paths.size(), most_shown);
-  paths.resize(paths.size() - hidden);
-  if (hidden != 0) paths.push_back(format("{} more", hidden));
-  return {.text = listed(paths), .lead = std::move(lead)};
-}
-
 std::string describe_date(Nanos since_1970) {
   using namespace std::chrono;
   if (since_1970 <= Nanos{}) return "unknown";
@@ -105,8 +97,10 @@ Document to_document(const Difference& difference, const std::string& path_of_a,
                                            : ""},
             changes}},
           {"Libraries",
-           {list_libraries("Loaded only in A: ", difference.libraries_removed),
-            list_libraries("Loaded only in B: ", difference.libraries_added)}},
+           {Paragraph{.text = listed_briefly(difference.libraries_removed, 5),
+                      .lead = "Loaded only in A: "},
+            Paragraph{.text = listed_briefly(difference.libraries_added, 5),
+                      .lead = "Loaded only in B: "}}},
           findings_of_one_side(difference),
           next_section(format("read the whole report on {}", is_b_worse ? "B" : "A"),
                        shell_command({"jitprobe", "report", is_b_worse ? path_of_b : path_of_a}))};

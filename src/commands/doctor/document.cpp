@@ -104,8 +104,6 @@ Document to_document(const MachineState& machine) {
   add("JIT compiler", describe(machine.jit_compiler));
   add("CUPTI", machine.cupti.path.empty() ? "not found; the loader source records without it"
                                           : machine.cupti.path);
-  std::vector<cuda::Arch> architectures(machine.start.gpus.size());
-  std::ranges::transform(machine.start.gpus, architectures.begin(), &driver::Gpu::arch);
   std::string summary = machine.findings.empty()
                             ? "Nothing here stands in the way of a fast start."
                             : format("CUDA works here, with {} to look at.",
@@ -115,7 +113,8 @@ Document to_document(const MachineState& machine) {
           facts,
           variables_section(machine),
           findings_section(machine.findings),
-          notes_section(cuda::describe_unusual_gpus(architectures)),
+          notes_section(
+              cuda::describe_unusual_gpus(transformed(machine.start.gpus, &driver::Gpu::arch))),
           machine.findings.empty()
               ? next_section("put your own command in the place of ./myapp", "jitprobe -- ./myapp")
               : next_section("apply the first fix and check again", "jitprobe doctor")};

@@ -35,16 +35,10 @@ std::string summarise(const Inspection& inspection) {
 }
 
 std::string describe_reading(const Inspection& inspection) {
-  constexpr size_t most_named = 4;
-  std::vector<std::string> paths = inspection.paths;
-  if (paths.size() > most_named) {
-    paths.resize(most_named - 1);
-    paths.push_back(format("{} more", inspection.paths.size() - paths.size()));
-  }
+  const std::string paths = listed_briefly(inspection.paths, 4);
   if (inspection.files_read == 0)
-    return format("It looked for programs, libraries, objects, wheels and PTX in {}.",
-                  listed(paths));
-  return format("It read {}{}.", listed(paths),
+    return format("It looked for programs, libraries, objects, wheels and PTX in {}.", paths);
+  return format("It read {}{}.", paths,
                 inspection.with_libraries ? ", and any shared libraries that are needed" : "");
 }
 
@@ -135,11 +129,10 @@ Paragraph describe_sizes(const Inspection& inspection) {
   for (const InspectedFile& file : inspection.files) {
     for (const auto& [entry, bytes] : file.bytes) totals[entry] += bytes;
   }
-  std::vector<std::string> parts;
-  parts.reserve(totals.size());
-  for (const auto& [entry, bytes] : totals)
-    parts.push_back(format("{} {}", image::entry_name(entry), human_size(bytes)));
-  return {.text = join(parts, ", "), .lead = "Size as stored: "};
+  const auto describe = [](const auto& total) {
+    return format("{} {}", image::entry_name(total.first), human_size(total.second));
+  };
+  return {.text = join(transformed(totals, describe), ", "), .lead = "Size as stored: "};
 }
 
 Paragraph describe_unused(const Inspection& inspection) {
@@ -149,10 +142,9 @@ Paragraph describe_unused(const Inspection& inspection) {
   }
   for (const InspectedFile& file : inspection.files)
     std::erase_if(unused, [&](const image::Entry& entry) { return file.used.contains(entry); });
-  std::vector<std::string> names(unused.size());
-  std::ranges::transform(unused, names.begin(), image::entry_name);
-  if (names.empty()) return {};
-  return {format("None of the listed GPUs would use the code for {}.", listed(names))};
+  if (unused.empty()) return {};
+  return {format("None of the listed GPUs would use the code for {}.",
+                 listed(transformed(unused, image::entry_name)))};
 }
 
 Paragraph describe_pruning(const Inspection& inspection) {

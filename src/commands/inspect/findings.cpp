@@ -195,8 +195,7 @@ void warn_of_gpus_between(const std::vector<cuda::Arch>& targets, Inspection& in
 
 void add_gaps(Inspection& inspection) {
   if (inspection.gaps.empty()) return;
-  std::vector<std::string> gaps(inspection.gaps.size());
-  std::ranges::transform(inspection.gaps, gaps.begin(), &Gap::description);
+  const std::vector<std::string> gaps = transformed(inspection.gaps, &Gap::description);
   std::ranges::copy(gaps, std::back_inserter(inspection.notes));
   inspection.findings.push_back(
       {FindingId::incomplete,

@@ -1,11 +1,11 @@
 // Architectures and versions as people write them.
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "cuda/arch/arch.h"
+#include "support/lists.h"
 
 namespace jitprobe::cuda {
 
@@ -16,9 +16,7 @@ std::string cuda_version_name(int cuda_version);
 
 template <class Range>
 std::vector<std::string> sm_names(const Range& gpus) {
-  std::vector<std::string> names(gpus.size());
-  std::ranges::transform(gpus, names.begin(), sm_name);
-  return names;
+  return transformed(gpus, sm_name);
 }
 
 // "sm_80 and sm_90"

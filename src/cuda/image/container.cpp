@@ -88,9 +88,7 @@ std::optional<Container> parse_image(Bytes bytes) {
 }
 
 Entries entries_of(const Container& container) {
-  Entries entries(container.entries.size());
-  std::ranges::transform(container.entries, entries.begin(), &StoredEntry::entry);
-  return entries;
+  return transformed(container.entries, &StoredEntry::entry);
 }
 
 Bytes unpack(const StoredEntry& entry, std::string& storage) {

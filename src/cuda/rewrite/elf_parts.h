@@ -6,6 +6,7 @@
 #include "cuda/image/device_code.h"
 #include "cuda/image/elf.h"
 #include "cuda/rewrite/pieces.h"
+#include "support/lists.h"
 
 namespace jitprobe::rewrite {
 
@@ -27,7 +28,5 @@ Pieces table_of(const std::vector<Row>& rows) {
   return Pieces().add(
       std::string(reinterpret_cast<const char*>(rows.data()), rows.size() * sizeof(Row)));
 }
-
-std::vector<Elf64_Shdr> section_headers_of(const image::Elf& elf);
 
 }  // namespace jitprobe::rewrite

@@ -11,7 +11,9 @@ using image::ElfSection;
 class ObjectRewriter {
  public:
   explicit ObjectRewriter(Bytes file)
-      : elf_(image::parse_elf(file)), file_(file), headers_(section_headers_of(elf_)) {}
+      : elf_(image::parse_elf(file)),
+        file_(file),
+        headers_(transformed(elf_.sections, &ElfSection::header)) {}
 
   Pieces rewrite(Replacements& replacements) {
     for (const auto& [section, modules] : modules_by_section(elf_)) {

@@ -54,7 +54,7 @@ SegmentLayout::SegmentLayout(const image::Elf& elf, Splices& file, bool may_cut)
       file_(file),
       may_cut_(may_cut),
       page_size_(page_size_of(elf)),
-      sections_(section_headers_of(elf)),
+      sections_(transformed(elf.sections, &image::ElfSection::header)),
       segments_(elf.segments) {
   if (std::ranges::none_of(segments_, is_load)) elf.file.fail(0, "the file has no segment to load");
   const auto include = [this](uint64_t offset, uint64_t size) {

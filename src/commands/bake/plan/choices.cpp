@@ -14,14 +14,8 @@ Choices choices_of(const image::Module& module, const std::vector<const Step*>& 
   return choices;
 }
 
-image::Entries entries_in(const Choices& choices) {
-  image::Entries entries(choices.size());
-  std::ranges::transform(choices, entries.begin(), &Choice::entry);
-  return entries;
-}
-
 std::optional<Choice> pick(const Choices& choices, cuda::Arch gpu) {
-  const auto picked = image::select_entry(entries_in(choices), {gpu}).entry;
+  const auto picked = image::select_entry(transformed(choices, &Choice::entry), {gpu}).entry;
   return picked ? std::optional(choices[*picked]) : std::nullopt;
 }
 

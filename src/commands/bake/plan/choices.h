@@ -7,6 +7,7 @@
 #include <set>
 
 #include "commands/bake/plan/step.h"
+#include "support/lists.h"
 
 namespace jitprobe::commands::bake {
 
@@ -25,8 +26,6 @@ using Choices = std::vector<Choice>;
 
 // In the order of the new container: the added cubins, and then the module's own entries.
 Choices choices_of(const image::Module& module, const std::vector<const Step*>& added = {});
-
-image::Entries entries_in(const Choices& choices);
 
 std::optional<Choice> pick(const Choices& choices, cuda::Arch gpu);
 

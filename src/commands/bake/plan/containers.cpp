@@ -46,7 +46,7 @@ rewrite::Pieces entry_of(const Step& step, const Request& request) {
 
 std::optional<rewrite::Pieces> new_container(const Module& module, const Request& request,
                                              const std::vector<const Step*>& added) {
-  const image::Entries entries = entries_in(choices_of(module, added));
+  const image::Entries entries = transformed(choices_of(module, added), &Choice::entry);
   const std::vector<bool> kept = entries_to_keep(entries, module, request);
   const bool is_bare =
       !module.container.entries.empty() && module.container.entries.front().header.size() == 0;

@@ -25,9 +25,7 @@ std::vector<std::string> files_of_program(const Comparison& comparison) {
       paths.insert(run.libraries.begin(), run.libraries.end());
   }
   std::erase_if(paths, binaries::is_driver_dll);
-  std::vector<std::string> real(paths.size());
-  std::ranges::transform(paths, real.begin(), os::real_path);
-  return real;
+  return transformed(paths, os::real_path);
 }
 
 // An entry says which GPU the program really used.
