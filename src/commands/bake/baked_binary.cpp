@@ -24,8 +24,8 @@ bool check_gpus(const Binary& binary, const Request& request, Inputs& inputs) {
     const image::AffectedModules& failing = prediction.affected[image::Verdict::no_image];
     if (failing.modules.empty()) continue;
     const auto runs = [&](const Module& module) {
-      const auto picked = image::select_entry(entries_of(module.container), {gpu}).entry;
-      return picked && read_content(module.container.entries[*picked]).has_code;
+      const image::StoredEntry* picked = picked_entry(module.container, {gpu});
+      return picked != nullptr && read_content(*picked).has_code;
     };
     if (std::ranges::none_of(binary.modules, runs)) {
       unserved.push_back(gpu);

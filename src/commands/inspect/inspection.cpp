@@ -36,12 +36,9 @@ void list_module(const image::Module& module, size_t index, const image::Predict
 bool finalises_on(const image::Host& host, const image::Modules& modules,
                   const image::Predictor& predictor) {
   for (size_t index = 0; index < modules.size(); ++index) {
-    const image::Container& container = modules[index].container;
-    const auto picked = image::select_entry(image::entries_of(container), host).entry;
-    if (!picked || !predictor.is_consulted(index, host)) continue;
-    const image::StoredEntry& stored = container.entries[*picked];
-    if (image::needs_finalising(stored.entry, host.gpu) &&
-        (stored.packing == image::Packing::unreadable || read_content(stored).has_code))
+    const image::StoredEntry* picked = picked_entry(modules[index].container, host);
+    if (picked != nullptr && predictor.is_consulted(index, host) &&
+        image::needs_finalising(picked->entry, host.gpu) && may_have_code(*picked))
       return true;
   }
   return false;

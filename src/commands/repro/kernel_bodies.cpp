@@ -5,31 +5,14 @@
 #include <utility>
 
 #include "cuda/image/layout.h"
+#include "cuda/image/ptx_text.h"
 #include "support/secrets.h"
 
 namespace jitprobe::commands::repro {
 namespace {
 
-// Empty at the end.
-std::string_view next_token(std::string_view& rest) {
-  rest = image::skip_blanks_and_comments(rest);
-  const size_t length =
-      rest.starts_with('"') ? rest.find('"', 1) + 1 : rest.find_first_of(" \t\r\n(){};,/\"");
-  const std::string_view token = first(rest, std::max<size_t>(length, 1));
-  rest.remove_prefix(token.size());
-  return token;
-}
-
-// `rest` follows ".func", where attributes and a list of results may stand before the name.
-std::string_view function_name(std::string_view rest) {
-  int depth = 0;
-  for (std::string_view token; !(token = next_token(rest)).empty();) {
-    if (token == "(") ++depth;
-    if (depth == 0 && !token.starts_with('.')) return token;
-    if (token == ")") --depth;
-  }
-  return {};
-}
+using image::function_name;
+using image::next_token;
 
 std::set<std::string_view> names_kept_with(std::string_view ptx, const std::vector<Body>& bodies,
                                            std::string_view name) {

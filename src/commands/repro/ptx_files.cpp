@@ -38,12 +38,7 @@ bool is_trace(const std::string& path) {
 // The one that the driver would compile for this GPU; without a GPU, the newest.
 const image::StoredEntry* choose_ptx(const image::Container& container,
                                      std::optional<cuda::Arch> gpu) {
-  if (gpu) {
-    const auto picked =
-        image::select_entry(image::entries_of(container), {.gpu = {gpu->number}, .force_jit = true})
-            .entry;
-    return picked ? &container.entries[*picked] : nullptr;
-  }
+  if (gpu) return picked_entry(container, {.gpu = {gpu->number}, .force_jit = true});
   const image::StoredEntry* newest = nullptr;
   for (const image::StoredEntry& stored : container.entries) {
     if (stored.entry.kind == image::CodeKind::ptx &&

@@ -23,20 +23,13 @@ std::map<uint64_t, std::string> sources_in_symbols(image::Bytes file) {
   std::map<uint64_t, std::string> sources;
   if (!image::is_elf(file)) return sources;
   const image::Elf elf = image::parse_elf(file);
-  for (const image::ElfSection& table : elf.sections) {
-    if (table.header.sh_type != SHT_SYMTAB || table.header.sh_link >= elf.sections.size()) continue;
-    const image::Bytes symbols = content_of(elf, table);
-    const image::Bytes names = content_of(elf, elf.sections[table.header.sh_link]);
-    std::string_view source;
-    for (uint64_t at = 0; symbols.holds(at, sizeof(Elf64_Sym)); at += sizeof(Elf64_Sym)) {
-      const auto symbol = symbols.read<Elf64_Sym>(at, "a symbol");
-      const std::string_view name = names.name_at(symbol.st_name, "a symbol's name");
-      if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) source = name;
-      if (name != "fatbinData" || symbol.st_shndx >= elf.sections.size()) continue;
-      const Elf64_Shdr& section = elf.sections[symbol.st_shndx].header;
-      sources[section.sh_offset + symbol.st_value - section.sh_addr] = stem_of_source(source);
-    }
-  }
+  std::string_view source;
+  for_each_symbol(elf, [&](const Elf64_Sym& symbol, std::string_view name) {
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) source = name;
+    if (name != "fatbinData" || symbol.st_shndx >= elf.sections.size()) return;
+    const Elf64_Shdr& section = elf.sections[symbol.st_shndx].header;
+    sources[section.sh_offset + symbol.st_value - section.sh_addr] = stem_of_source(source);
+  });
   return sources;
 }
 

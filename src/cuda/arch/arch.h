@@ -7,7 +7,6 @@
 #include <compare>
 #include <cstdint>
 #include <optional>
-#include <utility>
 
 #include "support/views.h"
 
@@ -15,6 +14,7 @@ namespace jitprobe::cuda {
 
 // A compute capability, such as 9.0, with nvcc's optional suffix.
 struct Arch {
+  // From the widest target to the narrowest, which the driver prefers.
   enum class Suffix : uint8_t { none, family, specific };
 
   int number = 0;  // 90 for 9.0.
@@ -23,15 +23,7 @@ struct Arch {
   constexpr int major_version() const { return number / 10; }
   constexpr int minor_version() const { return number % 10; }
 
-  // The narrower a target, the more the driver prefers it.
-  constexpr int narrowness() const {
-    return suffix == Suffix::specific ? 2 : suffix == Suffix::family ? 1 : 0;
-  }
-
-  bool operator==(const Arch&) const = default;
-  auto operator<=>(const Arch& other) const {
-    return std::pair(number, narrowness()) <=> std::pair(other.number, other.narrowness());
-  }
+  auto operator<=>(const Arch&) const = default;
 };
 
 struct PtxVersion {

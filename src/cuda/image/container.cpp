@@ -91,6 +91,11 @@ Entries entries_of(const Container& container) {
   return transformed(container.entries, &StoredEntry::entry);
 }
 
+const StoredEntry* picked_entry(const Container& container, const Host& host) {
+  const auto picked = select_entry(entries_of(container), host).entry;
+  return picked ? &container.entries[*picked] : nullptr;
+}
+
 Bytes unpack(const StoredEntry& entry, std::string& storage) {
   if (entry.packing == Packing::unreadable) {
     entry.payload.fail(0, "the entry is obfuscated, or packed in a way that jitprobe cannot read");

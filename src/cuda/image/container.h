@@ -40,6 +40,9 @@ std::optional<Container> parse_image(Bytes bytes);
 
 Entries entries_of(const Container& container);
 
+// The one that the driver picks, even if loading it then fails. Null if none fits.
+const StoredEntry* picked_entry(const Container& container, const Host& host);
+
 // The entry's PTX text, cubin or IR. The result views the file, or `storage` if it was compressed.
 Bytes unpack(const StoredEntry& entry, std::string& storage);
 

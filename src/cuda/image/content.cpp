@@ -5,6 +5,7 @@
 #include "cuda/arch/toolkits.h"
 #include "cuda/image/elf.h"
 #include "cuda/image/layout.h"
+#include "cuda/image/ptx_text.h"
 #include "cuda/image/tile_ir.h"
 
 namespace jitprobe::image {
@@ -13,12 +14,9 @@ namespace {
 // A cubin gives its toolkit as 128 for 12.8: in its ELF version, and from ABI 8 on in a note.
 int toolkit_of(const Elf& elf) {
   constexpr uint64_t place_in_note = 28;
-  uint32_t version = elf.header.e_version;
-  for (const ElfSection& section : elf.sections) {
-    if (section.name != ".note.nv.cuinfo") continue;
-    const Bytes note = content_of(elf, section);
-    if (note.holds(place_in_note, 2)) version = note.read<uint16_t>(place_in_note, "");
-  }
+  const Bytes note = section_named(elf, ".note.nv.cuinfo");
+  const uint32_t version =
+      note.holds(place_in_note, 2) ? note.read<uint16_t>(place_in_note, "") : elf.header.e_version;
   return version < 50 || version > 999 ? 0
                                        : static_cast<int>(version / 10 * 1000 + version % 10 * 10);
 }
@@ -29,22 +27,18 @@ int ptx_target_of(const Elf& elf) {
   constexpr uint64_t place_in_note = 26;
   if (elf.header.e_ident[EI_ABIVERSION] < first_abi_with_note)
     return static_cast<int>(elf.header.e_flags >> 16U & 0xFFU);
-  const auto section = std::ranges::find(elf.sections, ".note.nv.cuinfo", &ElfSection::name);
-  const Bytes note = section == elf.sections.end() ? Bytes() : content_of(elf, *section);
+  const Bytes note = section_named(elf, ".note.nv.cuinfo");
   return note.holds(place_in_note, 2) ? note.read<uint16_t>(place_in_note, "") : 0;
 }
 
 }  // namespace
 
 Content read_ptx(std::string_view text) {
-  constexpr std::string_view delimiters = " \t\r\n(){};,/";
   Content content;
   const std::string_view target = after(text, text.find("\n.target"));
   content.is_debug = contains(first(target, target.find('\n', 1)), "debug");
   bool names_kernel = false;
-  while (!(text = skip_blanks_and_comments(text)).empty()) {
-    const std::string_view token = first(text, std::max<size_t>(text.find_first_of(delimiters), 1));
-    text.remove_prefix(token.size());
+  for (std::string_view token; !(token = next_token(text)).empty();) {
     if (names_kernel) content.kernels.emplace_back(token);
     names_kernel = token == ".entry";
     content.has_code |= names_kernel || token == ".func" || token == ".global" || token == ".const";
@@ -67,18 +61,11 @@ Content read_cubin(Bytes bytes) {
     content.has_ptx_text |= holds_ptx_text(elf, section);
   }
   content.has_ptx_text &= content.has_code;
-  const auto table = std::ranges::find_if(
-      elf.sections, [](const ElfSection& section) { return section.header.sh_type == SHT_SYMTAB; });
-  if (table == elf.sections.end() || table->header.sh_link >= elf.sections.size()) return content;
-  const Bytes symbols = content_of(elf, *table);
-  const Bytes names = content_of(elf, elf.sections[table->header.sh_link]);
-  for (uint64_t at = 0; symbols.holds(at, sizeof(Elf64_Sym)); at += sizeof(Elf64_Sym)) {
-    const auto symbol = symbols.read<Elf64_Sym>(at, "");
+  for_each_symbol(elf, [&content](const Elf64_Sym& symbol, std::string_view name) {
     if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & kernel_flag) != 0 &&
-        symbol.st_shndx != SHN_UNDEF) {
-      content.kernels.emplace_back(names.name_at(symbol.st_name, "a kernel's name"));
-    }
-  }
+        symbol.st_shndx != SHN_UNDEF)
+      content.kernels.emplace_back(name);
+  });
   return content;
 }
 

@@ -21,6 +21,11 @@ struct Content {
 
 // Throws Error for an entry that is corrupt or obfuscated.
 Content read_content(const StoredEntry& entry);
+// An entry that cannot be read is taken to have some.
+inline bool may_have_code(const StoredEntry& entry) {
+  return entry.packing == Packing::unreadable || read_content(entry).has_code;
+}
+
 Content read_ptx(std::string_view text);
 Content read_cubin(Bytes bytes);
 

@@ -18,8 +18,7 @@ bool is_for_one_gpu(const Elf& cubin) {
   };
   constexpr uint8_t sized_format = 4;
   constexpr uint8_t specific_target_id = 9;
-  const auto section = std::ranges::find(cubin.sections, ".nv.compat", &ElfSection::name);
-  const Bytes list = section == cubin.sections.end() ? Bytes() : content_of(cubin, *section);
+  const Bytes list = section_named(cubin, ".nv.compat");
   for (uint64_t at = 0; list.holds(at, sizeof(Attribute)); at += sizeof(Attribute)) {
     const auto attribute = list.read<Attribute>(at, "");
     if (attribute.id == specific_target_id) return attribute.value == 1;

@@ -25,12 +25,9 @@ std::vector<ElfSection> read_sections(Bytes file, const Elf64_Ehdr& header) {
   if (names_index >= headers.size()) file.fail(header.e_shoff, "the section names are missing");
   const Bytes names =
       file.part(headers[names_index].sh_offset, headers[names_index].sh_size, "the section names");
-  std::vector<ElfSection> sections;
-  sections.reserve(headers.size());
-  for (const Elf64_Shdr& section : headers) {
-    sections.push_back({names.name_at(section.sh_name, "a section name"), section});
-  }
-  return sections;
+  return transformed(headers, [&names](const Elf64_Shdr& section) {
+    return ElfSection{names.name_at(section.sh_name, "a section name"), section};
+  });
 }
 
 }  // namespace
@@ -51,6 +48,22 @@ Elf parse_elf(Bytes file) {
 Bytes content_of(const Elf& elf, const ElfSection& section) {
   if (section.header.sh_type == SHT_NOBITS || section.header.sh_type == SHT_NULL) return {};
   return elf.file.part(section.header.sh_offset, section.header.sh_size, "a section");
+}
+
+Bytes section_named(const Elf& elf, std::string_view name) {
+  const auto section = std::ranges::find(elf.sections, name, &ElfSection::name);
+  return section == elf.sections.end() ? Bytes() : content_of(elf, *section);
+}
+
+void for_each_symbol(const Elf& elf,
+                     const std::function<void(const Elf64_Sym&, std::string_view)>& visit) {
+  const auto table = std::ranges::find_if(
+      elf.sections, [](const ElfSection& section) { return section.header.sh_type == SHT_SYMTAB; });
+  if (table == elf.sections.end() || table->header.sh_link >= elf.sections.size()) return;
+  const Bytes names = content_of(elf, elf.sections[table->header.sh_link]);
+  for_each_row<Elf64_Sym>(elf, *table, [&](const Elf64_Sym& symbol, uint64_t) {
+    visit(symbol, names.name_at(symbol.st_name, "a symbol's name"));
+  });
 }
 
 std::optional<uint64_t> offset_of_address(const Elf& elf, uint64_t address) {

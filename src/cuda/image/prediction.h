@@ -29,11 +29,7 @@ struct Prediction {
   size_t for_other_gpus = 0;
   std::map<Verdict, AffectedModules> affected;
 
-  Verdict verdict() const {
-    Verdict worst = Verdict::native;
-    for (const auto& [each, modules] : affected) worst = worse_of(worst, each);
-    return worst;
-  }
+  Verdict verdict() const { return affected.empty() ? Verdict::native : affected.rbegin()->first; }
 };
 
 struct ShippedPtx {

@@ -1,9 +1,29 @@
 #include "cuda/image/ptx_text.h"
 
+#include "cuda/image/layout.h"
 #include "support/pattern.h"
 #include "support/views.h"
 
 namespace jitprobe::image {
+
+std::string_view next_token(std::string_view& rest) {
+  rest = skip_blanks_and_comments(rest);
+  const size_t length =
+      rest.starts_with('"') ? rest.find('"', 1) + 1 : rest.find_first_of(" \t\r\n(){};,/\"");
+  const std::string_view token = first(rest, std::max<size_t>(length, 1));
+  rest.remove_prefix(token.size());
+  return token;
+}
+
+std::string_view function_name(std::string_view rest) {
+  int depth = 0;
+  for (std::string_view token; !(token = next_token(rest)).empty();) {
+    if (token == "(") ++depth;
+    if (depth == 0 && !token.starts_with('.')) return token;
+    if (token == ")") --depth;
+  }
+  return {};
+}
 
 bool holds_ptx_string(std::string_view file) {
   constexpr std::string_view mark = ".target sm_";

@@ -71,16 +71,8 @@ Verdict judge_image(std::span<const Entry> entries, std::span<const Entries> lin
     return select_entry(entries, host).verdict;
   Verdict worst = Verdict::native;
   for (const Entries& input : link_inputs)
-    worst = worse_of(worst, select_entry(input, host).verdict);
+    worst = std::max(worst, select_entry(input, host).verdict);
   return worst;
-}
-
-Verdict worse_of(Verdict a, Verdict b) {
-  for (const Verdict verdict :
-       {Verdict::no_image, Verdict::ptx_too_new, Verdict::jit_disabled, Verdict::jit}) {
-    if (a == verdict || b == verdict) return verdict;
-  }
-  return Verdict::native;
 }
 
 }  // namespace jitprobe::image

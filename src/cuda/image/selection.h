@@ -25,14 +25,12 @@ struct Host {
 // Later than all that exist, so only portable PTX and Tile IR run on it.
 inline constexpr Arch future_gpu{9990};
 
+// From the least harm to the most.
 enum class Verdict : uint8_t { native, jit, jit_disabled, ptx_too_new, no_image };
 
 constexpr bool fails_to_load(Verdict verdict) {
   return verdict != Verdict::native && verdict != Verdict::jit;
 }
-
-// The one that does more harm.
-Verdict worse_of(Verdict a, Verdict b);
 
 struct EntryChoice {
   Verdict verdict = Verdict::no_image;

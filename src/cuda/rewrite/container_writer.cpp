@@ -79,9 +79,8 @@ Pieces cubin_entry(std::string cubin, cuda::Arch target, const StoredEntry& sour
   constexpr int first_finalisable = 100;
   if (target.number >= first_finalisable) {
     header.flags |= EntryHeader::finalisable_flag;
-    const auto section = std::ranges::find(elf.sections, ".nv.compat", &image::ElfSection::name);
-    if (section != elf.sections.end())
-      add_options(header, extension, content_of(elf, *section).text());
+    if (const Bytes suited = section_named(elf, ".nv.compat"); suited.size() != 0)
+      add_options(header, extension, suited.text());
   }
   return assemble_entry(header, extension, Pieces().add(std::move(cubin)));
 }

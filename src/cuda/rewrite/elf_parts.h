@@ -6,7 +6,6 @@
 #include "cuda/image/device_code.h"
 #include "cuda/image/elf.h"
 #include "cuda/rewrite/pieces.h"
-#include "support/lists.h"
 
 namespace jitprobe::rewrite {
 
@@ -14,14 +13,6 @@ inline constexpr uint64_t container_alignment = 8;
 
 // By the index of their section, in the order of the file. Section 0 stands for none.
 std::map<size_t, image::Modules> modules_by_section(const image::Elf& elf);
-
-// Calls `visit(row, its offset in the file)` for each row of a table.
-template <class Row>
-void for_each_row(const image::Elf& elf, const image::ElfSection& section, const auto& visit) {
-  const Bytes table = content_of(elf, section);
-  for (uint64_t at = 0; table.holds(at, sizeof(Row)); at += sizeof(Row))
-    visit(table.read<Row>(at, ""), table.file_offset() + at);
-}
 
 template <class Row>
 Pieces table_of(const std::vector<Row>& rows) {

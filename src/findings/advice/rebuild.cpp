@@ -81,7 +81,7 @@ std::vector<Arch> with_suffixes_of(const image::Entries& entries, std::vector<Ar
     // The suffix comes from the entry that this GPU would use, or else from the least narrow one.
     const auto picked = image::select_entry(entries, {.gpu = gpu}).entry;
     const auto plainest = std::ranges::min_element(
-        entries, {}, [](const image::Entry& entry) { return entry.arch.narrowness(); });
+        entries, {}, [](const image::Entry& entry) { return entry.arch.suffix; });
     if (plainest == entries.end() || gpu.number < first_with_specific) continue;
     gpu.suffix = (picked ? entries[*picked] : *plainest).arch.suffix;
     if (gpu.suffix == Suffix::family && gpu.number < first_with_family)

@@ -68,7 +68,7 @@ TEST(EntryChoice, ThePickFitsIgnoresOrderAndIsNeverHurtByAnotherEntry) {
     std::ranges::shuffle(entries, random);
     ASSERT_EQ(entries[select_entry(entries, host).entry.value()], pick) << round;
     std::ranges::copy(random_entries(random), std::back_inserter(entries));
-    ASSERT_EQ(worse_of(select_entry(entries, host).verdict, selection.verdict), selection.verdict);
+    ASSERT_EQ(std::max(select_entry(entries, host).verdict, selection.verdict), selection.verdict);
   }
 }
 

@@ -16,11 +16,6 @@ using image::CodeKind;
 using image::Module;
 using image::StoredEntry;
 
-const StoredEntry* picked_entry(const Module& module, cuda::Arch gpu) {
-  const auto picked = image::select_entry(entries_of(module.container), {gpu}).entry;
-  return picked ? &module.container.entries[*picked] : nullptr;
-}
-
 std::vector<std::string> kernels_of(const Module& module) {
   for (const StoredEntry& stored : module.container.entries) {
     if (stored.packing != image::Packing::unreadable && stored.entry.kind != CodeKind::lto_ir)
@@ -128,11 +123,11 @@ class Planner {
     std::set<size_t> wanted;
     uint64_t tile_modules = 0;
     for (size_t index = 0; index < modules_.size(); ++index) {
-      const StoredEntry* picked = picked_entry(modules_[index], gpu);
+      const StoredEntry* picked = picked_entry(modules_[index].container, {gpu});
       if (picked == nullptr || picked->entry.kind == CodeKind::cubin) continue;
       if (!has_kind(modules_[index], CodeKind::tile_ir)) {
         wanted.insert(index);
-      } else if (picked->packing == image::Packing::unreadable || read_content(*picked).has_code) {
+      } else if (may_have_code(*picked)) {
         ++tile_modules;
       }
     }
@@ -144,7 +139,7 @@ class Planner {
     if (!wanted.empty() && !request_.drops_ptx) leave_out_spare_ptx(gpu, wanted);
     for (const size_t index : wanted) {
       if (can_compile(modules_[index])) {
-        add(compile_step(index, gpu, *picked_entry(modules_[index], gpu)));
+        add(compile_step(index, gpu, *picked_entry(modules_[index].container, {gpu})));
         continue;
       }
       inputs_.left.push_back(
@@ -180,7 +175,7 @@ class Planner {
   void keep_sources_of(size_t module) {
     if (added_[module].empty()) return;
     for (const cuda::Arch gpu : protected_gpus_) {
-      const StoredEntry* own = picked_entry(modules_[module], gpu);
+      const StoredEntry* own = picked_entry(modules_[module].container, {gpu});
       if (own != nullptr && source_of(pick_now(module, gpu)) != Source{own})
         add_for_shadowed(compile_step(module, gpu, *own), own->entry.arch.number);
     }
@@ -241,8 +236,8 @@ class Planner {
     if (!can_be_changed(modules_[*link])) return;
     // A GPU that the link has nothing for has the driver link the inputs, until a new cubin fits.
     for (const cuda::Arch gpu : protected_gpus_) {
-      auto step =
-          picked_entry(modules_[*link], gpu) == nullptr ? link_step(*link, gpu) : std::nullopt;
+      auto step = picked_entry(modules_[*link].container, {gpu}) == nullptr ? link_step(*link, gpu)
+                                                                            : std::nullopt;
       if (!step) continue;
       const auto picked = pick_now(*link, gpu);
       if (std::ranges::binary_search(gpus, gpu)) {
@@ -271,7 +266,7 @@ class Planner {
         step.same_as = &cubin;
         add(std::move(step));
       } else if (!leaves_some) {
-        leaves_some = cubin.packing == image::Packing::unreadable || read_content(cubin).has_code;
+        leaves_some = may_have_code(cubin);
       }
     }
     if (!leaves_some) return;
