@@ -114,7 +114,7 @@ std::optional<bool> is_driver_compiling(const trace::Trace& trace, const Attachm
 
 }  // namespace
 
-Attachment attach_to(int pid, Nanos duration, std::vector<cuda::Arch> gpus) {
+Attachment attach_to(int pid, Nanos duration, std::set<cuda::Arch> gpus) {
   if (!os::is_running(pid)) throw Error(format("no process with pid {} is running", pid));
   if (!os::is_proc_of_own_namespace())
     throw Error("/proc belongs to another pid namespace, so its pids name other processes");
@@ -132,12 +132,8 @@ Attachment attach_to(int pid, Nanos duration, std::vector<cuda::Arch> gpus) {
   attachment.has_driver = std::ranges::any_of(
       files, [](const std::string& file) { return base_name(file).starts_with("libcuda.so"); });
   attachment.is_compiling = is_driver_compiling(trace, attachment, files);
-  if (attachment.gpus.empty() && attachment.has_driver) {
-    for (const driver::Gpu& gpu : driver::query_machine().gpus) attachment.gpus.push_back(gpu.arch);
-  }
-  std::ranges::sort(attachment.gpus);
-  attachment.gpus.erase(std::unique(attachment.gpus.begin(), attachment.gpus.end()),
-                        attachment.gpus.end());
+  if (attachment.gpus.empty() && attachment.has_driver)
+    attachment.gpus = driver::query_machine().architectures();
   const std::vector<std::string_view> variables(attachment.variables.begin(),
                                                 attachment.variables.end());
   if (!attachment.gpus.empty()) add_files_needing_jit(attachment, files, variables);

@@ -14,14 +14,14 @@ struct Attachment {
   std::string refusal;  // Why the kernel keeps the process from view, and what would allow it.
   bool has_driver = false;
   std::optional<bool> is_compiling;
-  std::vector<cuda::Arch> gpus;
+  std::set<cuda::Arch> gpus;
   std::vector<std::string> files_needing_jit;
   std::vector<std::string> unread_files;
   std::vector<std::string> variables;  // NAME=VALUE.
 };
 
 // Throws Error if there is no such process.
-Attachment attach_to(int pid, Nanos duration, std::vector<cuda::Arch> gpus);
+Attachment attach_to(int pid, Nanos duration, std::set<cuda::Arch> gpus);
 
 render::Document to_document(const Attachment& attachment);
 std::string to_json(const Attachment& attachment);

@@ -16,9 +16,7 @@ struct Options {
     flags.option("--duration", "DURATION", "Watch it for this long; by default 3s",
                  [&](const std::string& text) { duration = parse_duration(text); });
     flags.option("--gpu", "GPU,...", "Judge its files for these GPUs; by default this machine's",
-                 [&](const std::string& list) {
-                   for (const cuda::Arch gpu : cuda::parse_gpu_list(list)) gpus.push_back(gpu);
-                 });
+                 [&](const std::string& list) { gpus.merge(cuda::parse_gpu_list(list)); });
     outputs.add_flags(flags);
   }
 
@@ -36,7 +34,7 @@ struct Options {
 
   Arguments operands;
   Nanos duration = std::chrono::seconds(3);
-  std::vector<cuda::Arch> gpus;
+  std::set<cuda::Arch> gpus;
   Outputs outputs{os::standard_output};
 };
 

@@ -23,7 +23,7 @@ std::string to_json(const Attachment& attachment) {
       diagnosis.last_activity ? report::activity_json(*diagnosis.last_activity) : Json();
   document["driver_loaded"] = attachment.refusal.empty() ? Json(attachment.has_driver) : Json();
   document["driver_compiling"] = or_null(attachment.is_compiling);
-  document["gpus"] = json_list(attachment.gpus, [](cuda::Arch gpu) { return cuda::sm_name(gpu); });
+  document["gpus"] = cuda::sm_names(attachment.gpus);
   document["files_needing_jit"] = attachment.gpus.empty() || !attachment.refusal.empty()
                                       ? Json()
                                       : Json(attachment.files_needing_jit);

@@ -8,7 +8,6 @@
 #include "commands/bake/report.h"
 #include "commands/bake/staging.h"
 #include "commands/common/outputs.h"
-#include "commands/common/progress_bar.h"
 #include "cuda/arch/gpus.h"
 #include "cuda/driver/machine.h"
 #include "os/machine.h"
@@ -65,8 +64,7 @@ BakeResult bake(const Request& request, Outputs& outputs) {
   if (result.toolkit) {
     result.raises_driver = raises_driver(*result.toolkit, steps);
     ProgressBar bar(outputs.is_quiet());
-    compile_steps(steps, *result.toolkit, request, signals,
-                  [&bar](double done, const std::string& label) { bar.show(done, label); });
+    compile_steps(steps, *result.toolkit, request, signals, bar);
   }
   result.files = write_outputs(inputs, steps, request, signals);
   if (result.files.empty() && inputs.left.empty())
@@ -131,10 +129,9 @@ struct Options {
     }
     request.paths.assign(paths.begin(), paths.end());
     request.is_output_a_folder = true;
-    std::vector<binaries::FileProblem> left;
-    left.reserve(problems.size());
-    for (const auto& [path, message] : problems) left.push_back({path, message});
-    return left;
+    return transformed(problems, [](auto& each) {
+      return binaries::FileProblem{each.first, each.second};
+    });
   }
 
   int execute() {
@@ -144,9 +141,7 @@ struct Options {
       throw Error("bake needs either -o PATH or --in-place");
     const auto left_by_trace =
         trace_path.empty() ? std::vector<binaries::FileProblem>() : take_trace();
-    if (gpus.empty()) {
-      for (const driver::Gpu& gpu : driver::query_machine().gpus) gpus.insert(gpu.arch);
-    }
+    if (gpus.empty()) gpus = driver::query_machine().architectures();
     if (gpus.empty()) throw Error("this machine has no GPU to bake for; name one with --gpu");
     request.gpus.assign(gpus.begin(), gpus.end());
     Arguments protected_paths = request.paths;

@@ -79,30 +79,30 @@ void split_largest(std::vector<Task>& tasks, size_t jobs) {
 
 class Compiler {
  public:
-  Compiler(const Toolkit& toolkit, const Request& request, os::Signals& signals,
-           const ProgressListener& on_progress)
-      : toolkit_(toolkit), request_(request), signals_(signals), on_progress_(on_progress) {}
+  Compiler(const Toolkit& toolkit, const Request& request, os::Signals& signals, ProgressBar& bar)
+      : toolkit_(toolkit), request_(request), signals_(signals), bar_(bar) {}
 
   void run(Steps& all, bool links) {
     std::vector<Step*> steps;
     std::vector<Task> tasks;
-    double total = 0;
+    uint64_t total = 0;
     for (Step& step : all) {
       if ((step.ptx == nullptr) != links) continue;
       steps.push_back(&step);
       tasks.push_back(links ? link_task(step, toolkit_) : compile_task(step, toolkit_));
-      total += static_cast<double>(tasks.back().ptx_bytes + 1);
+      total += tasks.back().ptx_bytes + 1;
     }
     if (request_.splits) split_largest(tasks, request_.limits.jobs);
     size_t count = 0;
-    double done = 0;
+    uint64_t done = 0;
     const auto show = [&] {
-      on_progress_(done / total, format("{} {} of {}", links ? "linked" : "compiled", count,
-                                        counted(tasks.size(), "module")));
+      bar_.show(done, total,
+                format("{} {} of {}", links ? "linked" : "compiled", count,
+                       counted(tasks.size(), "module")));
     };
     if (!tasks.empty()) show();
     const Task* failed = run_tasks(tasks, request_.limits, signals_, [&](const Task& task) {
-      done += static_cast<double>(task.ptx_bytes + 1);
+      done += task.ptx_bytes + 1;
       ++count;
       show();
     });
@@ -138,8 +138,7 @@ class Compiler {
     limits.time = std::min<Nanos>(limits.time, std::chrono::minutes(1));
     size_t count = 0;
     const Task* slow = run_tasks(tasks, limits, signals_, [&](const Task& /*ended*/) {
-      on_progress_(static_cast<double>(++count) / static_cast<double>(tasks.size()),
-                   "timed out; looking for the slow kernel");
+      bar_.show(++count, tasks.size(), "timed out; looking for the slow kernel");
     });
     if (slow == nullptr || slow->status != Task::Status::timed_out)
       slow = &*std::ranges::max_element(tasks, {}, &Task::time);
@@ -152,15 +151,14 @@ class Compiler {
   const Toolkit& toolkit_;
   const Request& request_;
   os::Signals& signals_;
-  const ProgressListener& on_progress_;
+  ProgressBar& bar_;
 };
 
 }  // namespace
 
 void compile_steps(Steps& steps, const Toolkit& toolkit, const Request& request,
-                   os::Signals& signals, const ProgressListener& on_progress) {
-  for (const bool links : {false, true})
-    Compiler(toolkit, request, signals, on_progress).run(steps, links);
+                   os::Signals& signals, ProgressBar& bar) {
+  for (const bool links : {false, true}) Compiler(toolkit, request, signals, bar).run(steps, links);
 }
 
 std::string suggest_split(const Steps& steps, const Request& request) {

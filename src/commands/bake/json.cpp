@@ -1,6 +1,6 @@
-#include "render/json.h"
 
 #include "commands/bake/report.h"
+#include "commands/common/machine_json.h"
 #include "cuda/arch/names.h"
 
 namespace jitprobe::commands::bake {
@@ -37,9 +37,7 @@ std::string to_json(const BakeResult& result) {
   document["seconds"] = to_seconds(result.time);
   document["toolkit"] = result.toolkit ? toolkit_json(*result.toolkit) : Json();
   document["files"] = json_list(result.files, file_json);
-  document["left"] = json_list(result.left, [](const binaries::FileProblem& problem) {
-    return Json{{"path", problem.path}, {"message", problem.message}};
-  });
+  document["left"] = json_list(result.left, problem_json);
   document["warnings"] = warnings_of(result);
   document["notes"] = result.notes;
   return dump(document);

@@ -5,6 +5,7 @@
 #include "commands/common/flags.h"
 #include "commands/common/outputs.h"
 #include "cuda/binaries/walk.h"
+#include "cuda/cache/entry.h"
 #include "cuda/cache/location.h"
 #include "jitprobe/contract.h"
 #include "os/descriptor.h"
@@ -16,16 +17,6 @@
 
 namespace jitprobe::commands::list_cache {
 namespace {
-
-void add_ptx(const binaries::Binary& binary, PtxOwners& owners) {
-  std::string storage;
-  for (const image::Module& module : binary.modules) {
-    for (const image::StoredEntry& stored : module.container.entries) {
-      if (stored.entry.kind == image::CodeKind::ptx && stored.packing != image::Packing::unreadable)
-        owners.add(image::unpack(stored, storage).text(), binary.path);
-    }
-  }
-}
 
 void check_readable(const cache::Location& place, bool was_named) {
   if (place.folder.empty()) throw Error("there is no cache. " + place.problem);
@@ -53,8 +44,10 @@ struct Options {
     os::note_input(listing.place.folder);
     PtxOwners owners;
     const binaries::Walk walk = binaries::walk_binaries(
-        paths, {.with_libraries = true},
-        [&owners](const binaries::Binary& binary) { add_ptx(binary, owners); });
+        paths, {.with_libraries = true}, [&owners](const binaries::Binary& binary) {
+          for (const size_t hash : cache::ptx_hashes_of(binary.modules))
+            owners[hash].push_back(binary.path);
+        });
     listing.entries = read_entries(listing.place.folder, owners);
     if (listing.place.is_disabled)
       listing.notes.emplace_back(

@@ -20,20 +20,12 @@ void read_entry(ListedEntry& listed, const PtxOwners& owners) {
   listed.target = entry->target;
   listed.build = cache::describe_build(entry->build);
   listed.kernels = cache::kernels_of(*entry);
-  if (listed.holds_ptx) listed.owners = owners.find(entry->ptx);
+  if (!listed.holds_ptx || owners.empty()) return;
+  if (const auto found = owners.find(cache::hash_of_ptx(entry->ptx)); found != owners.end())
+    listed.owners = found->second;
 }
 
 }  // namespace
-
-void PtxOwners::add(std::string_view ptx, const std::string& path) {
-  std::vector<std::string>& paths = by_hash_[cache::hash_of_ptx(ptx)];
-  if (paths.empty() || paths.back() != path) paths.push_back(path);
-}
-
-std::vector<std::string> PtxOwners::find(std::string_view ptx) const {
-  const auto found = by_hash_.empty() ? by_hash_.end() : by_hash_.find(cache::hash_of_ptx(ptx));
-  return found == by_hash_.end() ? std::vector<std::string>() : found->second;
-}
 
 std::vector<ListedEntry> read_entries(const std::string& folder, const PtxOwners& owners) {
   const Nanos present = os::wall_time();

@@ -29,15 +29,8 @@ struct Listing {
   std::vector<std::string> notes;
 };
 
-// The files that hold each PTX text.
-class PtxOwners {
- public:
-  void add(std::string_view ptx, const std::string& path);
-  std::vector<std::string> find(std::string_view ptx) const;
-
- private:
-  std::unordered_map<size_t, std::vector<std::string>> by_hash_;
-};
+// The files that hold each PTX text, by its hash.
+using PtxOwners = std::unordered_map<size_t, std::vector<std::string>>;
 
 // Only reads.
 std::vector<ListedEntry> read_entries(const std::string& folder, const PtxOwners& owners);

@@ -29,6 +29,12 @@ void Gate::add_budget(Flags& flags) {
                [this](const std::string& text) { budget_ = parse_duration(text); });
 }
 
+Gate Gate::only(analysis::FindingId id) const {
+  Gate narrow;
+  if (fail_on_.contains(id)) narrow.fail_on_ = {id};
+  return narrow;
+}
+
 bool Gate::trips(const analysis::Findings& findings) const {
   bool tripped = false;
   for (const analysis::Finding& finding : findings) {

@@ -20,6 +20,9 @@ class Gate {
   bool trips(Nanos startup) const;
 
   const std::set<analysis::FindingId>& ids() const { return fail_on_; }
+  // The gate that asks about this finding alone, if this one asks about it at all.
+  Gate only(analysis::FindingId id) const;
+
   bool has_budget() const { return budget_.has_value(); }
   bool is_set() const { return !fail_on_.empty() || budget_; }
 

@@ -16,6 +16,10 @@ Json cache_json(const cache::Location& place) {
           {"disabled", place.is_disabled}};
 }
 
+Json problem_json(const binaries::FileProblem& problem) {
+  return {{"path", problem.path}, {"message", problem.message}};
+}
+
 Json gpu_json(const driver::Gpu& gpu) {
   return {{"name", gpu.name}, {"arch", cuda::sm_name(gpu.arch)}};
 }

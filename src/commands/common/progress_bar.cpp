@@ -8,17 +8,15 @@
 
 namespace jitprobe::commands {
 
-ProgressBar::ProgressBar(bool is_quiet) : is_quiet_(is_quiet) {}
-
 ProgressBar::~ProgressBar() {
   if (is_drawn_) os::write_all(os::standard_error, "\r\x1b[K");
 }
 
-void ProgressBar::show(double done, std::string_view label) {
+void ProgressBar::show(uint64_t done, uint64_t total, std::string_view label) {
   constexpr size_t width = 24;
   if (is_quiet_) return;
   if (os::is_in_foreground(os::standard_error)) {
-    const auto filled = static_cast<size_t>(std::clamp(done, 0.0, 1.0) * width);
+    const size_t filled = total == 0 ? 0 : std::min(done, total) * width / total;
     os::write_all(os::standard_error,
                   format("\r\x1b[K[{:<{}}] {}", std::string(filled, '#'), width, printable(label)));
     is_drawn_ = true;

@@ -10,13 +10,12 @@ namespace jitprobe::commands {
 // One redrawn line on a terminal, which is erased at the end. In a log, a line now and then.
 class ProgressBar {
  public:
-  explicit ProgressBar(bool is_quiet);
+  explicit ProgressBar(bool is_quiet) : is_quiet_(is_quiet) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  // `done` runs from 0 to 1.
-  void show(double done, std::string_view label);
+  void show(uint64_t done, uint64_t total, std::string_view label);
 
  private:
   bool is_quiet_;

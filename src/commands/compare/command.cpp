@@ -27,11 +27,6 @@ struct Choice {
 
 std::vector<Variant> choose_variants(Choice choice, Schedule& schedule) {
   std::vector<Variant> variants = standard_variants();
-  for (Variant& variant : framework_variants()) {
-    // These names were once free for --variant.
-    if (std::ranges::count(choice.extra, variant.name, &Variant::name) == 0)
-      variants.push_back(std::move(variant));
-  }
   if (schedule.tries_fixes && std::ranges::count(choice.only, variant_name::as_is) == 0)
     choice.only.emplace_back(variant_name::as_is);
   schedule.drops_needless_variants = choice.only.empty();
@@ -89,9 +84,7 @@ struct Options {
                schedule.tries_fixes);
     flags.option("--runs", "N",
                  "Runs of each variant; by default 2 to 20, until the result is clear",
-                 [&](const std::string& text) {
-                   schedule.runs = static_cast<int>(parse_count(text, 1000));
-                 });
+                 [&](const std::string& text) { schedule.runs = parse_count(text, 1000); });
     flags.option("--timeout", "DURATION",
                  "Give a variant up when one run takes this long; by default 5m",
                  [&](const std::string& text) { plan.timeout = parse_duration(text); });

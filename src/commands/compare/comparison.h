@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/compare/variants.h"
+#include "cuda/cache/location.h"
 #include "findings/diagnosis.h"
 #include "support/host.h"
 #include "support/lists.h"
@@ -37,29 +38,20 @@ struct VariantResult {
   const analysis::Diagnosis& typical_run() const;
 };
 
-// The cache that the program uses without `compare`, which a private copy says nothing about.
-struct UsersCache {
-  std::string folder;   // Empty if the variables give none.
-  std::string problem;  // Why it cannot be written.
-  bool is_on_network = false;
-};
-
-enum class Answer : uint8_t { unknown, yes, no };
-
 struct Comparison {
   std::vector<std::string> command;
-  UsersCache users_cache;
+  cache::Location users_cache;  // What the program uses without `compare`.
   std::vector<VariantResult> variants;
   bool is_recorded = !on_windows;  // If not, the runs have only their total time.
   bool interrupted = false;
   bool tried_fixes = false;
 
-  Answer depends_on_jit{};
+  std::optional<bool> depends_on_jit;
   std::vector<std::string> jit_owners;
   std::optional<Nanos> cache_saves;  // Zero if the difference is within the noise.
   std::optional<Nanos> all_caches_save;
   std::vector<std::string> helpful_commands;  // Those of the fixes that saved time.
-  Answer survives_future_gpu{};
+  std::optional<bool> survives_future_gpu;
   std::vector<std::string> verdict;
   analysis::Findings findings;
 

@@ -19,9 +19,8 @@ namespace {
 using namespace std::chrono_literals;
 using Status = VariantResult::Status;
 
-constexpr int fewest_default_runs = fewest_runs_to_rank;
 // Enough to find a small difference.
-constexpr int most_default_runs = 20;
+constexpr size_t most_default_runs = 20;
 constexpr Nanos default_time = 2min;
 
 std::string last_line_of(const std::string& path) {
@@ -108,21 +107,20 @@ void adapt_variants(const Schedule& schedule, const analysis::Diagnosis& first_r
 
 int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
                     Comparison& comparison) {
-  const cache::Location users = cache::find_location(plan.environment.views());
-  comparison.users_cache = {users.folder, users.problem, users.is_on_network};
+  comparison.users_cache = cache::find_location(plan.environment.views());
   ProgressBar bar(schedule.is_quiet);
   VariantRunner runner(plan, comparison.users_cache.folder);
-  const auto run = [&](VariantResult& result, double done, std::string_view label) {
+  const auto run = [&](VariantResult& result, size_t done, size_t total, std::string_view label) {
     if (runner.interruption() != 0 ||
         (result.status != Status::not_run && result.status != Status::ok))
       return;
-    bar.show(done, format("{}: {}", label, result.variant.name));
+    bar.show(done, total, format("{}: {}", label, result.variant.name));
     runner.run(result);
   };
 
   // A run that is not counted fills the warm cache, and brings the program's files into memory.
   const auto warm_up = [&](VariantResult& result) {
-    run(result, 0, "warming up");
+    run(result, 0, 1, "warming up");
     analysis::Diagnosis diagnosis =
         result.runs.empty() ? analysis::Diagnosis() : result.runs.front();
     if (result.status == Status::ok) result = {result.variant};
@@ -147,13 +145,11 @@ int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
   // Interleaved and shuffled, so that neither drift nor a neighbour looks like a difference.
   std::mt19937 random(std::random_device{}());
   const Nanos start = os::now();
-  const int most = schedule.runs.value_or(most_default_runs);
-  for (int round = 0; round < most && !order.empty(); ++round) {
-    if (!schedule.runs && round >= fewest_default_runs && os::now() - start > default_time) break;
+  const size_t most = schedule.runs.value_or(most_default_runs);
+  for (size_t round = 0; round < most && !order.empty(); ++round) {
+    if (!schedule.runs && round >= fewest_runs_to_rank && os::now() - start > default_time) break;
     for (size_t i = 0; i < order.size(); ++i) {
-      const double done =
-          (round + static_cast<double>(i) / static_cast<double>(order.size())) / most;
-      run(*order[i], done,
+      run(*order[i], round * order.size() + i, most * order.size(),
           format("round {} of {}{}", round + 1, schedule.runs ? "" : "at most ", most));
     }
     if (!schedule.runs)

@@ -7,7 +7,7 @@
 namespace jitprobe::commands::compare {
 
 struct Schedule {
-  std::optional<int> runs;  // By default, until the result is clear or a couple of minutes pass.
+  std::optional<size_t> runs;  // By default, until the result is clear or a couple of minutes pass.
   bool tries_fixes = false;
   bool drops_needless_variants = false;  // Those about frameworks, for a program without Python.
   bool is_quiet = false;

@@ -8,10 +8,6 @@ namespace {
 using namespace render;
 using namespace analysis;
 
-Json answer_json(Answer answer) {
-  return answer == Answer::unknown ? Json() : Json(answer == Answer::yes);
-}
-
 Json seconds_json(std::optional<Nanos> time) { return time ? Json(to_seconds(*time)) : Json(); }
 
 Json variant_json(const VariantResult& result, const Comparison& comparison) {
@@ -59,12 +55,12 @@ std::string to_json(const Comparison& comparison) {
   document["variants"] = json_list(comparison.variants, [&](const VariantResult& result) {
     return variant_json(result, comparison);
   });
-  document["depends_on_jit"] = answer_json(comparison.depends_on_jit);
+  document["depends_on_jit"] = or_null(comparison.depends_on_jit);
   document["jit_owners"] = comparison.jit_owners;
   document["cache_saves_seconds"] = seconds_json(comparison.cache_saves);
   document["all_caches_save_seconds"] = seconds_json(comparison.all_caches_save);
   document["helpful_commands"] = comparison.helpful_commands;
-  document["survives_future_gpu"] = answer_json(comparison.survives_future_gpu);
+  document["survives_future_gpu"] = or_null(comparison.survives_future_gpu);
   document["verdict"] = comparison.verdict;
   document["findings"] = findings_json(comparison.findings);
   return dump(document);

@@ -23,6 +23,22 @@ Variant experiment(std::string_view name, Variant::Cache cache, std::string_view
   return variant;
 }
 
+// One that also covers the frameworks' caches and Python's bytecode.
+Variant with_all_caches(Variant variant) {
+  variant.variables.emplace(variable::no_bytecode, std::nullopt);
+  variant.folder_variables.emplace_back(variable::bytecode_folder);
+  for (const Framework& framework : frameworks()) {
+    if (framework.cache.variable.empty()) continue;
+    variant.folder_variables.emplace_back(framework.cache.variable);
+    for (const Framework::Switch& off : framework.cache.switches)
+      variant.variables.emplace(off.variable, std::nullopt);
+    std::string_view value = framework.cache.extra_setting;
+    const std::string_view name = next_field(value, '=');
+    if (!name.empty()) variant.variables.emplace(name, value);
+  }
+  return variant;
+}
+
 }  // namespace
 
 std::vector<Variant> standard_variants() {
@@ -33,26 +49,9 @@ std::vector<Variant> standard_variants() {
           experiment(variant_name::warm, Cache::warm),
           experiment(variant_name::cache_disabled, Cache::empty, variable::cache_disable),
           experiment(variant_name::jit_disabled, Cache::empty, variable::disable_ptx_jit),
-          experiment(variant_name::forced_jit, Cache::empty, variable::force_ptx_jit)};
-}
-
-std::vector<Variant> framework_variants() {
-  std::vector<Variant> variants{experiment(variant_name::all_cold, Variant::Cache::empty),
-                                experiment(variant_name::all_warm, Variant::Cache::warm)};
-  for (Variant& variant : variants) {
-    variant.variables.emplace(variable::no_bytecode, std::nullopt);
-    variant.folder_variables.emplace_back(variable::bytecode_folder);
-    for (const Framework& framework : frameworks()) {
-      if (framework.cache.variable.empty()) continue;
-      variant.folder_variables.emplace_back(framework.cache.variable);
-      for (const Framework::Switch& off : framework.cache.switches)
-        variant.variables.emplace(off.variable, std::nullopt);
-      std::string_view value = framework.cache.extra_setting;
-      const std::string_view name = next_field(value, '=');
-      if (!name.empty()) variant.variables.emplace(name, value);
-    }
-  }
-  return variants;
+          experiment(variant_name::forced_jit, Cache::empty, variable::force_ptx_jit),
+          with_all_caches(experiment(variant_name::all_cold, Cache::empty)),
+          with_all_caches(experiment(variant_name::all_warm, Cache::warm))};
 }
 
 std::vector<Variant> fix_variants(const analysis::Findings& findings) {

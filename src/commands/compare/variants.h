@@ -40,9 +40,6 @@ inline constexpr std::string_view debugger = "debugger";
 
 std::vector<Variant> standard_variants();
 
-// all-cold and all-warm, which also cover the frameworks' caches and Python's bytecode.
-std::vector<Variant> framework_variants();
-
 // One for each finding whose fix is only variables.
 std::vector<Variant> fix_variants(const analysis::Findings& findings);
 

@@ -18,7 +18,7 @@ std::string judge_cache(Comparison& comparison) {
   comparison.cache_saves = extra_time(*cold, warm);
   if (!comparison.cache_saves)
     return "What the cache saves is unknown, since a cold or a warm start did not finish.";
-  if (comparison.depends_on_jit == Answer::yes && *comparison.cache_saves <= Nanos{} &&
+  if (comparison.depends_on_jit == true && *comparison.cache_saves <= Nanos{} &&
       cold->runs.size() < fewest_runs_to_rank) {
     comparison.cache_saves.reset();
     return format(
@@ -26,7 +26,7 @@ std::string judge_cache(Comparison& comparison) {
         fewest_runs_to_rank);
   }
   // Without JIT the cache is not used, so a difference can only be chance.
-  if (comparison.depends_on_jit == Answer::no || *comparison.cache_saves <= Nanos{}) {
+  if (comparison.depends_on_jit == false || *comparison.cache_saves <= Nanos{}) {
     comparison.cache_saves = Nanos{};
     return "The cache saves nothing that these runs can tell from noise.";
   }
@@ -37,9 +37,7 @@ std::string judge_cache(Comparison& comparison) {
 std::string judge_all_caches(Comparison& comparison) {
   const VariantResult* cold = comparison.find(name::all_cold);
   const VariantResult* warm = comparison.find(name::all_warm);
-  if (cold == nullptr || warm == nullptr || !cold->variant.is_standard ||
-      !warm->variant.is_standard)
-    return "";
+  if (cold == nullptr || warm == nullptr) return "";
   comparison.all_caches_save = extra_time(*cold, warm);
   if (!comparison.all_caches_save)
     return "What all caches save is unknown, since all-cold or all-warm did not finish.";
@@ -69,8 +67,8 @@ void judge_fixes(Comparison& comparison) {
 }
 
 void add_users_cache(Comparison& comparison) {
-  const UsersCache& cache = comparison.users_cache;
-  if (comparison.depends_on_jit != Answer::yes) return;
+  const cache::Location& cache = comparison.users_cache;
+  if (comparison.depends_on_jit != true) return;
   if (cache.is_on_network) {
     comparison.verdict.push_back(
         format("Your own cache, {}, is on a network file system, so it may be slower than the "

@@ -102,8 +102,8 @@ Document to_document(const MachineState& machine) {
   add("Persistence", describe_persistence(machine.managed_gpus));
   add("Cache", describe_cache(machine.cache));
   add("JIT compiler", describe(machine.jit_compiler));
-  add("CUPTI", machine.cupti.path.empty() ? "not found; the loader source records without it"
-                                          : machine.cupti.path);
+  add("CUPTI",
+      machine.cupti.empty() ? "not found; the loader source records without it" : machine.cupti);
   std::string summary = machine.findings.empty()
                             ? "Nothing here stands in the way of a fast start."
                             : format("CUDA works here, with {} to look at.",

@@ -33,11 +33,11 @@ Component find_jit_compiler(const MachineState& machine) {
                         : Component{copies.front()};
 }
 
-Component look_for_cupti(const os::Environment& environment) {
+std::string look_for_cupti(const os::Environment& environment) {
   try {
-    return {driver::find_cupti(environment)};
-  } catch (const Error& error) {
-    return {"", error.what()};
+    return driver::find_cupti(environment);
+  } catch (const Error&) {
+    return "";
   }
 }
 

@@ -25,7 +25,7 @@ struct MachineState {
   std::vector<std::string> drivers;
   cache::Location cache;
   Component jit_compiler;
-  Component cupti;
+  std::string cupti;                   // Empty if it is not there.
   std::vector<std::string> variables;  // NAME=VALUE.
   analysis::Findings findings;
 

@@ -59,17 +59,12 @@ Fleet choose_fleet(const Request& request) {
   Fleet fleet{.driver = request.driver};
   if (gpus.empty()) {
     const driver::Machine machine = driver::query_machine();
-    for (const driver::Gpu& gpu : machine.gpus) gpus.insert(gpu.arch);
+    gpus = machine.architectures();
     if (!fleet.driver && !gpus.empty())
       fleet.driver = cuda::release_of_cuda_version(machine.cuda_version);
   }
   fleet.gpus = gpus.empty() ? cuda::current_gpus() : std::vector(gpus.begin(), gpus.end());
-  const auto environment = os::Environment::inherited();
-  const DriverSettings settings = read_driver_settings(environment.views());
-  fleet.force_jit = settings.force_jit;
-  fleet.disable_jit = settings.disable_jit;
-  fleet.force_tile_jit = settings.force_tile_jit;
-  fleet.disable_tile_jit = settings.disable_tile_jit;
+  fleet.settings = read_driver_settings(os::Environment::inherited().views());
   return fleet;
 }
 
@@ -133,7 +128,7 @@ Inspection inspect(const Request& request, bool searches_data) {
                                                       visit);
 
   inspection.files_read = walk.files_read;
-  for (const auto& [path, message] : walk.errors) inspection.errors.emplace_back(path, message);
+  inspection.errors = walk.errors;
   add_unread(walk, request, inspection);
   std::ranges::copy_if(walk.with_ptx, std::back_inserter(inspection.with_ptx),
                        [&](const binaries::Binary& file) { return !is_allowed(request, file); });

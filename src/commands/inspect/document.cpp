@@ -46,8 +46,9 @@ std::string assumptions(const Fleet& fleet) {
   std::string text;
   if (fleet.driver)
     text += format("The driver compiles PTX up to {}. ", cuda::to_string(fleet.driver->ptx));
-  for (const std::string& variable :
-       {fleet.force_jit, fleet.disable_jit, fleet.force_tile_jit, fleet.disable_tile_jit}) {
+  for (const std::string_view variable :
+       {fleet.settings.force_jit, fleet.settings.disable_jit, fleet.settings.force_tile_jit,
+        fleet.settings.disable_tile_jit}) {
     if (!variable.empty()) text += format("{} is on here, and is taken into account. ", variable);
   }
   return text;
@@ -81,7 +82,8 @@ Cell verdict_cell(const InspectedFile& file, const image::Prediction& prediction
 std::string ptx_cell(const InspectedFile& file) {
   if (file.is_vendor_library) return "";
   if (file.shipped.debug_cubins != 0) return "in debug data";
-  if (file.shipped.entries == 0) return file.has_tile_ir() ? "as Tile IR" : "none";
+  if (file.shipped.entries == 0)
+    return file.count(image::CodeKind::tile_ir) != 0 ? "as Tile IR" : "none";
   return file.without_ptx == 0 ? "shipped" : "partly shipped";
 }
 

@@ -35,12 +35,6 @@ std::string describe(const InspectedFile& file, const image::AffectedModules& af
                 image::describe_entries(affected.example_entries));
 }
 
-FindingId finding_id_of(Verdict verdict) {
-  if (verdict == Verdict::no_image) return FindingId::no_image;
-  if (verdict == Verdict::ptx_too_new) return FindingId::ptx_too_new;
-  return verdict == Verdict::jit_disabled ? FindingId::jit_disabled : FindingId::jit;
-}
-
 Build build_of(const InspectedFile& file, const Fleet& fleet) {
   return {.path = file.path,
           .toolkit = file.toolkit,
@@ -84,8 +78,8 @@ std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict v
   if (verdict == Verdict::no_image)
     finding.title = format("{} has code that {} cannot run", name, cuda::gpu_names(gpus));
   if (verdict == Verdict::jit_disabled)
-    finding.title +=
-        format(", which {} forbids", has_tile_ir ? fleet.disable_tile_jit : fleet.disable_jit);
+    finding.title += format(", which {} forbids", has_tile_ir ? fleet.settings.disable_tile_jit
+                                                              : fleet.settings.disable_jit);
   if (verdict == Verdict::ptx_too_new) {
     const auto needed = cuda::release_of_ptx(affected->example_ptx);
     finding.title += ", but it is newer than the driver";
@@ -97,7 +91,8 @@ std::optional<Finding> find_verdict_finding(const InspectedFile& file, Verdict v
                needed ? format("driver {} or later", needed->driver_branch) : "a newer driver",
                finding.fix.advice);
   }
-  const std::string& forcing = has_tile_ir ? fleet.force_tile_jit : fleet.force_jit;
+  const std::string_view forcing =
+      has_tile_ir ? fleet.settings.force_tile_jit : fleet.settings.force_jit;
   if (!forcing.empty() &&
       image::select_entry(affected->example_entries, {gpus.front()}).verdict == Verdict::native) {
     finding.evidence += format(" {} makes the driver ignore the machine code.", forcing);
@@ -144,14 +139,14 @@ void add_ptx_findings(const InspectedFile& file, const std::vector<cuda::Arch>& 
 }
 
 void add_notes(const InspectedFile& file, Inspection& inspection) {
-  const auto is_lto = [](const auto& sized) { return sized.first.kind == image::CodeKind::lto_ir; };
-  if (!file.bytes.empty() && std::ranges::all_of(file.bytes, is_lto)) {
+  if (!file.bytes.empty() && file.count(image::CodeKind::lto_ir) == file.bytes.size()) {
     inspection.notes.push_back(
         format("{} holds only LTO-IR, so its link decides where it runs.", base_name(file.path)));
   }
-  const std::string& variable = inspection.fleet.force_jit.empty() ? inspection.fleet.disable_jit
-                                                                   : inspection.fleet.force_jit;
-  if (!variable.empty() && file.has_tile_ir()) {
+  const DriverSettings& settings = inspection.fleet.settings;
+  const std::string_view variable =
+      settings.force_jit.empty() ? settings.disable_jit : settings.force_jit;
+  if (!variable.empty() && file.count(image::CodeKind::tile_ir) != 0) {
     inspection.notes.push_back(
         format("What {} does to the tile kernels of {} is unknown, so they are judged without it.",
                variable, base_name(file.path)));
@@ -209,6 +204,12 @@ void add_gaps(Inspection& inspection) {
 }
 
 }  // namespace
+
+FindingId finding_id_of(Verdict verdict) {
+  if (verdict == Verdict::no_image) return FindingId::no_image;
+  if (verdict == Verdict::ptx_too_new) return FindingId::ptx_too_new;
+  return verdict == Verdict::jit_disabled ? FindingId::jit_disabled : FindingId::jit;
+}
 
 void conclude(Inspection& inspection) {
   const Fleet& fleet = inspection.fleet;

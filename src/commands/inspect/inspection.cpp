@@ -10,10 +10,10 @@ using namespace analysis;
 image::Host host_of(const Fleet& fleet, cuda::Arch gpu) {
   return {gpu,
           fleet.driver ? std::optional(fleet.driver->ptx) : std::nullopt,
-          !fleet.force_jit.empty(),
-          !fleet.disable_jit.empty(),
-          !fleet.force_tile_jit.empty(),
-          !fleet.disable_tile_jit.empty()};
+          !fleet.settings.force_jit.empty(),
+          !fleet.settings.disable_jit.empty(),
+          !fleet.settings.force_tile_jit.empty(),
+          !fleet.settings.disable_tile_jit.empty()};
 }
 
 void list_module(const image::Module& module, size_t index, const image::Predictor& predictor,
@@ -54,9 +54,9 @@ bool is_ptx_for_linking(const image::Modules& modules) {
 
 }  // namespace
 
-bool InspectedFile::has_tile_ir() const {
-  return std::ranges::any_of(
-      bytes, [](const auto& sized) { return sized.first.kind == image::CodeKind::tile_ir; });
+size_t InspectedFile::count(image::CodeKind kind) const {
+  const auto kind_of = [](const auto& sized) { return sized.first.kind; };
+  return static_cast<size_t>(std::ranges::count(bytes, kind, kind_of));
 }
 
 std::optional<InspectedFile> inspect_file(const binaries::Binary& binary, const Fleet& fleet,
@@ -84,11 +84,8 @@ std::optional<InspectedFile> inspect_file(const binaries::Binary& binary, const 
     }
     if (list_entries) list_module(modules[index], index, predictor, fleet, file.entries);
   }
-  const auto is_cubin = [](const auto& sized) {
-    return sized.first.kind == image::CodeKind::cubin;
-  };
   if ((fleet.driver || !file.is_vendor_library) &&
-      (std::ranges::any_of(file.bytes, is_cubin) ||
+      (file.count(image::CodeKind::cubin) != 0 ||
        std::ranges::any_of(modules, &image::Module::registered)))
     file.toolkit = image::newest_toolkit_of(modules);
   file.needs_newer_driver =
@@ -98,22 +95,6 @@ std::optional<InspectedFile> inspect_file(const binaries::Binary& binary, const 
         predictor.predict({image::future_gpu}).affected[image::Verdict::no_image].modules.size();
   }
   return file;
-}
-
-std::string_view verdict_id(image::Verdict verdict) {
-  switch (verdict) {
-    case image::Verdict::native:
-      return "native";
-    case image::Verdict::jit:
-      return "jit";
-    case image::Verdict::jit_disabled:
-      return "jit-disabled";
-    case image::Verdict::ptx_too_new:
-      return "ptx-too-new";
-    case image::Verdict::no_image:
-      return "no-image";
-  }
-  return {};
 }
 
 }  // namespace jitprobe::commands::inspect

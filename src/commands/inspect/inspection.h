@@ -5,6 +5,7 @@
 
 #include "cuda/arch/releases.h"
 #include "cuda/binaries/walk.h"
+#include "cuda/variables/driver_settings.h"
 #include "findings/advice/build_flags.h"
 #include "findings/finding.h"
 
@@ -14,10 +15,7 @@ namespace jitprobe::commands::inspect {
 struct Fleet {
   std::vector<cuda::Arch> gpus;  // Sorted.
   std::optional<cuda::Release> driver;
-  std::string force_jit;  // The variable that is on, if any.
-  std::string disable_jit;
-  std::string force_tile_jit;
-  std::string disable_tile_jit;
+  DriverSettings settings;
 };
 
 struct ListedEntry {
@@ -49,7 +47,8 @@ struct InspectedFile {
   size_t without_ptx = 0;       // Containers that no future GPU can run. Likewise.
   std::vector<ListedEntry> entries;
 
-  bool has_tile_ir() const;
+  // How many of the keys of `bytes` are of this kind.
+  size_t count(image::CodeKind kind) const;
 };
 
 // Something that could not be read.
@@ -67,7 +66,7 @@ struct Inspection {
   size_t files_read = 0;
   std::vector<InspectedFile> files;
   analysis::Findings findings;
-  std::vector<std::pair<std::string, std::string>> errors;  // Path and message.
+  std::vector<binaries::FileProblem> errors;
   std::vector<std::string> notes;
   std::vector<Gap> gaps;
   std::vector<binaries::Binary> with_ptx;  // Data files too, but none that is allowed.
@@ -85,6 +84,11 @@ std::optional<InspectedFile> inspect_file(const binaries::Binary& binary, const 
 // Adds findings, notes and flags once the files are in.
 void conclude(Inspection& inspection);
 
-std::string_view verdict_id(image::Verdict verdict);
+// For any verdict but native.
+analysis::FindingId finding_id_of(image::Verdict verdict);
+
+inline std::string_view verdict_id(image::Verdict verdict) {
+  return verdict == image::Verdict::native ? "native" : name_of(finding_id_of(verdict));
+}
 
 }  // namespace jitprobe::commands::inspect

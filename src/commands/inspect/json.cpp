@@ -1,5 +1,5 @@
-#include "render/json.h"
 
+#include "commands/common/machine_json.h"
 #include "commands/inspect/report.h"
 #include "cuda/arch/names.h"
 #include "cuda/image/names.h"
@@ -48,7 +48,7 @@ Json entry_json(const ListedEntry& listed) {
           {"bytes", listed.stored_bytes},
           {"unpacked_bytes", listed.unpacked_bytes},
           {"picked_for", json_list(listed.picked_for, cuda::sm_name)},
-          {"extracted_to", listed.extracted_to.empty() ? Json() : Json(listed.extracted_to)}};
+          {"extracted_to", text_or_null(listed.extracted_to)}};
 }
 
 Json file_json(const InspectedFile& file) {
@@ -79,17 +79,15 @@ std::string to_json(const Inspection& inspection) {
   Json document = json_document("inspect");
   document["gpus"] = json_list(fleet.gpus, cuda::sm_name);
   document["newest_ptx"] = fleet.driver ? Json(cuda::to_string(fleet.driver->ptx)) : Json();
-  document["force_jit"] = !fleet.force_jit.empty();
-  document["disable_jit"] = !fleet.disable_jit.empty();
-  document["force_tile_jit"] = !fleet.force_tile_jit.empty();
-  document["disable_tile_jit"] = !fleet.disable_tile_jit.empty();
+  document["force_jit"] = !fleet.settings.force_jit.empty();
+  document["disable_jit"] = !fleet.settings.disable_jit.empty();
+  document["force_tile_jit"] = !fleet.settings.force_tile_jit.empty();
+  document["disable_tile_jit"] = !fleet.settings.disable_tile_jit.empty();
   document["files"] = json_list(inspection.files, file_json);
   document["findings"] = findings_json(inspection.findings);
   document["flags"] = {{"with_ptx", flags_json(inspection.flags)},
                        {"without_ptx", flags_json(inspection.flags_without_ptx)}};
-  document["errors"] = json_list(inspection.errors, [](const auto& error) {
-    return Json{{"path", error.first}, {"message", error.second}};
-  });
+  document["errors"] = json_list(inspection.errors, problem_json);
   document["notes"] = inspection.notes;
   return dump(document);
 }

@@ -2,7 +2,6 @@
 
 #include "commands/common/flags.h"
 #include "commands/common/outputs.h"
-#include "commands/common/progress_bar.h"
 #include "commands/repro/cuda_source.h"
 #include "commands/repro/ptx_files.h"
 #include "commands/repro/ptxas.h"
@@ -84,11 +83,7 @@ struct Options {
     const int signal = [&] {
       os::Signals signals;
       ProgressBar bar(outputs.is_quiet());
-      const size_t total = reproduction.compiles.size();
-      const int interruption = rank_compiles(reproduction, signals, [&](size_t done) {
-        bar.show(static_cast<double>(done) / static_cast<double>(total),
-                 format("{} of {}", done, counted(total, "compile")));
-      });
+      const int interruption = rank_compiles(reproduction, signals, bar);
       if (!keeps_all) remove_unrelated_code(reproduction);
       write_bug_report(reproduction);
       return interruption;

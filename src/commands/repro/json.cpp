@@ -3,33 +3,20 @@
 #include "commands/repro/report.h"
 
 namespace jitprobe::commands::repro {
-namespace {
-
 using namespace render;
-const char* status_name(Compile::Status status) {
-  switch (status) {
-    case Compile::Status::not_run:
-      return "not-run";
-    case Compile::Status::done:
-      return "done";
-    case Compile::Status::failed:
-      return "failed";
-    case Compile::Status::timed_out:
-      return "timed-out";
-    case Compile::Status::out_of_memory:
-      return "out-of-memory";
-  }
-  return {};
-}
 
-}  // namespace
+NLOHMANN_JSON_SERIALIZE_ENUM(Compile::Status, {{Compile::Status::not_run, "not-run"},
+                                               {Compile::Status::done, "done"},
+                                               {Compile::Status::failed, "failed"},
+                                               {Compile::Status::timed_out, "timed-out"},
+                                               {Compile::Status::out_of_memory, "out-of-memory"}})
 
 std::string to_json(const Reproduction& reproduction) {
   const auto compile_json = [&](const Compile& compile) {
     return Json{{"file", reproduction.files[compile.file].name},
                 {"kernel", text_or_null(compile.is_function ? "" : compile.part)},
                 {"function", text_or_null(compile.is_function ? compile.part : "")},
-                {"status", status_name(compile.status)},
+                {"status", compile.status},
                 {"cpu_seconds", to_seconds(compile.cpu)},
                 {"wall_seconds", to_seconds(compile.wall)},
                 {"peak_memory_bytes", compile.peak_memory},

@@ -28,12 +28,6 @@ std::string ask_version(const std::string& program) {
   return release.empty() ? "unknown" : std::string(next_field(release, '\n'));
 }
 
-// Whether the word is the option, alone or with "=VALUE".
-bool is_option(std::string_view word, std::string_view short_name, std::string_view long_name) {
-  word = first(word, word.find('='));
-  return word == short_name || word == long_name;
-}
-
 }  // namespace
 
 Ptxas::Ptxas(const std::string& program, const std::vector<std::string>& arguments)
@@ -43,8 +37,9 @@ Ptxas::Ptxas(const std::string& program, const std::vector<std::string>& argumen
       version_(ask_version(program_)) {
   for (size_t at = 0; at < arguments.size(); ++at) {
     const std::string& word = arguments[at];
-    const bool has_value = contains(word, "=");
-    if (is_option(word, "-o", "--output-file")) {
+    const std::string_view option = first(word, word.find('='));
+    const bool has_value = option != word;
+    if (is_listed(option, "-o --output-file")) {
       at += has_value ? 0 : 1;
       continue;
     }
@@ -52,8 +47,8 @@ Ptxas::Ptxas(const std::string& program, const std::vector<std::string>& argumen
         (word.ends_with(".ptx") || (at == 0 && base_name(word) == "ptxas")))
       continue;
     flags_.push_back(word);
-    chooses_kernels_ |= is_option(word, "-e", "--entry");
-    if (!is_option(word, "-arch", "--gpu-name")) continue;
+    chooses_kernels_ |= is_listed(option, "-e --entry");
+    if (!is_listed(option, "-arch --gpu-name")) continue;
     std::string_view value = has_value || at + 1 == arguments.size() ? word : arguments[at + 1];
     value = after(value, value.rfind('_') + 1);
     arch_ = cuda::consume_arch(value);

@@ -35,13 +35,15 @@ class Ranker {
     std::iota(untried_.begin(), untried_.end(), 0);
   }
 
-  int run(const std::function<void(size_t)>& on_progress) {
+  int run(ProgressBar& bar) {
     const Nanos deadline = os::now() + reproduction_.limits.time;
+    const size_t total = reproduction_.compiles.size();
     int interruption = 0;
     for (std::optional<size_t> shown; !runs_.empty() || !untried_.empty() || !put_off_.empty();) {
       while (runs_.size() < reproduction_.limits.jobs && !(untried_.empty() && put_off_.empty()))
         start_next();
-      if (std::exchange(shown, done_) != done_) on_progress(done_);
+      if (std::exchange(shown, done_) != done_)
+        bar.show(done_, total, format("{} of {}", done_, counted(total, "compile")));
       signals_.wait(std::chrono::milliseconds(20));
       while (const auto signal = signals_.next()) {
         if (os::asks_to_end(signal->number)) interruption = signal->number;
@@ -139,9 +141,8 @@ class Ranker {
 
 }  // namespace
 
-int rank_compiles(Reproduction& reproduction, os::Signals& signals,
-                  const std::function<void(size_t)>& on_progress) {
-  const int interruption = Ranker(reproduction, signals).run(on_progress);
+int rank_compiles(Reproduction& reproduction, os::Signals& signals, ProgressBar& bar) {
+  const int interruption = Ranker(reproduction, signals).run(bar);
   reproduction.interrupted = interruption != 0;
   // One that was cut off after a moment has not shown that it is slow, so time decides.
   std::ranges::stable_sort(reproduction.compiles, std::greater{}, [](const Compile& compile) {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <functional>
-
+#include "commands/common/progress_bar.h"
 #include "commands/repro/reproduction.h"
 #include "os/process/signals.h"
 
@@ -9,7 +8,6 @@ namespace jitprobe::commands::repro {
 
 // Runs the compiles within the limits, and sorts them. A signal that asks jitprobe to end counts as
 // the time limit, and is returned; else 0.
-int rank_compiles(Reproduction& reproduction, os::Signals& signals,
-                  const std::function<void(size_t done)>& on_progress);
+int rank_compiles(Reproduction& reproduction, os::Signals& signals, ProgressBar& bar);
 
 }  // namespace jitprobe::commands::repro

@@ -1,5 +1,6 @@
 #include "commands/common/command.h"
 
+#include "commands/common/blind_gate.h"
 #include "commands/common/launch_flags.h"
 #include "commands/report/report.h"
 #include "commands/report/start_output.h"
@@ -36,7 +37,8 @@ bool report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recor
   analysis::Diagnosis diagnosis = output.redacts
                                       ? analysis::diagnose(trace::redacted(recording.trace()))
                                       : analysis::diagnose(recording.trace());
-  const bool has_gap = has_finding(diagnosis.findings, analysis::FindingId::incomplete);
+  const Gate gate = output.gate.only(analysis::FindingId::later_stall);
+  const bool is_blind = fails_blind(gate, diagnosis);
   std::erase_if(diagnosis.findings,
                 [](const auto& finding) { return finding.later_time == Nanos{}; });
   if (!diagnosis.later_stalls.empty() ||
@@ -44,12 +46,7 @@ bool report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recor
     recording.write_held_back();
     output.outputs.write_text(report::later_stalls_document(diagnosis));
   }
-  std::erase_if(diagnosis.findings,
-                [](const auto& finding) { return finding.id != analysis::FindingId::later_stall; });
-  if (output.gate.trips(diagnosis.findings)) return true;
-  if (!has_gap || !output.gate.ids().contains(analysis::FindingId::later_stall)) return false;
-  tell("--fail-on later-stall: a part of the run was not seen");
-  return true;
+  return gate.trips(diagnosis.findings) || is_blind;
 }
 
 Result run_and_report(const launch::LaunchPlan& plan, os::OutputFile* trace_file,

@@ -2,7 +2,6 @@
 
 #include "commands/common/flags.h"
 #include "commands/common/outputs.h"
-#include "commands/common/progress_bar.h"
 #include "commands/warm/places.h"
 #include "commands/warm/pool.h"
 #include "commands/warm/report.h"
@@ -49,14 +48,10 @@ struct Options {
 
     const WarmResult warmed = [&] {
       ProgressBar bar(outputs.is_quiet());
-      const auto show_progress = [&bar](size_t done, size_t total) {
-        bar.show(static_cast<double>(done) / static_cast<double>(total),
-                 format("compiled {} of {}", done, counted(total, "module")));
-      };
       const std::vector<cache::Location> places = find_caches_to_fill(folder, sources.trace);
-      WarmResult whole = warm_cache(sources, places.front(), limits, show_progress);
+      WarmResult whole = warm_cache(sources, places.front(), limits, bar);
       for (size_t index = 1; index < places.size(); ++index)
-        add_result(whole, warm_cache(sources, places[index], limits, show_progress));
+        add_result(whole, warm_cache(sources, places[index], limits, bar));
       return whole;
     }();
     outputs.write({.document = to_document(warmed), .json = [&] { return to_json(warmed); }});

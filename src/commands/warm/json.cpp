@@ -5,29 +5,22 @@
 #include "cuda/arch/names.h"
 
 namespace jitprobe::commands::warm {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Image::State, {{Image::State::missing, "missing"},
+                                            {Image::State::was_cached, "was-cached"},
+                                            {Image::State::compiled, "compiled"},
+                                            {Image::State::failed, "failed"}})
+
 namespace {
 
 using namespace render;
-const char* state_name(Image::State value) {
-  switch (value) {
-    case Image::State::missing:
-      return "missing";
-    case Image::State::was_cached:
-      return "was-cached";
-    case Image::State::compiled:
-      return "compiled";
-    case Image::State::failed:
-      return "failed";
-  }
-  return {};
-}
 
 Json image_json(const Image& image) {
   return {{"file", image.file},
           {"offset", image.container.offset},
           {"gpu", cuda::sm_name(image.gpu)},
           {"ptx_bytes", image.ptx_bytes},
-          {"state", state_name(image.state)},
+          {"state", image.state},
           {"error", image.result > 0 ? Json(image.result) : Json()},
           {"seconds", to_seconds(image.time)}};
 }
@@ -42,9 +35,7 @@ std::string to_json(const WarmResult& warmed) {
   document["cache"] = cache_json(warmed.cache);
   document["needed_limit_bytes"] = or_null(warmed.needed_limit);
   document["modules"] = json_list(warmed.selection.images, image_json);
-  document["errors"] = json_list(warmed.selection.errors, [](const binaries::FileProblem& error) {
-    return Json{{"path", error.path}, {"message", error.message}};
-  });
+  document["errors"] = json_list(warmed.selection.errors, problem_json);
   document["notes"] = warmed.selection.notes;
   return dump(document);
 }

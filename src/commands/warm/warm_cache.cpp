@@ -54,17 +54,15 @@ class Batch {
       : images_(images), place_(place), setting_{place.folder, visible_gpu} {}
 
   // Returns the limit that the cache needs, if its own is too low.
-  std::optional<uint64_t> warm(const Limits& limits, const ProgressListener& on_progress) {
+  std::optional<uint64_t> warm(const Limits& limits, ProgressBar& bar) {
     for (size_t index = 0; index < images_.size() && place_.entries != 0; ++index) {
       if (is_cached(index)) images_[index].state = State::was_cached;
     }
-    const auto total =
-        static_cast<size_t>(std::ranges::count(images_, State::missing, &Image::state));
+    const size_t total = count_missing();
     if (total == 0) return std::nullopt;
     const auto goes_on = [&] {
-      on_progress(
-          total - static_cast<size_t>(std::ranges::count(images_, State::missing, &Image::state)),
-          total);
+      const size_t done = total - count_missing();
+      bar.show(done, total, format("compiled {} of {}", done, counted(total, "module")));
       return has_room();
     };
     const auto confirm = [&](size_t index) {
@@ -86,6 +84,10 @@ class Batch {
   }
 
  private:
+  size_t count_missing() const {
+    return static_cast<size_t>(std::ranges::count(images_, State::missing, &Image::state));
+  }
+
   static bool needs_another_turn(const Image& image) {
     return image.state == State::missing || image.result == driver::helper_died;
   }
@@ -130,7 +132,7 @@ bool WarmResult::has_succeeded() const {
 }
 
 WarmResult warm_cache(const Sources& sources, const cache::Location& place, const Limits& limits,
-                      const ProgressListener& on_progress) {
+                      ProgressBar& bar) {
   const Nanos start = os::now();
   // While one process has the driver open, the others initialise it ten times as fast.
   os::HelperProcess first_user(show_gpus);
@@ -144,7 +146,7 @@ WarmResult warm_cache(const Sources& sources, const cache::Location& place, cons
     EntryChoice own =
         select_images(sources, {gpu.arch, release ? std::optional(release->ptx) : std::nullopt});
     Batch batch(own.images, place, visible_name(ordinal, machine.gpus.size()));
-    warmed.needed_limit = std::max(warmed.needed_limit, batch.warm(limits, on_progress));
+    warmed.needed_limit = std::max(warmed.needed_limit, batch.warm(limits, bar));
     // Dying takes a helper a while, so this one does it at the same time as the batch's.
     if (ordinal + 1 == machine.gpus.size()) first_user.dismiss();
     // The files' errors and notes are the same for each GPU.

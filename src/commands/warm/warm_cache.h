@@ -1,8 +1,7 @@
 // Fills the driver's cache ahead of a program's first start. Only the driver writes to the cache.
 #pragma once
 
-#include <functional>
-
+#include "commands/common/progress_bar.h"
 #include "commands/warm/pool.h"
 #include "cuda/cache/location.h"
 #include "cuda/driver/machine.h"
@@ -21,10 +20,8 @@ struct WarmResult {
   bool has_succeeded() const;
 };
 
-using ProgressListener = std::function<void(size_t done, size_t total)>;
-
 // Throws Error if there is no driver to compile with.
 WarmResult warm_cache(const Sources& sources, const cache::Location& place, const Limits& limits,
-                      const ProgressListener& on_progress);
+                      ProgressBar& bar);
 
 }  // namespace jitprobe::commands::warm

@@ -44,6 +44,18 @@ size_t hash_of_ptx(std::string_view text) {
   return std::hash<std::string_view>()(essential_ptx(text));
 }
 
+std::set<size_t> ptx_hashes_of(const image::Modules& modules) {
+  std::set<size_t> hashes;
+  std::string storage;
+  for (const image::Module& module : modules) {
+    for (const image::StoredEntry& stored : module.container.entries) {
+      if (stored.entry.kind == image::CodeKind::ptx && stored.packing != image::Packing::unreadable)
+        hashes.insert(hash_of_ptx(unpack(stored, storage).text()));
+    }
+  }
+  return hashes;
+}
+
 std::vector<std::string> kernels_of(const Entry& entry) {
   const image::Bytes value(entry.value);
   try {

@@ -9,9 +9,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "cuda/image/device_code.h"
 
 namespace jitprobe::cache {
 
@@ -31,6 +34,9 @@ std::string_view essential_ptx(std::string_view text);
 
 // Of the essential PTX, so it is the same for an entry and for the file that it is from.
 size_t hash_of_ptx(std::string_view text);
+
+// Those of all PTX in these modules that can be read.
+std::set<size_t> ptx_hashes_of(const image::Modules& modules);
 
 // Mangled. Empty if they cannot be read.
 std::vector<std::string> kernels_of(const Entry& entry);

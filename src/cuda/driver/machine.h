@@ -1,6 +1,7 @@
 // The GPUs and driver of this machine, found without initialising CUDA.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,12 @@ struct Gpu {
 struct Machine {
   std::vector<Gpu> gpus;
   int cuda_version = 0;  // 0 without a working driver.
+
+  std::set<cuda::Arch> architectures() const {
+    std::set<cuda::Arch> all;
+    for (const Gpu& gpu : gpus) all.insert(gpu.arch);
+    return all;
+  }
 };
 
 // Asks NVML.

@@ -32,14 +32,14 @@ std::string judge_jit(Comparison& comparison) {
   }
   comparison.jit_owners.assign(owners.begin(), owners.end());
   if (!owners.empty()) {
-    comparison.depends_on_jit = Answer::yes;
+    comparison.depends_on_jit = true;
     return format(
         "It depends on JIT, through {}{}.", file_names(owners),
         fails_without ? ": with JIT forbidden and an empty cache, that fails to load" : "");
   }
   if (!seen_without)
     return "Whether it depends on JIT is unknown: no variant that worked showed its CUDA calls.";
-  comparison.depends_on_jit = Answer::no;
+  comparison.depends_on_jit = false;
   return worked(comparison.find(name::jit_disabled))
              ? "It does not depend on JIT: it also runs with JIT forbidden and an empty cache."
              : "It does not depend on JIT: nothing was compiled or read from the cache.";
@@ -57,7 +57,7 @@ std::string judge_future(Comparison& comparison) {
   std::set<std::string> own = lacking;
   std::erase_if(own, image::is_vendor_library);
   if (!own.empty()) {
-    comparison.survives_future_gpu = Answer::no;
+    comparison.survives_future_gpu = false;
     return format(
         "It would not run on a future GPU: code that it uses from {} has no portable PTX.",
         file_names(own));
@@ -72,7 +72,7 @@ std::string judge_future(Comparison& comparison) {
     return format("Whether it would run on a future GPU is unknown: forced JIT {}.",
                   worked(forced) ? "compiled nothing that was seen" : "did not finish");
   }
-  comparison.survives_future_gpu = Answer::yes;
+  comparison.survives_future_gpu = true;
   return format("The code that ran would run on a future GPU: from PTX alone it starts in {}.",
                 human_time(median(forced->totals())));
 }

@@ -31,25 +31,10 @@ std::vector<std::string> files_of_program(const Comparison& comparison) {
 // An entry says which GPU the program really used.
 inspect::Fleet fleet_of_runs(const NewEntries& entries) {
   const driver::Machine machine = driver::query_machine();
-  std::set<cuda::Arch> gpus = entries.gpus;
-  for (const driver::Gpu& gpu : machine.gpus) {
-    if (entries.gpus.empty()) gpus.insert(gpu.arch);
-  }
+  const std::set<cuda::Arch> gpus = entries.gpus.empty() ? machine.architectures() : entries.gpus;
   inspect::Fleet fleet{.gpus = {gpus.begin(), gpus.end()}};
   if (!machine.gpus.empty()) fleet.driver = cuda::release_of_cuda_version(machine.cuda_version);
   return fleet;
-}
-
-std::set<size_t> ptx_hashes_of(const binaries::Binary& binary) {
-  std::set<size_t> hashes;
-  std::string storage;
-  for (const image::Module& module : binary.modules) {
-    for (const image::StoredEntry& stored : module.container.entries) {
-      if (stored.entry.kind == image::CodeKind::ptx && stored.packing != image::Packing::unreadable)
-        hashes.insert(cache::hash_of_ptx(image::unpack(stored, storage).text()));
-    }
-  }
-  return hashes;
 }
 
 }  // namespace
@@ -60,7 +45,7 @@ ProgramFiles inspect_program(const Comparison& comparison, const NewEntries& ent
   std::set<size_t> ownerless = entries.ptx_hashes;
   binaries::walk_binaries(files_of_program(comparison), {}, [&](const binaries::Binary& binary) {
     for (const size_t hash :
-         entries.ptx_hashes.empty() ? std::set<size_t>() : ptx_hashes_of(binary)) {
+         entries.ptx_hashes.empty() ? std::set<size_t>() : cache::ptx_hashes_of(binary.modules)) {
       if (entries.ptx_hashes.contains(hash)) files.compiled.insert(binary.path);
       ownerless.erase(hash);
     }

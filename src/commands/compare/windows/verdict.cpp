@@ -101,7 +101,7 @@ std::string judge_dependence(Comparison& comparison, const NewEntries& entries,
                              const ProgramFiles& files) {
   const bool fails_without = fails_only_in(name::jit_disabled, comparison);
   if (entries.shows_jit() || fails_without) {
-    comparison.depends_on_jit = Answer::yes;
+    comparison.depends_on_jit = true;
     Findings& findings = comparison.findings;
     add_jit_findings(entries, files, findings);
     std::set<std::string> owners;
@@ -124,7 +124,7 @@ std::string judge_dependence(Comparison& comparison, const NewEntries& entries,
   }
   const std::string doubt = doubt_about_no_jit(comparison, files);
   if (doubt.empty()) {
-    comparison.depends_on_jit = Answer::no;
+    comparison.depends_on_jit = false;
     return "It does not depend on JIT: it also runs with JIT forbidden and an empty cache.";
   }
   comparison.findings.push_back(
@@ -145,7 +145,7 @@ std::string judge_future_gpu(Comparison& comparison, const ProgramFiles& files) 
   std::string doubt = "forced JIT did not finish";
   if (fails_only_in(name::forced_jit, comparison)) {
     if (!lacking.empty()) {
-      comparison.survives_future_gpu = Answer::no;
+      comparison.survives_future_gpu = false;
       return format(
           "It would not run on a future GPU: it fails from PTX alone, and code in {} has no "
           "portable PTX.",
@@ -159,7 +159,7 @@ std::string judge_future_gpu(Comparison& comparison, const ProgramFiles& files) 
   } else if (worked(forced) && !lacking.empty()) {
     doubt = format("code in {} has no portable PTX, and it may use that", lacking);
   } else if (worked(forced)) {
-    comparison.survives_future_gpu = Answer::yes;
+    comparison.survives_future_gpu = true;
     return format("The code that ran would run on a future GPU: from PTX alone a run takes {}.",
                   human_time(median(forced->totals())));
   }
@@ -175,7 +175,7 @@ void add_variable_findings(Comparison& comparison) {
   for (Finding finding : all) {
     const bool is_forced = finding.id == FindingId::forced_jit;
     const bool is_uncached = finding.id == FindingId::cache_disabled;
-    if (is_uncached && comparison.depends_on_jit == Answer::no) continue;
+    if (is_uncached && comparison.depends_on_jit == false) continue;
     if (finding.id == FindingId::jit_disabled && !failed(as_is)) continue;
     if ((is_forced || finding.id == FindingId::jit_disabled) &&
         fails_only_in(name::as_is, comparison)) {
