@@ -209,7 +209,7 @@ class Redactor {
         return std::string(base_name(text));
       case Content::until:
         if (!contains(text, ":") || text.starts_with("port:")) return std::string(text);
-        return format("{}:(hidden)", first(text, text.find(':')));
+        return format("{}:{}", first(text, text.find(':')), hidden_value);
       case Content::variable:
         return hide_variable(text);
       case Content::label:
@@ -225,8 +225,7 @@ class Redactor {
     if (content == Content::dropped) return {};
     std::vector<Text> texts;
     for (const Text text : list) texts.push_back(pool_.keep(hide(content, text)));
-    if (content == Content::command && texts.size() > 1)
-      texts = {texts.front(), "(arguments hidden)"};
+    if (content == Content::command && texts.size() > 1) texts = {texts.front(), hidden_arguments};
     return pool_.keep_list(std::move(texts));
   }
 

@@ -3,6 +3,7 @@
 #include "render/document.h"
 #include "support/secrets.h"
 #include "support/text.h"
+#include "trace/redaction.h"
 
 namespace jitprobe::commands {
 
@@ -10,7 +11,8 @@ std::optional<std::string> command_to_rerun(Arguments options, const Arguments& 
   options.insert(options.begin(), "jitprobe");
   const std::string line = format("{} -- {}", shell_command(options), shell_command(command));
   if (command.empty() || line.size() > render::longest_next_command ||
-      contains(line, secret_mask) || contains(line, "hidden)"))
+      contains(line, secret_mask) || contains(line, trace::hidden_arguments) ||
+      contains(line, trace::hidden_value))
     return std::nullopt;
   return line;
 }

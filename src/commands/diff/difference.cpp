@@ -17,15 +17,15 @@ using Facts = std::map<std::string, std::string>;
 // Where a run's processes disagree, all of their values are given.
 Facts facts_of(const Diagnosis& diagnosis) {
   std::map<std::string, std::set<std::string>> values{
-      {"command", {shell_command(diagnosis.command)}}};
-  if (!diagnosis.debugger.empty()) values["debugger"].insert(diagnosis.debugger);
-  for (const Gpu& gpu : diagnosis.gpus) values["GPU"].insert(gpu.name);
+      {fact::command, {shell_command(diagnosis.command)}}};
+  if (!diagnosis.debugger.empty()) values[fact::debugger].insert(diagnosis.debugger);
+  for (const Gpu& gpu : diagnosis.gpus) values[fact::gpu].insert(gpu.name);
   for (const CudaProcess& process : diagnosis.processes) {
-    values["cache folder"].insert(process.cache);
-    values["driver"].insert(process.cuda_version == 0
-                                ? process.driver
-                                : format("{} (CUDA {})", process.driver,
-                                         cuda::cuda_version_name(process.cuda_version)));
+    values[fact::cache_folder].insert(process.cache);
+    values[fact::driver].insert(process.cuda_version == 0
+                                    ? process.driver
+                                    : format("{} (CUDA {})", process.driver,
+                                             cuda::cuda_version_name(process.cuda_version)));
     for (std::string_view value : process.variables) {
       const std::string name(next_field(value, '='));
       values[name].emplace(value);
@@ -74,7 +74,8 @@ bool was_spared_by_cache(const Diagnosis& fast, const Diagnosis& slow) {
 // The changed variables that the slower run's findings show to have mattered.
 std::vector<std::string> culprits(const std::vector<Change>& changes, const Diagnosis& slow,
                                   const Diagnosis& fast, bool slow_is_after) {
-  const bool cache_moved = std::ranges::count(changes, "cache folder", &Change::what) != 0;
+  const bool cache_moved =
+      std::ranges::count(changes, std::string_view(fact::cache_folder), &Change::what) != 0;
   const bool path_is_set = std::ranges::count(changes, variable::cache_path, &Change::what) != 0;
   const bool cache_missed = (has_finding(slow.findings, FindingId::cache_cold) ||
                              has_finding(slow.findings, FindingId::cache_unwritable)) &&
@@ -206,7 +207,8 @@ std::vector<std::string> explain(const Difference& difference) {
 
 void add_changing_input(Difference& difference) {
   if (std::ranges::any_of(difference.changes, [](const Change& change) {
-        return change.what == "driver" || change.what == "GPU" || change.what == "command";
+        return change.what == fact::driver || change.what == fact::gpu ||
+               change.what == fact::command;
       })) {
     return;
   }

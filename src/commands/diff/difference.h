@@ -5,8 +5,16 @@
 
 namespace jitprobe::commands::diff {
 
+// What a Change can be about, besides a variable or a file. These names are part of the JSON.
+namespace fact {
+inline constexpr const char* cache_folder = "cache folder";
+inline constexpr const char* driver = "driver";
+inline constexpr const char* gpu = "GPU";
+inline constexpr const char* debugger = "debugger";
+inline constexpr const char* command = "command";
+}  // namespace fact
+
 struct Change {
-  // A variable's or a file's name, or "cache folder", "driver", "GPU", "debugger" or "command".
   std::string what;
   std::optional<std::string> before;
   std::optional<std::string> after;

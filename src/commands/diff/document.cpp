@@ -80,7 +80,7 @@ Document to_document(const Difference& difference, const std::string& path_of_a,
   const bool names_cache =
       std::ranges::count(difference.changes, variable::cache_path, &Change::what) != 0;
   for (const Change& each : difference.changes) {
-    if (each.what != "cache folder" || !names_cache)
+    if (each.what != fact::cache_folder || !names_cache)
       changes.rows.push_back(
           {each.what, each.before.value_or("(none)"), each.after.value_or("(none)")});
   }

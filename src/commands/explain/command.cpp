@@ -4,6 +4,7 @@
 
 #include "commands/common/flags.h"
 #include "commands/common/outputs.h"
+#include "cuda/driver/errors.h"
 #include "cuda/variables/descriptions.h"
 #include "findings/catalogue.h"
 #include "findings/terms.h"
@@ -21,6 +22,20 @@ struct Topic {
   std::string meaning;
   std::string advice;
 };
+
+// People search for an error by its number.
+constexpr auto findings_of_errors = [] {
+  using Id = analysis::FindingId;
+  return std::to_array<std::pair<int, Id>>({{driver_error::out_of_memory, Id::out_of_memory},
+                                            {driver_error::not_initialised, Id::forked_after_init},
+                                            {driver_error::stub_library, Id::stub_driver},
+                                            {driver_error::driver_too_old, Id::driver_too_old},
+                                            {driver_error::no_image, Id::no_image},
+                                            {driver_error::invalid_ptx, Id::invalid_ptx},
+                                            {driver_error::no_jit_compiler, Id::no_jit_compiler},
+                                            {driver_error::ptx_too_new, Id::ptx_too_new},
+                                            {driver_error::jit_disabled, Id::jit_disabled}});
+}();
 
 std::vector<Topic> findings_and_variables() {
   std::vector<Topic> topics;
@@ -46,10 +61,11 @@ std::vector<Topic> find_topics(std::string_view word) {
   word = after(word, word.find_first_not_of("[$("));
   word = first(word, std::min<size_t>(word.find_first_of("]),="), 64));
   std::vector<Topic> found = findings_and_variables();
-  std::erase_if(found, [word](const Topic& each) {
-    return !equal_ignoring_case(each.name, word) &&
-           !each.meaning.starts_with(format("Error {}:", word));
-  });
+  const auto code = parse_number<int>(word);
+  for (const auto& [error, id] : findings_of_errors) {
+    if (code == error) word = name_of(id);
+  }
+  std::erase_if(found, [word](const Topic& each) { return !equal_ignoring_case(each.name, word); });
   if (const auto term = analysis::find_term(word))
     found.insert(term->name == word ? found.begin() : found.end(), {term->name, term->meaning});
   return found;

@@ -8,6 +8,7 @@ namespace jitprobe::driver_error {
 inline constexpr int out_of_memory = 2;
 inline constexpr int not_initialised = 3;
 inline constexpr int stub_library = 34;
+inline constexpr int driver_too_old = 35;  // Only the CUDA runtime returns it.
 inline constexpr int no_image = 209;
 inline constexpr int invalid_ptx = 218;
 inline constexpr int no_jit_compiler = 221;
