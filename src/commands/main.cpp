@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <array>
 
 #include "commands/common/command.h"
 #include "commands/common/outputs.h"

@@ -1,7 +1,6 @@
 #include "render/html.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "render/chart_data.h"

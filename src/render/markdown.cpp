@@ -1,7 +1,5 @@
 #include "render/markdown.h"
 
-#include <algorithm>
-
 #include "support/text.h"
 #include "support/views.h"
 

@@ -41,19 +41,25 @@ Lines filled_lines(const Lines& words, size_t width, size_t widest_word) {
   return lines;
 }
 
-// A number stays with its unit.
-Lines prose_words(std::string_view text) {
-  Lines words;
-  for (std::string& word : split(text, ' ')) {
-    const std::string_view unit = first(word, word.find_first_of(".,;:)"));
-    const bool is_unit = unit == "s" || unit == "ms" || unit == "min" || unit.ends_with("iB");
-    if (is_unit && !words.empty() && display_width(words.back()) < 12) {
-      words.back() += ' ' + word;
+// Makes one word of each pair that `belong_together` accepts.
+Lines glued(const Lines& words, const auto& belong_together) {
+  Lines joined;
+  for (const std::string& word : words) {
+    if (!joined.empty() && belong_together(joined.back(), word)) {
+      joined.back() += ' ' + word;
     } else {
-      words.push_back(std::move(word));
+      joined.push_back(word);
     }
   }
-  return words;
+  return joined;
+}
+
+// A number stays with its unit.
+Lines prose_words(std::string_view text) {
+  return glued(split(text, ' '), [](std::string_view number, std::string_view word) {
+    const std::string_view unit = first(word, word.find_first_of(".,;:)"));
+    return (is_listed(unit, "s ms min") || unit.ends_with("iB")) && display_width(number) < 12;
+  });
 }
 
 // Split at the blanks outside quotes. An option stays with its value if both fit in `width`.
@@ -75,18 +81,10 @@ Lines command_words(std::string_view command, size_t width) {
     is_escaped = !is_escaped && c == '\\' && quote != '\'' && users_shell == Shell::posix;
     words.back() += c;
   }
-  Lines joined;
-  for (std::string& word : words) {
-    const bool is_value = !joined.empty() && joined.back().starts_with('-') &&
-                          joined.back().find_first_of(" =") == std::string::npos &&
-                          !word.starts_with('-');
-    if (is_value && display_width(joined.back()) + 1 + display_width(word) <= width) {
-      joined.back() += ' ' + word;
-    } else {
-      joined.push_back(std::move(word));
-    }
-  }
-  return joined;
+  return glued(words, [width](std::string_view option, std::string_view value) {
+    return option.starts_with('-') && option.find_first_of(" =") == std::string_view::npos &&
+           !value.starts_with('-') && display_width(option) + 1 + display_width(value) <= width;
+  });
 }
 
 Lines behind_lead(std::string_view lead, Lines lines) {

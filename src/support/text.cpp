@@ -45,10 +45,8 @@ double seconds_in(std::string_view unit) {
        {"m min mins minute minutes", 60},
        {"h hr hrs hour hours", 3600},
        {"d day days", 86400}});
-  for (auto [names, seconds] : units) {
-    while (!names.empty()) {
-      if (equal_ignoring_case(next_field(names, ' '), unit)) return seconds;
-    }
+  for (const auto& [names, seconds] : units) {
+    if (secrets::is_listed_ignoring_case(unit, names)) return seconds;
   }
   return 0;
 }

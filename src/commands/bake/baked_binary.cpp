@@ -6,7 +6,6 @@
 #include "cuda/image/prediction.h"
 #include "cuda/image/ptx_text.h"
 #include "os/files.h"
-#include "support/error.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::bake {

@@ -1,7 +1,5 @@
 #include "commands/bake/toolkit.h"
 
-#include <set>
-
 #include "cuda/arch/names.h"
 #include "cuda/arch/toolkits.h"
 #include "cuda/driver/machine.h"

@@ -110,9 +110,9 @@ struct Options {
         {.document = to_document(comparison), .json = [&] { return to_json(comparison); }});
     if (signal != 0) end_as_interrupted(signal);
     if (gate.trips(comparison.findings)) return exit_code::gate_tripped;
-    if (gate.is_set() && comparison.baseline() == nullptr)
-      throw Error("no variant worked, so the gate could not be checked");
     if (!gate.is_set()) return exit_code::success;
+    if (comparison.baseline() == nullptr)
+      throw Error("no variant worked, so the gate could not be checked");
     if (comparison.is_recorded) {
       return fails_blind(gate, comparison.baseline()->typical_run()) ? exit_code::gate_tripped
                                                                      : exit_code::success;

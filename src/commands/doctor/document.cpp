@@ -67,8 +67,10 @@ std::string describe_cache(const cache::Location& place) {
                 place.is_disabled ? "; turned off" : "");
 }
 
-std::string describe(const Component& component) {
-  return component.path.empty() ? "missing: " + component.problem : component.path;
+std::string describe_compiler(const MachineState& machine) {
+  if (!machine.jit_compiler.empty()) return machine.jit_compiler;
+  return machine.has_wsls_driver() ? "missing: the driver loaded none from /usr/lib/wsl/drivers"
+                                   : "missing: it is not on the library path";
 }
 
 Section variables_section(const MachineState& machine) {
@@ -101,7 +103,7 @@ Document to_document(const MachineState& machine) {
   add("Floor", describe_floor(machine.start));
   add("Persistence", describe_persistence(machine.managed_gpus));
   add("Cache", describe_cache(machine.cache));
-  add("JIT compiler", describe(machine.jit_compiler));
+  add("JIT compiler", describe_compiler(machine));
   add("CUPTI",
       machine.cupti.empty() ? "not found; the loader source records without it" : machine.cupti);
   std::string summary = machine.findings.empty()

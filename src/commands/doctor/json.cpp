@@ -40,7 +40,7 @@ std::string to_json(const MachineState& machine) {
           ? Json()
           : Json(std::ranges::none_of(machine.managed_gpus, &driver::Gpu::lacks_persistence));
   document["cache"] = cache_json(machine.cache);
-  document["jit_compiler"] = text_or_null(machine.jit_compiler.path);
+  document["jit_compiler"] = text_or_null(machine.jit_compiler);
   document["cupti"] = text_or_null(machine.cupti);
   document["variables"] = json_list(machine.variables, variable_json);
   document["findings"] = findings_json(machine.findings);

@@ -23,14 +23,11 @@ driver::StartTrial find_floor() {
   return floor;
 }
 
-Component find_jit_compiler(const MachineState& machine) {
-  if (!machine.ptx.compiler.empty()) return {machine.ptx.compiler};
-  // A copy on the library path would be that of a Linux driver.
-  if (machine.has_wsls_driver()) return {"", "the driver loaded none from /usr/lib/wsl/drivers"};
-  const std::vector<std::string> copies =
-      binaries::find_library_copies("libnvidia-ptxjitcompiler.so.1");
-  return copies.empty() ? Component{"", "it is not on the library path"}
-                        : Component{copies.front()};
+std::string find_jit_compiler(const MachineState& machine) {
+  // Under WSL, a copy on the library path would be that of a Linux driver.
+  if (!machine.ptx.compiler.empty() || machine.has_wsls_driver()) return machine.ptx.compiler;
+  const auto copies = binaries::find_library_copies("libnvidia-ptxjitcompiler.so.1");
+  return copies.empty() ? "" : copies.front();
 }
 
 std::string look_for_cupti(const os::Environment& environment) {

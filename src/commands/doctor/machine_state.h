@@ -12,11 +12,6 @@
 
 namespace jitprobe::commands::doctor {
 
-struct Component {
-  std::string path;     // Empty if it is not there.
-  std::string problem;  // Why it is not there.
-};
-
 struct MachineState {
   driver::StartTrial start;  // With the shortest times of a few trials.
   driver::PtxTrial ptx;
@@ -24,8 +19,8 @@ struct MachineState {
   std::string kernel_module;
   std::vector<std::string> drivers;
   cache::Location cache;
-  Component jit_compiler;
-  std::string cupti;                   // Empty if it is not there.
+  std::string jit_compiler;            // Empty if it is not there,
+  std::string cupti;                   // as is this.
   std::vector<std::string> variables;  // NAME=VALUE.
   analysis::Findings findings;
 

@@ -6,25 +6,6 @@
 #include "support/text.h"
 
 namespace jitprobe::commands::inspect {
-namespace {
-
-const char* extension_of(image::CodeKind kind) {
-  switch (kind) {
-    case image::CodeKind::cubin:
-      return "cubin";
-    case image::CodeKind::ptx:
-      return "ptx";
-    case image::CodeKind::lto_ir:
-      return "ltoir";
-    case image::CodeKind::tile_ir:
-      return "tilebc";
-    case image::CodeKind::other:
-      return "bin";
-  }
-  return {};
-}
-
-}  // namespace
 
 Extraction::Extraction(std::string folder) : folder_(std::move(folder)) {
   os::make_folder(folder_);
@@ -40,8 +21,9 @@ std::vector<std::string> Extraction::write(const binaries::Binary& binary) {
     for (size_t e = 0; e < entries.size(); ++e) {
       std::string& path = paths.emplace_back();
       if (entries[e].packing == image::Packing::unreadable) continue;
-      path = format("{}/{}.{}.{}.{}.{}", folder_, stem, m + 1, e + 1,
-                    image::entry_name(entries[e].entry), extension_of(entries[e].entry.kind));
+      path =
+          format("{}/{}.{}.{}.{}.{}", folder_, stem, m + 1, e + 1,
+                 image::entry_name(entries[e].entry), names_of(entries[e].entry.kind).file_ending);
       os::write_new_file(path, image::unpack(entries[e], storage).text());
     }
   }

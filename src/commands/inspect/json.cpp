@@ -21,27 +21,11 @@ Json prediction_json(const image::Prediction& prediction) {
           {"containers", containers}};
 }
 
-const char* kind_name(image::CodeKind value) {
-  switch (value) {
-    case image::CodeKind::cubin:
-      return "cubin";
-    case image::CodeKind::ptx:
-      return "ptx";
-    case image::CodeKind::lto_ir:
-      return "lto-ir";
-    case image::CodeKind::tile_ir:
-      return "tile-ir";
-    case image::CodeKind::other:
-      return "other";
-  }
-  return {};
-}
-
 Json entry_json(const ListedEntry& listed) {
   const bool is_ptx = listed.entry.kind == image::CodeKind::ptx;
   return {{"container", listed.container},
           {"section", listed.place},
-          {"kind", kind_name(listed.entry.kind)},
+          {"kind", names_of(listed.entry.kind).id},
           {"arch", image::entry_name(listed.entry)},
           {"ptx_version", is_ptx ? Json(cuda::to_string(listed.entry.ptx_version)) : Json()},
           {"packing", inspect::name_of(listed.packing)},

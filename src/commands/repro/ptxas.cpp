@@ -1,8 +1,5 @@
 #include "commands/repro/ptxas.h"
 
-#include <algorithm>
-#include <array>
-
 #include "cuda/arch/names.h"
 #include "cuda/driver/toolkit.h"
 #include "os/files.h"

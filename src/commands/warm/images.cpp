@@ -57,8 +57,8 @@ bool uses_linker(const trace::Trace& trace) {
 
 }  // namespace
 
-EntryChoice select_images(const Sources& sources, const image::Host& host) {
-  EntryChoice selection;
+Workload select_images(const Sources& sources, const image::Host& host) {
+  Workload selection;
   const auto add = [&](const binaries::Binary& binary, std::vector<size_t> wanted) {
     // Whether the driver has cached Tile IR cannot be asked in the way that it is for PTX.
     const auto has_tile_ir = [&binary](size_t index) {

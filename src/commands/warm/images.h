@@ -28,7 +28,7 @@ struct Image {
   Nanos time{};
 };
 
-struct EntryChoice {
+struct Workload {
   std::vector<Image> images;
   std::vector<binaries::FileProblem> errors;
   std::vector<std::string> notes;
@@ -41,6 +41,6 @@ struct Sources {
 };
 
 // The largest come first, so that none of them is left to run alone at the end.
-EntryChoice select_images(const Sources& sources, const image::Host& host);
+Workload select_images(const Sources& sources, const image::Host& host);
 
 }  // namespace jitprobe::commands::warm

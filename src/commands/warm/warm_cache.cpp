@@ -143,7 +143,7 @@ WarmResult warm_cache(const Sources& sources, const cache::Location& place, cons
     const driver::Gpu& gpu = machine.gpus[ordinal];
     if (std::ranges::count(warmed.gpus, gpu.arch, &driver::Gpu::arch) != 0) continue;
     warmed.gpus.push_back(gpu);
-    EntryChoice own =
+    Workload own =
         select_images(sources, {gpu.arch, release ? std::optional(release->ptx) : std::nullopt});
     Batch batch(own.images, place, visible_name(ordinal, machine.gpus.size()));
     warmed.needed_limit = std::max(warmed.needed_limit, batch.warm(limits, bar));

@@ -12,7 +12,7 @@ namespace jitprobe::commands::warm {
 struct WarmResult {
   std::vector<driver::Gpu> gpus;  // One of each architecture.
   cache::Location cache;          // Afterwards.
-  EntryChoice selection;
+  Workload selection;
   std::optional<uint64_t> needed_limit;  // Nothing if the cache's limit is enough.
   Nanos time{};
 

@@ -1,7 +1,5 @@
 #include "cuda/arch/toolkits.h"
 
-#include <set>
-
 #include "cuda/arch/gpu_table.h"
 #include "cuda/arch/gpus.h"
 #include "cuda/arch/releases.h"

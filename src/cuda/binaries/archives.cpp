@@ -7,7 +7,6 @@
 #include "os/file_status.h"
 #include "os/output_file.h"
 #include "os/temporary_folder.h"
-#include "support/error.h"
 #include "support/text.h"
 #include "support/views.h"
 

@@ -1,8 +1,5 @@
 #include "cuda/cache/folder.h"
 
-#include <algorithm>
-#include <array>
-
 #include "os/file_status.h"
 #include "os/files.h"
 #include "support/host.h"

@@ -23,18 +23,24 @@ struct Entry {
   auto operator<=>(const Entry&) const = default;
 };
 
-constexpr std::string_view prefix_of(CodeKind kind) {
+struct CodeKindNames {
+  std::string_view prefix;  // Before its architecture.
+  std::string_view id;      // In JSON.
+  std::string_view file_ending;
+};
+
+constexpr CodeKindNames names_of(CodeKind kind) {
   switch (kind) {
     case CodeKind::cubin:
-      return "sm_";
+      return {"sm_", "cubin", "cubin"};
     case CodeKind::ptx:
-      return "compute_";
+      return {"compute_", "ptx", "ptx"};
     case CodeKind::lto_ir:
-      return "lto_";
+      return {"lto_", "lto-ir", "ltoir"};
     case CodeKind::tile_ir:
-      return "tile_";
+      return {"tile_", "tile-ir", "tilebc"};
     case CodeKind::other:
-      return "other_";
+      return {"other_", "other", "bin"};
   }
   return {};
 }
@@ -42,7 +48,7 @@ constexpr std::string_view prefix_of(CodeKind kind) {
 // An entry as traces spell it: "sm_90a", "compute_80@8.7", "lto_90" or "tile_80".
 template <class Text>
 void append_entry(Text& out, const Entry& entry) {
-  out.append(prefix_of(entry.kind));
+  out.append(names_of(entry.kind).prefix);
   cuda::append_arch(out, entry.arch);
   if (entry.kind != CodeKind::ptx) return;
   out.append("@");
@@ -52,7 +58,7 @@ void append_entry(Text& out, const Entry& entry) {
 inline std::optional<Entry> parse_entry(std::string_view text) {
   for (const CodeKind kind :
        {CodeKind::cubin, CodeKind::ptx, CodeKind::lto_ir, CodeKind::tile_ir, CodeKind::other}) {
-    if (!consume(text, prefix_of(kind))) continue;
+    if (!consume(text, names_of(kind).prefix)) continue;
     const auto arch = cuda::consume_arch(text);
     const auto version = consume(text, "@") ? cuda::consume_ptx_version(text) : PtxVersion{};
     if (!arch || !version || !text.empty()) return std::nullopt;

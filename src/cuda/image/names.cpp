@@ -6,7 +6,7 @@
 namespace jitprobe::image {
 
 std::string entry_name(const Entry& entry) {
-  return std::string(prefix_of(entry.kind)) + cuda::to_string(entry.arch);
+  return std::string(names_of(entry.kind).prefix) + cuda::to_string(entry.arch);
 }
 
 Entries parse_entries(std::string_view text) {

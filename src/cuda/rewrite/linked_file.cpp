@@ -59,8 +59,8 @@ class LinkedRewriter {
         const Bytes old = module.container.bytes;
         file_.overwrite(old.file_offset(), Pieces().add_zeros(old.size()));
         moving.push_back(module);
-      } else if (replacements.has(module) && !replacements.overwrite(module, file_)) {
-        replacements.give_up(module);
+      } else {
+        replacements.overwrite(module, file_);
       }
     }
     if (moving.empty()) return;

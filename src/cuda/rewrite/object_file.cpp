@@ -21,11 +21,8 @@ class ObjectRewriter {
       if (std::ranges::none_of(modules, is_replaced)) continue;
       if (image::lists_containers(modules.front().section)) {
         refill(section, modules, replacements);
-        continue;
-      }
-      for (const image::Module& module : modules) {
-        if (is_replaced(module) && !replacements.overwrite(module, file_))
-          replacements.give_up(module);
+      } else {
+        for (const image::Module& module : modules) replacements.overwrite(module, file_);
       }
     }
     if (!places_.empty()) {

@@ -1,7 +1,5 @@
 #include "cuda/rewrite/pieces.h"
 
-#include <algorithm>
-
 namespace jitprobe::rewrite {
 
 Pieces& Pieces::refer_to(std::string_view bytes) {

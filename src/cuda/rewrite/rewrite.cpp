@@ -1,6 +1,5 @@
 #include "cuda/rewrite/rewrite.h"
 
-#include <algorithm>
 #include <tuple>
 
 #include "cuda/image/elf.h"
@@ -32,13 +31,16 @@ image::Entries Replacements::entries_of(const image::Module& module) const {
                                         : module.container);
 }
 
-bool Replacements::overwrite(const image::Module& module, Splices& file) const {
+void Replacements::overwrite(const image::Module& module, Splices& file) {
+  if (!has(module)) return;
   const Bytes old = module.container.bytes;
   Pieces container = content_of(module);
   if (container.size() > old.size()) container = compressed_container(container);
-  if (container.size() > old.size()) return false;
-  file.overwrite(old.file_offset(), container.add_zeros(old.size() - container.size()));
-  return true;
+  if (container.size() > old.size()) {
+    containers_.erase(key_of(module));
+  } else {
+    file.overwrite(old.file_offset(), container.add_zeros(old.size() - container.size()));
+  }
 }
 
 Pieces rewrite_file(Bytes file, Replacements& replacements) {

@@ -30,11 +30,9 @@ class Replacements {
   Pieces content_of(const image::Module& module) const;
   image::Entries entries_of(const image::Module& module) const;
 
-  // Puts the new container where the old one is, if it fits there.
-  bool overwrite(const image::Module& module, Splices& file) const;
-
-  // For a container that can neither move nor grow. The old one stays.
-  void give_up(const image::Module& module) { containers_.erase(key_of(module)); }
+  // Puts the new container, if there is one, where the old one is. If it does not fit there, it is
+  // given up, and the old one stays.
+  void overwrite(const image::Module& module, Splices& file);
 
  private:
   std::map<ContainerKey, Pieces> containers_;
