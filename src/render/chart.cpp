@@ -16,7 +16,7 @@ namespace {
 
 using namespace analysis;
 
-enum class LaneKind : uint8_t { process_ranges, thread, compilers };
+enum class LaneKind : uint8_t { imports, process_ranges, thread, compilers };
 
 // Within a thread, its ranges stand above its spans.
 struct LaneKey {
@@ -51,6 +51,7 @@ class Events {
 };
 
 std::string name_of(const LaneKey& key, int pid) {
+  if (key.kind == LaneKind::imports) return "Python imports";
   if (key.kind == LaneKind::process_ranges) return "NVTX";
   if (key.kind == LaneKind::compilers) return "compilers";
   if (key.thread < 0 || key.thread == no_thread) return "no known thread";
@@ -91,6 +92,28 @@ void add_ranges(const Timeline& timeline, Events& events) {
             record.thread}]
         .push_back({range.start - timeline.start, range.end - range.start, 0, "nvtx",
                     std::string(record.name), std::string(record.domain)});
+  }
+}
+
+void add_imports(const Timeline& timeline, Events& events) {
+  std::map<int, size_t> process_of_pid;
+  for (size_t index = 0; index < timeline.processes.size(); ++index)
+    process_of_pid[timeline.processes[index].pid] = index;
+  for (const auto* record : timeline.trace->all<trace::Import>()) {
+    const auto process = process_of_pid.find(record->pid);
+    if (process == process_of_pid.end() || record->time < timeline.start ||
+        record->end < record->time)
+      continue;
+    std::vector<ChartEvent>& lane = events[{process->second, LaneKind::imports}];
+    const ChartEvent event{
+        record->time - timeline.start, record->end - record->time, 0, "import",
+        format("import {}", record->package.empty() ? "(standard library)" : record->package)};
+    if (!lane.empty() && lane.back().name == event.name &&
+        lane.back().at + lane.back().time == event.at) {
+      lane.back().time += event.time;
+    } else {
+      lane.push_back(event);
+    }
   }
 }
 
@@ -137,6 +160,7 @@ Chart chart_of(const trace::Trace& trace, std::string_view name) {
   Events events(timeline);
   add_spans(timeline, events);
   add_ranges(timeline, events);
+  if (!timeline.is_sampled()) add_imports(timeline, events);
   const Start start = judge_start(timeline);
   Chart chart{start.end.time - timeline.start, describe_ending(start),
               start.outcome != StartOutcome::ready};

@@ -23,6 +23,7 @@ struct Lane {
   std::string process;
   std::string name;
   std::vector<ChartEvent> events;
+  bool repeats_others = false;  // Its events are those of the other lanes again.
 };
 
 struct Chart {

@@ -19,6 +19,7 @@ std::string to_perfetto(std::span<const Chart> charts) {
   for (const Chart& chart : charts) {
     const Lane* previous = nullptr;
     for (const Lane& lane : chart.lanes) {
+      if (lane.repeats_others) continue;
       if (previous == nullptr || previous->process != lane.process) {
         add({{"ph", "M"},
              {"name", "process_name"},

@@ -113,7 +113,7 @@ class FlameTree {
 
 Lane overview_lane(const Timeline& timeline) {
   const bool is_sampled = timeline.is_sampled();
-  Lane lane{.name = is_sampled ? "critical path" : "all threads"};
+  Lane lane{.name = is_sampled ? "critical path" : "all threads", .repeats_others = !is_sampled};
   for (const Segment& segment : timeline.path) {
     const ActivityNames& kind = names_of(segment.kind);
     const std::string where = timeline.sampling.stacks.place_of(segment.where);
