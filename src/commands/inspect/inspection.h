@@ -7,6 +7,7 @@
 #include "cuda/binaries/walk.h"
 #include "cuda/variables/driver_settings.h"
 #include "findings/advice/build_flags.h"
+#include "findings/catalogue.h"
 #include "findings/finding.h"
 
 namespace jitprobe::commands::inspect {
