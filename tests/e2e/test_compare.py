@@ -62,7 +62,7 @@ def test_a_machine_code_program_needs_no_jit_and_has_no_future(fake):
     assert "It does not depend on JIT" in result.stdout
     assert "It would not run on a future GPU" in result.stdout
     assert "The cache saves nothing" in result.stdout
-    assert "\nnoise" not in result.stdout
+    assert result.stdout.count("noise\n") == 1  # The command ends in it, wherever that line breaks.
 
 
 def test_every_run_as_is_starts_from_the_users_cache_again(fake, app):

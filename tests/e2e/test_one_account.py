@@ -57,3 +57,20 @@ def test_each_quantity_has_one_value(tmp_path, trace):
         is_of_ledger = label.endswith(("anywhere", "outside these steps"))
         expected = ledger[kind] if is_of_ledger else by_kind[kind.replace("program", "unknown")]
         assert float(seconds) == pytest.approx(expected, abs=0.00051), label
+
+
+@pytest.mark.parametrize(
+    "traces", [*zip(TRACES[::8], TRACES[4::8])], ids=lambda pair: f"{pair[0].name}-{pair[1].name}"
+)
+def test_a_row_of_diff_equals_that_of_the_report(traces):
+    table = jitprobe("diff", "--markdown", "-", *traces).stdout
+    rows = re.findall(r"^\| ([^|]+) \| ([\d.]+) \| ([\d.]+) \| \S+ \|$", table, re.M)
+    for side, trace in enumerate(traces):
+        in_diff = {label: float(seconds[side]) for label, *seconds in rows}
+        in_report = one_value_each(TEXT_ROW.findall(jitprobe("report", trace).stdout))
+        shared = in_diff.keys() & in_report.keys()
+        assert {key: in_diff[key] for key in shared} == {key: in_report[key] for key in shared}
+        # Only a framework's compile, which the report names, and the small rows may be missing.
+        named = {key for key in in_diff if key in ("framework compile", "run-time compile")}
+        total = in_diff.pop("start-up")
+        assert all(in_diff[key] <= total / 100 + 0.001 for key in in_diff.keys() - shared - named)
