@@ -5,7 +5,6 @@
 #include <set>
 
 #include "cuda/variables/descriptions.h"
-#include "support/secrets.h"
 #include "support/text.h"
 #include "trace/encode.h"
 #include "trace/reader.h"
@@ -124,11 +123,8 @@ bool is_known_variable(Text name) {
 
 // A number, or words such as "load weights". Whatever was made from data mostly has more than that.
 bool is_plain_label(Text label) {
-  const auto is_wordlike = [](char c) {
-    return secrets::is_alphanumeric(c) || c == ' ' || c == '_';
-  };
   return has_only(label, digits) ||
-         (std::ranges::all_of(label, is_wordlike) && label.find_first_of(digits) == Text::npos);
+         (is_word(label, " _") && label.find_first_of(digits) == Text::npos);
 }
 
 class Redactor {
@@ -213,7 +209,7 @@ class Redactor {
         return std::string(base_name(text));
       case Content::until:
         if (!contains(text, ":") || text.starts_with("port:")) return std::string(text);
-        return format("{}:(hidden)", first(text, text.find(':')));
+        return format("{}:{}", first(text, text.find(':')), hidden_value);
       case Content::variable:
         return hide_variable(text);
       case Content::label:
@@ -229,8 +225,7 @@ class Redactor {
     if (content == Content::dropped) return {};
     std::vector<Text> texts;
     for (const Text text : list) texts.push_back(pool_.keep(hide(content, text)));
-    if (content == Content::command && texts.size() > 1)
-      texts = {texts.front(), "(arguments hidden)"};
+    if (content == Content::command && texts.size() > 1) texts = {texts.front(), hidden_arguments};
     return pool_.keep_list(std::move(texts));
   }
 

@@ -9,18 +9,15 @@
 namespace jitprobe::commands {
 
 void Gate::add_fail_on(Flags& flags, const std::vector<analysis::FindingId>& known_ids) {
-  std::vector<std::string> names;
-  names.reserve(known_ids.size());
-  for (const analysis::FindingId id : known_ids) names.emplace_back(analysis::name_of(id));
+  const auto names =
+      transformed(known_ids, [](auto id) { return std::string(analysis::name_of(id)); });
   const auto take = [this, known_ids, names](const std::string& list) {
     for (const std::string& field : split(list + ',', ',')) {
-      const auto id = std::ranges::find(known_ids, trimmed(field), [](analysis::FindingId each) {
-        return analysis::name_of(each);
-      });
-      if (id == known_ids.end())
+      const auto name = std::ranges::find(names, trimmed(field));
+      if (name == names.end())
         throw Error(format("'{}' is not a finding of this command; it has {}", trimmed(field),
                            join(names, ", ")));
-      fail_on_.insert(*id);
+      fail_on_.insert(known_ids[static_cast<size_t>(name - names.begin())]);
     }
   };
   flags.option("--fail-on", "ID,...", "Exit with 1 if any of these findings is reported", take);
@@ -30,6 +27,12 @@ void Gate::add_fail_on(Flags& flags, const std::vector<analysis::FindingId>& kno
 void Gate::add_budget(Flags& flags) {
   flags.option("--budget", "DURATION", "Exit with 1 if start-up takes longer",
                [this](const std::string& text) { budget_ = parse_duration(text); });
+}
+
+Gate Gate::only(analysis::FindingId id) const {
+  Gate narrow;
+  if (fail_on_.contains(id)) narrow.fail_on_ = {id};
+  return narrow;
 }
 
 bool Gate::trips(const analysis::Findings& findings) const {

@@ -27,11 +27,6 @@ struct Choice {
 
 std::vector<Variant> choose_variants(Choice choice, Schedule& schedule) {
   std::vector<Variant> variants = standard_variants();
-  for (Variant& variant : framework_variants()) {
-    // These names were once free for --variant.
-    if (std::ranges::count(choice.extra, variant.name, &Variant::name) == 0)
-      variants.push_back(std::move(variant));
-  }
   if (schedule.tries_fixes && std::ranges::count(choice.only, variant_name::as_is) == 0)
     choice.only.emplace_back(variant_name::as_is);
   schedule.drops_needless_variants = choice.only.empty();
@@ -41,8 +36,7 @@ std::vector<Variant> choose_variants(Choice choice, Schedule& schedule) {
       throw Error(format("there is already a variant named {}", variant.name));
     variants.push_back(variant);
   }
-  std::vector<std::string> names(variants.size());
-  std::ranges::transform(variants, names.begin(), &Variant::name);
+  const std::vector<std::string> names = transformed(variants, &Variant::name);
   for (const std::string& name : choice.only) {
     if (std::ranges::count(names, name) == 0)
       throw Error(format("--only: '{}' is none of {}", name, listed(names)));
@@ -90,9 +84,7 @@ struct Options {
                schedule.tries_fixes);
     flags.option("--runs", "N",
                  "Runs of each variant; by default 2 to 20, until the result is clear",
-                 [&](const std::string& text) {
-                   schedule.runs = static_cast<int>(parse_count(text, 1000));
-                 });
+                 [&](const std::string& text) { schedule.runs = parse_count(text, 1000); });
     flags.option("--timeout", "DURATION",
                  "Give a variant up when one run takes this long; by default 5m",
                  [&](const std::string& text) { plan.timeout = parse_duration(text); });
@@ -118,9 +110,9 @@ struct Options {
         {.document = to_document(comparison), .json = [&] { return to_json(comparison); }});
     if (signal != 0) end_as_interrupted(signal);
     if (gate.trips(comparison.findings)) return exit_code::gate_tripped;
-    if (gate.is_set() && comparison.baseline() == nullptr)
-      throw Error("no variant worked, so the gate could not be checked");
     if (!gate.is_set()) return exit_code::success;
+    if (comparison.baseline() == nullptr)
+      throw Error("no variant worked, so the gate could not be checked");
     if (comparison.is_recorded) {
       return fails_blind(gate, comparison.baseline()->typical_run()) ? exit_code::gate_tripped
                                                                      : exit_code::success;

@@ -23,11 +23,20 @@ Variant experiment(std::string_view name, Variant::Cache cache, std::string_view
   return variant;
 }
 
-bool is_name(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && std::ranges::all_of(text, [punctuation](char c) {
-    return (upper(c) >= 'A' && upper(c) <= 'Z') || (c >= '0' && c <= '9') ||
-           contains(punctuation, {&c, 1});
-  });
+// One that also covers the frameworks' caches and Python's bytecode.
+Variant with_all_caches(Variant variant) {
+  variant.variables.emplace(variable::no_bytecode, std::nullopt);
+  variant.folder_variables.emplace_back(variable::bytecode_folder);
+  for (const Framework& framework : frameworks()) {
+    if (framework.cache.variable.empty()) continue;
+    variant.folder_variables.emplace_back(framework.cache.variable);
+    for (const Framework::Switch& off : framework.cache.switches)
+      variant.variables.emplace(off.variable, std::nullopt);
+    std::string_view value = framework.cache.extra_setting;
+    const std::string_view name = next_field(value, '=');
+    if (!name.empty()) variant.variables.emplace(name, value);
+  }
+  return variant;
 }
 
 }  // namespace
@@ -40,26 +49,9 @@ std::vector<Variant> standard_variants() {
           experiment(variant_name::warm, Cache::warm),
           experiment(variant_name::cache_disabled, Cache::empty, variable::cache_disable),
           experiment(variant_name::jit_disabled, Cache::empty, variable::disable_ptx_jit),
-          experiment(variant_name::forced_jit, Cache::empty, variable::force_ptx_jit)};
-}
-
-std::vector<Variant> framework_variants() {
-  std::vector<Variant> variants{experiment(variant_name::all_cold, Variant::Cache::empty),
-                                experiment(variant_name::all_warm, Variant::Cache::warm)};
-  for (Variant& variant : variants) {
-    variant.variables.emplace(variable::no_bytecode, std::nullopt);
-    variant.folder_variables.emplace_back(variable::bytecode_folder);
-    for (const Framework& framework : frameworks()) {
-      if (framework.cache.variable.empty()) continue;
-      variant.folder_variables.emplace_back(framework.cache.variable);
-      for (const Framework::Switch& off : framework.cache.switches)
-        variant.variables.emplace(off.variable, std::nullopt);
-      std::string_view value = framework.cache.extra_setting;
-      const std::string_view name = next_field(value, '=');
-      if (!name.empty()) variant.variables.emplace(name, value);
-    }
-  }
-  return variants;
+          experiment(variant_name::forced_jit, Cache::empty, variable::force_ptx_jit),
+          with_all_caches(experiment(variant_name::all_cold, Cache::empty)),
+          with_all_caches(experiment(variant_name::all_warm, Cache::warm))};
 }
 
 std::vector<Variant> fix_variants(const analysis::Findings& findings) {
@@ -100,7 +92,7 @@ Variant parse_variant(std::string_view text) {
   };
   std::string_view rest = text;
   Variant variant{std::string(next_field(rest, ':'))};
-  if (!contains(text, ":") || !is_name(variant.name, "-_.")) throw malformed();
+  if (!contains(text, ":") || !is_word(variant.name, "-_.")) throw malformed();
   std::optional<std::string>* last = nullptr;
   while (!rest.empty()) {
     const std::string_view field = next_field(rest, ',');
@@ -108,7 +100,7 @@ Variant parse_variant(std::string_view text) {
     const std::string name = os::canonical_variable(next_field(value, '='));
     if (name == variable::cache_path)
       throw Error(format("every variant has a private cache, so none can set {}", name));
-    if (contains(field, "=") && is_name(name, "_")) {
+    if (contains(field, "=") && is_word(name, "_")) {
       last = &(variant.variables[name] = value);
     } else if (last != nullptr) {
       **last += format(",{}", field);  // As in CUDA_VISIBLE_DEVICES=0,1.

@@ -67,8 +67,10 @@ std::string describe_cache(const cache::Location& place) {
                 place.is_disabled ? "; turned off" : "");
 }
 
-std::string describe(const Component& component) {
-  return component.path.empty() ? "missing: " + component.problem : component.path;
+std::string describe_compiler(const MachineState& machine) {
+  if (!machine.jit_compiler.empty()) return machine.jit_compiler;
+  return machine.has_wsls_driver() ? "missing: the driver loaded none from /usr/lib/wsl/drivers"
+                                   : "missing: it is not on the library path";
 }
 
 Section variables_section(const MachineState& machine) {
@@ -101,11 +103,9 @@ Document to_document(const MachineState& machine) {
   add("Floor", describe_floor(machine.start));
   add("Persistence", describe_persistence(machine.managed_gpus));
   add("Cache", describe_cache(machine.cache));
-  add("JIT compiler", describe(machine.jit_compiler));
-  add("CUPTI", machine.cupti.path.empty() ? "not found; the loader source records without it"
-                                          : machine.cupti.path);
-  std::vector<cuda::Arch> architectures(machine.start.gpus.size());
-  std::ranges::transform(machine.start.gpus, architectures.begin(), &driver::Gpu::arch);
+  add("JIT compiler", describe_compiler(machine));
+  add("CUPTI",
+      machine.cupti.empty() ? "not found; the loader source records without it" : machine.cupti);
   std::string summary = machine.findings.empty()
                             ? "Nothing here stands in the way of a fast start."
                             : format("CUDA works here, with {} to look at.",
@@ -115,7 +115,8 @@ Document to_document(const MachineState& machine) {
           facts,
           variables_section(machine),
           findings_section(machine.findings),
-          notes_section(cuda::describe_unusual_gpus(architectures)),
+          notes_section(
+              cuda::describe_unusual_gpus(transformed(machine.start.gpus, &driver::Gpu::arch))),
           machine.findings.empty()
               ? next_section("put your own command in the place of ./myapp", "jitprobe -- ./myapp")
               : next_section("apply the first fix and check again", "jitprobe doctor")};

@@ -35,16 +35,10 @@ std::string summarise(const Inspection& inspection) {
 }
 
 std::string describe_reading(const Inspection& inspection) {
-  constexpr size_t most_named = 4;
-  std::vector<std::string> paths = inspection.paths;
-  if (paths.size() > most_named) {
-    paths.resize(most_named - 1);
-    paths.push_back(format("{} more", inspection.paths.size() - paths.size()));
-  }
+  const std::string paths = listed_briefly(inspection.paths, 4);
   if (inspection.files_read == 0)
-    return format("It looked for programs, libraries, objects, wheels and PTX in {}.",
-                  listed(paths));
-  return format("It read {}{}.", listed(paths),
+    return format("It looked for programs, libraries, objects, wheels and PTX in {}.", paths);
+  return format("It read {}{}.", paths,
                 inspection.with_libraries ? ", and any shared libraries that are needed" : "");
 }
 
@@ -52,8 +46,9 @@ std::string assumptions(const Fleet& fleet) {
   std::string text;
   if (fleet.driver)
     text += format("The driver compiles PTX up to {}. ", cuda::to_string(fleet.driver->ptx));
-  for (const std::string& variable :
-       {fleet.force_jit, fleet.disable_jit, fleet.force_tile_jit, fleet.disable_tile_jit}) {
+  for (const std::string_view variable :
+       {fleet.settings.force_jit, fleet.settings.disable_jit, fleet.settings.force_tile_jit,
+        fleet.settings.disable_tile_jit}) {
     if (!variable.empty()) text += format("{} is on here, and is taken into account. ", variable);
   }
   return text;
@@ -87,7 +82,8 @@ Cell verdict_cell(const InspectedFile& file, const image::Prediction& prediction
 std::string ptx_cell(const InspectedFile& file) {
   if (file.is_vendor_library) return "";
   if (file.shipped.debug_cubins != 0) return "in debug data";
-  if (file.shipped.entries == 0) return file.has_tile_ir() ? "as Tile IR" : "none";
+  if (file.shipped.entries == 0)
+    return file.count(image::CodeKind::tile_ir) != 0 ? "as Tile IR" : "none";
   return file.without_ptx == 0 ? "shipped" : "partly shipped";
 }
 
@@ -135,11 +131,10 @@ Paragraph describe_sizes(const Inspection& inspection) {
   for (const InspectedFile& file : inspection.files) {
     for (const auto& [entry, bytes] : file.bytes) totals[entry] += bytes;
   }
-  std::vector<std::string> parts;
-  parts.reserve(totals.size());
-  for (const auto& [entry, bytes] : totals)
-    parts.push_back(format("{} {}", image::entry_name(entry), human_size(bytes)));
-  return {.text = join(parts, ", "), .lead = "Size as stored: "};
+  const auto describe = [](const auto& total) {
+    return format("{} {}", image::entry_name(total.first), human_size(total.second));
+  };
+  return {.text = join(transformed(totals, describe), ", "), .lead = "Size as stored: "};
 }
 
 Paragraph describe_unused(const Inspection& inspection) {
@@ -149,10 +144,9 @@ Paragraph describe_unused(const Inspection& inspection) {
   }
   for (const InspectedFile& file : inspection.files)
     std::erase_if(unused, [&](const image::Entry& entry) { return file.used.contains(entry); });
-  std::vector<std::string> names(unused.size());
-  std::ranges::transform(unused, names.begin(), image::entry_name);
-  if (names.empty()) return {};
-  return {format("None of the listed GPUs would use the code for {}.", listed(names))};
+  if (unused.empty()) return {};
+  return {format("None of the listed GPUs would use the code for {}.",
+                 listed(transformed(unused, image::entry_name)))};
 }
 
 Paragraph describe_pruning(const Inspection& inspection) {

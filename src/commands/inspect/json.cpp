@@ -1,5 +1,5 @@
-#include "render/json.h"
 
+#include "commands/common/machine_json.h"
 #include "commands/inspect/report.h"
 #include "cuda/arch/names.h"
 #include "cuda/image/names.h"
@@ -21,34 +21,18 @@ Json prediction_json(const image::Prediction& prediction) {
           {"containers", containers}};
 }
 
-const char* kind_name(image::CodeKind value) {
-  switch (value) {
-    case image::CodeKind::cubin:
-      return "cubin";
-    case image::CodeKind::ptx:
-      return "ptx";
-    case image::CodeKind::lto_ir:
-      return "lto-ir";
-    case image::CodeKind::tile_ir:
-      return "tile-ir";
-    case image::CodeKind::other:
-      return "other";
-  }
-  return {};
-}
-
 Json entry_json(const ListedEntry& listed) {
   const bool is_ptx = listed.entry.kind == image::CodeKind::ptx;
   return {{"container", listed.container},
           {"section", listed.place},
-          {"kind", kind_name(listed.entry.kind)},
+          {"kind", names_of(listed.entry.kind).id},
           {"arch", image::entry_name(listed.entry)},
           {"ptx_version", is_ptx ? Json(cuda::to_string(listed.entry.ptx_version)) : Json()},
           {"packing", inspect::name_of(listed.packing)},
           {"bytes", listed.stored_bytes},
           {"unpacked_bytes", listed.unpacked_bytes},
           {"picked_for", json_list(listed.picked_for, cuda::sm_name)},
-          {"extracted_to", listed.extracted_to.empty() ? Json() : Json(listed.extracted_to)}};
+          {"extracted_to", text_or_null(listed.extracted_to)}};
 }
 
 Json file_json(const InspectedFile& file) {
@@ -79,17 +63,15 @@ std::string to_json(const Inspection& inspection) {
   Json document = json_document("inspect");
   document["gpus"] = json_list(fleet.gpus, cuda::sm_name);
   document["newest_ptx"] = fleet.driver ? Json(cuda::to_string(fleet.driver->ptx)) : Json();
-  document["force_jit"] = !fleet.force_jit.empty();
-  document["disable_jit"] = !fleet.disable_jit.empty();
-  document["force_tile_jit"] = !fleet.force_tile_jit.empty();
-  document["disable_tile_jit"] = !fleet.disable_tile_jit.empty();
+  document["force_jit"] = !fleet.settings.force_jit.empty();
+  document["disable_jit"] = !fleet.settings.disable_jit.empty();
+  document["force_tile_jit"] = !fleet.settings.force_tile_jit.empty();
+  document["disable_tile_jit"] = !fleet.settings.disable_tile_jit.empty();
   document["files"] = json_list(inspection.files, file_json);
   document["findings"] = findings_json(inspection.findings);
   document["flags"] = {{"with_ptx", flags_json(inspection.flags)},
                        {"without_ptx", flags_json(inspection.flags_without_ptx)}};
-  document["errors"] = json_list(inspection.errors, [](const auto& error) {
-    return Json{{"path", error.first}, {"message", error.second}};
-  });
+  document["errors"] = json_list(inspection.errors, problem_json);
   document["notes"] = inspection.notes;
   return dump(document);
 }

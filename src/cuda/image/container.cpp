@@ -88,9 +88,12 @@ std::optional<Container> parse_image(Bytes bytes) {
 }
 
 Entries entries_of(const Container& container) {
-  Entries entries(container.entries.size());
-  std::ranges::transform(container.entries, entries.begin(), &StoredEntry::entry);
-  return entries;
+  return transformed(container.entries, &StoredEntry::entry);
+}
+
+const StoredEntry* picked_entry(const Container& container, const Host& host) {
+  const auto picked = select_entry(entries_of(container), host).entry;
+  return picked ? &container.entries[*picked] : nullptr;
 }
 
 Bytes unpack(const StoredEntry& entry, std::string& storage) {

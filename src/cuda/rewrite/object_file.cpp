@@ -11,7 +11,9 @@ using image::ElfSection;
 class ObjectRewriter {
  public:
   explicit ObjectRewriter(Bytes file)
-      : elf_(image::parse_elf(file)), file_(file), headers_(section_headers_of(elf_)) {}
+      : elf_(image::parse_elf(file)),
+        file_(file),
+        headers_(transformed(elf_.sections, &ElfSection::header)) {}
 
   Pieces rewrite(Replacements& replacements) {
     for (const auto& [section, modules] : modules_by_section(elf_)) {
@@ -19,11 +21,8 @@ class ObjectRewriter {
       if (std::ranges::none_of(modules, is_replaced)) continue;
       if (image::lists_containers(modules.front().section)) {
         refill(section, modules, replacements);
-        continue;
-      }
-      for (const image::Module& module : modules) {
-        if (is_replaced(module) && !replacements.overwrite(module, file_))
-          replacements.give_up(module);
+      } else {
+        for (const image::Module& module : modules) replacements.overwrite(module, file_);
       }
     }
     if (!places_.empty()) {
