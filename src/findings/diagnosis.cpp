@@ -12,6 +12,7 @@
 #include "support/text.h"
 #include "timeline/activities/thread_segments.h"
 #include "timeline/endings.h"
+#include "timeline/later_stalls.h"
 #include "timeline/program_name.h"
 #include "timeline/unfollowed_processes.h"
 #include "trace/thresholds.h"
@@ -24,15 +25,19 @@ void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) 
   std::vector<std::vector<Interval>> slices_of(timeline.spans.size());
   for (const Slice& slice : timeline.slices)
     slices_of[slice.span].push_back({slice.start, slice.end});
+  std::vector<std::vector<Interval>> times;
   for (Finding& finding : findings) {
-    std::vector<Interval> slices = finding.intervals;
+    std::vector<Interval>& slices = times.emplace_back(finding.intervals);
     for (const size_t span : finding.spans)
       std::ranges::copy(slices_of[span], std::back_inserter(slices));
-    const IntervalSet busy(std::move(slices));
+    const IntervalSet busy(slices);
     finding.time = std::min(finding.time + busy.within({timeline.start, startup_end}),
                             startup_end - timeline.start);
     finding.later_time = busy.within({startup_end, std::max(startup_end, timeline.end)});
+    if (startup_end > timeline.start)
+      finding.share = to_seconds(finding.time + finding.later_time) / to_seconds(startup_end - timeline.start);
   }
+  link_causes(findings, times);
 }
 
 Findings apply_rules(const Timeline& timeline, const Start& start) {
@@ -90,23 +95,14 @@ void add_activities(const Timeline& timeline, Diagnosis& diagnosis) {
       last_seen > end ? sum_activities(timeline, end, last_seen) : Activities();
   if (!later.empty() && later.front().time >= diagnosis.rest_of_run.time / 10)
     diagnosis.rest_of_run.largest = later.front();
+  diagnosis.steps = find_steps(timeline, end);
+  diagnosis.imports = find_import_branches(timeline, end);
+  const Segments path = clipped(timeline.path, timeline.start, end);
+  std::vector<const Segment*> segments;
+  for (const Segment& segment : path) segments.push_back(&segment);
+  diagnosis.native_calls = sum_native_calls(timeline, segments);
   add_sampling_gaps(timeline, diagnosis);
   diagnosis.waits_for_service = waits_for_service(timeline);
-}
-
-std::vector<SpanSummary> find_later_stalls(const Timeline& timeline, Nanos startup_end) {
-  std::vector<SpanSummary> stalls;
-  for (const Span& span : timeline.spans) {
-    if (span.end <= startup_end || span.self < threshold::later_stall ||
-        category_of(timeline, span) == Category::jitprobe ||
-        category_of(timeline, span) == Category::program ||
-        !timeline.processes[span.process].uses_cuda()) {
-      continue;
-    }
-    stalls.push_back(summarise_span(timeline, span));
-  }
-  std::ranges::stable_sort(stalls, {}, &SpanSummary::at);
-  return stalls;
 }
 
 CudaProcess summarise(const Process& process, Nanos ready) {
@@ -138,7 +134,8 @@ TargetEnd find_target_end(const Timeline& timeline) {
 
 std::vector<std::string> run_options_of(const Timeline& timeline) {
   const trace::Header& header = timeline.trace->header;
-  std::vector<std::string> options;
+  std::vector<std::string> options(header.options.begin(), header.options.end());
+  if (!options.empty()) return options;
   if (!header.debugger.empty())
     options.insert(options.end(), {"--debugger", std::string(header.debugger)});
   if (!header.until.empty()) options.insert(options.end(), {"--until", std::string(header.until)});
@@ -163,6 +160,10 @@ void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagno
     // Machine code on the heap may have been generated for whatever GPU is there.
     if (load.used && load.in_file && load.lacks_portable_ptx)
       diagnosis.without_portable_ptx.emplace(load.owner);
+  }
+  for (const auto* process : timeline.trace->all<trace::SampledProcess>()) {
+    if (!process->python.empty() && diagnosis.framework_variables.empty())
+      diagnosis.framework_variables.assign(process->variables.begin(), process->variables.end());
   }
 }
 
@@ -199,6 +200,8 @@ Diagnosis diagnose(const trace::Trace& trace) {
   diagnosis.complete = diagnosis.damage.empty() && end.reason != StartupEnd::Reason::cut_short &&
                        !has_unfollowed_process(timeline);
   diagnosis.sources = sources_of(timeline);
+  diagnosis.setup_calls = sum_setup_calls(timeline, end.time);
+  diagnosis.caches = find_caches_to_keep(timeline);
   diagnosis.avoidable = avoidable_time(timeline, diagnosis, ledger);
   diagnosis.rest_of_run.time = std::max(Nanos{}, timeline.target_end() - end.time);
   add_activities(timeline, diagnosis);

@@ -4,11 +4,15 @@
 #include <map>
 #include <set>
 
+#include "findings/cache/caches_to_keep.h"
 #include "findings/finding.h"
 #include "findings/jit/duplicate_jit.h"
 #include "findings/outcome.h"
 #include "support/time.h"
+#include "timeline/activities/import_chains.h"
+#include "timeline/activities/native_calls.h"
 #include "timeline/activities/program_split.h"
+#include "timeline/activities/sequence.h"
 #include "timeline/activities/totals.h"
 #include "timeline/category.h"
 #include "timeline/coverage.h"
@@ -109,6 +113,11 @@ struct Diagnosis {
   std::optional<ActivityTotal> last_activity;  // Of a start that did not become ready.
   RestOfRun rest_of_run;
   Findings findings;  // The most important first.
+  std::vector<Step> steps;
+  std::vector<ImportBranch> imports;
+  std::vector<NativeCall> native_calls;
+  std::vector<NativeCall> setup_calls;
+  std::vector<CacheToKeep> caches;
   ProgramSplit program_split;
   std::vector<Package> packages;
   std::vector<Phase> phases;
@@ -129,6 +138,7 @@ struct Diagnosis {
 
   // For comparing one start with another.
   std::string debugger;
+  std::vector<std::string> framework_variables;  // As the first Python process began with them.
   Nanos debugger_stops{};
   Nanos debugger_pauses{};
   // For each file, the entries of each image that was loaded from it.

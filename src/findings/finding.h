@@ -28,6 +28,10 @@ struct Fix {
   std::string risk;
   std::vector<VariableChange> variables;  // If they are all that it takes, for `compare --fixes`.
   std::string bake_command;               // What does the same without a rebuild.
+  std::string quick_advice;  // A cure that takes less time than the fix, and so comes first,
+  std::string warm_command;  // by this command.
+  std::string bake_time;     // How long the bake_command takes, if that can be estimated.
+  std::string alternative;   // A sentence for those whom the fix does not suit.
   bool makes_fatbin = false;              // Which the program has to load in place of the owner.
 };
 
@@ -43,6 +47,7 @@ struct Finding {
     avoidable,  // The fix saves this time.
     recurring,  // It makes the time of another finding come back on every start.
     cost,       // Time, but the user may have no way to save it.
+    needed,     // Time for which no change is known that suits this program.
     mistake,    // Costs nothing by itself.
   };
 
@@ -63,33 +68,15 @@ struct Finding {
   std::optional<NextStep> next;  // If that is not to apply the fix and measure again.
   bool is_hidden_by_cache = false;  // A start with an empty cache would take longer.
   bool is_owner_in_evidence = false;
+  std::optional<double> share;     // Of the start, for its time then and later.
+  std::optional<FindingId> cause;  // Of a finding that has much of the same time, and led to it.
   std::vector<Interval> intervals;  // Its time on the critical path, if it is about activities.
 };
 
 using Findings = std::vector<Finding>;
 
-constexpr int rank_of(Finding::Kind kind) {
-  switch (kind) {
-    case Finding::Kind::failure:
-      return 0;
-    case Finding::Kind::avoidable:
-      return 1;
-    case Finding::Kind::recurring:
-      return 2;
-    case Finding::Kind::cost:
-      return 3;
-    case Finding::Kind::mistake:
-      return 4;
-  }
-  return {};
-}
-
-// The most important first.
-inline void sort_findings(Findings& findings) {
-  std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
-    return std::pair(rank_of(finding.kind), -finding.time - finding.later_time);
-  });
-}
+// The most important first: failures, then the time at stake, and a cause before its effect.
+void sort_findings(Findings& findings);
 
 inline bool is_jit(const Finding& finding) {
   return finding.id == FindingId::jit || finding.id == FindingId::jit_by_design;

@@ -1,18 +1,15 @@
-// Each term: its name, the ways that reports spell it, its meaning, and for a few that in
-// brief. The most basic come first.
+// Each term: its name, the ways that reports spell it, and its meaning. The most
+// basic come first.
     {"PTX", "PTX",
-     "Portable GPU code, in text form. No GPU runs it as it is: the driver first has to compile it to machine code, which can take minutes.",
-     "portable GPU code"},
+     "Portable GPU code, in text form. No GPU runs it as it is: the driver first has to compile it to machine code, which can take minutes."},
     {"JIT", "JIT|just-in-time",
-     "Just-in-time compilation: the driver compiles PTX to machine code while the program starts, because the file has no machine code for this GPU.",
-     "the driver compiling GPU code as the program starts"},
+     "Just-in-time compilation: the driver compiles PTX to machine code while the program starts, because the file has no machine code for this GPU."},
     {"machine-code", "machine code|cubin|SASS|native|natively",
      "GPU code that is ready to run, also called a cubin or SASS. It suits one generation of GPUs. A file that has it for your GPU runs natively, with no JIT."},
     {"architecture", "architecture|compute capability|sm number",
      "A generation of GPU, named by a number: sm_90 is compute capability 9.0. nvidia-smi --query-gpu=name,compute_cap --format=csv shows yours."},
     {"kernel", "kernel",
-     "A function that runs on the GPU.",
-     "a function that runs on the GPU"},
+     "A function that runs on the GPU."},
     {"kernel-module", "kernel-module",
      "The part of the driver that is inside Linux. It has nothing to do with a GPU's kernels or modules, and its version has to match that of libcuda."},
     {"context", "context|context creation",
@@ -64,8 +61,7 @@
     {"persistence", "Persistence|persistence",
      "A setting that keeps the GPU initialised while no program uses it, which makes the next cuInit faster."},
     {"rank", "rank|world size",
-     "One process of a job that runs on many GPUs or machines, as started by mpirun, srun or torchrun. The world size is their number.",
-     "one process of a job"},
+     "One process of a job that runs on many GPUs or machines, as started by mpirun, srun or torchrun. The world size is their number."},
     {"start-up", "start-up",
      "The time from the launch until the program is ready. By default it ends with the last set-up work before a long quiet stretch; --until names another end."},
     {"avoidable", "avoidable",

@@ -6,6 +6,7 @@
 #include "findings/advice/bake_line.h"
 #include "findings/advice/rebuild.h"
 #include "findings/advice/settings.h"
+#include "support/python_package.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
@@ -99,9 +100,22 @@ std::vector<size_t> jit_spans_of(const LoadGroup& group) {
   return spans;
 }
 
+bool is_made_at_run_time(const Load& load) {
+  return !load.in_file && !load.failure && !load.needs_tile_jit &&
+         (is_third_party(load.owner) || !python_package_of(load.owner).empty() ||
+          (load.is_generated && contains(base_name(load.owner), ".so")));
+}
+
 Fix advise_rebuild(const Timeline& timeline, const Load& load) {
   if (load.gpus_lacking.empty()) {
     return {"unknown, since what the image holds does not explain it or could not be read."};
+  }
+  if (is_made_at_run_time(load))
+    return {"keep the driver's cache between starts, and to a new machine or container, bring it along."};
+  if (load.is_generated && load.in_file) {
+    return {format("the file is built at run time, so give whatever builds it this target. For a "
+                   "PyTorch extension, unset TORCH_CUDA_ARCH_LIST; for nvcc, add:"),
+            {gencode_flags(load.gpus_lacking)}};
   }
   const auto contents = contents_of(timeline, {&load});
   Build build{load.owner, load.entries};

@@ -34,6 +34,9 @@ std::string describe_jit(const Timeline& timeline, const LoadGroup& group);
 
 std::vector<size_t> jit_spans_of(const LoadGroup& group);
 
+// Whether it is PTX that a library made during the run, which its users cannot build otherwise.
+bool is_made_at_run_time(const Load& load);
+
 // How to give the image machine code for the GPUs that it lacks.
 Fix advise_rebuild(const Timeline& timeline, const Load& load);
 

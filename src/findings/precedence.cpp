@@ -58,10 +58,31 @@ Findings apply_span_rules(const Timeline& timeline) {
   return findings;
 }
 
+void link_causes(Findings& findings, const std::vector<std::vector<Interval>>& times) {
+  for (size_t index = 0; index < findings.size(); ++index) {
+    Finding& effect = findings[index];
+    const IntervalSet own(times[index]);
+    const bool is_recurring = effect.kind == Finding::Kind::recurring;
+    Nanos most = (effect.time + effect.later_time) / (is_recurring ? 10 : 2);
+    for (size_t other = 0; other < findings.size(); ++other) {
+      const Finding& cause = findings[other];
+      if (cause.is_implied || (is_recurring ? cause.kind == Finding::Kind::recurring
+                                            : type_of(cause.id).effect != effect.id))
+        continue;
+      Nanos shared{};
+      for (const Interval interval : times[other]) shared += own.within(interval);
+      if (shared <= most) continue;
+      most = shared;
+      effect.cause = cause.id;
+    }
+  }
+}
+
 void add_activity_findings(const Timeline& timeline, const Start& start, Findings& findings) {
   std::set<size_t> claimed;
   for (const Finding& finding : findings) {
-    if (precedence_of(finding) != Precedence::yields)
+    // A recurring finding only says that another's time will come back.
+    if (precedence_of(finding) != Precedence::yields && finding.kind != Finding::Kind::recurring)
       claimed.insert(finding.spans.begin(), finding.spans.end());
   }
   const Segments path = clipped(timeline.path, timeline.start, start.end.time);

@@ -12,4 +12,7 @@ Findings apply_span_rules(const Timeline& timeline);
 // These rules see the critical path without the spans that `findings` have claimed.
 void add_activity_findings(const Timeline& timeline, const Start& start, Findings& findings);
 
+// Sets each finding's cause. `times` has the intervals of each.
+void link_causes(Findings& findings, const std::vector<std::vector<Interval>>& times);
+
 }  // namespace jitprobe::analysis

@@ -53,7 +53,7 @@ std::string PathPart::describe_lines() const {
 }
 
 const Place* PathPart::place_of(const Segment& segment, FindingId id) const {
-  return timeline_->sampling.stacks.advising_place(segment.frame, name_of(id));
+  return advising_place(*timeline_, segment, id);
 }
 
 const Place* PathPart::main_place(FindingId id) const {
@@ -75,14 +75,27 @@ std::string PathPart::describe_step(const Place* advising) const {
       outer->step);
 }
 
+std::string PathPart::describe_stages() const {
+  std::vector<std::string> parts;
+  const std::vector<PathPart> by_stage = split_by(&Segment::stage);
+  for (const PathPart& part : by_stage) {
+    if (part.time() >= time_ / 20)
+      parts.push_back(format("{} to {}", human_time(part.time()), names_of(part.segments_.front()->stage).label));
+  }
+  if (parts.empty() || (parts.size() == 1 && by_stage[0].segments_[0]->stage == Stage::none)) return "";
+  return format("Of the compile's {}, {}.", human_time(time_), listed(parts).insert(parts[0].find(" to "), " went"));
+}
+
+bool PathPart::has_own_line() const { return timeline_->sampling.stacks[main_segment().where].own != 0; }
+
 Finding PathPart::finding(FindingId id, Finding::Kind kind, std::string title,
-                          std::vector<std::string> evidence, Fix fix, bool is_line_in_title) const {
+                          std::vector<std::string> evidence, Fix fix, Lines lines) const {
   const Place* place = main_place(id);
   if (place != nullptr && !place->advice.evidence.empty())
     evidence.insert(evidence.begin(),
                     fill_template(place->advice.evidence, {{"function", inside()}}));
   std::erase(evidence, "");
-  if (!is_line_in_title || by_line().front().time() < time_ / 10 * 9) {
+  if (lines == Lines::added || (lines == Lines::in_title && by_line().front().time() < time_ / 10 * 9)) {
     evidence.push_back(describe_lines());
   } else if (evidence.empty()) {
     evidence.emplace_back("The samples show that line running.");
@@ -112,14 +125,11 @@ bool SampledStart::never_ended(const PathPart& part) const {
 }
 
 Variables SampledStart::variables_of(const PathPart& part) const {
-  // Only Python's are recorded, and a compiler that it starts has the same.
-  const auto& processes = timeline.sampling.processes;
-  auto process = processes.find(part.main_segment().pid);
-  for (size_t steps = 0; process != processes.end() && steps < processes.size(); ++steps) {
-    if (!process->second->python.empty()) return process->second->variables;
-    process = processes.find(process->second->parent);
-  }
-  return {};
+  return timeline.sampling.variables_of(part.main_segment().pid);
+}
+
+PathPart SampledStart::work_of(const Framework& framework) const {
+  return path.only([&](const Segment& segment) { return segment.framework == &framework; });
 }
 
 }  // namespace jitprobe::analysis

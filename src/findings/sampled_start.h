@@ -9,6 +9,9 @@
 
 namespace jitprobe::analysis {
 
+// Whether a finding's evidence is to name its lines.
+enum class Lines : uint8_t { added, in_title, left_out };
+
 // Some of the path's segments.
 class PathPart {
  public:
@@ -55,6 +58,12 @@ class PathPart {
   // "It is at a.py:3.", or "Most of it is at a.py:3 (1.2 s) and b.py:9 (0.4 s)." Empty if unknown.
   std::string describe_lines() const;
 
+  // "Of the compile's 5 s, 3 s went to tracing and 2 s to compilers." Empty if no stage is known.
+  std::string describe_stages() const;
+
+  // Whether the user can edit the line that took longest.
+  bool has_own_line() const;
+
   // The known place that advises this finding on a segment, or on the longest part of these. Null
   // if there is none.
   const Place* place_of(const Segment& segment, FindingId id) const;
@@ -63,7 +72,7 @@ class PathPart {
   // One that claims this time, at this line. Its owner is the line unless the caller names another.
   // A known place has the last word on its title and fix.
   Finding finding(FindingId id, Finding::Kind kind, std::string title,
-                  std::vector<std::string> evidence, Fix fix, bool is_line_in_title = false) const;
+                  std::vector<std::string> evidence, Fix fix, Lines lines = Lines::added) const;
 
  private:
   std::string describe_step(const Place* advising) const;
@@ -91,6 +100,9 @@ struct SampledStart {
 
   // Of the process that this part's time went to.
   Variables variables_of(const PathPart& part) const;
+
+  // All that a framework spent on compiling and tuning.
+  PathPart work_of(const Framework& framework) const;
 };
 
 }  // namespace jitprobe::analysis

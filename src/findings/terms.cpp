@@ -14,9 +14,8 @@ struct GlossaryEntry {
   std::string_view name;
   std::string_view spellings;  // With '|' between them. A plural in s need not be listed.
   std::string_view meaning;
-  std::string_view in_brief;
 
-  Term term() const { return {std::string(name), std::string(meaning), std::string(in_brief)}; }
+  Term term() const { return {std::string(name), std::string(meaning)}; }
 };
 
 constexpr auto glossary = std::to_array<GlossaryEntry>({
@@ -50,8 +49,7 @@ std::optional<Term> consume_architecture(std::string_view& text) {
   if (const cuda::KnownGpu* gpu = cuda::find_known_gpu(plain); gpu != nullptr && !is_ptx)
     meaning += format(" The first toolkit for it is CUDA {}.",
                       cuda::cuda_version_name(gpu->first_toolkit));
-  return Term{(is_ptx ? "compute_" : "sm_") + cuda::to_string(*arch), meaning,
-              is_ptx ? "" : "a generation of GPU"};
+  return Term{(is_ptx ? "compute_" : "sm_") + cuda::to_string(*arch), meaning};
 }
 
 bool is_within_name(std::string_view text, size_t at) {

@@ -11,7 +11,6 @@ namespace jitprobe::analysis {
 struct Term {
   std::string name;  // One word, as `explain` takes it.
   std::string meaning;
-  std::string in_brief;  // Of the few that a reader cannot do without.
 };
 
 // Without those that name an architecture, such as sm_90, which are made on demand.

@@ -33,6 +33,8 @@ bool is_small(const Finding& finding) {
          finding.time + finding.later_time < threshold::worth_acting_on;
 }
 
+bool is_kept_in_view(const Finding& finding) { return finding.is_gated || finding.is_hidden_by_cache; }
+
 // Many small findings of one cause weigh what they do together, and share one fix.
 analysis::Findings group_small_ones(analysis::Findings findings) {
   constexpr size_t fewest_grouped = 4;
@@ -51,6 +53,7 @@ analysis::Findings group_small_ones(analysis::Findings findings) {
     } else {
       grouped[place->second].time += finding.time;
       grouped[place->second].later_time += finding.later_time;
+      if (auto& share = grouped[place->second].share) *share += finding.share.value_or(0);
     }
   }
   if (!places.empty()) analysis::sort_findings(grouped);
@@ -111,13 +114,37 @@ Section next_section(std::string_view purpose, std::string command) {
           Section::Role::closing};
 }
 
+std::vector<Cure> cures_of(const analysis::Fix& fix) {
+  std::vector<Cure> cures;
+  if (!fix.warm_command.empty()) cures.push_back({{fix.quick_advice}, {{fix.warm_command}}});
+  cures.push_back({{(cures.empty() ? "" : "For good, ") + fix.advice}, {fix.commands}});
+  if (!fix.bake_command.empty()) {
+    cures.push_back({{format("Or, without a rebuild{} (it keeps the original):",
+                             fix.bake_time.empty() ? "" : ", in about " + fix.bake_time)},
+                     {{fix.bake_command}}});
+  }
+  if (!fix.alternative.empty()) cures.push_back({{fix.alternative}});
+  cures.front().advice.lead = "Fix:";
+  return cures;
+}
+
 bool is_minor(const Finding& finding) {
-  return is_small(finding) && !finding.is_gated && !finding.is_hidden_by_cache;
+  return is_negligible(finding) || (is_small(finding) && !is_kept_in_view(finding));
+}
+
+bool is_negligible(const Finding& finding) {
+  return has_time(finding) && finding.kind != Finding::Kind::failure && !is_kept_in_view(finding) &&
+         finding.share.value_or(1) < threshold::share_worth_showing;
+}
+
+bool is_large(const Finding& finding) {
+  return !is_minor(finding) && finding.share >= threshold::share_worth_explaining;
 }
 
 std::string shown_time(const Finding& finding) {
-  const bool is_own =
-      finding.kind == Finding::Kind::avoidable || finding.kind == Finding::Kind::cost;
+  // A recurring finding has the same time as its cause.
+  const bool is_own = finding.kind != Finding::Kind::failure && finding.kind != Finding::Kind::mistake &&
+                      finding.kind != Finding::Kind::recurring;
   if (!has_time(finding) || !(is_own || is_minor(finding))) return "";
   if (finding.later_time < threshold::later_stall) return human_time(finding.time);
   return format("{}, and {} later", human_time(finding.time), human_time(finding.later_time));

@@ -127,8 +127,14 @@ inline constexpr size_t longest_next_command = 78;
 Section next_section(std::string_view purpose, std::string command);
 
 // How every format presents a finding.
-inline constexpr std::string_view bake_lead = "Or, without a rebuild (it keeps the original):";
+struct Cure {
+  Paragraph advice;  // The first has "Fix:" as its lead.
+  Commands commands;
+};
+std::vector<Cure> cures_of(const analysis::Fix& fix);  // The cheapest first.
 bool is_minor(const analysis::Finding& finding);
+bool is_negligible(const analysis::Finding& finding);  // A terminal shows it only with --full.
+bool is_large(const analysis::Finding& finding);       // A terminal always shows its fix.
 std::string shown_time(const analysis::Finding& finding);  // Empty if the time is another's.
 std::string tag_of(const analysis::Finding& finding);      // "jit, inferred"
 bool needs_file_line(const analysis::Finding& finding);

@@ -201,11 +201,12 @@ struct HtmlWriter {
       return text.empty() ? "" : (*this)(Paragraph{.text = text, .lead = lead});
     };
     const analysis::Fix& fix = finding.fix;
-    std::string out = part("Fix:", fix.advice);
-    if (fix.commands.empty()) out = format(R"(<div class="to-copy">{}</div>)", out);
-    out += (*this)(Commands{fix.commands});
-    if (!fix.bake_command.empty())
-      out += part("", std::string(bake_lead)) + (*this)(Commands{{fix.bake_command}});
+    std::string out;
+    for (const auto& [advice, commands] : cures_of(fix)) {
+      const std::string text = advice.text.empty() ? "" : (*this)(advice);
+      const bool is_copied = commands.lines.empty() && out.empty();
+      out += (is_copied ? format(R"(<div class="to-copy">{}</div>)", text) : text) + (*this)(commands);
+    }
     return part("", finding.evidence) + out + part("Risk:", fix.risk) +
            part("File:", needs_file_line(finding) ? finding.owner : "");
   }

@@ -24,6 +24,9 @@ Json findings_json(const analysis::Findings& findings) {
     if (finding.later_time > Nanos{}) json["later_seconds"] = to_seconds(finding.later_time);
     if (!finding.where.empty()) json["where"] = finding.where;
     if (!finding.fix.bake_command.empty()) json["bake_command"] = finding.fix.bake_command;
+    if (!finding.fix.warm_command.empty()) json["warm_command"] = finding.fix.warm_command;
+    if (!finding.fix.alternative.empty()) json["alternative"] = finding.fix.alternative;
+    if (finding.kind == analysis::Finding::Kind::needed) json["has_fix"] = false;
     if (!finding.fix.risk.empty()) json["risk"] = finding.fix.risk;
     if (!finding.intervals.empty() && finding.kind == analysis::Finding::Kind::avoidable)
       json["saves_seconds"] = to_seconds(finding.time);

@@ -119,11 +119,10 @@ struct MarkdownWriter {
                              tail, markdown_text(finding.evidence)));
       if (needs_file_line(finding))
         parts.push_back(format("File: {}\n", markdown_text(finding.owner)));
-      parts.push_back(format("**Fix:** {}\n", markdown_text(finding.fix.advice)));
-      if (!finding.fix.commands.empty()) parts.push_back((*this)(Commands{finding.fix.commands}));
-      if (!finding.fix.bake_command.empty())
-        parts.push_back(
-            format("{}\n\n{}", bake_lead, (*this)(Commands{{finding.fix.bake_command}})));
+      for (const auto& [advice, commands] : cures_of(finding.fix)) {
+        parts.push_back(format("{}{}\n", advice.lead.empty() ? "" : "**Fix:** ", markdown_text(advice.text)));
+        if (!commands.lines.empty()) parts.push_back((*this)(commands));
+      }
       if (!finding.fix.risk.empty())
         parts.push_back(format("**Risk:** {}\n", markdown_text(finding.fix.risk)));
     }

@@ -83,13 +83,11 @@ class TextWriter {
     Lines minor;
     size_t number = 0;
     size_t unexplained = 0;
-    // The one that cost most is explained wherever it stands.
-    const auto longest = std::ranges::max_element(findings, {}, &Finding::time);
     for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
-      const size_t kept_for_longest = finding < longest && !is_minor(*longest) ? 1 : 0;
+      if (is_negligible(*finding) && !style_.is_full) continue;
       if (is_minor(*finding) && !style_.is_full) {
         minor.push_back(title_text("Minor: ", *finding, dim));
-      } else if (++number == 1 || number + kept_for_longest <= explained_ || finding == longest) {
+      } else if (++number == 1 || number <= explained_ || is_large(*finding)) {
         out += join(std::exchange(brief, {}), "") +
                title_text(format("{}. ", number), *finding, bold) + explanation(*finding);
       } else {
@@ -111,11 +109,7 @@ class TextWriter {
       if (line.size() + 1 + term.name.size() > screen_columns) break;
       line += ' ' + term.name;
     }
-    Lines briefly;
-    for (const analysis::Term& term : terms) {
-      if (!term.in_brief.empty()) briefly.push_back(format("{}: {}.", term.name, term.in_brief));
-    }
-    return painted(dim, prose_lines("", join(briefly, " "), true)) + painted(dim, {line});
+    return painted(dim, {line});
   }
 
  private:
@@ -188,15 +182,15 @@ class TextWriter {
 
   std::string explanation(const Finding& finding) const {
     constexpr std::string_view indent = "          ";
-    const auto part = [this](const char* lead, const std::string& text) {
+    const auto part = [this](const std::string& lead, const std::string& text) {
       return (*this)(Paragraph{.text = text, .lead = lead});
     };
     std::string out = part("   ", finding.evidence) +
-                      part("   File: ", needs_file_line(finding) ? finding.owner : "") +
-                      part("   Fix: ", finding.fix.advice);
-    for (const std::string& command : finding.fix.commands) out += command_text(indent, command);
-    if (!finding.fix.bake_command.empty())
-      out += format("        {}\n{}", bake_lead, command_text(indent, finding.fix.bake_command));
+                      part("   File: ", needs_file_line(finding) ? finding.owner : "");
+    for (const auto& [advice, commands] : cures_of(finding.fix)) {
+      out += part(format("   {:5}", advice.lead), advice.text);
+      for (const std::string& command : commands.lines) out += command_text(indent, command);
+    }
     return out + part("   Risk: ", finding.fix.risk);
   }
 

@@ -52,6 +52,22 @@ std::vector<const Span*> startup_events(const Timeline& timeline) {
   return events;
 }
 
+// Each has its span, unless it is a step on the critical path.
+using Events = std::vector<std::pair<Interval, const Span*>>;
+
+// Whether what follows a loop is too little to make that loop a part of the start.
+bool is_aftermath(std::span<const Events::value_type> events, Nanos loop) {
+  std::vector<Interval> intervals;
+  bool loads_code = false;
+  for (const auto& [interval, span] : events) {
+    if (span != nullptr && span->unfinished) return false;
+    intervals.push_back(interval);
+    loads_code |= span == nullptr || span->kind != SpanKind::context;
+  }
+  return IntervalSet(std::move(intervals)).within({Nanos{}, Nanos::max()}) <
+         threshold::start_after_loop(loop, loads_code);
+}
+
 bool ended_abruptly(const Timeline& timeline) {
   // A launch from an IDE has no exit record, and is known to be over only by its closing one.
   const trace::Exit* exit = timeline.target_exit;
@@ -82,16 +98,20 @@ StartupEnd find_startup_end(const Timeline& timeline) {
   if (const trace::Mark* mark = find_mark(timeline, trace::Cause::until)) {
     return {std::max(mark->time, timeline.start), Reason::until};
   }
-  std::vector<std::pair<Interval, const Span*>> events;
+  Events events;
   for (const Span* span : startup_events(timeline))
     events.push_back({{span->start, span->end}, span});
   for (const Interval step : find_startup_steps(timeline)) events.emplace_back(step, nullptr);
   std::ranges::stable_sort(events, {}, [](const auto& event) { return event.first.start; });
   StartupEnd end{timeline.start};
-  for (const auto& [event, span] : events) {
+  for (auto next = events.begin(); next != events.end(); ++next) {
+    const auto& [event, span] = *next;
     const Nanos gap = event.start - end.time;
     if (end.kernel_has_run && gap > threshold::quiet_period &&
         gap - preparation_within(timeline, {end.time, event.start}) > threshold::quiet_period)
+      break;
+    if (end.kernel_has_run && is_steady_loop(timeline, {end.time, event.start}) &&
+        is_aftermath({next, events.end()}, gap))
       break;
     end.time = std::max(end.time, event.end);
     if (span == nullptr) continue;

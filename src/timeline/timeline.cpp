@@ -86,6 +86,8 @@ Timeline build_timeline(const trace::Trace& trace, Nanos present) {
   if (timeline.is_sampled()) {
     find_critical_path(timeline);
     mark_unlisted_tuning(timeline);
+    find_process_roles(timeline);
+    mark_repeated_imports(timeline);
   } else {
     find_unsampled_path(timeline);
   }

@@ -138,6 +138,7 @@ struct Header {
   Text rank;  // That a launcher gave jitprobe.
   SourceChoice sources{};
   bool output_is_buffered = false;  // With --until output: stdout was no terminal.
+  TextList options;  // Those of jitprobe that shape the measurement or judge it, as they were typed.
 
   static void fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -152,6 +153,7 @@ struct Header {
     field("rank", self.rank);
     field("sources", self.sources);
     field("buffered", self.output_is_buffered);
+    field("options", self.options);
   }
 };
 
@@ -265,7 +267,8 @@ struct Span {
   Text name;             // Of what a run-time compiler was given.
   Text api;              // The outermost function of an NVIDIA library that led here,
   Text api_file;         // that library,
-  Text asker;            // and the file that called it.
+  Text asker;            // and the file that called it,
+  Text asker_function;   // with the outermost of its functions on the stack that has a name.
   uint64_t correlation = 0;
   Outcome outcome;
   bool is_open = false;  // Not in the file: Trace::add keeps it.
@@ -288,6 +291,7 @@ struct Span {
     field("api", self.api);
     field("api_file", self.api_file);
     field("asker", self.asker);
+    field("asker_function", self.asker_function);
     field("correlation", self.correlation);
     Outcome::fields(self.outcome, field);
   }
@@ -336,6 +340,26 @@ struct FailedCall {
     field("free", self.free_bytes);
     field("total", self.total_bytes);
     field("bus", self.bus);
+  }
+};
+
+// A call that sets one of NVIDIA's libraries up, such as cusolverDnCreate or ncclCommInitRank.
+struct SetupCall {
+  static constexpr Text type = "setup-call";
+  Nanos time{};
+  int pid = 0;
+  int thread = 0;
+  Nanos end{};
+  Text call;
+  Text caller;  // The file that made it.
+
+  static void fields(auto& self, auto&& field) {
+    field("t", self.time);
+    field("pid", self.pid);
+    field("thread", self.thread);
+    field("end", self.end);
+    field("call", self.call);
+    field("caller", self.caller);
   }
 };
 
@@ -523,6 +547,7 @@ struct ImageContent {
   uint64_t ptx_bytes = 0;
   bool is_debug = false;  // Built with -G.
   int toolkit = 0;        // That built it: 12080 for CUDA 12.8.
+  uint64_t file_ptx_bytes = 0;  // Of all images in its file that this GPU would have to compile.
 
   static void fields(auto& self, auto&& field) {
     field("file", self.file);
@@ -532,6 +557,7 @@ struct ImageContent {
     field("source_name", self.source_name);
     field("ptx_bytes", self.ptx_bytes);
     field("debug", self.is_debug);
+    field("file_ptx_bytes", self.file_ptx_bytes);
     field("toolkit", self.toolkit);
   }
 };
@@ -576,9 +602,11 @@ struct FoundImage {
   Text file;
   uint64_t address = 0;
   Text entries;
+  bool is_unreached = false;  // There was no such JIT: the start was cut short before its first kernel.
 
   static void fields(auto& self, auto&& field) {
     field("pid", self.pid);
+    field("unreached", self.is_unreached);
     field("cache_entry", self.cache_entry);
     field("other_input", self.is_other_input);
     field("file", self.file);

@@ -37,15 +37,16 @@ struct FieldRule {
 constexpr auto field_rules = std::to_array<FieldRule>({
     {"",
      "tool call entries link_inputs api importing package first_kernel python function "
-     "chain addresses framework network ephemeral superseded_build kernel_module bus",
+     "chain addresses framework network ephemeral superseded_build kernel_module bus "
+     "asker_function importer distribution condition",
      Content::public_words},
     {"device", "name", Content::public_words},
     {"", "reason problem gaps", Content::sentence},
     {"", "executable binary caller api_file asker runtime driver drivers tracer debugger",
      Content::code_path},
-    {"code", "file", Content::code_path},
+    {"code compiled-function", "file", Content::code_path},
     {"", "missing cache_entry", Content::code_path},
-    {"", "file image source_name", Content::code_or_data_path},
+    {"", "file image source_name changed", Content::code_or_data_path},
     {"span", "name", Content::code_or_data_path},
     {"", "object address", Content::object},
     {"", "command", Content::command},
@@ -53,7 +54,8 @@ constexpr auto field_rules = std::to_array<FieldRule>({
     {"", "variables", Content::variable},
     {"range", "name domain", Content::label},
     {"", "rank", Content::label},
-    {"", "arguments", Content::dropped},
+    {"generated-file", "path", Content::code_or_data_path},
+    {"", "arguments options", Content::dropped},
 });
 
 Content content_of(Text record, Text field) {

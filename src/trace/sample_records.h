@@ -38,6 +38,7 @@ struct SampledProcess {
   TextList variables;  // Those that steer Python and the frameworks' caches.
   TextList gaps;       // A sentence for each thing that the sampler could not see.
   bool lacks_perf_events = false;
+  TextList command;  // Its first words, with credentials masked.
 
   static void fields(auto& self, auto&& field) {
     field("pid", self.pid);
@@ -48,6 +49,7 @@ struct SampledProcess {
     field("variables", self.variables);
     field("gaps", self.gaps);
     field("no_perf", self.lacks_perf_events);
+    field("command", self.command);
   }
 };
 
@@ -260,6 +262,8 @@ struct FrameworkCache {
   uint64_t new_files = 0;  // Written since the run began.
   int error = 0;           // Why nothing can be written there.
   Text ephemeral_storage;  // As in CacheState.
+  uint64_t bytes = 0;
+  Text changed_source;  // A file of the program or the framework that is newer than all old files.
 
   static void fields(auto& self, auto&& field) {
     field("framework", self.framework);
@@ -268,6 +272,8 @@ struct FrameworkCache {
     field("new_files", self.new_files);
     field("errno", self.error);
     field("ephemeral", self.ephemeral_storage);
+    field("bytes", self.bytes);
+    field("changed", self.changed_source);
   }
 };
 

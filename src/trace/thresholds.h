@@ -55,6 +55,18 @@ inline constexpr size_t fewest_tuning_trials = 4;
 inline constexpr Nanos longest_tuning_pause = std::chrono::seconds(10);
 // The driver's own work changes its stack all the time, so one that stays this long is a wait.
 inline constexpr Nanos driver_spin = std::chrono::milliseconds(500);
+// A loop that only looks and waits calls no deeper than this,
+inline constexpr size_t depth_of_a_spin = 4;
+// and is told from work only if it lasts for some tens of samples.
+inline constexpr Nanos shortest_spin = std::chrono::milliseconds(300);
+// Samples catch a Python loop in its sched_yield for a twentieth of the time, and real work never.
+constexpr Nanos yielding_in(Nanos loop) { return loop / 100; }
+// A framework's first call traces for a few tenths of a second when all is well.
+inline constexpr Nanos slow_compile = std::chrono::seconds(2);
+// Reading less than this tells of a busy or stuck mount, and not of the file.
+inline constexpr uint64_t slow_read_bytes = uint64_t{1} << 20U;
+// A disk's rate varies by about half from one read to the next.
+inline constexpr double faster_disk = 3;
 // A wait that ended this close to the end of a failed start was cut off with it.
 constexpr Nanos cut_off_in(Nanos start) {
   return std::max<Nanos>(std::chrono::seconds(1), start / 100);
@@ -64,6 +76,16 @@ inline constexpr Nanos long_own_time = std::chrono::seconds(1);
 
 // A cost below this gets one quiet line in the text report.
 inline constexpr Nanos worth_acting_on = std::chrono::milliseconds(100);
+
+// The shares of a start from which the text shows a finding at all, and always with its fix.
+inline constexpr double share_worth_showing = 0.01;
+inline constexpr double share_worth_explaining = 0.1;
+
+// Of a shorter compile, any cure takes longer to type than it saves.
+inline constexpr Nanos worth_a_cure = std::chrono::seconds(1);
+
+// So much PTX compiles in a tenth of a second.
+inline constexpr uint64_t tiny_ptx_bytes = uint64_t{64} << 10U;
 
 // Less of a lead over other ranks is within the noise of a start.
 constexpr Nanos lag_in(Nanos start) { return std::max(worth_acting_on, start / 10); }
@@ -78,6 +100,11 @@ inline constexpr Nanos startup_step = std::chrono::milliseconds(100);
 inline constexpr uint64_t startup_copy_bytes = uint64_t{4} << 20U;
 // Warming up repeats a call a few times, and a loop more often.
 inline constexpr size_t calls_of_a_loop = 8;
+// A loop on the GPU that runs for this long is the program's real work,
+inline constexpr Nanos steady_loop = std::chrono::seconds(1);
+// unless more than this much of starting follows it. Freeing the GPU takes longer than loading the
+// odd kernel for a result.
+constexpr Nanos start_after_loop(Nanos loop, bool loads_code) { return loop / (loads_code ? 20 : 2); }
 // A program that is stopped counts as busy if it used a tenth of a core for this long before.
 inline constexpr Nanos busy_window = std::chrono::seconds(5);
 // How long a server is watched after --until, to see whether it is still starting.

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "trace/disk_records.h"
 #include "trace/records.h"
 #include "trace/sample_records.h"
 
@@ -19,7 +20,7 @@ using Record =
                  Import, Range, Usage, Device, ImageContent, FoundImage, HookTrial, CacheState,
                  Installation, ProcessState, FailedCall, VersionCheck, ChildEnd, Pause, BuiltWith,
                  MemoryHolder, SampledProcess, Code, Frames, Sample, SamplingEnd, DriverCalls,
-                 CallSite, Retry, AwaitedFile, FrameworkCache, Mark, Exit, Close>;
+                 CallSite, Retry, AwaitedFile, FrameworkCache, SetupCall, FilledCache, GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate, Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {

@@ -14,15 +14,19 @@ std::string label_of(const ActivityTotal& activity) {
   const bool is_named =
       activity.kind == ActivityKind::framework_compile && !activity.inside.empty();
   if (!is_named) return std::string(names_of(activity.kind).label);
-  return contains(activity.inside, "compile") || activity.inside.size() > 10
-             ? activity.inside
-             : activity.inside + " compile";
+  const auto framework = std::ranges::find(frameworks(), activity.inside, &Framework::name);
+  return framework->label.empty() ? activity.inside + " compile" : std::string(framework->label);
 }
 
 // What tells most about an activity of this kind in a few columns.
 std::string detail_of(const ActivityTotal& activity) {
   using enum ActivityKind;
   const ActivityKind kind = activity.kind;
+  if (kind == framework_compile && activity.stage != Stage::none)
+    return std::string(names_of(activity.stage).label);
+  // In a library without lines, the time spreads over many small functions.
+  if (kind == compute && contains(base_name(activity.where), ".so"))
+    return std::string(base_name(activity.where));
   const bool is_on_file = kind == file_read || kind == file_write;
   const bool is_known_by_inside = names_of(kind).category != Category::program || kind == import ||
                                   kind == bytecode || is_on_file || kind == unknown;
@@ -87,12 +91,19 @@ Bars activity_bars(const Diagnosis& diagnosis) {
   return bars;
 }
 
+std::string describe_main_activity(const Activities& activities) {
+  std::map<std::string, Nanos> times;
+  for (const ActivityTotal& activity : activities) times[label_of(activity)] += activity.time;
+  const auto main = std::ranges::max_element(times, {}, [](const auto& each) { return each.second; });
+  return main == times.end() ? "" : format("{} {}", main->first, human_time(main->second));
+}
+
 Table activities_table(const Diagnosis& diagnosis) {
   Table table{"activity", "where", "inside", number_column("seconds")};
   for (const ActivityTotal& activity : diagnosis.activities) {
     if (activity.time >= diagnosis.total / 100)
       table.rows.push_back({std::string(names_of(activity.kind).label), activity.where,
-                            activity.inside, in_seconds(activity.time)});
+                            activity.kind == ActivityKind::framework_compile && activity.stage != Stage::none ? format("{}, {}", activity.inside, names_of(activity.stage).label) : activity.inside, in_seconds(activity.time)});
   }
   return table;
 }
@@ -136,6 +147,8 @@ Json activity_json(const ActivityTotal& activity) {
             {"seconds", to_seconds(activity.time)},
             {"where", text_or_null(activity.where)},
             {"inside", text_or_null(activity.inside)}};
+  if (activity.stage != Stage::none) json["stage"] = names_of(activity.stage).id;
+  if (!activity.awaited.empty()) json["awaited"] = activity.awaited;
   if (activity.calls != 0) json["calls"] = activity.calls;
   if (activity.bytes != 0) json["bytes"] = activity.bytes;
   return json;

@@ -10,6 +10,9 @@ namespace jitprobe::commands::report {
 // One for each kind, the longest first, with its main lines.
 render::Bars activity_bars(const analysis::Diagnosis& diagnosis);
 
+// "Python imports 5.37 s", for the kind that took longest.
+std::string describe_main_activity(const analysis::Activities& activities);
+
 render::Table activities_table(const analysis::Diagnosis& diagnosis);
 
 // Sentences for the top of the report. Each is empty if there is nothing to say.

@@ -1,6 +1,7 @@
 
 #include "commands/report/activities.h"
 #include "commands/report/breakdown.h"
+#include "commands/report/causes.h"
 #include "commands/report/next_step.h"
 #include "commands/report/ranks.h"
 #include "commands/report/report.h"
@@ -229,6 +230,7 @@ Document to_document(const Diagnosis& diagnosis, const std::string& trace_path) 
             Paragraph{join(diagnosis.failed_children, " ")}},
            Role::summary},
           has_failure(diagnosis.findings) ? Section() : times,
+          steps_section(diagnosis), imports_section(diagnosis), native_calls_section(diagnosis), setup_calls_section(diagnosis),
           {"The build", {build_table(diagnosis)}},
           diagnosis.job ? ranks_section(*diagnosis.job) : Section(),
           {"By line", {diagnosis.is_sampled ? activities_table(diagnosis) : Table{}}, Role::detail},
@@ -243,6 +245,7 @@ Document to_document(const Diagnosis& diagnosis, const std::string& trace_path) 
            {Paragraph{describe_rest_of_run(diagnosis)}},
            diagnosis.rest_of_run.time > diagnosis.total / 2 ? Role::body : Role::extra},
           stalls_section(diagnosis),
+          caches_section(diagnosis),
           {"Processes that used CUDA", {processes_table(diagnosis)}, Role::detail},
           notes_section(diagnosis.notes),
           {"",

@@ -1,6 +1,7 @@
 #include "render/json.h"
 
 #include "commands/report/activities.h"
+#include "commands/report/causes.h"
 #include "commands/report/report.h"
 #include "cuda/arch/names.h"
 
@@ -216,6 +217,7 @@ std::string to_json(const Diagnosis& diagnosis) {
   document["after_startup"] = {{"seconds", to_seconds(rest.time)},
                                {"largest", rest.largest ? activity_json(*rest.largest) : Json()}};
   document["findings"] = findings_json(diagnosis.findings);
+  add_causes(diagnosis, document);
   document["program"] = program_json(diagnosis);
   document["packages"] = json_list(diagnosis.packages, package_json);
   document["phases"] = json_list(diagnosis.phases, phase_json);

@@ -23,12 +23,21 @@ Section explain_finding(const Finding& finding) {
                       format("jitprobe explain {}", name_of(finding.id)));
 }
 
-struct Step {
+// Without these options and their values.
+std::vector<std::string> without(std::vector<std::string> options, std::initializer_list<Text> names) {
+  for (const Text name : names) {
+    for (auto found = options.begin(); (found = std::ranges::find(options, name)) != options.end();)
+      options.erase(found, found + 1 == options.end() ? found + 1 : found + 2);
+  }
+  return options;
+}
+
+struct Rerun {
   std::string purpose;
   std::vector<std::string> options;  // For another run of the same command.
 };
 
-Step choose_rerun(const Diagnosis& diagnosis, const Finding* first) {
+Rerun choose_rerun(const Diagnosis& diagnosis, const Finding* first) {
   std::vector<std::string> options = diagnosis.run_options;
   const auto with = [&options](std::initializer_list<std::string> more) {
     options.insert(options.end(), more);
@@ -37,11 +46,16 @@ Step choose_rerun(const Diagnosis& diagnosis, const Finding* first) {
   const auto is_about_cache = [](const Finding& each) { return type_of(each.id).is_about_cache; };
   if (first != nullptr && first->is_hidden_by_cache && first->time < diagnosis.total / 10 &&
       std::ranges::none_of(diagnosis.findings, is_about_cache)) {
+    options = without(options, {"--fail-on", "--budget"});
+    std::erase(options, "--stop");
     options.insert(options.begin(), "compare");
     return {"measure a start with an empty cache", options};
   }
   // Without the limit, the next run may hang for good.
-  if (diagnosis.target.timed_out) with({"--timeout", whole_seconds(diagnosis.total * 3)});
+  if (diagnosis.target.timed_out) {
+    options = without(options, {"--timeout"});
+    with({"--timeout", whole_seconds(diagnosis.total * 3)});
+  }
   if (first != nullptr && first->fix.makes_fatbin)
     return {"apply the first fix and measure again; name the .fatbin if you made one", options};
   if (first != nullptr) return {"apply the first fix and measure again", options};
@@ -53,7 +67,7 @@ Step choose_rerun(const Diagnosis& diagnosis, const Finding* first) {
 
 Section next_step(const Diagnosis& diagnosis, const std::string& trace_path) {
   const auto found = std::ranges::find_if(diagnosis.findings, [](const Finding& finding) {
-    return !finding.is_implied && !is_minor(finding);
+    return !finding.is_implied && !is_minor(finding) && finding.kind != Finding::Kind::needed;
   });
   const Finding* first = found == diagnosis.findings.end() ? nullptr : &*found;
   if (const std::optional<Job>& job = diagnosis.job) {
@@ -63,7 +77,9 @@ Section next_step(const Diagnosis& diagnosis, const std::string& trace_path) {
                         shell_command({"jitprobe", "report", rank.trace}));
   }
   if (diagnosis.unfinished) {
-    const Arguments options{"--until", diagnosis.unfinished->better_until, "--stop"};
+    Arguments options = without(diagnosis.run_options, {"--until"});
+    std::erase(options, "--stop");
+    options.insert(options.end(), {"--until", diagnosis.unfinished->better_until, "--stop"});
     const auto line = command_to_rerun(options, diagnosis.command);
     return next_section(line ? "measure until it can answer" : "measure again with these options",
                         line.value_or(shell_command(options)));
@@ -74,7 +90,7 @@ Section next_step(const Diagnosis& diagnosis, const std::string& trace_path) {
     return next_section("see the whole start on a timeline",
                         shell_command({"jitprobe", "report", trace_path, "--html", "start.html"}));
   }
-  const Step step = choose_rerun(diagnosis, first);
+  const Rerun step = choose_rerun(diagnosis, first);
   if (const auto line = command_to_rerun(step.options, diagnosis.command))
     return next_section(step.purpose, *line);
   // The user's shell has the long command in its history.

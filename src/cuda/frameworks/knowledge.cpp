@@ -122,7 +122,7 @@ Framework::Cache read_cache(Row& row) {
 
 Framework read_framework(Row& row) {
   row.require({"name"});
-  Framework framework{.name = row.text("name"), .cache = row.table("cache", read_cache)};
+  Framework framework{.name = row.text("name"), .label = row.text("label"), .range_of_compile = row.text("range_of_compile"), .cache = row.table("cache", read_cache)};
   framework.files = row.table("files", [](Row& part) {
     return Framework::Files{part.words("packages"), part.words("prefixes")};
   });
@@ -164,8 +164,14 @@ Place::Role read_role(Row& row) {
   return found->second;
 }
 
+Stage read_stage(Row& row) {
+  const auto* found = std::ranges::find(stages, row.text("stage"), &StageNames::id);
+  row.check(found != stages.end(), "stage", "is not a known stage");
+  return found->stage;
+}
+
 Place::Advice read_advice(Row& row) {
-  for (const std::string_view key : {"finding", "cause", "evidence", "fix", "lines", "risk"}) {
+  for (const std::string_view key : {"finding", "cause", "evidence", "fix", "lines", "risk", "if_source_has"}) {
     if (row.has(key)) row.require({"finding", "fix"});
   }
   return {.finding = row.text("finding"),
@@ -176,28 +182,33 @@ Place::Advice read_advice(Row& row) {
           .lines = row.words("lines"),
           .lines_cut_off = row.text("lines_cut_off"),
           .risk = row.text("risk"),
-          .saves = row.flag("saves") == true};
+          .if_source_has = row.text("if_source_has"),
+          .only_for = row.text("only_for"),
+          .saves = row.flag("saves") == true,
+          .outranks_inner = row.flag("outranks_inner") == true};
 }
 
 Place read_place(Row& row, std::span<const Framework> frameworks) {
   row.require({"step", "frames", "versions", "source"});
   if (row.has("once_per_compile")) row.require({"framework"});
   Place place{.origin = row.origin(),
-              .step = row.text("step"),
+              .step = row.text("step"), .versions = row.text("versions"),
               .frames = row.words("frames"),
-              .role = read_role(row),
+              .process = row.text("process"), .role = read_role(row), .stage = read_stage(row),
               .is_cacheable = row.flag("cacheable"),
               .is_once_per_compile = row.flag("once_per_compile") == true,
               .asks_a_server = row.flag("asks_a_server") == true,
-              .advice = read_advice(row)};
+              .is_untried = row.flag("untried") == true, .advice = read_advice(row)};
   const auto is_frame = [](std::string_view frame) {
     return contains(frame, ":") && !frame.starts_with(':');
   };
   row.check(!place.frames.empty() && std::ranges::all_of(place.frames, is_frame), "frames",
             "must be like [\"PART-OF-PATH:FUNCTION\"]");
-  // These two are for whoever checks the row against a later release.
-  for (const std::string_view key : {"versions", "source"})
-    row.check(!row.text(key).empty(), key, "is empty");
+  row.check(place.advice.if_source_has.empty() || is_frame(place.advice.if_source_has),
+            "if_source_has", "must be like \"PACKAGE/FILE:WORD\"");
+  row.check(!place.versions.empty(), "versions", "is empty");
+  // It is for whoever checks the row against a later release.
+  row.check(!row.text("source").empty(), "source", "is empty");
   if (row.has("framework")) {
     const auto found = std::ranges::find(frameworks, row.text("framework"), &Framework::name);
     row.check(found != frameworks.end(), "framework", "names none that has a row");

@@ -12,19 +12,19 @@ const Knowledge& built_in_knowledge() {
   return knowledge;
 }
 
+// A star at either end of the pattern stands for any text.
+bool matches(std::string_view pattern, std::string_view name) {
+  const bool is_open_at_start = consume(pattern, "*");
+  if (!pattern.ends_with('*')) return is_open_at_start ? name.ends_with(pattern) : name == pattern;
+  pattern.remove_suffix(1);
+  return is_open_at_start ? contains(name, pattern) : name.starts_with(pattern);
+}
+
 bool holds(const Place& place, std::string_view file, std::string_view function) {
   return std::ranges::any_of(place.frames, [&](std::string_view name) {
     const std::string_view path = next_field(name, ':');
-    return (name.empty() ? function != "<module>" : name == function) && contains(file, path);
+    return (name.empty() ? function != "<module>" : matches(name, function)) && contains(file, path);
   });
-}
-
-template <class Predicate>
-const Place* first_place(std::string_view file, std::string_view function, Predicate is_wanted) {
-  for (const Place& place : known_places()) {
-    if (is_wanted(place) && holds(place, file, function)) return &place;
-  }
-  return nullptr;
 }
 
 }  // namespace
@@ -41,15 +41,21 @@ std::vector<const Place*> places_at(std::string_view file, std::string_view func
   return found;
 }
 
-const Place* place_at(std::string_view file, std::string_view function, std::string_view finding) {
-  return first_place(file, function,
-                     [finding](const Place& each) { return each.advice.finding == finding; });
+std::vector<std::string_view> variables_of_places() {
+  std::vector<std::string_view> names;
+  for (const Place& place : known_places()) {
+    for (std::string_view line : place.advice.lines) {
+      if (consume(line, "export ")) names.push_back(next_field(line, '='));
+    }
+  }
+  return names;
 }
 
 const Framework* framework_at(std::string_view file, std::string_view function, Place::Role role) {
-  const Place* place =
-      first_place(file, function, [role](const Place& each) { return each.role == role; });
-  return place == nullptr ? nullptr : place->framework;
+  for (const Place& place : known_places()) {
+    if (place.role == role && holds(place, file, function)) return place.framework;
+  }
+  return nullptr;
 }
 
 }  // namespace jitprobe

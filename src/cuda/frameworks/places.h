@@ -2,6 +2,7 @@
 // row in a file of places/, whose keys docs/places.md describes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,29 @@
 #include "cuda/frameworks/frameworks.h"
 
 namespace jitprobe {
+
+// A part of a framework's compile.
+enum class Stage : uint8_t { none, tracing, cache_lookup, code_generation, autotuning, compilers };
+
+struct StageNames {
+  Stage stage;
+  std::string_view id;  // As places/ and JSON spell it.
+  std::string_view label;
+};
+
+inline constexpr auto stages = std::to_array<StageNames>({
+    {Stage::none, "", "other work"},
+    {Stage::tracing, "tracing", "tracing"},
+    {Stage::cache_lookup, "cache-lookup", "cache look-up"},
+    {Stage::code_generation, "code-generation", "code generation"},
+    {Stage::autotuning, "autotuning", "autotuning"},
+    {Stage::compilers, "compilers", "compilers"},
+});
+
+constexpr const StageNames& names_of(Stage stage) { return stages.at(static_cast<size_t>(stage)); }
+
+// In a place's frames, it stands for the file, and the name of an NVTX range for the function.
+inline constexpr std::string_view nvtx_file = "<nvtx>";
 
 struct Place {
   enum class Role : uint8_t {
@@ -32,17 +56,24 @@ struct Place {
     Words lines;
     std::string_view lines_cut_off;  // A part of the path of code whose requests they make fail.
     std::string_view risk;
+    std::string_view if_source_has;  // PATH:WORD, which tells the releases that it suits.
+    std::string_view only_for;  // A part of the path of the library whose compiles it is about.
     bool saves = false;
+    bool outranks_inner = false;  // It counts before the advice of the places inside it.
   };
 
   std::string origin;  // Its file and row, for messages.
   std::string_view step;
+  std::string_view versions;
   Words frames;  // Each PART-OF-PATH:FUNCTION. Without a function, it is any of those files.
+  std::string_view process;  // What a process that runs it is called. Such a place is no step.
   Role role = Role::none;
+  Stage stage = Stage::none;
   const Framework* framework = nullptr;
   std::optional<bool> is_cacheable;
   bool is_once_per_compile = false;
   bool asks_a_server = false;
+  bool is_untried = false;  // Its row comes from its source, and has not been run.
   Advice advice;
 };
 
@@ -51,8 +82,8 @@ std::span<const Place> known_places();
 // Those that hold a function. `file` is its source for Python, and else its binary.
 std::vector<const Place*> places_at(std::string_view file, std::string_view function);
 
-// The first of those that advises this finding. Null if there is none.
-const Place* place_at(std::string_view file, std::string_view function, std::string_view finding);
+// The names of the variables that the places' lines set.
+std::vector<std::string_view> variables_of_places();
 
 // The framework of the first that has this role. Null if there is none.
 const Framework* framework_at(std::string_view file, std::string_view function, Place::Role role);

@@ -12,15 +12,18 @@ Finding describe_cold_cache(const CacheUse& use) {
   const bool nearly_full = state.entries > state.new_entries && threshold::is_nearly_full(state.bytes, limit);
   return {
       .owner = std::string(state.path),
-      .title = "the cache did not have this code yet",
+      .title = "the driver's cache did not have this code yet",
       .evidence = format(
           "This run added {} ({}) to {}.{}", counted(state.new_entries, "entry", "entries"),
           human_size(state.new_bytes), state.path,
           nearly_full ? format(" It is near its limit of {}, so other programs may push them out.",
                                human_size(limit))
                       : ""),
-      .fix = {"run it again with the same cache. After a new build, GPU model or driver, jitprobe "
-              "warm fills the cache on all cores."}};
+      .fix = {use.nvrtc_spans.empty()
+                  ? "run it again with the same cache. After a new build, GPU model or driver, "
+                    "jitprobe warm fills the cache on all cores."
+                  : "keep that folder, since NVRTC keeps its results there too. To a new machine "
+                    "or a new container, bring it along."}};
 }
 
 Findings find_cache_cold(const Timeline& timeline) {
@@ -32,8 +35,8 @@ Findings find_cache_cold(const Timeline& timeline) {
 const FindingType catalogue::cache_cold{
     .name = "cache-cold",
     .meaning =
-        "The driver compiled PTX and stored the result: this was the first start with this code, "
-        "GPU model and cache.",
+        "The driver or NVRTC compiled code and stored it in the driver's cache: this was the first "
+        "start with this code, GPU model and cache.",
     .advice = "The next start is fast if it finds the same cache.",
     .rule = find_cache_cold,
     .is_about_cache = true};

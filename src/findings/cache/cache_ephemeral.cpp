@@ -14,9 +14,12 @@ std::vector<size_t> compiles_stored_in(const Timeline& timeline, Text folder) {
   for (size_t index = 0; index < timeline.spans.size(); ++index) {
     const Span& span = timeline.spans[index];
     const Process& process = timeline.processes[span.process];
-    if (span.kind == SpanKind::jit_compile && process.setting != nullptr &&
-        process.setting->cache == folder && process.settings.force_jit.empty())
+    if (process.setting == nullptr || process.setting->cache != folder) continue;
+    if (span.kind == SpanKind::jit_compile && process.settings.force_jit.empty())
       compiles.push_back(index);
+    if (span.kind == SpanKind::cache_store && span.parent &&
+        timeline.spans[*span.parent].kind == SpanKind::runtime_compile)
+      compiles.push_back(*span.parent);
   }
   return compiles;
 }

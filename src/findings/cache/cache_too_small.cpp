@@ -20,7 +20,7 @@ Finding describe_too_small_cache(const CacheUse& use) {
           "Its limit is {}{}. The driver compiled {}, and {} kept {} of this run.",
           human_size(limit),
           is_set ? format(" ({})", assignment_seen(*use.process, variable::cache_max_size)) : "",
-          counted(use.loads.size(), "module"), state.path,
+          use.loads.empty() ? "for NVRTC" : counted(use.loads.size(), "module"), state.path,
           counted(state.new_entries, "entry", "entries")),
       .fix = advise_larger_cache(limit),
       .observed = !state.missing.empty()};

@@ -3,6 +3,7 @@
 #include <set>
 #include <tuple>
 
+#include "timeline/runtime_compiles.h"
 #include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
@@ -23,22 +24,29 @@ bool saw_cache_work(const Timeline& timeline, const LoadGroup& loads) {
 }
 
 std::vector<CacheUse> cache_uses(const Timeline& timeline) {
-  const auto& states = timeline.cache_states;
   std::map<std::tuple<Text, Text, uint64_t, int>, CacheUse> uses;
+  const auto use_of = [&](const Process& process, const Span& span) -> CacheUse& {
+    const Text folder = process.setting->cache;
+    const auto key = std::tuple(folder, process.settings.disable_cache,
+                                process.settings.cache_limit, process.setting->cache_errno);
+    CacheUse& use = uses.try_emplace(key, CacheUse{&process, nullptr}).first->second;
+    // A compile that was cut off had nothing to store, so the disk says nothing about it.
+    if (timeline.cache_states.contains(folder) && !span.unfinished)
+      use.state = timeline.cache_states.at(folder);
+    return use;
+  };
   for (const Load& load : timeline.loads) {
     const Process& process = timeline.processes[load.process];
     // Forced JIT never reads the cache, whatever its state.
-    if (load.jit != Load::Jit::compiled || process.setting == nullptr ||
-        !process.settings.force_jit.empty())
-      continue;
-    const Text folder = process.setting->cache;
-    const auto state = states.find(folder);
-    const auto key = std::tuple(folder, process.settings.disable_cache,
-                                process.settings.cache_limit, process.setting->cache_errno);
-    CacheUse& use = uses.try_emplace(key, CacheUse{&process, nullptr, {}}).first->second;
-    use.loads.push_back(&load);
-    // A compile that was cut off had nothing to store, so the disk says nothing about it.
-    if (state != states.end() && !timeline.spans[load.span].unfinished) use.state = state->second;
+    if (load.jit == Load::Jit::compiled && process.setting != nullptr &&
+        process.settings.force_jit.empty())
+      use_of(process, timeline.spans[load.span]).loads.push_back(&load);
+  }
+  for (const RuntimeCompile& compile : find_runtime_compiles(timeline)) {
+    const Process& process = timeline.processes[compile.process];
+    if (compile.cache == RuntimeCompile::Cache::miss && process.setting != nullptr) {
+      std::ranges::copy(compile.spans, std::back_inserter(use_of(process, timeline.spans[compile.spans.back()]).nvrtc_spans));
+    }
   }
   std::vector<CacheUse> list;
   list.reserve(uses.size());
@@ -87,6 +95,7 @@ Findings find_cache_misses(const Timeline& timeline, FindingId cause,
     finding.kind = Finding::Kind::recurring;
     finding.is_owner_in_evidence = true;
     finding.spans = jit_spans_of(use.loads);
+    std::ranges::copy(use.nvrtc_spans, std::back_inserter(finding.spans));
   }
   return findings;
 }

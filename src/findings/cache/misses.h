@@ -13,6 +13,7 @@ struct CacheUse {
   const Process* process;
   const trace::CacheState* state;  // Null if the disk says nothing about them.
   LoadGroup loads;
+  std::vector<size_t> nvrtc_spans;  // Of the compiles of NVRTC that looked there in vain.
 };
 
 // The findings of `cause`, in the words of `describe`. A miss has only one cause: the first of

@@ -13,7 +13,7 @@ const Place* place_of_spans(const SampledStart& start, const PathPart& tuning) {
     if (!segment->span) continue;
     const Span& span = start.timeline.spans[*segment->span];
     for (const Text file : {Text(span.owner), span.record->api_file}) {
-      if (const Place* place = place_at(file, "", name_of(FindingId::autotuning))) return place;
+      if (const Place* place = advising_place(start.timeline, file, "", FindingId::autotuning, segment->pid)) return place;
     }
   }
   return nullptr;
@@ -68,10 +68,9 @@ Finding autotuning_finding(const SampledStart& start, const PathPart& tuning) {
 }
 
 Findings find_autotuning(const SampledStart& start) {
-  // What a framework's cache would keep is framework-cache's to claim, and what none can keep
-  // stays.
+  // What a framework's cache would keep is framework-cache's, unless there is a way to spare it.
   const PathPart tuning = start.path.only(ActivityKind::autotune).only([&](const Segment& segment) {
-    return !start.frame_of(segment).is_cacheable.has_value();
+    return !start.frame_of(segment).is_cacheable.has_value() || start.path.place_of(segment, FindingId::autotuning) != nullptr;
   });
   Findings findings;
   for (const PathPart& own : tuning.split_by(&Segment::framework)) {

@@ -46,6 +46,16 @@ class CacheInUse {
 
   bool is_switched_off() const { return !switches_.empty(); }
 
+  // Empty unless the cache held something, and gained more.
+  std::string describe_miss() const {
+    if (is_switched_off() || state_ == nullptr || state_->old_files == 0 || state_->new_files == 0)
+      return "";
+    return format("It held {} from earlier runs, but {}.", counted(state_->old_files, "file"),
+                  state_->changed_source.empty()
+                      ? "for other code, sizes, settings or releases"
+                      : format("{} has changed since", state_->changed_source));
+  }
+
   std::string owner() const {
     if (state_ != nullptr) return std::string(state_->path);
     return folder_.empty() ? std::string(cache_.variable) : folder_;
@@ -190,12 +200,14 @@ std::optional<Finding> judge_framework_cache(const SampledStart& start, const Pa
   Finding finding = work.finding(
       FindingId::framework_cache, Finding::Kind::avoidable,
       format("the cache of {} {}", keeper.name, fault->title),
-      {fault->evidence,
+      {fault->evidence, cache.describe_miss(), start.work_of(framework).describe_stages(),
        keeper.is_untried
            ? format("What jitprobe knows of {} comes from its source, and has not been run.",
                     keeper.name)
            : ""},
       fault->fix);
+  if (const Place* place = work.main_place(FindingId::slow_compile))
+    finding.fix.alternative = format("With no cache to bring, {}", place->advice.fix);
   finding.owner = cache.owner();
   finding.is_owner_in_evidence = !cache.is_switched_off();
   return finding;

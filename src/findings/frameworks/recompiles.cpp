@@ -20,10 +20,29 @@ std::set<const Segment*> find_backend_entries(const SampledStart& start) {
   return entries;
 }
 
-Finding recompiles_finding(const PathPart& work, size_t count, Text compiler) {
+// By the source of the calling line, or by the framework's own ranges. Empty if neither tells.
+Text name_function(const Timeline& timeline, const PathPart& work) {
+  const Frame& line = timeline.sampling.stacks[work.main_segment().where];
+  for (const auto* each : timeline.trace->all<trace::CompiledFunction>()) {
+    if (line.code != nullptr && each->file == line.code->file && each->line == line.line)
+      return each->function;
+  }
+  const Text prefix = work.segments().front()->framework->range_of_compile;
+  std::vector<Interval> intervals;
+  for (const Segment* segment : work.segments()) intervals.push_back({segment->start, segment->end});
+  const IntervalSet own(std::move(intervals));
+  std::map<Text, Nanos> times{{"", work.time() / 4}};
+  for (const Range& range : timeline.ranges) {
+    if (Text name = range.record->name; !prefix.empty() && consume(name, prefix))
+      times[first(name, name.find_first_of("#,"))] += own.within({range.start, range.end});
+  }
+  return std::ranges::max_element(times, {}, [](const auto& each) { return each.second; })->first;
+}
+
+Finding recompiles_finding(const PathPart& work, size_t count, Text compiler, Text function) {
   Finding finding = work.finding(
       FindingId::recompiles, Finding::Kind::cost,
-      format("{} compiles one function again and again", compiler),
+      format("{} compiles {} again and again", compiler, function.empty() ? "one function" : function),
       {format("The same chain of calls led to at least {} compiles.", count)},
       {.advice = "compile it once, and pass what changes as an argument.",
        .risk = "code that suits every size or value may run slower than code for one."});
@@ -43,7 +62,7 @@ void add_framework_recompiles(const SampledStart& start, Findings& findings) {
     const size_t count = compiles_by_caller[caller];
     const Framework& framework = *work.segments().front()->framework;
     if (count >= threshold::fewest_recompiles && start.matters(work))
-      findings.push_back(recompiles_finding(work, count, framework.name));
+      findings.push_back(recompiles_finding(work, count, framework.name, name_function(start.timeline, work)));
   }
 }
 
@@ -67,7 +86,7 @@ void add_direct_recompiles(const SampledStart& start, Findings& findings) {
     const size_t count = work.split_by(compile_of).size();
     if (count >= threshold::fewest_recompiles && start.matters(work))
       findings.push_back(
-          recompiles_finding(work, count, compile_of(work.main_segment())->compiler));
+          recompiles_finding(work, count, compile_of(work.main_segment())->compiler, base_name(compile_of(work.main_segment())->name)));
   }
 }
 
@@ -86,6 +105,6 @@ const FindingType catalogue::recompiles{
         "One kernel or function was compiled again and again, mostly for new shapes or constants.",
     .advice = "Use dynamic shapes or pad to a few, and pass values that change as arguments.",
     .activity_rule = find_recompiles,
-    .precedence = Precedence::covers};
+    .precedence = Precedence::covers, .effect = FindingId::framework_cache};
 
 }  // namespace jitprobe::analysis

@@ -6,9 +6,15 @@ namespace jitprobe::analysis {
 namespace {
 
 Findings find_graph_capture(const SampledStart& start) {
-  const PathPart capturing = start.path.only(ActivityKind::graph_capture);
+  // An engine also runs its model before each capture, which goes with the graph.
+  const PathPart capturing = start.path.only([&](const Segment& each) {
+    const bool is_plain_work = each.kind == ActivityKind::compute || each.kind == ActivityKind::gpu_wait ||
+                               each.kind == ActivityKind::gpu_alloc || each.kind == ActivityKind::gc;
+    return each.kind == ActivityKind::graph_capture ||
+           (is_plain_work && start.path.place_of(each, FindingId::graph_capture) != nullptr);
+  });
   if (!start.matters(capturing)) return {};
-  const uint64_t count = sum_driver_calls(capturing).count;
+  const uint64_t count = sum_driver_calls(capturing.only(ActivityKind::graph_capture)).count;
   return {capturing.finding(
       FindingId::graph_capture, Finding::Kind::cost, "capturing CUDA graphs is slow",
       {count == 0 ? "" : format("It captured {}.", counted(count, "graph")),

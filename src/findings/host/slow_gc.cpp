@@ -7,17 +7,37 @@ namespace jitprobe::analysis {
 namespace {
 
 Findings find_slow_gc(const SampledStart& start) {
-  const PathPart collecting = start.path.only(ActivityKind::gc);
+  constexpr const char* title = "Python's garbage collector is slow";
+  constexpr const char* evidence = "Each full collection goes through every object that is alive.";
+  // What a process collects as it exits, no setting of the collector spares.
+  const PathPart collecting = start.path.only(ActivityKind::gc).only([&](const Segment& each) {
+    return start.frame_of(each).python != 0;
+  });
   if (!start.matters(collecting) || collecting.time() < threshold::slow_gc) return {};
-  return {collecting.finding(
-      FindingId::slow_gc, Finding::Kind::avoidable, "Python's garbage collector is slow",
-      {"Each full collection goes through every object that is alive."},
-      {.advice =
-           "if the line calls gc.collect(), collect once, outside the loop, or call gc.freeze() "
-           "before it. Otherwise call gc.disable() first thing, and gc.freeze() and gc.enable() "
-           "once the program is ready.",
-       .risk = "garbage in reference cycles, and any GPU memory that it holds, is freed later, or "
-               "never if it was frozen."})};
+  // Libraries also collect on purpose, so only the time of one line of the user's is a sure saving.
+  const PathPart line = collecting.by_line().front();
+  const Frame& frame = start.frame_of(line.main_segment());
+  if (frame.python != 0 && frame.python == frame.own && line.time() >= collecting.time() / 4 * 3) {
+    return {collecting.finding(
+        FindingId::slow_gc, Finding::Kind::avoidable, title, {evidence},
+        {.advice = "if the line calls gc.collect(), collect once, outside the loop, or call "
+                   "gc.freeze() before it. Otherwise call gc.disable() first thing, and gc.freeze() "
+                   "and gc.enable() once the program is ready.",
+         .risk = "garbage in reference cycles, and any GPU memory that it holds, is freed later, or "
+                 "never if it was frozen."})};
+  }
+  constexpr Text code = "import gc; gc.set_threshold(1_000_000)";
+  Fix fix{.advice = "have it collect less often, with this as the program's first line:",
+          .commands = {std::string(code)},
+          .risk = "garbage in reference cycles, and any GPU memory that it holds, is freed later."};
+  if (!collecting.has_own_line()) {
+    fix.advice = "have each Python process collect less often, through a module that it runs first:";
+    fix.commands = {"mkdir -p ~/.config/rare-gc",
+                    format("echo '{}' >~/.config/rare-gc/sitecustomize.py", code),
+                    "export PYTHONPATH=~/.config/rare-gc${PYTHONPATH:+:$PYTHONPATH}"};
+    fix.risk += " That module hides any other sitecustomize.py.";
+  }
+  return {collecting.finding(FindingId::slow_gc, Finding::Kind::cost, title, {evidence}, fix)};
 }
 
 }  // namespace

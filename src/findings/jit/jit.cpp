@@ -1,9 +1,12 @@
 #include "cuda/arch/names.h"
 #include "cuda/image/names.h"
+#include "findings/advice/quick_cures.h"
+#include "findings/advice/rebuild.h"
 #include "findings/catalogue.h"
 #include "findings/jit/jit_by_design.h"
 #include "findings/load_groups.h"
 #include "support/text.h"
+#include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
 namespace {
@@ -64,6 +67,10 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
                load.entries.empty() ? "the image could not be read"
                                     : "the image holds " + image::describe_entries(load.entries));
     if (load.owner.empty()) name_candidates(timeline, load, finding);
+  } else if (is_made_at_run_time(load)) {
+    finding.kind = Finding::Kind::cost;
+    finding.title = format("{} makes PTX as it runs, which the driver has to compile", base_name(load.owner));
+    finding.evidence = format("The driver {}.", describe_jit(timeline, group));
   } else {
     finding.title = format("{} has no machine code for {}", subject_of(load),
                            cuda::gpu_names(load.gpus_lacking));
@@ -74,9 +81,14 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
     if (each->jit == Jit::unseen) finding.spans.push_back(each->span);
     finding.is_hidden_by_cache |= each->jit != Jit::compiled;
   }
+  const auto contents = contents_of(timeline, group);
+  // Frameworks keep a few tiny kernels as PTX, which no cold start would notice.
+  if (is_third_party(load.owner) && ptx_size_of(contents) < threshold::tiny_ptx_bytes && (!contents.empty() || !load.in_file))
+    finding.is_hidden_by_cache = false;
   if (finding.is_hidden_by_cache && !load.needs_tile_jit)
     finding.evidence += describe_cold_start(timeline, group);
-  const auto contents = contents_of(timeline, group);
+  if (load.in_file && !load.is_generated && !load.needs_tile_jit && !load.gpus_lacking.empty())
+    add_quick_cures(timeline, group, finding.fix);
   if (std::ranges::any_of(contents, &trace::ImageContent::is_debug)) {
     finding.evidence += format(
         " It was built with -G, which leaves {} of unoptimised PTX with debug data. For code with "
@@ -90,6 +102,31 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   return finding;
 }
 
+// A start that was cut short may not have come to the code that needs JIT.
+Findings predict_jit(const Timeline& timeline) {
+  Findings findings;
+  for (const auto* found : timeline.trace->all<trace::FoundImage>()) {
+    const auto process = std::ranges::find_if(timeline.processes, [found](const Process& each) {
+      return each.pid == found->pid && !each.devices.empty();
+    });
+    if (!found->is_unreached || process == timeline.processes.end() ||
+        std::ranges::count(findings, found->file, &Finding::owner) != 0)
+      continue;
+    const Build build{found->file, image::parse_entries(found->entries)};
+    const std::vector<cuda::Arch> gpus{{process->devices.front()->capability}};
+    findings.push_back(
+        {.id = FindingId::jit,
+         .owner = std::string(found->file),
+         .title = format("{} has no machine code for {}", base_name(found->file), cuda::gpu_names(gpus)),
+         .evidence = format("It is loaded, and holds {}. The run had not come to that code yet. When "
+                            "it does, the driver compiles it, unless its cache has it.",
+                            image::describe_entries(build.entries)),
+         .fix = advise_machine_code(build, gpus, true),
+         .observed = false});
+  }
+  return findings;
+}
+
 Findings find_jit(const Timeline& timeline) {
   const ShippedAsPtx is_by_design(timeline);
   const auto needs_jit = [&](const Load& load) {
@@ -100,6 +137,7 @@ Findings find_jit(const Timeline& timeline) {
   Findings findings;
   for (const auto& [owner, group] : group_by_owner(timeline, needs_jit))
     findings.push_back(jit_finding(timeline, group));
+  std::ranges::move(predict_jit(timeline), std::back_inserter(findings));
   return findings;
 }
 

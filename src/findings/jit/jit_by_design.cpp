@@ -1,6 +1,7 @@
 #include "findings/jit/jit_by_design.h"
 
 #include "cuda/image/vendor.h"
+#include "findings/advice/quick_cures.h"
 #include "findings/catalogue.h"
 #include "findings/load_groups.h"
 #include "support/text.h"
@@ -15,15 +16,6 @@ bool is_ptx_loaded_on_demand(const Timeline& timeline, const Load& load) {
          timeline.spans[load.span].record->call.starts_with("cuModuleLoadData");
 }
 
-Fix advise_warm(const trace::Trace& trace) {
-  const std::string advice =
-      "keep the cache between starts. To fill a new one ahead of time, as for an image";
-  if (!trace.path.empty())
-    return {advice + ":", {shell_command({"jitprobe", "warm", "--from", trace.path})}};
-  return {advice + ", save a trace with -o start.jitprobe, and then run:",
-          {"jitprobe warm --from start.jitprobe"}};
-}
-
 Finding by_design_finding(const Timeline& timeline, const LoadGroup& group) {
   const Load& load = *group.front();
   const Text name = base_name(load.owner);
@@ -36,7 +28,7 @@ Finding by_design_finding(const Timeline& timeline, const LoadGroup& group) {
                                                            : format("cuFFT, within {},", name)),
       .evidence = format("NVIDIA ships them only as PTX, for every GPU, so the driver {}.",
                          describe_jit(timeline, group)),
-      .fix = load.in_file ? advise_warm(*timeline.trace) : Fix{"keep the cache between starts."},
+      .fix = load.in_file ? advise_warm(*timeline.trace, "keep the cache between starts. To fill a new one ahead of time, as for an image") : Fix{"keep the cache between starts."},
       .spans = jit_spans_of(group)};
 }
 

@@ -74,8 +74,22 @@ Fix advise_compiling_ahead(const RuntimeCompile& compile) {
                 "cache has hits, keep that too."};
 }
 
-Finding runtime_compiler_finding(const Timeline& timeline, const Framework* framework,
-                                 const Compiles& compiles) {
+// The part of a library that asked shows in the native function that did, or in the Python above it.
+const Place* place_that_asked(const Timeline& timeline, const RuntimeCompile& compile) {
+  constexpr FindingId id = FindingId::runtime_compiler;
+  const Span& span = timeline.spans[compile.spans.back()];
+  const int pid = timeline.processes[span.process].pid;
+  const trace::Span& record = *span.record;
+  if (const Place* place = advising_place(timeline, record.asker, record.asker_function, id, pid))
+    return place;
+  for (const Segment& segment : clipped(timeline.path, span.start, span.end)) {
+    const Place* place = segment.pid == pid ? advising_place(timeline, segment, id) : nullptr;
+    if (place != nullptr && contains(compile.owner, place->advice.only_for)) return place;
+  }
+  return advising_place(timeline, compile.owner, "", id, pid);
+}
+
+Finding runtime_compiler_finding(const Timeline& timeline, const Framework* framework, const Place* place, const Compiles& compiles) {
   const RuntimeCompile& slowest = **std::ranges::max_element(compiles, {}, &RuntimeCompile::time);
   const std::string owner = slowest.owner.empty() ? std::string(unknown_owner) : slowest.owner;
   const Text unnamed =
@@ -90,9 +104,6 @@ Finding runtime_compiler_finding(const Timeline& timeline, const Framework* fram
                  ? advise_compiling_ahead(slowest)
                  : advise_keeping(framework->cache,
                                   timeline.processes[slowest.process].compiler_variables)};
-  if (const Place* place = place_at(owner, "", name_of(finding.id));
-      place != nullptr && framework == nullptr)
-    take_advice(finding, *place);
   std::map<Text, Compiles> by_compiler;
   for (const RuntimeCompile* compile : compiles) {
     by_compiler[compile->compiler].push_back(compile);
@@ -102,6 +113,7 @@ Finding runtime_compiler_finding(const Timeline& timeline, const Framework* fram
   sentences.reserve(by_compiler.size());
   for (const auto& [compiler, own] : by_compiler) sentences.push_back(describe_compiles(own));
   finding.evidence = join(sentences, " ");
+  if (place != nullptr) take_advice(finding, *place);
   return finding;
 }
 
@@ -109,25 +121,26 @@ Findings find_runtime_compiler(const Timeline& timeline) {
   const std::vector<RuntimeCompile> compiles = find_runtime_compiles(timeline);
   if (compiles.empty()) return {};
   const FrameworkMatcher matcher(timeline);
-  std::map<Text, std::pair<const Framework*, Compiles>> groups;
+  std::map<std::pair<Text, const Place*>, std::pair<const Framework*, Compiles>> groups;
   std::set<size_t> build_steps;
   for (const RuntimeCompile& step : find_build_steps(timeline, compiles))
     build_steps.insert(step.process);
   for (const RuntimeCompile& compile : compiles) {
     if (compile.is_query) continue;
     const Framework* framework = matcher.framework_of(compile);
-    auto& group = groups[framework != nullptr                    ? framework->name
+    const Place* place = framework == nullptr ? place_that_asked(timeline, compile) : nullptr;
+    auto& group = groups[{framework != nullptr                    ? framework->name
                          : build_steps.contains(compile.process) ? the_build
                          : compile.is_process                    ? Text()
-                                                                 : compile.owner];
+                                                                 : compile.owner, place}];
     group.first = framework;
     group.second.push_back(&compile);
   }
   Findings findings;
-  for (const auto& [name, group] : groups) {
-    findings.push_back(runtime_compiler_finding(timeline, group.first, group.second));
+  for (const auto& [key, group] : groups) {
+    findings.push_back(runtime_compiler_finding(timeline, group.first, key.second, group.second));
     // slow-build says more. This one stays for the gates that name it.
-    if (name != the_build) continue;
+    if (key.first != the_build) continue;
     findings.back().is_implied = true;
     findings.back().title = "the command runs a build";
     findings.back().fix = {"see the finding slow-build."};

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "support/intervals.h"
+#include "timeline/activities/spins.h"
 #include "timeline/activities/thread_segments.h"
 #include "timeline/build/steps.h"
 #include "timeline/ledger.h"
@@ -131,7 +132,7 @@ class PathFinder {
       : timeline_(timeline), threads_(find_thread_segments(timeline)) {}
 
   Segments find() {
-    const int root = timeline_.sampling.samples.front()->pid;
+    const int root = timeline_.sampling.root();
     describe_processes(root);
     std::vector<int> order{root};
     for (size_t next = 0; next < order.size(); ++next)
@@ -335,10 +336,53 @@ class PathFinder {
     return next_waits;
   }
 
+  // Whether the child was busy all through the loop with something else, and finished at its end.
+  bool spins_for(std::span<const Segment> loop, const Helper& child) const {
+    const Interval time{loop.front().start, loop.back().end};
+    if (!child.is_child || !child.finishes_near(time.end, tolerance_at(timeline_, time.end)))
+      return false;
+    const CallStacks& stacks = timeline_.sampling.stacks;
+    const trace::Code* function = stacks[loop.back().where].code;
+    Nanos busy{};
+    for (const Segment& segment : clipped(*child.segments, time.start, time.end)) {
+      if (segment.waits_for != WaitsFor::helper &&
+          (stacks[segment.where].code != function || segment.where == 0))
+        busy += segment.duration();
+    }
+    return busy >= (time.end - time.start) / 10 * 9;
+  }
+
+  // For a wait that none of them works for: the youngest child, or a thread in the user's code.
+  Segment with_awaited(Segment wait, int pid) const {
+    const auto segment_of = [&wait](const Segments& segments) {
+      return clipped(segments, wait.end - 1ns, wait.end);
+    };
+    if (wait.has_state(ThreadState::child)) {
+      for (const int child : processes_.at(pid).children) {
+        if (!segment_of(processes_.at(child).path).empty()) wait.awaited_child = child;
+      }
+    }
+    if (wait.kind != ActivityKind::lock_wait || wait.waits_for != WaitsFor::helper) return wait;
+    for (auto thread = threads_.lower_bound({pid, INT32_MIN});
+         thread != threads_.end() && thread->first.first == pid; ++thread) {
+      const int id = thread->first.second;
+      for (const Segment& other : id == wait.sample->thread ? Segments() : segment_of(thread->second)) {
+        if (id == wait.sample->joined_thread ||
+            (wait.awaited_thread == 0 && timeline_.sampling.stacks[other.frame].own != 0))
+          wait.awaited_thread = other.frame;
+      }
+    }
+    return wait;
+  }
+
   void find_path_of(int pid) {
     ProcessNode& node = processes_[pid];
-    const Segments& own = threads_[{pid, node.main_thread}];
+    Segments& own = threads_[{pid, node.main_thread}];
     const std::vector<Helper> helpers = helpers_of(pid);
+    for (const std::span<Segment> loop : find_tight_loops(timeline_.sampling.stacks, own)) {
+      if (std::ranges::any_of(helpers, [&](const Helper& each) { return spins_for(loop, each); }))
+        make_wait(timeline_.sampling.stacks, loop);
+    }
     const std::vector<Nanos> wait_ends = find_wait_ends(own);
     const NextWaits next_waits = find_next_waits(own, wait_ends);
     std::map<Nanos, const Helper*> longer_jobs;
@@ -350,7 +394,7 @@ class PathFinder {
         polling.insert(wait_ends[index]);
     }
     for (size_t index = 0; index < own.size(); ++index) {
-      const Segment& segment = own[index];
+      const Segment segment = with_awaited(own[index], pid);
       if (segment.waits_for == WaitsFor::nothing || helpers.empty()) {
         node.path.push_back(segment);
         continue;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "timeline/activities/kind.h"
 #include "timeline/activities/stacks.h"
@@ -31,7 +32,13 @@ struct Segment {
   const trace::DriverCalls* calls = nullptr;
   std::optional<size_t> span;
   const Framework* framework = nullptr;
+  Stage stage = Stage::none;
+  trace::Text range;  // The innermost NVTX range around it that is a known place.
+  // Of a wait that no helper's work explains: the child that it is for, or the other thread's stack.
+  int awaited_child = 0;
+  FrameIndex awaited_thread = 0;
   bool is_cacheable = false;
+  bool is_repeated = false;  // It imports what an earlier process of the run has imported.
   bool is_for_cuda = false;  // Its process uses CUDA, or one that waits for it does.
   trace::Text object;        // The file, address or program that it is about.
   double bytes_read_a_second = 0;
@@ -45,17 +52,33 @@ struct Segment {
 // In order of time, with no overlap.
 using Segments = std::vector<Segment>;
 
+// What a process is to the program.
+struct ProcessRole {
+  std::string name;              // "engine", "nvidia-smi -q"
+  const Place* place = nullptr;  // That gives the name.
+  bool is_spawned = false;       // By Python's multiprocessing, as a new interpreter.
+  Nanos start{};
+};
+
 // The records that the segments are made from.
 struct Sampling {
   CallStacks stacks;
   std::map<int, const trace::SampledProcess*> processes;  // The last of each.
+  std::map<int, ProcessRole> roles;
   std::vector<const trace::Sample*> samples;
   std::vector<const trace::DriverCalls*> calls;
   std::map<std::pair<trace::Text, trace::Text>, FrameIndex> call_sites;
   std::vector<const trace::Retry*> retries;
   std::map<trace::Text, std::vector<const trace::AwaitedFile*>> awaited_files;
   std::vector<const trace::FrameworkCache*> caches;
+  std::set<trace::Text> source_words;
   const trace::SamplingEnd* end = nullptr;
+
+  // A trace's first sample is of the target.
+  int root() const { return samples.empty() ? 0 : samples.front()->pid; }
+
+  // Only Python's are recorded, and a compiler that it starts has the same.
+  trace::TextList variables_of(int pid) const;
 };
 
 // The part of `segments` that lies between the two times.

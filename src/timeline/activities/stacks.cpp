@@ -40,6 +40,19 @@ trace::Text program_of(const trace::Code& code) {
   return contains(name, ".so") || name.starts_with("python") ? "" : code.binary;
 }
 
+// These do a part of their callers' work, or only start a thread.
+bool is_runtime_library(const trace::Code& code) {
+  constexpr auto names = std::to_array<trace::Text>({"libc.so", "libm.so", "libmvec", "libstdc++",
+      "libgcc_s", "libgomp", "libomp", "libiomp", "libpthread", "ld-linux", "linux-vdso", "[vdso]",
+      "libjitprobe_"});
+  return std::ranges::any_of(
+      names, [&](trace::Text name) { return base_name(code.binary).starts_with(name); });
+}
+
+bool is_interpreter(const trace::Code& code) {
+  return base_name(code.binary).starts_with("python") || contains(code.binary, "/libpython3");
+}
+
 trace::Text name_of_own_module(trace::Text file) {
   if (base_name(file) == "__init__.py") return base_name(first(file, file.rfind('/')));
   return first(base_name(file), base_name(file).rfind('.'));
@@ -68,7 +81,9 @@ void CallStacks::add_place(Frame& frame, const Place& place) const {
     frame.role_frame = frames_.size();
   }
   frame.known = frames_.size();
-  if (frame.step == nullptr) frame.step = &place;
+  if (!place.process.empty()) frame.process = &place;
+  if (frame.step == nullptr && place.process.empty()) frame.step = &place;
+  if (place.stage != Stage::none) frame.stage = place.stage;
   frame.is_in_backend |= place.is_once_per_compile && place.framework == frame.framework;
   frame.asks_a_server |= place.asks_a_server;
   if (place.is_cacheable) frame.is_cacheable = place.is_cacheable;
@@ -82,9 +97,23 @@ void CallStacks::add_frame(FrameIndex parent, const KnownCode& known, int line) 
   frame.code = &code;
   frame.line = line;
   frame.parent = parent;
+  ++frame.depth;
+  // A forked child has its parent's stack above this, and a spawned one a line of -c code.
+  if (code.file.ends_with("/multiprocessing/spawn.py") && code.function == "spawn_main") {
+    frame.own = 0;
+    frame.is_spawned = true;
+  }
+  if (code.file.ends_with("/multiprocessing/process.py") && code.function == "_bootstrap") {
+    frame.process = frame.step = nullptr;
+    frame.task = 0;
+    frame.is_in_target = true;
+  }
   for (const Place* place : known.places) add_place(frame, *place);
 
-  const bool is_command = parent == 0 && (code.file == "<string>" || code.file == "<stdin>");
+  const bool is_typed = parent == 0 && (code.file == "<string>" || code.file == "<stdin>");
+  if (!runs_typed_code_ && parent == 0 && is_listed(code.function, "<module> _run_module_as_main"))
+    runs_typed_code_ = is_typed;
+  const bool is_command = is_typed && runs_typed_code_ == true;
   const bool is_below_python = !is_python(code) && frame.python != 0;
   const trace::Text program = is_below_python ? "" : program_of(code);
   if ((known.is_own || is_command) && !is_below_python) {
@@ -97,7 +126,18 @@ void CallStacks::add_frame(FrameIndex parent, const KnownCode& known, int line) 
       (frame.program == 0 || program == program_of(*frames_[frame.program].code)))
     frame.program = index;
   if (is_python(code)) frame.python = index;
+  if (is_python(code) || is_interpreter(code)) {
+    frame.entry = 0;
+  } else if (!is_runtime_library(code) &&
+             (frame.entry == 0 || frames_[frame.entry].code->binary != code.binary)) {
+    frame.entry = index;
+  }
+  const bool is_plumbing = is_python(code) ? !known.is_own && program.empty()
+                                           : frame.entry == 0 || code.function.empty() ||
+                                                 contains(code.function, "std::");
+  if (frame.task == 0 && !is_plumbing && code.function != "<module>") frame.task = index;
   if (frame.role == Role::import && code.function == "<module>") {
+    frame.module = index;
     // The standard library counts toward its importer.
     if (frame.importing.empty()) frame.importing = "the standard library";
     if (known.is_own || !program.empty())
@@ -125,16 +165,25 @@ FrameIndex CallStacks::find(uint64_t id) const {
   return found == index_of_id_.end() ? 0 : found->second;
 }
 
-const Place* CallStacks::advising_place(FrameIndex index, std::string_view finding) const {
+const Place* CallStacks::advising_place(
+    FrameIndex index, const std::function<bool(const Place&)>& is_wanted) const {
   const Framework* driver = frames_[index].framework;
+  const Place* found = nullptr;
   for (index = frames_[index].known; index != 0; index = frames_[frames_[index].parent].known) {
-    const trace::Code& code = *frames_[index].code;
-    const Place* place = place_at(file_of(code), code.function, finding);
-    if (place != nullptr &&
-        (driver == nullptr || place->framework == nullptr || place->framework == driver))
-      return place;
+    const auto& places = codes_.at(frames_[index].code->id).places;
+    const auto place = std::ranges::find_if(places, [&](const Place* each) {
+      const bool suits = driver == nullptr || each->framework == nullptr || each->framework == driver;
+      return (each->advice.outranks_inner || (found == nullptr && suits)) && is_wanted(*each);
+    });
+    if (place != places.end()) found = *place;
   }
-  return nullptr;
+  return found;
+}
+
+FrameIndex CallStacks::caller_of(FrameIndex entry) const {
+  FrameIndex caller = frames_[entry].parent;
+  while (caller != 0 && is_runtime_library(*frames_[caller].code)) caller = frames_[caller].parent;
+  return caller;
 }
 
 std::string CallStacks::place_of(FrameIndex index) const {
@@ -164,6 +213,11 @@ std::string CallStacks::function_of(FrameIndex index) const {
 }
 
 std::string short_place(std::string_view place) {
+  if (std::string_view line = place; consume(line, "<string>:") || consume(line, "<stdin>:"))
+    return format("line {} of the typed code", line);
+  if (const std::string_view package = python_package_of(place);
+      !package.empty() && contains(place, ".py:"))
+    return std::string(after(place, static_cast<size_t>(package.data() - place.data())));
   const size_t path = place.starts_with('/') ? 0 : place.find(" in /");
   if (path == 0 || path == std::string_view::npos) return std::string(base_name(place));
   return format("{} in {}", first(place, path), base_name(place));

@@ -73,6 +73,21 @@ std::vector<Interval> find_startup_steps(const Timeline& timeline) {
   return steps;
 }
 
+bool is_steady_loop(const Timeline& timeline, Interval interval) {
+  const Nanos length = interval.end - interval.start;
+  if (length < threshold::steady_loop) return false;
+  // A loop comes back for results, or sends the next batch after a launch.
+  const Nanos part = length / static_cast<long>(threshold::calls_of_a_loop);
+  std::set<long> busy_parts;
+  for (const trace::DriverCalls* calls : timeline.sampling.calls) {
+    if (calls->kind != trace::CallKind::sync && !calls->follows_launch) continue;
+    const Nanos end = std::min(calls->time + calls->busy, interval.end - 1ns);
+    for (Nanos time = std::max(calls->time, interval.start); time <= end; time += part)
+      busy_parts.insert((time - interval.start) / part);
+  }
+  return busy_parts.size() >= threshold::calls_of_a_loop / 4 * 3;
+}
+
 Nanos preparation_within(const Timeline& timeline, Interval interval) {
   using enum ActivityKind;
   const auto is_within = [interval](const trace::DriverCalls* calls) {

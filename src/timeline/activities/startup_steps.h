@@ -9,6 +9,9 @@ namespace jitprobe::analysis {
 // Imports, compiles, autotuning, graph captures, and each line's first pinning and large copies.
 std::vector<Interval> find_startup_steps(const Timeline& timeline);
 
+// Whether the GPU ran the program's loop all through the interval, by the driver's calls alone.
+bool is_steady_loop(const Timeline& timeline, Interval interval);
+
 // How much of the interval went to preparing on the host, with no loop running on the GPU.
 Nanos preparation_within(const Timeline& timeline, Interval interval);
 

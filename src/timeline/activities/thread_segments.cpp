@@ -4,6 +4,7 @@
 
 #include "cuda/frameworks/lookup.h"
 #include "cuda/image/vendor.h"
+#include "timeline/activities/spins.h"
 #include "timeline/ledger.h"
 #include "trace/thresholds.h"
 
@@ -50,6 +51,7 @@ struct ThreadRecords {
   std::vector<const Slice*> slices;
   std::vector<const trace::DriverCalls*> calls;
   std::vector<const trace::Retry*> retries;
+  std::vector<const Range*> ranges;  // Those that are known places.
 };
 
 // A program also rereads its settings, or adds to its log, between two pauses.
@@ -101,9 +103,11 @@ class SegmentBuilder {
       const auto* sample = samples_.at(time, next);
       const auto* slice = slices_.at(time, next);
       const auto* calls = calls_.at(time, next);
+      const auto* range = ranges_.at(time, next);
       if (sample == nullptr && slice == nullptr && calls == nullptr) continue;
       Segment& segment = segments.emplace_back(Segment{.start = time, .end = next, .pid = pid_});
       if (sample != nullptr) take_sample(*sample, segment);
+      if (range != nullptr) segment.range = range->value;
       if (slice != nullptr) segment.span = slice->value;
       if (calls != nullptr && slice == nullptr) take_calls(*calls->value, segment);
       const bool is_compiler =
@@ -112,6 +116,7 @@ class SegmentBuilder {
       segment.waits_for = WaitsFor::nothing;
       segment.kind = classify(segment, sample == nullptr ? Nanos{} : sample->end - sample->start);
     }
+    mark_spins(stacks_, segments);
     return segments;
   }
 
@@ -127,6 +132,9 @@ class SegmentBuilder {
     if (!samples.empty() && samples.back()->state == ThreadState::gone) end = samples.back()->time;
     std::ranges::sort(records_.slices, {}, &Slice::start);
     for (const Slice* slice : records_.slices) slices_.add(slice->start, slice->end, slice->span);
+    std::ranges::sort(records_.ranges, {}, &Range::start);
+    for (const Range* range : records_.ranges)
+      ranges_.add(range->start, range->end, range->record->name);
     // A call's announcement comes after its result here, and counts only if there is none.
     std::ranges::stable_sort(records_.calls, {}, [](const trace::DriverCalls* calls) {
       return std::pair(calls->time, calls->count == 0);
@@ -209,6 +217,15 @@ class SegmentBuilder {
     return std::nullopt;
   }
 
+  Stage stage_of(const Segment& segment, ActivityKind by_span) const {
+    const Frame& frame = stacks_[segment.frame];
+    if (frame.role == Frame::Role::autotune) return Stage::autotuning;
+    if (!segment.range.empty()) return places_at(nvtx_file, segment.range).front()->stage;
+    return by_span == ActivityKind::runtime_compile || segment.has_state(ThreadState::child)
+               ? Stage::compilers
+               : frame.stage;
+  }
+
   // What an import or a framework's compiler does is a part of it, but for starting the GPU.
   std::optional<ActivityKind> classify_by_role(Segment& segment, ActivityKind by_span) const {
     using enum ActivityKind;
@@ -223,13 +240,15 @@ class SegmentBuilder {
     if (frame.framework != nullptr && frame.role != Frame::Role::lock_wait) {
       segment.framework = frame.framework;
       segment.is_cacheable = frame.is_cacheable.value_or(false);
-      return frame.role == Frame::Role::autotune ? autotune : framework_compile;
+      segment.stage = stage_of(segment, by_span);
+      return segment.stage == Stage::autotuning ? autotune : framework_compile;
     }
     if (!segment.span || by_span != runtime_compile) return std::nullopt;
     const Span& span = timeline_.spans[*segment.span];
     segment.framework = framework_compiling(span.record->name,
                                             timeline_.processes[span.process].compiler_variables);
     segment.is_cacheable = segment.framework != nullptr;
+    if (segment.is_cacheable) segment.stage = Stage::compilers;
     return segment.is_cacheable ? std::optional(framework_compile) : std::nullopt;
   }
 
@@ -302,6 +321,7 @@ class SegmentBuilder {
   ThreadRecords records_;
   Track<size_t> samples_;
   Track<size_t> slices_;
+  Track<Text> ranges_;
   Track<const trace::DriverCalls*> calls_;
   std::map<uint64_t, std::map<Nanos, const trace::Retry*>> retries_;  // By the pause's stack.
 };
@@ -326,12 +346,25 @@ ThreadSegments find_thread_segments(const Timeline& timeline) {
     if (span.thread > 0 && span.thread != no_thread)
       threads[{timeline.processes[span.process].pid, span.thread}].slices.push_back(&slice);
   }
+  for (const Range& range : timeline.ranges) {
+    if (!places_at(nvtx_file, range.record->name).empty())
+      threads[{range.record->pid, range.record->thread}].ranges.push_back(&range);
+  }
   ThreadSegments segments;
   for (auto& [key, records] : threads) {
     std::ranges::stable_sort(records.samples, {}, &trace::Sample::time);
     segments[key] = SegmentBuilder(timeline, key.first, std::move(records)).build();
   }
   return segments;
+}
+
+trace::TextList Sampling::variables_of(int pid) const {
+  auto process = processes.find(pid);
+  for (size_t steps = 0; process != processes.end() && steps < processes.size(); ++steps) {
+    if (!process->second->python.empty()) return process->second->variables;
+    process = processes.find(process->second->parent);
+  }
+  return {};
 }
 
 Segments clipped(const Segments& segments, Nanos start, Nanos end) {

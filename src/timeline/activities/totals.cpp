@@ -44,7 +44,7 @@ std::string describe_unknown(const Segment& segment) {
 class ActivitySum {
  public:
   void add(const ActivityTotal& part) {
-    auto [entry, is_new] = totals_.try_emplace({part.kind, part.where, part.inside}, part);
+    auto [entry, is_new] = totals_.try_emplace({part.kind, part.where, part.inside, part.stage, part.awaited}, part);
     if (is_new) return;
     entry->second.time += part.time;
     entry->second.calls += part.calls;
@@ -61,7 +61,7 @@ class ActivitySum {
   }
 
  private:
-  std::map<std::tuple<ActivityKind, std::string, std::string>, ActivityTotal> totals_;
+  std::map<std::tuple<ActivityKind, std::string, std::string, Stage, std::string>, ActivityTotal> totals_;
 };
 
 // Those that are too small to matter first lose what they were inside, and then where they were.
@@ -69,10 +69,13 @@ Activities without_small_ones(Activities list, Nanos total) {
   for (std::string ActivityTotal::*detail : {&ActivityTotal::inside, &ActivityTotal::where}) {
     ActivitySum sum;
     for (ActivityTotal& each : list) {
-      // The report's `packages` are made from the imports.
+      // The report's `packages` are made from the imports, and each framework has its own row.
       const bool is_kept = each.kind == ActivityKind::unknown ||
-                           (each.kind == ActivityKind::import && detail == &ActivityTotal::inside);
-      if (each.time < total / 200 && !is_kept) (each.*detail).clear();
+                           ((each.kind == ActivityKind::import || each.stage != Stage::none || each.kind == ActivityKind::framework_compile) && detail == &ActivityTotal::inside);
+      if (each.time < total / 200 && !is_kept) {
+        (each.*detail).clear();
+        each.awaited.clear();
+      }
       sum.add(each);
     }
     list = sum.largest_first();
@@ -84,6 +87,8 @@ ActivityTotal total_of(const Timeline& timeline, const Segment& segment) {
   ActivityTotal total{segment.kind, segment.duration(),
                       timeline.sampling.stacks.place_of(segment.where),
                       describe_inside(timeline, segment)};
+  total.stage = segment.stage;
+  total.awaited = describe_awaited(timeline, segment);
   if (segment.calls != nullptr && !timeline.is_sampled()) total.where = segment.calls->caller;
   if (segment.kind == ActivityKind::file_read)
     total.bytes = static_cast<uint64_t>(segment.bytes_read_a_second * to_seconds(total.time));
@@ -130,6 +135,21 @@ std::string describe_inside(const Timeline& timeline, const Segment& segment) {
     default:
       return std::string(owner);
   }
+}
+
+std::string describe_awaited(const Timeline& timeline, const Segment& segment) {
+  const Sampling& sampling = timeline.sampling;
+  const auto process = sampling.processes.find(segment.pid);
+  const bool is_of_helper_thread = segment.sample != nullptr && process != sampling.processes.end() &&
+                                   segment.sample->thread != process->second->main_thread;
+  const FrameIndex stack =
+      segment.awaited_thread == 0 && is_of_helper_thread ? segment.frame : segment.awaited_thread;
+  if (const FrameIndex task = sampling.stacks[stack].task; task != 0)
+    return format("the thread {}()", sampling.stacks[task].code->function);
+  const int pid = segment.awaited_child != 0 ? segment.awaited_child : segment.pid;
+  const auto role = sampling.roles.find(pid);
+  if (pid == sampling.root() || role == sampling.roles.end()) return "";
+  return format("the {}{}", role->second.place == nullptr ? "child " : "", role->second.name);
 }
 
 Activities sum_activities(const Timeline& timeline, Nanos start, Nanos end) {
@@ -195,7 +215,8 @@ std::string describe_doing(const ActivityTotal& activity) {
   } else {
     text += format(" ({})", inside);
   }
-  return activity.where.empty() ? text : format("{}, at {}", text, short_place(activity.where));
+  if (!activity.where.empty()) text += ", at " + short_place(activity.where);
+  return activity.awaited.empty() ? text : format("{} (it waits for {})", text, activity.awaited);
 }
 
 }  // namespace jitprobe::analysis

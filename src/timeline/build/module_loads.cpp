@@ -5,7 +5,9 @@
 
 #include "cuda/arch/releases.h"
 #include "cuda/driver/errors.h"
+#include "cuda/frameworks/lookup.h"
 #include "cuda/image/names.h"
+#include "support/python_package.h"
 #include "timeline/build/steps.h"
 
 namespace jitprobe::analysis {
@@ -49,6 +51,39 @@ void judge(Load& load, const trace::Span& record, const Process& process) {
   }
   // Which of several GPUs a load was for is not recorded.
   if (verdicts.size() == 1) load.verdict = *verdicts.begin();
+}
+
+// Compilers name what they keep by a hash, or keep it in a cache's folder.
+bool has_generated_name(Text path) {
+  constexpr size_t shortest_hash = 32;
+  size_t digits = 0;
+  for (const char c : base_name(path)) {
+    digits = contains("0123456789abcdef", Text(&c, 1)) ? digits + 1 : 0;
+    if (digits == shortest_hash) return true;
+  }
+  return contains(path, "/torch_extensions/") || contains(path, "/torchinductor_") ||
+         (contains(path, "/.cache/") && python_package_of(path).empty() &&
+          !contains(path, "/.cache/uv/") && !contains(path, "/.cache/bazel/"));
+}
+
+// Code that a library makes as it runs is that library's, whichever file it passes through.
+void find_generated_images(Timeline& timeline) {
+  std::set<Text> written;
+  for (const auto* file : timeline.trace->all<trace::GeneratedFile>()) written.insert(file->path);
+  for (Load& load : timeline.loads) {
+    const trace::Span& record = *timeline.spans[load.span].record;
+    if (!load.in_file || record.file == timeline.processes[load.process].executable) continue;
+    const bool is_bare = record.address == 0 && record.file != record.caller;
+    const Framework* maker = first_framework([&](const Framework& each) {
+      return !each.calls.file_prefix.empty() &&
+             base_name(record.caller).starts_with(each.calls.file_prefix);
+    });
+    load.is_generated = written.contains(record.file) || has_generated_name(record.file) ||
+                        (is_bare && maker != nullptr);
+    if (!load.is_generated || !is_bare || record.caller.empty()) continue;
+    load.in_file = false;
+    load.owner = record.caller;
+  }
 }
 
 void add_load(Timeline& timeline, size_t index) {
@@ -200,6 +235,7 @@ bool looks_like_compile(const Span& call) {
 void find_module_loads(Timeline& timeline) {
   std::vector<Span>& spans = timeline.spans;
   tie_calls_to_loads(timeline);
+  find_generated_images(timeline);
   const size_t recorded = spans.size();
   std::vector<size_t> compiles;
   for (size_t index = 0; index < recorded; ++index) {

@@ -36,9 +36,11 @@ void find_module_loads(Timeline& timeline);
 // it.
 void let_cupti_decide(Timeline& timeline, Load& load);
 
-// These two are in activities/.
+// These are in activities/.
 void find_critical_path(Timeline& timeline);
 void find_unsampled_path(Timeline& timeline);
 void mark_unlisted_tuning(Timeline& timeline);
+void find_process_roles(Timeline& timeline);
+void mark_repeated_imports(Timeline& timeline);
 
 }  // namespace jitprobe::analysis

@@ -1,0 +1,32 @@
+#include "findings/cache/caches_to_keep.h"
+
+#include "cuda/frameworks/lookup.h"
+
+namespace jitprobe::analysis {
+
+std::vector<CacheToKeep> find_caches_to_keep(const Timeline& timeline) {
+  std::map<Text, CacheToKeep> by_path;
+  for (const auto* cache : timeline.trace->all<trace::FilledCache>())
+    by_path[cache->path] = {std::string(cache->path), "", cache->bytes, cache->new_files};
+  for (const trace::FrameworkCache* cache : timeline.sampling.caches) {
+    if (cache->new_files + cache->old_files != 0 &&
+        std::ranges::count(frameworks(), cache->framework, &Framework::name) != 0) {
+      by_path[cache->path] = {std::string(cache->path), std::string(cache->framework), cache->bytes,
+                              cache->new_files};
+    }
+  }
+  for (const auto& [path, state] : timeline.cache_states) {
+    if (state->entries != 0)
+      by_path[path] = {std::string(path), "the driver", state->bytes, state->new_entries};
+  }
+  std::vector<CacheToKeep> caches;
+  for (const auto& [path, cache] : by_path) {
+    const auto holds_it = [&cache = cache](const CacheToKeep& outer) {
+      return lies_in(cache.path, outer.path);
+    };
+    if (std::ranges::none_of(caches, holds_it)) caches.push_back(cache);
+  }
+  return caches;
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "timeline/timeline.h"
+
+namespace jitprobe::analysis {
+
+struct CacheToKeep {
+  std::string path;
+  std::string keeper;  // A framework, or "the driver". Empty if it is unknown.
+  uint64_t bytes = 0;  // 0 if the trace does not say.
+  uint64_t new_files = 0;
+};
+
+// The folders that hold what this start compiled or found compiled. None lies in another.
+std::vector<CacheToKeep> find_caches_to_keep(const Timeline& timeline);
+
+}  // namespace jitprobe::analysis

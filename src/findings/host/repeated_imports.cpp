@@ -1,0 +1,111 @@
+#include "findings/advice/known_place.h"
+#include "findings/catalogue.h"
+#include "findings/sampled_start.h"
+#include "support/text.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+// The processes of one role.
+struct Repeaters {
+  const ProcessRole* role;
+  PathPart imports;
+  size_t count = 0;
+  size_t rounds = 0;  // How many times the start waited for some of them.
+  const Place* place = nullptr;
+};
+
+Repeaters describe_repeaters(const Timeline& timeline, const PathPart& imports) {
+  const int pid = imports.segments().front()->pid;
+  Repeaters repeaters{&timeline.sampling.roles.at(pid), imports};
+  const ProcessRole& role = *repeaters.role;
+  std::set<Nanos> starts;
+  for (const auto& [other_pid, other] : timeline.sampling.roles) {
+    if (other.name == role.name && other.start < imports.segments().back()->end) starts.insert(other.start + Nanos(++repeaters.count));
+  }
+  // Those that start before the one on the path is halfway through run beside it.
+  const Nanos half = imports.split_by(&Segment::pid).front().time() / 2;
+  Nanos round_ends{};
+  for (const Nanos start : starts) {
+    if (start < round_ends) continue;
+    ++repeaters.rounds;
+    round_ends = start + half;
+  }
+  for (const Place& place : known_places()) {
+    if (repeaters.place == nullptr && role.place != nullptr && place.frames == role.place->frames &&
+        suits(timeline, place, FindingId::repeated_imports, pid))
+      repeaters.place = &place;
+  }
+  return repeaters;
+}
+
+std::string describe(const Repeaters& each) {
+  const std::string time = human_time(each.imports.time());
+  if (each.count == 1) return format("the {} ({})", each.role->name, time);
+  const std::string order = each.rounds == 1            ? "side by side"
+                            : each.rounds == each.count ? "one after another"
+                                                        : format("in {} rounds", each.rounds);
+  return format("{} times the {}, {} ({})", each.count, each.role->name, order, time);
+}
+
+Fix advise_by_start(const ProcessRole& role) {
+  if (!role.is_spawned) {
+    return {.advice = "do that work in a process that has the imports already, or keep the heavy "
+                      "imports out of the one that only launches the others.",
+            .risk = "the steps then share one process, and its memory and its crashes."};
+  }
+  return {.advice =
+              "have multiprocessing fork them from a process that has the imports. If they use no "
+              "CUDA, its start method \"fork\" does that. If they do, use \"forkserver\", and name "
+              "the modules in set_forkserver_preload, which imports them once more in all.",
+          .risk = "a forked child has no threads of its parent, and may hang on a lock that one held."};
+}
+
+Findings find_repeated_imports(const SampledStart& start) {
+  const PathPart again = start.path.only(&Segment::is_repeated);
+  if (!start.matters(again)) return {};
+  std::vector<Repeaters> groups;
+  for (const PathPart& imports : again.split_by(
+           [&](const Segment& each) { return start.timeline.sampling.roles.at(each.pid).name; })) {
+    if (imports.time() >= again.time() / 10) groups.push_back(describe_repeaters(start.timeline, imports));
+  }
+  if (groups.empty()) groups.push_back(describe_repeaters(start.timeline, again.split_by(&Segment::pid).front()));
+  const auto advised = std::ranges::find_if(groups, &Repeaters::place);
+  const Repeaters main = advised == groups.end() ? groups.front() : *advised;
+  std::ranges::sort(groups, {}, [](const Repeaters& each) { return each.role->start; });
+  std::vector<std::string> parts(groups.size());
+  std::ranges::transform(groups, parts.begin(), describe);
+  const std::string package = again.only(ActivityKind::import).time() == Nanos{} ? "" : again.only(ActivityKind::import).inside();
+  Finding finding{
+      .id = FindingId::repeated_imports,
+      .kind = Finding::Kind::cost,
+      .owner = main.role->name,
+      .title = "new processes import the same modules again",
+      .evidence = format("After the first process had imported {}, so did {}{}.",
+                         package.empty() ? "them" : package + " and more", listed(parts),
+                         groups.size() > 1 ? ", in turn" : ""),
+      .fix = advise_by_start(*main.role)};
+  for (const Segment* segment : again.segments()) finding.intervals.push_back({segment->start, segment->end});
+  if (main.place == nullptr) return {finding};
+  take_advice(finding, *main.place);
+  std::vector<std::string> unspared;
+  for (const Repeaters& each : groups) {
+    if (each.place == nullptr) unspared.push_back("the " + each.role->name);
+    if (each.place != nullptr && each.place->advice.lines != main.place->advice.lines)
+      finding.fix.alternative += format("For the {}, {} ", each.role->name, each.place->advice.fix);
+  }
+  if (!unspared.empty()) finding.fix.alternative += format("That does not spare {}.", listed(unspared));
+  return {finding};
+}
+
+}  // namespace
+
+const FindingType catalogue::repeated_imports{
+    .name = "repeated-imports",
+    .meaning =
+        "The start waited while new Python processes, such as spawned workers, imported what an "
+        "earlier one had imported already.",
+    .advice = "Fork them from a process that has the imports. The finding names the switch, if there is one.",
+    .activity_rule = find_repeated_imports};
+
+}  // namespace jitprobe::analysis
