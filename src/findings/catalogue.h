@@ -41,7 +41,7 @@ struct FindingType {
   FailsStart fails_start = FailsStart::no;
   bool is_about_cache = false;
   Precedence precedence = Precedence::shares;
-  std::optional<FindingId> effect;  // That this one causes, if it has most of its time.
+  std::optional<FindingId> effect;     // That this one causes, if it has most of its time.
   bool needs_loader = false;           // CUPTI alone cannot see it.
   bool explains_absent_cuda = false;   // It says why the program never called cuInit.
   bool works_without_samples = false;  // Although it has an activity_rule.

@@ -9,7 +9,8 @@ void sort_findings(Findings& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& finding) {
     const Finding::Kind kind = finding.kind;
     const bool has_time_at_stake = kind == avoidable || kind == recurring || kind == cost;
-    return std::tuple(has_time_at_stake ? avoidable : kind, -finding.time - finding.later_time, kind);
+    return std::tuple(has_time_at_stake ? avoidable : kind, -finding.time - finding.later_time,
+                      kind);
   });
   for (auto effect = findings.begin(); effect != findings.end(); ++effect) {
     const auto cause = std::ranges::find(findings, effect->cause, &Finding::id);

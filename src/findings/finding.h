@@ -28,11 +28,11 @@ struct Fix {
   std::string risk;
   std::vector<VariableChange> variables;  // If they are all that it takes, for `compare --fixes`.
   std::string bake_command;               // What does the same without a rebuild.
-  std::string quick_advice;  // A cure that takes less time than the fix, and so comes first,
-  std::string warm_command;  // by this command.
-  std::string bake_time;     // How long the bake_command takes, if that can be estimated.
-  std::string alternative;   // A sentence for those whom the fix does not suit.
-  bool makes_fatbin = false;              // Which the program has to load in place of the owner.
+  std::string quick_advice;   // A cure that takes less time than the fix, and so comes first,
+  std::string warm_command;   // by this command.
+  std::string bake_time;      // How long the bake_command takes, if that can be estimated.
+  std::string alternative;    // A sentence for those whom the fix does not suit.
+  bool makes_fatbin = false;  // Which the program has to load in place of the owner.
 };
 
 // The last line of a report.
@@ -68,8 +68,8 @@ struct Finding {
   std::optional<NextStep> next;  // If that is not to apply the fix and measure again.
   bool is_hidden_by_cache = false;  // A start with an empty cache would take longer.
   bool is_owner_in_evidence = false;
-  std::optional<double> share;     // Of the start, for its time then and later.
-  std::optional<FindingId> cause;  // Of a finding that has much of the same time, and led to it.
+  std::optional<double> share;      // Of the start, for its time then and later.
+  std::optional<FindingId> cause;   // Of a finding that has much of the same time, and led to it.
   std::vector<Interval> intervals;  // Its time on the critical path, if it is about activities.
 };
 

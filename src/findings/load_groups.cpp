@@ -111,7 +111,9 @@ Fix advise_rebuild(const Timeline& timeline, const Load& load) {
     return {"unknown, since what the image holds does not explain it or could not be read."};
   }
   if (is_made_at_run_time(load))
-    return {"keep the driver's cache between starts, and to a new machine or container, bring it along."};
+    return {
+        "keep the driver's cache between starts, and to a new machine or container, bring it "
+        "along."};
   if (load.is_generated && load.in_file) {
     return {format("the file is built at run time, so give whatever builds it this target. For a "
                    "PyTorch extension, unset TORCH_CUDA_ARCH_LIST; for nvcc, add:"),

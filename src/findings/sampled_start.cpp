@@ -80,13 +80,18 @@ std::string PathPart::describe_stages() const {
   const std::vector<PathPart> by_stage = split_by(&Segment::stage);
   for (const PathPart& part : by_stage) {
     if (part.time() >= time_ / 20)
-      parts.push_back(format("{} to {}", human_time(part.time()), names_of(part.segments_.front()->stage).label));
+      parts.push_back(format("{} to {}", human_time(part.time()),
+                             names_of(part.segments_.front()->stage).label));
   }
-  if (parts.empty() || (parts.size() == 1 && by_stage[0].segments_[0]->stage == Stage::none)) return "";
-  return format("Of the compile's {}, {}.", human_time(time_), listed(parts).insert(parts[0].find(" to "), " went"));
+  if (parts.empty() || (parts.size() == 1 && by_stage[0].segments_[0]->stage == Stage::none))
+    return "";
+  return format("Of the compile's {}, {}.", human_time(time_),
+                listed(parts).insert(parts[0].find(" to "), " went"));
 }
 
-bool PathPart::has_own_line() const { return timeline_->sampling.stacks[main_segment().where].own != 0; }
+bool PathPart::has_own_line() const {
+  return timeline_->sampling.stacks[main_segment().where].own != 0;
+}
 
 Finding PathPart::finding(FindingId id, Finding::Kind kind, std::string title,
                           std::vector<std::string> evidence, Fix fix, Lines lines) const {
@@ -95,7 +100,8 @@ Finding PathPart::finding(FindingId id, Finding::Kind kind, std::string title,
     evidence.insert(evidence.begin(),
                     fill_template(place->advice.evidence, {{"function", inside()}}));
   std::erase(evidence, "");
-  if (lines == Lines::added || (lines == Lines::in_title && by_line().front().time() < time_ / 10 * 9)) {
+  if (lines == Lines::added ||
+      (lines == Lines::in_title && by_line().front().time() < time_ / 10 * 9)) {
     evidence.push_back(describe_lines());
   } else if (evidence.empty()) {
     evidence.emplace_back("The samples show that line running.");

@@ -33,7 +33,9 @@ bool is_small(const Finding& finding) {
          finding.time + finding.later_time < threshold::worth_acting_on;
 }
 
-bool is_kept_in_view(const Finding& finding) { return finding.is_gated || finding.is_hidden_by_cache; }
+bool is_kept_in_view(const Finding& finding) {
+  return finding.is_gated || finding.is_hidden_by_cache;
+}
 
 // Many small findings of one cause weigh what they do together, and share one fix.
 analysis::Findings group_small_ones(analysis::Findings findings) {
@@ -143,7 +145,8 @@ bool is_large(const Finding& finding) {
 
 std::string shown_time(const Finding& finding) {
   // A recurring finding has the same time as its cause.
-  const bool is_own = finding.kind != Finding::Kind::failure && finding.kind != Finding::Kind::mistake &&
+  const bool is_own = finding.kind != Finding::Kind::failure &&
+                      finding.kind != Finding::Kind::mistake &&
                       finding.kind != Finding::Kind::recurring;
   if (!has_time(finding) || !(is_own || is_minor(finding))) return "";
   if (finding.later_time < threshold::later_stall) return human_time(finding.time);

@@ -133,8 +133,8 @@ struct Cure {
 };
 std::vector<Cure> cures_of(const analysis::Fix& fix);  // The cheapest first.
 bool is_minor(const analysis::Finding& finding);
-bool is_negligible(const analysis::Finding& finding);  // A terminal shows it only with --full.
-bool is_large(const analysis::Finding& finding);       // A terminal always shows its fix.
+bool is_negligible(const analysis::Finding& finding);      // A terminal shows it only with --full.
+bool is_large(const analysis::Finding& finding);           // A terminal always shows its fix.
 std::string shown_time(const analysis::Finding& finding);  // Empty if the time is another's.
 std::string tag_of(const analysis::Finding& finding);      // "jit, inferred"
 bool needs_file_line(const analysis::Finding& finding);

@@ -205,7 +205,8 @@ struct HtmlWriter {
     for (const auto& [advice, commands] : cures_of(fix)) {
       const std::string text = advice.text.empty() ? "" : (*this)(advice);
       const bool is_copied = commands.lines.empty() && out.empty();
-      out += (is_copied ? format(R"(<div class="to-copy">{}</div>)", text) : text) + (*this)(commands);
+      out +=
+          (is_copied ? format(R"(<div class="to-copy">{}</div>)", text) : text) + (*this)(commands);
     }
     return part("", finding.evidence) + out + part("Risk:", fix.risk) +
            part("File:", needs_file_line(finding) ? finding.owner : "");

@@ -120,7 +120,8 @@ struct MarkdownWriter {
       if (needs_file_line(finding))
         parts.push_back(format("File: {}\n", markdown_text(finding.owner)));
       for (const auto& [advice, commands] : cures_of(finding.fix)) {
-        parts.push_back(format("{}{}\n", advice.lead.empty() ? "" : "**Fix:** ", markdown_text(advice.text)));
+        parts.push_back(
+            format("{}{}\n", advice.lead.empty() ? "" : "**Fix:** ", markdown_text(advice.text)));
         if (!commands.lines.empty()) parts.push_back((*this)(commands));
       }
       if (!finding.fix.risk.empty())

@@ -20,7 +20,8 @@ std::vector<SpanSummary> find_later_compiles(const Timeline& timeline, Nanos sta
       const std::string line = short_place(stacks.place_of(segment.where));
       compiles.push_back(
           {Category::runtime_compile, std::string(framework->name),
-           format("compiling in {}{}{}", framework->name, line.empty() ? "" : ", at ", line), "", at});
+           format("compiling in {}{}{}", framework->name, line.empty() ? "" : ", at ", line), "",
+           at});
     }
     compiles.back().time = at + segment.duration() - compiles.back().at;
   }

@@ -99,9 +99,10 @@ struct Load {
 
   size_t span = 0;
   size_t process = 0;
-  Text owner;              // Empty if unknown.
-  bool in_file = false;    // If not, the image was on the heap and `owner` is the caller.
-  bool is_generated = false;  // Its file is a temporary one or a cache's, and so nobody's to change.
+  Text owner;            // Empty if unknown.
+  bool in_file = false;  // If not, the image was on the heap and `owner` is the caller.
+  bool is_generated =
+      false;               // Its file is a temporary one or a cache's, and so nobody's to change.
   image::Entries entries;  // Empty if unknown.
   std::vector<cuda::Arch> gpus_lacking;   // The visible GPUs that it has no machine code for.
   std::optional<image::Verdict> verdict;  // What the driver should do; nothing if the GPUs differ.

@@ -138,7 +138,8 @@ struct Header {
   Text rank;  // That a launcher gave jitprobe.
   SourceChoice sources{};
   bool output_is_buffered = false;  // With --until output: stdout was no terminal.
-  TextList options;  // Those of jitprobe that shape the measurement or judge it, as they were typed.
+  TextList
+      options;  // Those of jitprobe that shape the measurement or judge it, as they were typed.
 
   static void fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -545,8 +546,8 @@ struct ImageContent {
   Text first_kernel;
   Text source_name;
   uint64_t ptx_bytes = 0;
-  bool is_debug = false;  // Built with -G.
-  int toolkit = 0;        // That built it: 12080 for CUDA 12.8.
+  bool is_debug = false;        // Built with -G.
+  int toolkit = 0;              // That built it: 12080 for CUDA 12.8.
   uint64_t file_ptx_bytes = 0;  // Of all images in its file that this GPU would have to compile.
 
   static void fields(auto& self, auto&& field) {
@@ -602,7 +603,8 @@ struct FoundImage {
   Text file;
   uint64_t address = 0;
   Text entries;
-  bool is_unreached = false;  // There was no such JIT: the start was cut short before its first kernel.
+  bool is_unreached =
+      false;  // There was no such JIT: the start was cut short before its first kernel.
 
   static void fields(auto& self, auto&& field) {
     field("pid", self.pid);

@@ -104,7 +104,9 @@ inline constexpr size_t calls_of_a_loop = 8;
 inline constexpr Nanos steady_loop = std::chrono::seconds(1);
 // unless more than this much of starting follows it. Freeing the GPU takes longer than loading the
 // odd kernel for a result.
-constexpr Nanos start_after_loop(Nanos loop, bool loads_code) { return loop / (loads_code ? 20 : 2); }
+constexpr Nanos start_after_loop(Nanos loop, bool loads_code) {
+  return loop / (loads_code ? 20 : 2);
+}
 // A program that is stopped counts as busy if it used a tenth of a core for this long before.
 inline constexpr Nanos busy_window = std::chrono::seconds(5);
 // How long a server is watched after --until, to see whether it is still starting.

@@ -20,7 +20,9 @@ using Record =
                  Import, Range, Usage, Device, ImageContent, FoundImage, HookTrial, CacheState,
                  Installation, ProcessState, FailedCall, VersionCheck, ChildEnd, Pause, BuiltWith,
                  MemoryHolder, SampledProcess, Code, Frames, Sample, SamplingEnd, DriverCalls,
-                 CallSite, Retry, AwaitedFile, FrameworkCache, SetupCall, FilledCache, GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate, Mark, Exit, Close>;
+                 CallSite, Retry, AwaitedFile, FrameworkCache, SetupCall, FilledCache,
+                 GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate, Mark, Exit,
+                 Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {

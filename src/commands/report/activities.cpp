@@ -94,7 +94,8 @@ Bars activity_bars(const Diagnosis& diagnosis) {
 std::string describe_main_activity(const Activities& activities) {
   std::map<std::string, Nanos> times;
   for (const ActivityTotal& activity : activities) times[label_of(activity)] += activity.time;
-  const auto main = std::ranges::max_element(times, {}, [](const auto& each) { return each.second; });
+  const auto main =
+      std::ranges::max_element(times, {}, [](const auto& each) { return each.second; });
   return main == times.end() ? "" : format("{} {}", main->first, human_time(main->second));
 }
 
@@ -102,8 +103,12 @@ Table activities_table(const Diagnosis& diagnosis) {
   Table table{"activity", "where", "inside", number_column("seconds")};
   for (const ActivityTotal& activity : diagnosis.activities) {
     if (activity.time >= diagnosis.total / 100)
-      table.rows.push_back({std::string(names_of(activity.kind).label), activity.where,
-                            activity.kind == ActivityKind::framework_compile && activity.stage != Stage::none ? format("{}, {}", activity.inside, names_of(activity.stage).label) : activity.inside, in_seconds(activity.time)});
+      table.rows.push_back(
+          {std::string(names_of(activity.kind).label), activity.where,
+           activity.kind == ActivityKind::framework_compile && activity.stage != Stage::none
+               ? format("{}, {}", activity.inside, names_of(activity.stage).label)
+               : activity.inside,
+           in_seconds(activity.time)});
   }
   return table;
 }

@@ -21,13 +21,15 @@ bool is_worth_a_row(Nanos time, const Diagnosis& diagnosis) {
 // Only where the start made code as it ran. For JIT alone, the finding has better cures.
 bool has_compiles_to_keep(const Diagnosis& diagnosis) {
   const auto is_compile = [](const Finding& finding) {
-    return (finding.id == FindingId::framework_cache || finding.id == FindingId::runtime_compiler) &&
+    return (finding.id == FindingId::framework_cache ||
+            finding.id == FindingId::runtime_compiler) &&
            finding.time >= threshold::slow_activity && !is_minor(finding);
   };
   const auto is_filled = [](const CacheToKeep& cache) { return cache.new_files != 0; };
   const auto is_unknown = [](const CacheToKeep& cache) { return cache.keeper.empty(); };
   return std::ranges::any_of(diagnosis.caches, is_filled) &&
-         (std::ranges::any_of(diagnosis.findings, is_compile) || std::ranges::any_of(diagnosis.caches, is_unknown));
+         (std::ranges::any_of(diagnosis.findings, is_compile) ||
+          std::ranges::any_of(diagnosis.caches, is_unknown));
 }
 
 Json native_call_json(const NativeCall& call) {
@@ -71,14 +73,17 @@ Section imports_section(const Diagnosis& diagnosis) {
   const auto is_large_import = [](const Finding& finding) {
     return finding.id == FindingId::slow_imports && is_large(finding);
   };
-  return {"Chains of imports", {table}, shown_if(std::ranges::any_of(diagnosis.findings, is_large_import))};
+  return {"Chains of imports",
+          {table},
+          shown_if(std::ranges::any_of(diagnosis.findings, is_large_import))};
 }
 
 Section native_calls_section(const Diagnosis& diagnosis) {
   Table table{"library", "entered by", "from", number_column("seconds")};
   for (const NativeCall& call : diagnosis.native_calls) {
     if (is_worth_a_row(call.time, diagnosis))
-      table.rows.push_back({std::string(base_name(call.library)), call.call, short_place(call.caller), in_seconds(call.time)});
+      table.rows.push_back({std::string(base_name(call.library)), call.call,
+                            short_place(call.caller), in_seconds(call.time)});
   }
   return {"Computing in native libraries", {table}, Section::Role::detail};
 }
@@ -87,10 +92,12 @@ Section setup_calls_section(const Diagnosis& diagnosis) {
   Table table{"set-up call", "from", number_column("times"), number_column("seconds")};
   for (const NativeCall& call : diagnosis.setup_calls) {
     if (is_worth_a_row(call.time, diagnosis))
-      table.rows.push_back({call.call, std::string(base_name(call.caller)), std::to_string(call.count), in_seconds(call.time)});
+      table.rows.push_back({call.call, std::string(base_name(call.caller)),
+                            std::to_string(call.count), in_seconds(call.time)});
   }
-  const bool is_large = !diagnosis.setup_calls.empty() &&
-                        diagnosis.setup_calls.front().time >= threshold::slow_activity_in(diagnosis.total);
+  const bool is_large =
+      !diagnosis.setup_calls.empty() &&
+      diagnosis.setup_calls.front().time >= threshold::slow_activity_in(diagnosis.total);
   return {"Setting up NVIDIA's libraries", {table}, shown_if(is_large)};
 }
 
@@ -99,11 +106,13 @@ Section caches_section(const Diagnosis& diagnosis) {
   Table table{"folder to keep", "of", number_column("size")};
   std::vector<std::string> pack{"tar", "-C", "/", "-czf", "caches.tgz", "--"};
   for (const CacheToKeep& cache : diagnosis.caches) {
-    table.rows.push_back({cache.path, cache.keeper, cache.bytes == 0 ? "" : human_size(cache.bytes)});
+    table.rows.push_back(
+        {cache.path, cache.keeper, cache.bytes == 0 ? "" : human_size(cache.bytes)});
     pack.push_back(cache.path.substr(cache.path.find_first_not_of('/') == 1 ? 1 : 0));
   }
   return {"The caches to keep",
-          {Paragraph{"To spare a new machine or container these compiles, bring it these caches:"}, table,
+          {Paragraph{"To spare a new machine or container these compiles, bring it these caches:"},
+           table,
            Commands{{shell_command(pack), "tar -C / -xzf caches.tgz", "ADD caches.tgz /"},
                     {"here, now", "there", "or Dockerfile"}}}};
 }

@@ -1,5 +1,5 @@
-// The sections that lead from where the time went to why: steps, chains of imports, native calls, and
-// the caches to keep.
+// The sections that lead from where the time went to why: steps, chains of imports, native calls,
+// and the caches to keep.
 #pragma once
 
 #include "findings/diagnosis.h"

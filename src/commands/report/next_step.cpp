@@ -24,7 +24,8 @@ Section explain_finding(const Finding& finding) {
 }
 
 // Without these options and their values.
-std::vector<std::string> without(std::vector<std::string> options, std::initializer_list<Text> names) {
+std::vector<std::string> without(std::vector<std::string> options,
+                                 std::initializer_list<Text> names) {
   for (const Text name : names) {
     for (auto found = options.begin(); (found = std::ranges::find(options, name)) != options.end();)
       options.erase(found, found + 1 == options.end() ? found + 1 : found + 2);

@@ -83,7 +83,8 @@ struct Framework {
 
   std::string_view name;
   std::string_view label;  // Of its row in a report, if that is not its name and "compile".
-  std::string_view range_of_compile;  // How its NVTX range for a compile begins, up to the function's name.
+  std::string_view
+      range_of_compile;  // How its NVTX range for a compile begins, up to the function's name.
   Files files;
   Rebuild rebuild;
   Cache cache;

@@ -122,7 +122,10 @@ Framework::Cache read_cache(Row& row) {
 
 Framework read_framework(Row& row) {
   row.require({"name"});
-  Framework framework{.name = row.text("name"), .label = row.text("label"), .range_of_compile = row.text("range_of_compile"), .cache = row.table("cache", read_cache)};
+  Framework framework{.name = row.text("name"),
+                      .label = row.text("label"),
+                      .range_of_compile = row.text("range_of_compile"),
+                      .cache = row.table("cache", read_cache)};
   framework.files = row.table("files", [](Row& part) {
     return Framework::Files{part.words("packages"), part.words("prefixes")};
   });
@@ -171,7 +174,8 @@ Stage read_stage(Row& row) {
 }
 
 Place::Advice read_advice(Row& row) {
-  for (const std::string_view key : {"finding", "cause", "evidence", "fix", "lines", "risk", "if_source_has"}) {
+  for (const std::string_view key :
+       {"finding", "cause", "evidence", "fix", "lines", "risk", "if_source_has"}) {
     if (row.has(key)) row.require({"finding", "fix"});
   }
   return {.finding = row.text("finding"),
@@ -192,13 +196,17 @@ Place read_place(Row& row, std::span<const Framework> frameworks) {
   row.require({"step", "frames", "versions", "source"});
   if (row.has("once_per_compile")) row.require({"framework"});
   Place place{.origin = row.origin(),
-              .step = row.text("step"), .versions = row.text("versions"),
+              .step = row.text("step"),
+              .versions = row.text("versions"),
               .frames = row.words("frames"),
-              .process = row.text("process"), .role = read_role(row), .stage = read_stage(row),
+              .process = row.text("process"),
+              .role = read_role(row),
+              .stage = read_stage(row),
               .is_cacheable = row.flag("cacheable"),
               .is_once_per_compile = row.flag("once_per_compile") == true,
               .asks_a_server = row.flag("asks_a_server") == true,
-              .is_untried = row.flag("untried") == true, .advice = read_advice(row)};
+              .is_untried = row.flag("untried") == true,
+              .advice = read_advice(row)};
   const auto is_frame = [](std::string_view frame) {
     return contains(frame, ":") && !frame.starts_with(':');
   };

@@ -23,7 +23,8 @@ bool matches(std::string_view pattern, std::string_view name) {
 bool holds(const Place& place, std::string_view file, std::string_view function) {
   return std::ranges::any_of(place.frames, [&](std::string_view name) {
     const std::string_view path = next_field(name, ':');
-    return (name.empty() ? function != "<module>" : matches(name, function)) && contains(file, path);
+    return (name.empty() ? function != "<module>" : matches(name, function)) &&
+           contains(file, path);
   });
 }
 

@@ -18,7 +18,8 @@ bool is_in_effect(const Timeline& timeline, Text line, int pid) {
   const Text name = next_field(line, '=');
   const auto value = find_value(timeline.sampling.variables_of(pid), name);
   // A line like NAME="$NAME --flag" adds to a list.
-  if (consume(line, format("\"${} ", name))) return contains(value.value_or(""), first(line, line.size() - 1));
+  if (consume(line, format("\"${} ", name)))
+    return contains(value.value_or(""), first(line, line.size() - 1));
   return value == line;
 }
 
@@ -27,23 +28,28 @@ bool is_in_effect(const Timeline& timeline, Text line, int pid) {
 bool suits(const Timeline& timeline, const Place& place, FindingId id, int pid) {
   const Place::Advice& advice = place.advice;
   if (advice.finding != name_of(id) ||
-      (!advice.if_source_has.empty() && !timeline.sampling.source_words.contains(advice.if_source_has)))
+      (!advice.if_source_has.empty() &&
+       !timeline.sampling.source_words.contains(advice.if_source_has)))
     return false;
   // The rule for a tuner that can keep its results says why it has not.
-  const bool can_keep_tuning = place.role == Place::Role::autotune && !place.framework->cache.tuning_files.empty();
+  const bool can_keep_tuning =
+      place.role == Place::Role::autotune && !place.framework->cache.tuning_files.empty();
   return advice.lines.empty() || can_keep_tuning ||
-         !std::ranges::all_of(advice.lines, [&](Text line) { return is_in_effect(timeline, line, pid); });
+         !std::ranges::all_of(advice.lines,
+                              [&](Text line) { return is_in_effect(timeline, line, pid); });
 }
 
 const Place* advising_place(const Timeline& timeline, const Segment& segment, FindingId id) {
   const Place* place = timeline.sampling.stacks.advising_place(
       segment.frame, [&](const Place& each) { return suits(timeline, each, id, segment.pid); });
-  const Place* of_range =
-      segment.range.empty() ? nullptr : advising_place(timeline, nvtx_file, segment.range, id, segment.pid);
+  const Place* of_range = segment.range.empty()
+                              ? nullptr
+                              : advising_place(timeline, nvtx_file, segment.range, id, segment.pid);
   return of_range != nullptr ? of_range : place;
 }
 
-const Place* advising_place(const Timeline& timeline, Text file, Text function, FindingId id, int pid) {
+const Place* advising_place(const Timeline& timeline, Text file, Text function, FindingId id,
+                            int pid) {
   for (const Place* place : places_at(file, function)) {
     if (suits(timeline, *place, id, pid)) return place;
   }
@@ -56,7 +62,8 @@ void take_advice(Finding& finding, const Place& place, bool with_lines) {
   if (finding.kind == Finding::Kind::needed) finding.kind = Finding::Kind::cost;
   if (advice.saves) finding.kind = Finding::Kind::avoidable;
   if (place.is_untried)
-    finding.evidence += format(" This fix comes from the source of {}, and has not been run.", place.versions);
+    finding.evidence +=
+        format(" This fix comes from the source of {}, and has not been run.", place.versions);
   Fix& fix = finding.fix;
   fix = {.advice = std::string(advice.fix),
          .risk = advice.risk.empty() ? fix.risk : std::string(advice.risk)};

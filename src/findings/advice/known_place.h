@@ -14,7 +14,8 @@ bool suits(const Timeline& timeline, const Place& place, FindingId id, int pid);
 const Place* advising_place(const Timeline& timeline, const Segment& segment, FindingId id);
 
 // The first that advises it on a function outside the samples' stacks.
-const Place* advising_place(const Timeline& timeline, Text file, Text function, FindingId id, int pid);
+const Place* advising_place(const Timeline& timeline, Text file, Text function, FindingId id,
+                            int pid);
 
 // Puts what a place says in the stead of the rule's own title and fix.
 void take_advice(Finding& finding, const Place& place, bool with_lines = true);

@@ -9,7 +9,8 @@ namespace {
 Finding describe_cold_cache(const CacheUse& use) {
   const trace::CacheState& state = *use.state;
   const uint64_t limit = use.process->settings.cache_limit;
-  const bool nearly_full = state.entries > state.new_entries && threshold::is_nearly_full(state.bytes, limit);
+  const bool nearly_full =
+      state.entries > state.new_entries && threshold::is_nearly_full(state.bytes, limit);
   return {
       .owner = std::string(state.path),
       .title = "the driver's cache did not have this code yet",

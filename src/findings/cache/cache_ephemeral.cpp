@@ -50,7 +50,8 @@ Finding ephemeral_cache_finding(std::string_view folder, std::string_view storag
           .fix = {format("point {} at a disk or volume that lasts, or ship a filled cache in the "
                          "image (jitprobe warm --cache).",
                          variable::cache_path)},
-          .observed = false, .is_owner_in_evidence = true};
+          .observed = false,
+          .is_owner_in_evidence = true};
 }
 
 const FindingType catalogue::cache_ephemeral{

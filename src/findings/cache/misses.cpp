@@ -45,7 +45,9 @@ std::vector<CacheUse> cache_uses(const Timeline& timeline) {
   for (const RuntimeCompile& compile : find_runtime_compiles(timeline)) {
     const Process& process = timeline.processes[compile.process];
     if (compile.cache == RuntimeCompile::Cache::miss && process.setting != nullptr) {
-      std::ranges::copy(compile.spans, std::back_inserter(use_of(process, timeline.spans[compile.spans.back()]).nvrtc_spans));
+      std::ranges::copy(
+          compile.spans,
+          std::back_inserter(use_of(process, timeline.spans[compile.spans.back()]).nvrtc_spans));
     }
   }
   std::vector<CacheUse> list;

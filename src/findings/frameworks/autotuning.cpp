@@ -13,7 +13,9 @@ const Place* place_of_spans(const SampledStart& start, const PathPart& tuning) {
     if (!segment->span) continue;
     const Span& span = start.timeline.spans[*segment->span];
     for (const Text file : {Text(span.owner), span.record->api_file}) {
-      if (const Place* place = advising_place(start.timeline, file, "", FindingId::autotuning, segment->pid)) return place;
+      if (const Place* place =
+              advising_place(start.timeline, file, "", FindingId::autotuning, segment->pid))
+        return place;
     }
   }
   return nullptr;
@@ -70,7 +72,8 @@ Finding autotuning_finding(const SampledStart& start, const PathPart& tuning) {
 Findings find_autotuning(const SampledStart& start) {
   // What a framework's cache would keep is framework-cache's, unless there is a way to spare it.
   const PathPart tuning = start.path.only(ActivityKind::autotune).only([&](const Segment& segment) {
-    return !start.frame_of(segment).is_cacheable.has_value() || start.path.place_of(segment, FindingId::autotuning) != nullptr;
+    return !start.frame_of(segment).is_cacheable.has_value() ||
+           start.path.place_of(segment, FindingId::autotuning) != nullptr;
   });
   Findings findings;
   for (const PathPart& own : tuning.split_by(&Segment::framework)) {

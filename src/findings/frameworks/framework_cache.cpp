@@ -63,7 +63,7 @@ class CacheInUse {
 
   // Nothing if the cache works, or if the framework kept its results somewhere else.
   std::optional<CacheFault> find_fault() const {
-    auto fault = is_switched_off() ? fault_of_switches()
+    auto fault = is_switched_off()        ? fault_of_switches()
                  : state_ == nullptr      ? fault_of_unseen_folder()
                  : state_->new_files == 0 ? fault_of_unchanged_folder()
                                           : fault_of_filled_folder();

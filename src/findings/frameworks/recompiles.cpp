@@ -29,7 +29,8 @@ Text name_function(const Timeline& timeline, const PathPart& work) {
   }
   const Text prefix = work.segments().front()->framework->range_of_compile;
   std::vector<Interval> intervals;
-  for (const Segment* segment : work.segments()) intervals.push_back({segment->start, segment->end});
+  for (const Segment* segment : work.segments())
+    intervals.push_back({segment->start, segment->end});
   const IntervalSet own(std::move(intervals));
   std::map<Text, Nanos> times{{"", work.time() / 4}};
   for (const Range& range : timeline.ranges) {
@@ -42,7 +43,8 @@ Text name_function(const Timeline& timeline, const PathPart& work) {
 Finding recompiles_finding(const PathPart& work, size_t count, Text compiler, Text function) {
   Finding finding = work.finding(
       FindingId::recompiles, Finding::Kind::cost,
-      format("{} compiles {} again and again", compiler, function.empty() ? "one function" : function),
+      format("{} compiles {} again and again", compiler,
+             function.empty() ? "one function" : function),
       {format("The same chain of calls led to at least {} compiles.", count)},
       {.advice = "compile it once, and pass what changes as an argument.",
        .risk = "code that suits every size or value may run slower than code for one."});
@@ -62,7 +64,8 @@ void add_framework_recompiles(const SampledStart& start, Findings& findings) {
     const size_t count = compiles_by_caller[caller];
     const Framework& framework = *work.segments().front()->framework;
     if (count >= threshold::fewest_recompiles && start.matters(work))
-      findings.push_back(recompiles_finding(work, count, framework.name, name_function(start.timeline, work)));
+      findings.push_back(
+          recompiles_finding(work, count, framework.name, name_function(start.timeline, work)));
   }
 }
 
@@ -85,8 +88,8 @@ void add_direct_recompiles(const SampledStart& start, Findings& findings) {
            [&](const Segment& each) { return std::pair(compile_of(each)->name, each.where); })) {
     const size_t count = work.split_by(compile_of).size();
     if (count >= threshold::fewest_recompiles && start.matters(work))
-      findings.push_back(
-          recompiles_finding(work, count, compile_of(work.main_segment())->compiler, base_name(compile_of(work.main_segment())->name)));
+      findings.push_back(recompiles_finding(work, count, compile_of(work.main_segment())->compiler,
+                                            base_name(compile_of(work.main_segment())->name)));
   }
 }
 
@@ -105,6 +108,7 @@ const FindingType catalogue::recompiles{
         "One kernel or function was compiled again and again, mostly for new shapes or constants.",
     .advice = "Use dynamic shapes or pad to a few, and pass values that change as arguments.",
     .activity_rule = find_recompiles,
-    .precedence = Precedence::covers, .effect = FindingId::framework_cache};
+    .precedence = Precedence::covers,
+    .effect = FindingId::framework_cache};
 
 }  // namespace jitprobe::analysis

@@ -9,12 +9,12 @@ namespace {
 Finding slow_compile_finding(const SampledStart& start, const PathPart& work) {
   const Framework& framework = *work.segments().front()->framework;
   const PathPart all = start.work_of(framework);
-  return work.finding(
-      FindingId::slow_compile, work.has_own_line() ? Finding::Kind::cost : Finding::Kind::needed,
-      format("{} does a part of its work on every start", framework.name),
-      {all.describe_stages(), "Its cache does not spare this part."},
-      {.advice = "compile fewer or smaller functions, or run without the compiler.",
-       .risk = "code that is not compiled runs slower from then on."});
+  return work.finding(FindingId::slow_compile,
+                      work.has_own_line() ? Finding::Kind::cost : Finding::Kind::needed,
+                      format("{} does a part of its work on every start", framework.name),
+                      {all.describe_stages(), "Its cache does not spare this part."},
+                      {.advice = "compile fewer or smaller functions, or run without the compiler.",
+                       .risk = "code that is not compiled runs slower from then on."});
 }
 
 Findings find_slow_compile(const SampledStart& start) {
@@ -41,7 +41,8 @@ const FindingType catalogue::slow_compile{
     .meaning =
         "A framework spent long on the parts of a compile that no cache spares, such as tracing "
         "the Python code and looking its results up.",
-    .advice = "Compile less, such as only the block that a model repeats. The finding has the stages.",
+    .advice =
+        "Compile less, such as only the block that a model repeats. The finding has the stages.",
     .activity_rule = find_slow_compile};
 
 }  // namespace jitprobe::analysis

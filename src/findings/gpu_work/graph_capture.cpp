@@ -8,8 +8,9 @@ namespace {
 Findings find_graph_capture(const SampledStart& start) {
   // An engine also runs its model before each capture, which goes with the graph.
   const PathPart capturing = start.path.only([&](const Segment& each) {
-    const bool is_plain_work = each.kind == ActivityKind::compute || each.kind == ActivityKind::gpu_wait ||
-                               each.kind == ActivityKind::gpu_alloc || each.kind == ActivityKind::gc;
+    const bool is_plain_work =
+        each.kind == ActivityKind::compute || each.kind == ActivityKind::gpu_wait ||
+        each.kind == ActivityKind::gpu_alloc || each.kind == ActivityKind::gc;
     return each.kind == ActivityKind::graph_capture ||
            (is_plain_work && start.path.place_of(each, FindingId::graph_capture) != nullptr);
   });

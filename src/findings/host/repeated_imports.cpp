@@ -21,7 +21,8 @@ Repeaters describe_repeaters(const Timeline& timeline, const PathPart& imports) 
   const ProcessRole& role = *repeaters.role;
   std::set<Nanos> starts;
   for (const auto& [other_pid, other] : timeline.sampling.roles) {
-    if (other.name == role.name && other.start < imports.segments().back()->end) starts.insert(other.start + Nanos(++repeaters.count));
+    if (other.name == role.name && other.start < imports.segments().back()->end)
+      starts.insert(other.start + Nanos(++repeaters.count));
   }
   // Those that start before the one on the path is halfway through run beside it.
   const Nanos half = imports.split_by(&Segment::pid).front().time() / 2;
@@ -50,15 +51,17 @@ std::string describe(const Repeaters& each) {
 
 Fix advise_by_start(const ProcessRole& role) {
   if (!role.is_spawned) {
-    return {.advice = "do that work in a process that has the imports already, or keep the heavy "
-                      "imports out of the one that only launches the others.",
+    return {.advice =
+                "do that work in a process that has the imports already, or keep the heavy "
+                "imports out of the one that only launches the others.",
             .risk = "the steps then share one process, and its memory and its crashes."};
   }
-  return {.advice =
-              "have multiprocessing fork them from a process that has the imports. If they use no "
-              "CUDA, its start method \"fork\" does that. If they do, use \"forkserver\", and name "
-              "the modules in set_forkserver_preload, which imports them once more in all.",
-          .risk = "a forked child has no threads of its parent, and may hang on a lock that one held."};
+  return {
+      .advice =
+          "have multiprocessing fork them from a process that has the imports. If they use no "
+          "CUDA, its start method \"fork\" does that. If they do, use \"forkserver\", and name "
+          "the modules in set_forkserver_preload, which imports them once more in all.",
+      .risk = "a forked child has no threads of its parent, and may hang on a lock that one held."};
 }
 
 Findings find_repeated_imports(const SampledStart& start) {
@@ -67,25 +70,29 @@ Findings find_repeated_imports(const SampledStart& start) {
   std::vector<Repeaters> groups;
   for (const PathPart& imports : again.split_by(
            [&](const Segment& each) { return start.timeline.sampling.roles.at(each.pid).name; })) {
-    if (imports.time() >= again.time() / 10) groups.push_back(describe_repeaters(start.timeline, imports));
+    if (imports.time() >= again.time() / 10)
+      groups.push_back(describe_repeaters(start.timeline, imports));
   }
-  if (groups.empty()) groups.push_back(describe_repeaters(start.timeline, again.split_by(&Segment::pid).front()));
+  if (groups.empty())
+    groups.push_back(describe_repeaters(start.timeline, again.split_by(&Segment::pid).front()));
   const auto advised = std::ranges::find_if(groups, &Repeaters::place);
   const Repeaters main = advised == groups.end() ? groups.front() : *advised;
   std::ranges::sort(groups, {}, [](const Repeaters& each) { return each.role->start; });
   std::vector<std::string> parts(groups.size());
   std::ranges::transform(groups, parts.begin(), describe);
-  const std::string package = again.only(ActivityKind::import).time() == Nanos{} ? "" : again.only(ActivityKind::import).inside();
-  Finding finding{
-      .id = FindingId::repeated_imports,
-      .kind = Finding::Kind::cost,
-      .owner = main.role->name,
-      .title = "new processes import the same modules again",
-      .evidence = format("After the first process had imported {}, so did {}{}.",
-                         package.empty() ? "them" : package + " and more", listed(parts),
-                         groups.size() > 1 ? ", in turn" : ""),
-      .fix = advise_by_start(*main.role)};
-  for (const Segment* segment : again.segments()) finding.intervals.push_back({segment->start, segment->end});
+  const std::string package = again.only(ActivityKind::import).time() == Nanos{}
+                                  ? ""
+                                  : again.only(ActivityKind::import).inside();
+  Finding finding{.id = FindingId::repeated_imports,
+                  .kind = Finding::Kind::cost,
+                  .owner = main.role->name,
+                  .title = "new processes import the same modules again",
+                  .evidence = format("After the first process had imported {}, so did {}{}.",
+                                     package.empty() ? "them" : package + " and more",
+                                     listed(parts), groups.size() > 1 ? ", in turn" : ""),
+                  .fix = advise_by_start(*main.role)};
+  for (const Segment* segment : again.segments())
+    finding.intervals.push_back({segment->start, segment->end});
   if (main.place == nullptr) return {finding};
   take_advice(finding, *main.place);
   std::vector<std::string> unspared;
@@ -94,7 +101,8 @@ Findings find_repeated_imports(const SampledStart& start) {
     if (each.place != nullptr && each.place->advice.lines != main.place->advice.lines)
       finding.fix.alternative += format("For the {}, {} ", each.role->name, each.place->advice.fix);
   }
-  if (!unspared.empty()) finding.fix.alternative += format("That does not spare {}.", listed(unspared));
+  if (!unspared.empty())
+    finding.fix.alternative += format("That does not spare {}.", listed(unspared));
   return {finding};
 }
 
@@ -105,7 +113,9 @@ const FindingType catalogue::repeated_imports{
     .meaning =
         "The start waited while new Python processes, such as spawned workers, imported what an "
         "earlier one had imported already.",
-    .advice = "Fork them from a process that has the imports. The finding names the switch, if there is one.",
+    .advice =
+        "Fork them from a process that has the imports. The finding names the switch, if there is "
+        "one.",
     .activity_rule = find_repeated_imports};
 
 }  // namespace jitprobe::analysis

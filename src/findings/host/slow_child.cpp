@@ -10,8 +10,11 @@ namespace {
 
 Findings find_slow_child(const SampledStart& start) {
   const Timeline& timeline = start.timeline;
-  const PathPart waiting = start.path.only([&](const Segment& each) { return is_in_tool(timeline, each); });
-  const auto name_of = [&](const Segment& each) { return timeline.sampling.roles.at(each.pid).name; };
+  const PathPart waiting =
+      start.path.only([&](const Segment& each) { return is_in_tool(timeline, each); });
+  const auto name_of = [&](const Segment& each) {
+    return timeline.sampling.roles.at(each.pid).name;
+  };
   Findings findings;
   for (const PathPart& tool : waiting.split_by(name_of)) {
     if (!start.matters(tool)) continue;
@@ -21,7 +24,8 @@ Findings find_slow_child(const SampledStart& start) {
     findings.push_back(tool.finding(
         FindingId::slow_child, tool.has_own_line() ? Finding::Kind::cost : Finding::Kind::needed,
         format("it waits for its child {}", name),
-        {format("The child {}was mostly {}.", runs == 1 ? "" : format("ran {} times, and ", runs), names_of(kind).doing)},
+        {format("The child {}was mostly {}.", runs == 1 ? "" : format("ran {} times, and ", runs),
+                names_of(kind).doing)},
         {.advice = "if its result is the same on each start, save that once. Otherwise start it "
                    "early, and wait for it only when the result is needed.",
          .risk = "a saved result goes stale when its inputs change."}));
@@ -53,7 +57,8 @@ bool is_in_tool(const Timeline& timeline, const Segment& segment) {
 
 const FindingType catalogue::slow_child{
     .name = "slow-child",
-    .meaning = "The program ran another program, such as nvidia-smi or git, and waited long for it.",
+    .meaning =
+        "The program ran another program, such as nvidia-smi or git, and waited long for it.",
     .advice = "Save its result once, or let it run beside the rest of the start.",
     .activity_rule = find_slow_child};
 

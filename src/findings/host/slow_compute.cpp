@@ -8,12 +8,15 @@
 namespace jitprobe::analysis {
 namespace {
 
-Finding compute_finding(const PathPart& work, std::string title, std::string evidence, Lines lines) {
+Finding compute_finding(const PathPart& work, std::string title, std::string evidence,
+                        Lines lines) {
   if (!work.has_own_line()) {
-    return work.finding(FindingId::slow_compute, Finding::Kind::needed, std::move(title), {std::move(evidence)},
-                        {.advice = "no setting is known to spare this. Look in the program's options "
-                                   "for one that turns this step off or keeps its result.",
-                         .risk = "none."}, lines);
+    return work.finding(
+        FindingId::slow_compute, Finding::Kind::needed, std::move(title), {std::move(evidence)},
+        {.advice = "no setting is known to spare this. Look in the program's options "
+                   "for one that turns this step off or keeps its result.",
+         .risk = "none."},
+        lines);
   }
   return work.finding(
       FindingId::slow_compute, Finding::Kind::cost, std::move(title), {std::move(evidence)},
@@ -49,10 +52,13 @@ Finding own_work_finding(const Timeline& timeline, const PathPart& work) {
   const PathPart main_part = work.by_inside().front();
   const std::string inside = short_place(main_part.inside());
   std::vector<std::string> evidence{describe_native_calls(timeline, work)};
-  if (!inside.empty() && (evidence[0].empty() || timeline.sampling.stacks[main_part.main_segment().frame].python != 0))
-    evidence.insert(evidence.begin(), format("{} of it is in {}.", human_time(main_part.time()), inside));
+  if (!inside.empty() &&
+      (evidence[0].empty() || timeline.sampling.stacks[main_part.main_segment().frame].python != 0))
+    evidence.insert(evidence.begin(),
+                    format("{} of it is in {}.", human_time(main_part.time()), inside));
   std::erase(evidence, "");
-  return compute_finding(work, format("{} computes on the CPU", place.empty() ? "the program" : place),
+  return compute_finding(work,
+                         format("{} computes on the CPU", place.empty() ? "the program" : place),
                          join(evidence, " "), place.empty() ? Lines::added : Lines::in_title);
 }
 
@@ -69,7 +75,9 @@ Findings find_slow_compute(const SampledStart& start) {
   const PathPart computing = start.path.only(ActivityKind::compute).only([&](const Segment& each) {
     const Frame& frame = start.frame_of(each);
     const auto process = start.timeline.sampling.processes.find(each.pid);
-    if (is_in_tool(start.timeline, each) || start.path.place_of(each, FindingId::graph_capture) != nullptr) return false;
+    if (is_in_tool(start.timeline, each) ||
+        start.path.place_of(each, FindingId::graph_capture) != nullptr)
+      return false;
     return frame.python != 0 || frame.own != 0 ||
            process == start.timeline.sampling.processes.end() || process->second->python.empty() ||
            !process->second->gaps.empty();
@@ -93,7 +101,8 @@ Findings find_slow_compute(const SampledStart& start) {
     findings.push_back(library_finding(start.timeline, work));
     libraries.insert(library);
   }
-  const PathPart rest = computing.only([&](const Segment& each) { return !libraries.contains(library_without_line(each)); });
+  const PathPart rest = computing.only(
+      [&](const Segment& each) { return !libraries.contains(library_without_line(each)); });
   for (const PathPart& work : rest.only(place_of).split_by(place_of)) {
     if (start.matters(work))
       findings.push_back(work.finding(FindingId::slow_compute, Finding::Kind::cost,

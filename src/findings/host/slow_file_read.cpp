@@ -32,14 +32,17 @@ std::string describe_files(const PathPart& reading) {
 // Sets the program's rate beside the disk's, which tells whether to change the disk or the reading.
 void compare_with_disk(const trace::DiskRate& disk, double rate, Finding& finding) {
   const auto bytes = static_cast<double>(disk.bytes);
-  finding.evidence += format(" After the run, a plain read of {} gave {}.", base_name(disk.path), rate_of(bytes, disk.time));
+  finding.evidence += format(" After the run, a plain read of {} gave {}.", base_name(disk.path),
+                             rate_of(bytes, disk.time));
   if (bytes / to_seconds(disk.time) < rate * threshold::faster_disk) {
-    finding.fix.advice = "the disk is the limit, so keep the files on a faster one, or make them "
-                         "smaller. A second start is faster while they stay in memory.";
+    finding.fix.advice =
+        "the disk is the limit, so keep the files on a faster one, or make them "
+        "smaller. A second start is faster while they stay in memory.";
     return;
   }
-  finding.fix = {.advice = "the disk can do more than the program asks of it, so read the files "
-                           "ahead in large pieces, just before the start:",
+  finding.fix = {.advice =
+                     "the disk can do more than the program asks of it, so read the files "
+                     "ahead in large pieces, just before the start:",
                  .commands = {format("cat {} >/dev/null &", shell_word(disk.path))},
                  .risk = "it helps only if they fit in the free memory."};
 }
@@ -51,7 +54,8 @@ Findings find_slow_file_read(const SampledStart& start) {
   });
   const double bytes = bytes_of(reading);
   // Linux counts no bytes for a mapped file of a network's, or for a read that hangs.
-  if (!start.matters(reading) || (bytes >= 1 && bytes < threshold::slow_read_bytes && !start.never_ended(reading)))
+  if (!start.matters(reading) ||
+      (bytes >= 1 && bytes < threshold::slow_read_bytes && !start.never_ended(reading)))
     return {};
   const PathPart largest = reading.by_inside().front();
   const std::string file = largest.time() >= reading.time() / 2 ? largest.inside() : "";
@@ -61,7 +65,8 @@ Findings find_slow_file_read(const SampledStart& start) {
       FindingId::slow_file_read, Finding::Kind::cost,
       format("reading {} is slow", file.empty() ? "files" : base_name(file)),
       {bytes < 1 ? ""
-                 : format("{} came at {}.", human_size(static_cast<uint64_t>(bytes)), rate_of(bytes, reading.time())),
+                 : format("{} came at {}.", human_size(static_cast<uint64_t>(bytes)),
+                          rate_of(bytes, reading.time())),
        describe_files(reading),
        in_copies.time() < reading.time() / 2 ? ""
                                              : "The file is mapped, so it is read inside the copy "
@@ -72,7 +77,8 @@ Findings find_slow_file_read(const SampledStart& start) {
        .risk = "a local copy takes room, and has to be kept up to date."});
   if (!file.empty()) finding.owner = file;
   for (const auto* disk : start.timeline.trace->all<trace::DiskRate>()) {
-    if (bytes >= 1 && disk->time > Nanos{}) compare_with_disk(*disk, bytes / to_seconds(reading.time()), finding);
+    if (bytes >= 1 && disk->time > Nanos{})
+      compare_with_disk(*disk, bytes / to_seconds(reading.time()), finding);
   }
   return {finding};
 }

@@ -20,18 +20,21 @@ Findings find_slow_gc(const SampledStart& start) {
   if (frame.python != 0 && frame.python == frame.own && line.time() >= collecting.time() / 4 * 3) {
     return {collecting.finding(
         FindingId::slow_gc, Finding::Kind::avoidable, title, {evidence},
-        {.advice = "if the line calls gc.collect(), collect once, outside the loop, or call "
-                   "gc.freeze() before it. Otherwise call gc.disable() first thing, and gc.freeze() "
-                   "and gc.enable() once the program is ready.",
-         .risk = "garbage in reference cycles, and any GPU memory that it holds, is freed later, or "
-                 "never if it was frozen."})};
+        {.advice =
+             "if the line calls gc.collect(), collect once, outside the loop, or call "
+             "gc.freeze() before it. Otherwise call gc.disable() first thing, and gc.freeze() "
+             "and gc.enable() once the program is ready.",
+         .risk =
+             "garbage in reference cycles, and any GPU memory that it holds, is freed later, or "
+             "never if it was frozen."})};
   }
   constexpr Text code = "import gc; gc.set_threshold(1_000_000)";
   Fix fix{.advice = "have it collect less often, with this as the program's first line:",
           .commands = {std::string(code)},
           .risk = "garbage in reference cycles, and any GPU memory that it holds, is freed later."};
   if (!collecting.has_own_line()) {
-    fix.advice = "have each Python process collect less often, through a module that it runs first:";
+    fix.advice =
+        "have each Python process collect less often, through a module that it runs first:";
     fix.commands = {"mkdir -p ~/.config/rare-gc",
                     format("echo '{}' >~/.config/rare-gc/sitecustomize.py", code),
                     "export PYTHONPATH=~/.config/rare-gc${PYTHONPATH:+:$PYTHONPATH}"};

@@ -28,9 +28,10 @@ class BranchFinder {
     std::set<FrameIndex> visited;
     for (const trace::Sample* sample : start.timeline.sampling.samples) {
       if (sample->time >= start.start.end.time) continue;
-      for (FrameIndex frame = stacks.find(sample->stack); frame != 0 && visited.insert(frame).second;
-           frame = stacks[frame].parent) {
-        if (stacks[frame].role != Frame::Role::import && stacks[frame].role != Frame::Role::bytecode)
+      for (FrameIndex frame = stacks.find(sample->stack);
+           frame != 0 && visited.insert(frame).second; frame = stacks[frame].parent) {
+        if (stacks[frame].role != Frame::Role::import &&
+            stacks[frame].role != Frame::Role::bytecode)
           used_.insert(python_package_of(stacks[frame].code->file));
       }
     }
@@ -39,20 +40,25 @@ class BranchFinder {
   Branch branch_of(const Segment& segment) const {
     const Frame& frame = start_.frame_of(segment);
     std::vector<ImportLink> chain = chains_.chain_of(segment);
-    const auto is_framework = [](const ImportLink& link) { return is_framework_package(link.package); };
+    const auto is_framework = [](const ImportLink& link) {
+      return is_framework_package(link.package);
+    };
     if (frame.framework != nullptr || is_framework_package(frame.called_package) ||
         std::ranges::any_of(chain, is_framework))
       return {};
     const auto optional = std::ranges::find_if(chain, [this](const ImportLink& link) {
-      return link.optional != nullptr && link.optional->needed_by.empty() && !used_.contains(link.package);
+      return link.optional != nullptr && link.optional->needed_by.empty() &&
+             !used_.contains(link.package);
     });
     if (optional != chain.end()) return {Need::optional, {chain.begin(), optional + 1}};
-    // The last line of the user's is the one to change. Below it may be the top level of a module of theirs.
+    // The last line of the user's is the one to change. Below it may be the top level of a module
+    // of theirs.
     const CallStacks& stacks = start_.timeline.sampling.stacks;
     auto own = std::ranges::find_if(chain.rbegin(), chain.rend(), [&](const ImportLink& link) {
       return link.importer != 0 && stacks[link.importer].own == link.importer;
     });
-    if (own != chain.rend() && !used_.contains(own->package)) return {Need::unused, {chain.begin(), own.base()}};
+    if (own != chain.rend() && !used_.contains(own->package))
+      return {Need::unused, {chain.begin(), own.base()}};
     chain.resize(std::min<size_t>(chain.size(), 2));
     return {Need::used, chain};
   }
@@ -80,8 +86,9 @@ Fix advise_uninstalling(const std::vector<Branch>& branches) {
     if (!optional.distribution.empty()) words.emplace_back(optional.distribution);
   }
   Fix fix{.advice = "run it in an environment without what it does not use.",
-          .risk = "whatever else uses that environment loses them too, and so do the features of "
-                  "their importers that need them."};
+          .risk =
+              "whatever else uses that environment loses them too, and so do the features of "
+              "their importers that need them."};
   if (words.size() == 2) return fix;
   fix.advice += " In the program's own:";
   fix.commands = {shell_command(words)};
@@ -98,31 +105,39 @@ Finding imports_finding(const BranchFinder& finder, const PathPart& imports, Nee
   std::vector<std::string> chains;
   for (const PathPart& part : imports.split_by(package_of)) {
     if (part.time() < imports.time() / 20) break;
-    branches.push_back(finder.branch_of(**std::ranges::max_element(part.segments(), {}, &Segment::duration)));
+    branches.push_back(
+        finder.branch_of(**std::ranges::max_element(part.segments(), {}, &Segment::duration)));
     if (chains.size() < most_named)
-      chains.push_back(format("{} ({})", finder.describe(branches.back().chain), human_time(part.time())));
+      chains.push_back(
+          format("{} ({})", finder.describe(branches.back().chain), human_time(part.time())));
   }
   const std::string evidence = chains.empty() ? "" : format("The time goes to {}.", listed(chains));
   Finding finding;
   if (need == Need::optional) {
     finding = imports.finding(FindingId::slow_imports, Finding::Kind::cost,
                               "packages are imported only because they are installed",
-                              {evidence, "Their importers treat them as optional, nothing else that was imported requires them, and no sample saw them in use."},
+                              {evidence,
+                               "Their importers treat them as optional, nothing else that was "
+                               "imported requires them, and no sample saw them in use."},
                               advise_uninstalling(branches), Lines::left_out);
   } else if (need == Need::unused) {
     finding = imports.finding(
         FindingId::slow_imports, Finding::Kind::cost, "Python imports are slow", {evidence},
         {.advice = "import what the start does not need inside the function that uses it, and keep "
                    "work out of your modules' top level.",
-         .risk = "the first call then pays for the import, and a missing package shows only then."}, Lines::left_out);
+         .risk = "the first call then pays for the import, and a missing package shows only then."},
+        Lines::left_out);
   } else {
     finding = imports.finding(
-        FindingId::slow_imports, Finding::Kind::needed, "the packages that it uses are slow to import", {evidence},
+        FindingId::slow_imports, Finding::Kind::needed,
+        "the packages that it uses are slow to import", {evidence},
         {.advice = "no setting is known to spare these. Pay for them once, in a process that stays "
                    "up and takes many jobs.",
-         .risk = "that process holds its memory while it waits."}, Lines::left_out);
+         .risk = "that process holds its memory while it waits."},
+        Lines::left_out);
   }
-  if (!branches.empty() && !branches.front().chain.empty()) finding.owner = branches.front().chain.back().package;
+  if (!branches.empty() && !branches.front().chain.empty())
+    finding.owner = branches.front().chain.back().package;
   return finding;
 }
 
@@ -141,10 +156,14 @@ Findings find_slow_imports(const SampledStart& start) {
     findings.push_back(imports_finding(finder, part, need));
     taken.insert(part.segments().begin(), part.segments().end());
   };
-  const auto rest = [&] { return imports.only([&](const Segment& each) { return !taken.contains(&each); }); };
+  const auto rest = [&] {
+    return imports.only([&](const Segment& each) { return !taken.contains(&each); });
+  };
   for (const Need need : {Need::optional, Need::unused})
     add(imports.only([&](const Segment& each) { return need_of(each) == need; }), need);
-  const auto place_of = [&](const Segment& each) { return imports.place_of(each, FindingId::slow_imports); };
+  const auto place_of = [&](const Segment& each) {
+    return imports.place_of(each, FindingId::slow_imports);
+  };
   for (const PathPart& part : rest().only(place_of).split_by(place_of)) add(part, Need::used);
   add(findings.empty() ? imports : rest(), Need::used);
   return findings;

@@ -69,7 +69,8 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
     if (load.owner.empty()) name_candidates(timeline, load, finding);
   } else if (is_made_at_run_time(load)) {
     finding.kind = Finding::Kind::cost;
-    finding.title = format("{} makes PTX as it runs, which the driver has to compile", base_name(load.owner));
+    finding.title =
+        format("{} makes PTX as it runs, which the driver has to compile", base_name(load.owner));
     finding.evidence = format("The driver {}.", describe_jit(timeline, group));
   } else {
     finding.title = format("{} has no machine code for {}", subject_of(load),
@@ -83,7 +84,8 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   }
   const auto contents = contents_of(timeline, group);
   // Frameworks keep a few tiny kernels as PTX, which no cold start would notice.
-  if (is_third_party(load.owner) && ptx_size_of(contents) < threshold::tiny_ptx_bytes && (!contents.empty() || !load.in_file))
+  if (is_third_party(load.owner) && ptx_size_of(contents) < threshold::tiny_ptx_bytes &&
+      (!contents.empty() || !load.in_file))
     finding.is_hidden_by_cache = false;
   if (finding.is_hidden_by_cache && !load.needs_tile_jit)
     finding.evidence += describe_cold_start(timeline, group);
@@ -117,10 +119,12 @@ Findings predict_jit(const Timeline& timeline) {
     findings.push_back(
         {.id = FindingId::jit,
          .owner = std::string(found->file),
-         .title = format("{} has no machine code for {}", base_name(found->file), cuda::gpu_names(gpus)),
-         .evidence = format("It is loaded, and holds {}. The run had not come to that code yet. When "
-                            "it does, the driver compiles it, unless its cache has it.",
-                            image::describe_entries(build.entries)),
+         .title =
+             format("{} has no machine code for {}", base_name(found->file), cuda::gpu_names(gpus)),
+         .evidence =
+             format("It is loaded, and holds {}. The run had not come to that code yet. When "
+                    "it does, the driver compiles it, unless its cache has it.",
+                    image::describe_entries(build.entries)),
          .fix = advise_machine_code(build, gpus, true),
          .observed = false});
   }

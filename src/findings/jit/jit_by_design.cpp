@@ -19,17 +19,19 @@ bool is_ptx_loaded_on_demand(const Timeline& timeline, const Load& load) {
 Finding by_design_finding(const Timeline& timeline, const LoadGroup& group) {
   const Load& load = *group.front();
   const Text name = base_name(load.owner);
-  return {
-      .id = FindingId::jit_by_design,
-      .kind = Finding::Kind::cost,
-      .owner = owner_or_unknown(load),
-      .title = format("{} compiles some kernels by design",
-                      image::is_vendor_library(load.owner) ? std::string(name)
-                                                           : format("cuFFT, within {},", name)),
-      .evidence = format("NVIDIA ships them only as PTX, for every GPU, so the driver {}.",
-                         describe_jit(timeline, group)),
-      .fix = load.in_file ? advise_warm(*timeline.trace, "keep the cache between starts. To fill a new one ahead of time, as for an image") : Fix{"keep the cache between starts."},
-      .spans = jit_spans_of(group)};
+  return {.id = FindingId::jit_by_design,
+          .kind = Finding::Kind::cost,
+          .owner = owner_or_unknown(load),
+          .title = format("{} compiles some kernels by design",
+                          image::is_vendor_library(load.owner) ? std::string(name)
+                                                               : format("cuFFT, within {},", name)),
+          .evidence = format("NVIDIA ships them only as PTX, for every GPU, so the driver {}.",
+                             describe_jit(timeline, group)),
+          .fix = load.in_file ? advise_warm(*timeline.trace,
+                                            "keep the cache between starts. To fill a new one "
+                                            "ahead of time, as for an image")
+                              : Fix{"keep the cache between starts."},
+          .spans = jit_spans_of(group)};
 }
 
 Findings find_jit_by_design(const Timeline& timeline) {

@@ -74,7 +74,8 @@ Fix advise_compiling_ahead(const RuntimeCompile& compile) {
                 "cache has hits, keep that too."};
 }
 
-// The part of a library that asked shows in the native function that did, or in the Python above it.
+// The part of a library that asked shows in the native function that did, or in the Python above
+// it.
 const Place* place_that_asked(const Timeline& timeline, const RuntimeCompile& compile) {
   constexpr FindingId id = FindingId::runtime_compiler;
   const Span& span = timeline.spans[compile.spans.back()];
@@ -89,7 +90,8 @@ const Place* place_that_asked(const Timeline& timeline, const RuntimeCompile& co
   return advising_place(timeline, compile.owner, "", id, pid);
 }
 
-Finding runtime_compiler_finding(const Timeline& timeline, const Framework* framework, const Place* place, const Compiles& compiles) {
+Finding runtime_compiler_finding(const Timeline& timeline, const Framework* framework,
+                                 const Place* place, const Compiles& compiles) {
   const RuntimeCompile& slowest = **std::ranges::max_element(compiles, {}, &RuntimeCompile::time);
   const std::string owner = slowest.owner.empty() ? std::string(unknown_owner) : slowest.owner;
   const Text unnamed =
@@ -130,9 +132,10 @@ Findings find_runtime_compiler(const Timeline& timeline) {
     const Framework* framework = matcher.framework_of(compile);
     const Place* place = framework == nullptr ? place_that_asked(timeline, compile) : nullptr;
     auto& group = groups[{framework != nullptr                    ? framework->name
-                         : build_steps.contains(compile.process) ? the_build
-                         : compile.is_process                    ? Text()
-                                                                 : compile.owner, place}];
+                          : build_steps.contains(compile.process) ? the_build
+                          : compile.is_process                    ? Text()
+                                                                  : compile.owner,
+                          place}];
     group.first = framework;
     group.second.push_back(&compile);
   }

@@ -366,7 +366,8 @@ class PathFinder {
     for (auto thread = threads_.lower_bound({pid, INT32_MIN});
          thread != threads_.end() && thread->first.first == pid; ++thread) {
       const int id = thread->first.second;
-      for (const Segment& other : id == wait.sample->thread ? Segments() : segment_of(thread->second)) {
+      for (const Segment& other :
+           id == wait.sample->thread ? Segments() : segment_of(thread->second)) {
         if (id == wait.sample->joined_thread ||
             (wait.awaited_thread == 0 && timeline_.sampling.stacks[other.frame].own != 0))
           wait.awaited_thread = other.frame;

@@ -23,8 +23,8 @@ void find_process_roles(Timeline& timeline) {
   Sampling& sampling = timeline.sampling;
   std::map<int, FrameIndex> tasks;
   for (const trace::Sample* sample : sampling.samples) {
-    ProcessRole& role = sampling.roles.try_emplace(sample->pid, ProcessRole{.start = sample->time})
-                            .first->second;
+    ProcessRole& role =
+        sampling.roles.try_emplace(sample->pid, ProcessRole{.start = sample->time}).first->second;
     const auto process = sampling.processes.find(sample->pid);
     if (process == sampling.processes.end() || process->second->main_thread != sample->thread)
       continue;
@@ -58,7 +58,8 @@ void mark_repeated_imports(Timeline& timeline) {
   std::set<FrameIndex> visited;
   for (const trace::Sample* sample : sampling.samples) {
     for (FrameIndex module = stacks[stacks.find(sample->stack)].module;
-         module != 0 && visited.insert(module).second; module = stacks[stacks[module].parent].module)
+         module != 0 && visited.insert(module).second;
+         module = stacks[stacks[module].parent].module)
       first_imports.try_emplace(stacks[module].code->file, sample);
   }
   for (Segment& segment : timeline.path) {

@@ -34,7 +34,8 @@ struct Segment {
   const Framework* framework = nullptr;
   Stage stage = Stage::none;
   trace::Text range;  // The innermost NVTX range around it that is a known place.
-  // Of a wait that no helper's work explains: the child that it is for, or the other thread's stack.
+  // Of a wait that no helper's work explains: the child that it is for, or the other thread's
+  // stack.
   int awaited_child = 0;
   FrameIndex awaited_thread = 0;
   bool is_cacheable = false;

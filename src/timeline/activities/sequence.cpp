@@ -10,8 +10,7 @@ namespace {
 // Names the step of each segment.
 class StepNamer {
  public:
-  StepNamer(const Timeline& timeline, const Segments& path)
-      : stacks_(timeline.sampling.stacks) {
+  StepNamer(const Timeline& timeline, const Segments& path) : stacks_(timeline.sampling.stacks) {
     for (const Segment& segment : path) {
       if (stacks_[segment.frame].step != nullptr) continue;
       time_in_[{segment.pid, nullptr}] += segment.duration();
@@ -81,9 +80,9 @@ void absorb_short_steps(std::list<Step>& steps, Nanos shortest) {
         join(step, next);
       } else if (step->time >= limit) {
         step = next;
-      } else if (step == steps.begin() ||
-                 (next != steps.end() && next->process == step->process &&
-                  (std::prev(step)->process != step->process || next->time > std::prev(step)->time))) {
+      } else if (step == steps.begin() || (next != steps.end() && next->process == step->process &&
+                                           (std::prev(step)->process != step->process ||
+                                            next->time > std::prev(step)->time))) {
         join(next, std::exchange(step, next));
         if (step != steps.begin()) --step;
       } else {

@@ -42,9 +42,9 @@ trace::Text program_of(const trace::Code& code) {
 
 // These do a part of their callers' work, or only start a thread.
 bool is_runtime_library(const trace::Code& code) {
-  constexpr auto names = std::to_array<trace::Text>({"libc.so", "libm.so", "libmvec", "libstdc++",
-      "libgcc_s", "libgomp", "libomp", "libiomp", "libpthread", "ld-linux", "linux-vdso", "[vdso]",
-      "libjitprobe_"});
+  constexpr auto names = std::to_array<trace::Text>(
+      {"libc.so", "libm.so", "libmvec", "libstdc++", "libgcc_s", "libgomp", "libomp", "libiomp",
+       "libpthread", "ld-linux", "linux-vdso", "[vdso]", "libjitprobe_"});
   return std::ranges::any_of(
       names, [&](trace::Text name) { return base_name(code.binary).starts_with(name); });
 }
@@ -165,14 +165,15 @@ FrameIndex CallStacks::find(uint64_t id) const {
   return found == index_of_id_.end() ? 0 : found->second;
 }
 
-const Place* CallStacks::advising_place(
-    FrameIndex index, const std::function<bool(const Place&)>& is_wanted) const {
+const Place* CallStacks::advising_place(FrameIndex index,
+                                        const std::function<bool(const Place&)>& is_wanted) const {
   const Framework* driver = frames_[index].framework;
   const Place* found = nullptr;
   for (index = frames_[index].known; index != 0; index = frames_[frames_[index].parent].known) {
     const auto& places = codes_.at(frames_[index].code->id).places;
     const auto place = std::ranges::find_if(places, [&](const Place* each) {
-      const bool suits = driver == nullptr || each->framework == nullptr || each->framework == driver;
+      const bool suits =
+          driver == nullptr || each->framework == nullptr || each->framework == driver;
       return (each->advice.outranks_inner || (found == nullptr && suits)) && is_wanted(*each);
     });
     if (place != places.end()) found = *place;

@@ -23,25 +23,25 @@ struct Frame {
   FrameIndex parent = 0;
   size_t depth = 0;
 
-  FrameIndex own = 0;           // The innermost line of the user's own code.
-  FrameIndex program = 0;       // The innermost in the outermost package or executable.
-  FrameIndex python = 0;        // The innermost in Python.
-  FrameIndex module = 0;  // The innermost top level of a module that is being imported.
-  FrameIndex entry = 0;   // Through which the innermost native library or executable was entered.
-  FrameIndex task = 0;    // The function that its thread or process was started to run.
-  FrameIndex known = 0;         // The innermost that lies in a known place.
-  const Place* step = nullptr;  // The outermost known place.
+  FrameIndex own = 0;      // The innermost line of the user's own code.
+  FrameIndex program = 0;  // The innermost in the outermost package or executable.
+  FrameIndex python = 0;   // The innermost in Python.
+  FrameIndex module = 0;   // The innermost top level of a module that is being imported.
+  FrameIndex entry = 0;    // Through which the innermost native library or executable was entered.
+  FrameIndex task = 0;     // The function that its thread or process was started to run.
+  FrameIndex known = 0;    // The innermost that lies in a known place.
+  const Place* step = nullptr;     // The outermost known place.
   const Place* process = nullptr;  // The innermost that names its process.
-  Stage stage = Stage::none;  // That of the innermost place that has one.
-  Role role = Role::none;       // That of the innermost place that has one.
+  Stage stage = Stage::none;       // That of the innermost place that has one.
+  Role role = Role::none;          // That of the innermost place that has one.
   FrameIndex role_frame = 0;
   const Framework* framework = nullptr;  // The outermost that is compiling or tuning,
   FrameIndex framework_caller = 0;       // and who called it.
   std::optional<bool> is_cacheable;      // Nothing if no known place says.
   bool is_in_backend = false;            // In a function that runs once for each compile.
   bool asks_a_server = false;
-  bool is_spawned = false;    // In a new interpreter that Python's multiprocessing started.
-  bool is_in_target = false;  // In the function that multiprocessing runs in a child.
+  bool is_spawned = false;     // In a new interpreter that Python's multiprocessing started.
+  bool is_in_target = false;   // In the function that multiprocessing runs in a child.
   trace::Text importing;       // The innermost package whose top level is running.
   trace::Text called_package;  // The first package below the user's line.
 
@@ -84,7 +84,8 @@ class CallStacks {
   std::unordered_map<uint64_t, KnownCode> codes_;
   std::unordered_map<uint64_t, FrameIndex> index_of_id_;
   std::vector<Frame> frames_{1};
-  // Whether the first Python program is code from -c or the input. If not, such code is a library's.
+  // Whether the first Python program is code from -c or the input. If not, such code is a
+  // library's.
   std::optional<bool> runs_typed_code_;
 };
 

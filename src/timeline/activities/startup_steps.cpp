@@ -31,7 +31,8 @@ Nanos start_of_graph_loop(const Timeline& timeline) {
     if (span.record->call == "cuGraphLaunch") launches.push_back(span.start);
   }
   std::ranges::sort(launches);
-  return launches.size() < threshold::calls_of_a_loop ? Nanos::max() : launches[threshold::calls_of_a_loop - 1];
+  return launches.size() < threshold::calls_of_a_loop ? Nanos::max()
+                                                      : launches[threshold::calls_of_a_loop - 1];
 }
 
 void add_driver_steps(const Timeline& timeline, const Segments& path,

@@ -44,7 +44,8 @@ std::string describe_unknown(const Segment& segment) {
 class ActivitySum {
  public:
   void add(const ActivityTotal& part) {
-    auto [entry, is_new] = totals_.try_emplace({part.kind, part.where, part.inside, part.stage, part.awaited}, part);
+    auto [entry, is_new] =
+        totals_.try_emplace({part.kind, part.where, part.inside, part.stage, part.awaited}, part);
     if (is_new) return;
     entry->second.time += part.time;
     entry->second.calls += part.calls;
@@ -61,7 +62,8 @@ class ActivitySum {
   }
 
  private:
-  std::map<std::tuple<ActivityKind, std::string, std::string, Stage, std::string>, ActivityTotal> totals_;
+  std::map<std::tuple<ActivityKind, std::string, std::string, Stage, std::string>, ActivityTotal>
+      totals_;
 };
 
 // Those that are too small to matter first lose what they were inside, and then where they were.
@@ -71,7 +73,9 @@ Activities without_small_ones(Activities list, Nanos total) {
     for (ActivityTotal& each : list) {
       // The report's `packages` are made from the imports, and each framework has its own row.
       const bool is_kept = each.kind == ActivityKind::unknown ||
-                           ((each.kind == ActivityKind::import || each.stage != Stage::none || each.kind == ActivityKind::framework_compile) && detail == &ActivityTotal::inside);
+                           ((each.kind == ActivityKind::import || each.stage != Stage::none ||
+                             each.kind == ActivityKind::framework_compile) &&
+                            detail == &ActivityTotal::inside);
       if (each.time < total / 200 && !is_kept) {
         (each.*detail).clear();
         each.awaited.clear();
@@ -140,7 +144,8 @@ std::string describe_inside(const Timeline& timeline, const Segment& segment) {
 std::string describe_awaited(const Timeline& timeline, const Segment& segment) {
   const Sampling& sampling = timeline.sampling;
   const auto process = sampling.processes.find(segment.pid);
-  const bool is_of_helper_thread = segment.sample != nullptr && process != sampling.processes.end() &&
+  const bool is_of_helper_thread = segment.sample != nullptr &&
+                                   process != sampling.processes.end() &&
                                    segment.sample->thread != process->second->main_thread;
   const FrameIndex stack =
       segment.awaited_thread == 0 && is_of_helper_thread ? segment.frame : segment.awaited_thread;

@@ -13,7 +13,8 @@ struct ActivityTotal {
   uint64_t calls = 0;  // Of the driver.
   uint64_t bytes = 0;
   Stage stage = Stage::none;
-  std::string awaited;  // "the child nvidia-smi -q", "the thread load()". Empty for the main thread.
+  std::string
+      awaited;  // "the child nvidia-smi -q", "the thread load()". Empty for the main thread.
 };
 
 // The largest first.

@@ -164,7 +164,9 @@ class RecordReader {
   void operator()(const trace::Retry& record) { sampling_.retries.push_back(&record); }
   void operator()(const trace::FrameworkCache& record) { sampling_.caches.push_back(&record); }
 
-  void operator()(const trace::SourceWord& record) { sampling_.source_words.insert(record.condition); }
+  void operator()(const trace::SourceWord& record) {
+    sampling_.source_words.insert(record.condition);
+  }
 
   void operator()(const trace::Sample& record) {
     note_time(record.time);
