@@ -2,6 +2,7 @@
 
 #include "findings/advice/known_place.h"
 #include "findings/catalogue.h"
+#include "support/python_package.h"
 #include "support/text.h"
 #include "trace/thresholds.h"
 
@@ -43,13 +44,16 @@ std::string PathPart::inside() const {
 std::string PathPart::describe_lines() const {
   constexpr size_t most_named = 3;
   std::vector<std::string> lines;
+  Nanos named{};
   for (const PathPart& line : by_line()) {
     const std::string place = short_place(line.where());
     if (place.empty() || line.time() < time_ / 10 || lines.size() == most_named) continue;
     if (line.time() >= time_ / 10 * 9) return format("This happens at {}.", place);
     lines.push_back(format("{} ({})", place, human_time(line.time())));
+    named += line.time();
   }
-  return lines.empty() ? "" : format("Most of it is at {}.", listed(lines));
+  if (lines.empty()) return "";
+  return format("{} of it is at {}.", named * 2 > time_ ? "Most" : "Some", listed(lines));
 }
 
 const Place* PathPart::place_of(const Segment& segment, FindingId id) const {
@@ -115,6 +119,8 @@ Finding PathPart::finding(FindingId id, Finding::Kind kind, std::string title,
                   .evidence = join(evidence, " "),
                   .fix = std::move(fix),
                   .where = where()};
+  // The whole path of a package's file is of no use to someone who will not edit it.
+  finding.is_owner_in_evidence = !python_package_of(finding.owner).empty();
   for (const Segment* segment : segments_)
     finding.intervals.push_back({segment->start, segment->end});
   if (place != nullptr) take_advice(finding, *place);

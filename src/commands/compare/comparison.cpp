@@ -107,6 +107,10 @@ bool is_settled(const VariantResult& result, const Comparison& comparison) {
   return is_slow || is_only_a_baseline || (is_fast && result.runs.size() >= fewest_runs_to_rank);
 }
 
+bool has_too_few_runs(const VariantResult& result, const VariantResult& baseline) {
+  return std::min(result.runs.size(), baseline.runs.size()) < fewest_runs_to_rank;
+}
+
 std::optional<Nanos> extra_time(const VariantResult& result, const VariantResult* baseline) {
   using Status = VariantResult::Status;
   if (baseline == nullptr || baseline->status != Status::ok || result.status != Status::ok)

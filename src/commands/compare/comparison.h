@@ -80,4 +80,7 @@ bool is_settled(const VariantResult& result, const Comparison& comparison);
 // Adds the answers, verdict and findings once the runs are in.
 void conclude(Comparison& comparison);
 
+// Whether only a gross gap between the two could have shown.
+bool has_too_few_runs(const VariantResult& result, const VariantResult& baseline);
+
 }  // namespace jitprobe::commands::compare

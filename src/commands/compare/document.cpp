@@ -60,7 +60,8 @@ Table variants_table(const Comparison& comparison) {
                           [baseline](const auto& result) -> std::string {
                             const auto extra = extra_time(result, baseline);
                             if (!extra || &result == baseline) return "";
-                            return *extra == Nanos{} ? "none" : change_in_seconds(*extra);
+                            if (*extra != Nanos{}) return change_in_seconds(*extra);
+                            return has_too_few_runs(result, *baseline) ? "too few runs" : "none";
                           }));
   }
   return table;

@@ -54,6 +54,9 @@ void judge_fixes(Comparison& comparison) {
     const auto extra = extra_time(result, comparison.find(name::as_is));
     std::string outcome =
         extra ? "does not help, as far as these runs can tell" : "could not be measured";
+    if (extra == Nanos{} && has_too_few_runs(result, *comparison.find(name::as_is)))
+      outcome = format("has too few runs to tell; a small gain shows with --runs {}",
+                       fewest_runs_to_rank);
     if (extra && *extra < Nanos{}) {
       outcome = "saves " + human_time(-*extra);
       std::ranges::copy(result.variant.fix_commands,

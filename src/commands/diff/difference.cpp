@@ -15,7 +15,7 @@ using namespace analysis;
 using Facts = std::map<std::string, std::string>;
 
 // Where a run's processes disagree, all of their values are given.
-Facts facts_of(const Diagnosis& diagnosis) {
+Facts facts_of(const Diagnosis& diagnosis, bool with_frameworks) {
   std::map<std::string, std::set<std::string>> values{
       {fact::command, {shell_command(diagnosis.command)}}};
   if (!diagnosis.debugger.empty()) values[fact::debugger].insert(diagnosis.debugger);
@@ -31,6 +31,9 @@ Facts facts_of(const Diagnosis& diagnosis) {
       values[name].emplace(value);
     }
   }
+  for (std::string_view value :
+       with_frameworks ? diagnosis.framework_variables : std::vector<std::string>())
+    values[std::string(first(value, value.find('=')))].emplace(after(value, value.find('=') + 1));
   Facts facts;
   for (const auto& [what, all] : values) facts[what] = join({all.begin(), all.end()}, " and ");
   return facts;
@@ -71,6 +74,18 @@ bool was_spared_by_cache(const Diagnosis& fast, const Diagnosis& slow) {
   });
 }
 
+// Whether the fix of a finding that cost the faster start less changes this variable.
+bool is_in_spared_fix(const std::string& name, const Diagnosis& slow, const Diagnosis& fast) {
+  return std::ranges::any_of(slow.findings, [&](const Finding& finding) {
+    const auto sets_it = [&](Text line) { return line.starts_with(format("export {}=", name)); };
+    const auto same = std::ranges::find(fast.findings, finding.id, &Finding::id);
+    return (std::ranges::count(finding.fix.variables, name, &VariableChange::name) != 0 ||
+            std::ranges::any_of(finding.fix.commands, sets_it)) &&
+           (same == fast.findings.end() ||
+            finding.time - same->time >= (slow.total - fast.total) / 3);
+  });
+}
+
 // The changed variables that the slower run's findings show to have mattered.
 std::vector<std::string> culprits(const std::vector<Change>& changes, const Diagnosis& slow,
                                   const Diagnosis& fast, bool slow_is_after) {
@@ -84,14 +99,7 @@ std::vector<std::string> culprits(const std::vector<Change>& changes, const Diag
   for (const Change& change : changes) {
     const std::string& name = change.what;
     const auto& value = slow_is_after ? change.after : change.before;
-    if (((name == variable::force_ptx_jit || name == variable::force_jit) &&
-         has_finding(slow.findings, FindingId::forced_jit)) ||
-        (name == variable::cache_disable &&
-         has_finding(slow.findings, FindingId::cache_disabled)) ||
-        (name == variable::cache_max_size &&
-         has_finding(slow.findings, FindingId::cache_too_small)) ||
-        (name == variable::module_loading &&
-         has_finding(slow.findings, FindingId::eager_loading)) ||
+    if (is_in_spared_fix(name, slow, fast) ||
         (name == (path_is_set ? variable::cache_path : variable::home) && cache_moved &&
          cache_missed)) {
       found.push_back(value ? format("{}={}", name, *value) : format("no {}", name));
@@ -149,6 +157,20 @@ std::string describe_grown_activity(const Diagnosis& slow, const Diagnosis& fast
                 describe_doing(std::ranges::max(slow.activities, {}, growth_at_line)));
 }
 
+// Empty unless one step makes up much of the difference.
+std::string describe_grown_step(const Diagnosis& slow, const Diagnosis& fast) {
+  std::map<std::pair<Text, Text>, Nanos> growth;
+  for (const Step& step : slow.steps) growth[{step.process, step.name}] += step.time;
+  for (const Step& step : fast.steps) growth[{step.process, step.name}] -= step.time;
+  if (slow.steps.size() < 2 || fast.steps.empty()) return "";
+  const auto [step, time] =
+      *std::ranges::max_element(growth, {}, [](const auto& each) { return each.second; });
+  if (time < std::max({threshold::slow_activity, (slow.total - fast.total) / 3, slow.total / 20}))
+    return "";
+  return format("The step that grew most is {} in the {}, by {}.", step.second, step.first,
+                human_time(time));
+}
+
 std::vector<std::string> explain(const Difference& difference) {
   const bool slow_is_after = difference.after.total >= difference.before.total;
   const Diagnosis& slow = slow_is_after ? difference.after : difference.before;
@@ -177,8 +199,8 @@ std::vector<std::string> explain(const Difference& difference) {
   } else if (!causes.empty()) {
     lines.push_back(format("The slower start's process saw {}.", listed(causes)));
   }
-  if (std::string grown = describe_grown_activity(slow, fast); !grown.empty())
-    lines.push_back(std::move(grown));
+  lines.insert(lines.end(), {describe_grown_activity(slow, fast), describe_grown_step(slow, fast)});
+  std::erase(lines, "");
   if (!slow.debugger.empty() && fast.debugger.empty()) {
     const Nanos calls =
         std::max(Nanos{}, extra({Category::driver_init, Category::context, Category::module_load}));
@@ -252,7 +274,9 @@ Difference find_difference(Diagnosis before, Diagnosis after) {
   Difference difference{std::move(before), std::move(after)};
   const Diagnosis& a = difference.before;
   const Diagnosis& b = difference.after;
-  difference.changes = changes_between(facts_of(a), facts_of(b));
+  // Only samples show the frameworks' variables.
+  const bool with_frameworks = a.runs_python && b.runs_python;
+  difference.changes = changes_between(facts_of(a, with_frameworks), facts_of(b, with_frameworks));
   add_changed_files(difference);
   std::ranges::set_difference(a.libraries, b.libraries,
                               std::back_inserter(difference.libraries_removed));

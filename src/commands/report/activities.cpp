@@ -1,5 +1,6 @@
 #include "commands/report/activities.h"
 
+#include "support/python_package.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::report {
@@ -27,6 +28,12 @@ std::string detail_of(const ActivityTotal& activity) {
   // In a library without lines, the time spreads over many small functions.
   if (kind == compute && contains(base_name(activity.where), ".so"))
     return std::string(base_name(activity.where));
+  // A package's name says more in a few columns than the middle of a path.
+  const bool is_at_line = kind == compute || kind == gc || kind == cpu_wait ||
+                          kind == graph_capture || kind == gpu_wait || kind == copy ||
+                          kind == autotune;
+  if (is_at_line && contains(activity.where, ".py:") && !python_package_of(activity.where).empty())
+    return format("in {}", python_package_of(activity.where));
   const bool is_on_file = kind == file_read || kind == file_write;
   const bool is_known_by_inside = names_of(kind).category != Category::program || kind == import ||
                                   kind == bytecode || is_on_file || kind == unknown;

@@ -20,16 +20,17 @@ bool is_worth_a_row(Nanos time, const Diagnosis& diagnosis) {
 
 // Only where the start made code as it ran. For JIT alone, the finding has better cures.
 bool has_compiles_to_keep(const Diagnosis& diagnosis) {
-  const auto is_compile = [](const Finding& finding) {
-    return (finding.id == FindingId::framework_cache ||
-            finding.id == FindingId::runtime_compiler) &&
-           finding.time >= threshold::slow_activity && !is_minor(finding);
+  const auto matters = [&](FindingId id) {
+    return std::ranges::any_of(diagnosis.findings, [id](const Finding& each) {
+      return each.id == id && each.time >= threshold::slow_activity && !is_minor(each);
+    });
   };
-  const auto is_filled = [](const CacheToKeep& cache) { return cache.new_files != 0; };
-  const auto is_unknown = [](const CacheToKeep& cache) { return cache.keeper.empty(); };
-  return std::ranges::any_of(diagnosis.caches, is_filled) &&
-         (std::ranges::any_of(diagnosis.findings, is_compile) ||
-          std::ranges::any_of(diagnosis.caches, is_unknown));
+  const bool has_compiled =
+      matters(FindingId::framework_cache) || matters(FindingId::runtime_compiler);
+  return std::ranges::any_of(diagnosis.caches, [&](const CacheToKeep& cache) {
+    if (cache.new_files == 0 || cache.keeper.empty()) return cache.new_files != 0;
+    return has_compiled && (cache.keeper != driver_as_keeper || matters(FindingId::cache_cold));
+  });
 }
 
 Json native_call_json(const NativeCall& call) {
@@ -114,7 +115,7 @@ Section caches_section(const Diagnosis& diagnosis) {
           {Paragraph{"To spare a new machine or container these compiles, bring it these caches:"},
            table,
            Commands{{shell_command(pack), "tar -C / -xzf caches.tgz", "ADD caches.tgz /"},
-                    {"here, now", "there", "or Dockerfile"}}}};
+                    {"pack them", "unpack them", "in Dockerfile"}}}};
 }
 
 void add_causes(const Diagnosis& diagnosis, Json& document) {

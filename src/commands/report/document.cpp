@@ -64,8 +64,13 @@ std::string describe_lead(const Diagnosis& diagnosis) {
   if (diagnosis.outcome != StartOutcome::failed)
     sentences.push_back(is_hang ? describe_last_activity(diagnosis)
                                 : describe_largest_activity(diagnosis));
+  // The other fixes save an amount that depends on the change, and may well save more.
+  const bool has_others = std::ranges::any_of(diagnosis.findings, [&](const Finding& each) {
+    return each.kind == Finding::Kind::cost && each.time > diagnosis.avoidable / 2;
+  });
   if (diagnosis.avoidable >= threshold::worth_acting_on)
-    sentences.push_back(format("The fixes below can save {}.", human_time(diagnosis.avoidable)));
+    sentences.push_back(format("The fixes below can save {}{}.", human_time(diagnosis.avoidable),
+                               has_others ? " or more" : ""));
   return join(sentences, " ");
 }
 

@@ -17,7 +17,8 @@ std::vector<CacheToKeep> find_caches_to_keep(const Timeline& timeline) {
   }
   for (const auto& [path, state] : timeline.cache_states) {
     if (state->entries != 0)
-      by_path[path] = {std::string(path), "the driver", state->bytes, state->new_entries};
+      by_path[path] = {std::string(path), std::string(driver_as_keeper), state->bytes,
+                       state->new_entries};
   }
   std::vector<CacheToKeep> caches;
   for (const auto& [path, cache] : by_path) {

@@ -4,9 +4,11 @@
 
 namespace jitprobe::analysis {
 
+inline constexpr Text driver_as_keeper = "the driver";
+
 struct CacheToKeep {
   std::string path;
-  std::string keeper;  // A framework, or "the driver". Empty if it is unknown.
+  std::string keeper;  // A framework, or the driver. Empty if it is unknown.
   uint64_t bytes = 0;  // 0 if the trace does not say.
   uint64_t new_files = 0;
 };

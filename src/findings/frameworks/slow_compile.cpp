@@ -9,12 +9,13 @@ namespace {
 Finding slow_compile_finding(const SampledStart& start, const PathPart& work) {
   const Framework& framework = *work.segments().front()->framework;
   const PathPart all = start.work_of(framework);
-  return work.finding(FindingId::slow_compile,
-                      work.has_own_line() ? Finding::Kind::cost : Finding::Kind::needed,
-                      format("{} does a part of its work on every start", framework.name),
-                      {all.describe_stages(), "Its cache does not spare this part."},
-                      {.advice = "compile fewer or smaller functions, or run without the compiler.",
-                       .risk = "code that is not compiled runs slower from then on."});
+  return work.finding(
+      FindingId::slow_compile, work.has_own_line() ? Finding::Kind::cost : Finding::Kind::needed,
+      format("{} does a part of its work on every start", framework.name),
+      {all.describe_stages(),
+       format("{} of that lies outside what its cache keeps.", human_time(work.time()))},
+      {.advice = "compile fewer or smaller functions, or run without the compiler.",
+       .risk = "code that is not compiled runs slower from then on."});
 }
 
 Findings find_slow_compile(const SampledStart& start) {

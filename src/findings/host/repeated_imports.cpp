@@ -42,11 +42,14 @@ Repeaters describe_repeaters(const Timeline& timeline, const PathPart& imports) 
 
 std::string describe(const Repeaters& each) {
   const std::string time = human_time(each.imports.time());
-  if (each.count == 1) return format("the {} ({})", each.role->name, time);
+  if (each.count == 1) return format("{} ({})", each.role->in_a_sentence(), time);
   const std::string order = each.rounds == 1            ? "side by side"
                             : each.rounds == each.count ? "one after another"
                                                         : format("in {} rounds", each.rounds);
-  return format("{} times the {}, {} ({})", each.count, each.role->name, order, time);
+  const std::string who = each.role->is_noun
+                              ? counted(each.count, each.role->name)
+                              : format("{} processes of {}", each.count, each.role->name);
+  return format("{}, {} ({})", who, order, time);
 }
 
 Fix advise_by_start(const ProcessRole& role) {
@@ -97,7 +100,7 @@ Findings find_repeated_imports(const SampledStart& start) {
   take_advice(finding, *main.place);
   std::vector<std::string> unspared;
   for (const Repeaters& each : groups) {
-    if (each.place == nullptr) unspared.push_back("the " + each.role->name);
+    if (each.place == nullptr) unspared.push_back(each.role->in_a_sentence());
     if (each.place != nullptr && each.place->advice.lines != main.place->advice.lines)
       finding.fix.alternative += format("For the {}, {} ", each.role->name, each.place->advice.fix);
   }

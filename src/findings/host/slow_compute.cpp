@@ -67,6 +67,7 @@ Finding library_finding(const Timeline& timeline, const PathPart& work) {
   Finding finding = compute_finding(work, format("{} computes on the CPU", base_name(library)),
                                     describe_native_calls(timeline, work), Lines::left_out);
   finding.owner = library;
+  finding.is_owner_in_evidence = false;
   return finding;
 }
 
@@ -75,7 +76,9 @@ Findings find_slow_compute(const SampledStart& start) {
   const PathPart computing = start.path.only(ActivityKind::compute).only([&](const Segment& each) {
     const Frame& frame = start.frame_of(each);
     const auto process = start.timeline.sampling.processes.find(each.pid);
-    if (is_in_tool(start.timeline, each) ||
+    // Time in the driver goes to launching kernels, or to waiting for them.
+    if (base_name(library_of(start.timeline, each)).starts_with("libcuda.so") ||
+        is_in_tool(start.timeline, each) ||
         start.path.place_of(each, FindingId::graph_capture) != nullptr)
       return false;
     return frame.python != 0 || frame.own != 0 ||

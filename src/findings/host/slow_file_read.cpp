@@ -76,6 +76,7 @@ Findings find_slow_file_read(const SampledStart& start) {
            "A second start is faster while the file stays in memory.",
        .risk = "a local copy takes room, and has to be kept up to date."});
   if (!file.empty()) finding.owner = file;
+  finding.is_owner_in_evidence &= file.empty();
   for (const auto* disk : start.timeline.trace->all<trace::DiskRate>()) {
     if (bytes >= 1 && disk->time > Nanos{})
       compare_with_disk(*disk, bytes / to_seconds(reading.time()), finding);

@@ -70,7 +70,7 @@ class BranchFinder {
       const std::string line = short_place(start_.timeline.sampling.stacks.place_of(link.importer));
       if (!line.empty()) text += line + " → ";
     }
-    return chain.empty() ? "the interpreter's own" : text + std::string(chain.back().package);
+    return text + std::string(chain.back().package);
   }
 
  private:
@@ -104,7 +104,7 @@ Finding imports_finding(const BranchFinder& finder, const PathPart& imports, Nee
   std::vector<Branch> branches;
   std::vector<std::string> chains;
   for (const PathPart& part : imports.split_by(package_of)) {
-    if (part.time() < imports.time() / 20) break;
+    if (part.time() < imports.time() / 20 || package_of(*part.segments().front()).empty()) continue;
     branches.push_back(
         finder.branch_of(**std::ranges::max_element(part.segments(), {}, &Segment::duration)));
     if (chains.size() < most_named)
@@ -136,8 +136,7 @@ Finding imports_finding(const BranchFinder& finder, const PathPart& imports, Nee
          .risk = "that process holds its memory while it waits."},
         Lines::left_out);
   }
-  if (!branches.empty() && !branches.front().chain.empty())
-    finding.owner = branches.front().chain.back().package;
+  if (!branches.empty()) finding.owner = branches.front().chain.back().package;
   return finding;
 }
 

@@ -78,7 +78,8 @@ Fix advise_compiling_ahead(const RuntimeCompile& compile) {
 // it.
 const Place* place_that_asked(const Timeline& timeline, const RuntimeCompile& compile) {
   constexpr FindingId id = FindingId::runtime_compiler;
-  const Span& span = timeline.spans[compile.spans.back()];
+  const Span& span = timeline.spans[std::ranges::max(
+      compile.spans, {}, [&](size_t index) { return timeline.spans[index].duration(); })];
   const int pid = timeline.processes[span.process].pid;
   const trace::Span& record = *span.record;
   if (const Place* place = advising_place(timeline, record.asker, record.asker_function, id, pid))

@@ -1,4 +1,5 @@
 // Says what each sampled process is to the program, and which imports it only repeats.
+#include "cuda/variables/ranks.h"
 #include "support/text.h"
 #include "timeline/build/steps.h"
 
@@ -15,6 +16,18 @@ std::string command_of(const trace::SampledProcess& process) {
     text += ' ' + shown;
   }
   return text;
+}
+
+bool is_rank(const trace::SampledProcess& process) {
+  return !variable::find_rank([&](Text name) {
+            return find_value(process.variables, name).value_or("");
+          }).empty();
+}
+
+// A rank's own children inherit its variables.
+bool is_rank_already(const Sampling& sampling, const trace::SampledProcess& process) {
+  const auto parent = sampling.processes.find(process.parent);
+  return parent != sampling.processes.end() && is_rank(*parent->second);
 }
 
 }  // namespace
@@ -41,11 +54,15 @@ void find_process_roles(Timeline& timeline) {
     } else if (pid == sampling.root()) {
       role.name = "main process";
     } else if (tasks.contains(pid)) {
-      role.name = format("worker {}()", sampling.stacks[tasks[pid]].code->function);
-    } else if (role.is_spawned) {
+      role.name = format("{}()", sampling.stacks[tasks[pid]].code->function);
+      role.is_noun = false;
+    } else if (role.is_spawned || process == sampling.processes.end()) {
       role.name = "worker";
+    } else if (is_rank(*process->second) && !is_rank_already(sampling, *process->second)) {
+      role.name = "rank";
     } else {
-      role.name = process == sampling.processes.end() ? "child" : command_of(*process->second);
+      role.name = command_of(*process->second);
+      role.is_noun = false;
     }
   }
 }

@@ -58,7 +58,10 @@ struct ProcessRole {
   std::string name;              // "engine", "nvidia-smi -q"
   const Place* place = nullptr;  // That gives the name.
   bool is_spawned = false;       // By Python's multiprocessing, as a new interpreter.
+  bool is_noun = true;           // If not, the name is its command or its function.
   Nanos start{};
+
+  std::string in_a_sentence() const { return (is_noun ? "the " : "the child ") + name; }
 };
 
 // The records that the segments are made from.

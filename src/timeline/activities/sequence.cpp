@@ -39,8 +39,7 @@ class StepNamer {
       const Frame& frame = stacks_[index];
       const bool is_named = !frame.code->function.empty() && !frame.code->function.starts_with('<');
       if (index == innermost.own && innermost.python != 0) {
-        return chosen == 0 ? short_place(stacks_.place_of(index))
-                           : format("{}()", stacks_[chosen].code->function);
+        return chosen == 0 ? short_place(stacks_.place_of(index)) : name_of_call(chosen);
       }
       const bool is_step = innermost.python != 0
                                ? index == frame.python && !is_wrapper(frame.code->function)
@@ -50,8 +49,15 @@ class StepNamer {
           (chosen == 0 || is_small || (innermost.python != 0 && innermost.own != 0)))
         chosen = index;
     }
-    return chosen == 0 ? std::string(names_of(segment.kind).label)
-                       : format("{}()", stacks_[chosen].code->function);
+    return chosen == 0 ? std::string(names_of(segment.kind).label) : name_of_call(chosen);
+  }
+
+  // "engine.core.__init__" would be too long for a column, and "__init__" says nothing.
+  std::string name_of_call(FrameIndex frame) const {
+    const trace::Code& code = *stacks_[frame].code;
+    const Text file = base_name(code.file);
+    const bool needs_module = code.binary.empty() && code.function.starts_with("__");
+    return format("{}{}()", needs_module ? first(file, file.find('.') + 1) : "", code.function);
   }
 
   static bool is_wrapper(Text function) {

@@ -154,7 +154,7 @@ std::string describe_awaited(const Timeline& timeline, const Segment& segment) {
   const int pid = segment.awaited_child != 0 ? segment.awaited_child : segment.pid;
   const auto role = sampling.roles.find(pid);
   if (pid == sampling.root() || role == sampling.roles.end()) return "";
-  return format("the {}{}", role->second.place == nullptr ? "child " : "", role->second.name);
+  return role->second.in_a_sentence();
 }
 
 Activities sum_activities(const Timeline& timeline, Nanos start, Nanos end) {
