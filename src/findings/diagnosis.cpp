@@ -9,6 +9,7 @@
 #include "findings/load_errors/load_errors.h"
 #include "findings/precedence.h"
 #include "support/intervals.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "timeline/activities/thread_segments.h"
 #include "timeline/endings.h"
@@ -68,6 +69,20 @@ Nanos avoidable_time(const Timeline& timeline, const Diagnosis& diagnosis, const
   return std::min(time, diagnosis.total);
 }
 
+Nanos time_at_stake(const Timeline& timeline, const Diagnosis& diagnosis) {
+  std::vector<Interval> intervals;
+  std::set<size_t> spans;
+  for (const Finding& finding : diagnosis.findings) {
+    if (finding.kind != Finding::Kind::avoidable && finding.kind != Finding::Kind::cost) continue;
+    spans.insert(finding.spans.begin(), finding.spans.end());
+    std::ranges::copy(finding.intervals, std::back_inserter(intervals));
+  }
+  for (const Segment& segment : timeline.path) {
+    if (segment.span && spans.contains(*segment.span)) intervals.push_back({segment.start, segment.end});
+  }
+  return IntervalSet(std::move(intervals)).within({timeline.start, timeline.start + diagnosis.total});
+}
+
 void add_sampling_gaps(const Timeline& timeline, Diagnosis& diagnosis) {
   // A helper that hides for a moment, as sudo does, has not changed the answer.
   std::map<int, Nanos> on_path;
@@ -99,9 +114,7 @@ void add_activities(const Timeline& timeline, Diagnosis& diagnosis) {
   diagnosis.steps = find_steps(timeline, end);
   diagnosis.imports = find_import_branches(timeline, end);
   const Segments path = clipped(timeline.path, timeline.start, end);
-  std::vector<const Segment*> segments;
-  for (const Segment& segment : path) segments.push_back(&segment);
-  diagnosis.native_calls = sum_native_calls(timeline, segments);
+  diagnosis.native_calls = sum_native_calls(timeline, transformed(path, [](const Segment& each) { return &each; }));
   add_sampling_gaps(timeline, diagnosis);
   diagnosis.waits_for_service = waits_for_service(timeline);
 }
@@ -204,6 +217,7 @@ Diagnosis diagnose(const trace::Trace& trace) {
   diagnosis.setup_calls = sum_setup_calls(timeline, end.time);
   diagnosis.caches = find_caches_to_keep(timeline);
   diagnosis.avoidable = avoidable_time(timeline, diagnosis, ledger);
+    diagnosis.at_stake = time_at_stake(timeline, diagnosis);
   diagnosis.rest_of_run.time = std::max(Nanos{}, timeline.target_end() - end.time);
   add_activities(timeline, diagnosis);
   diagnosis.program_split = split_program(timeline, ledger, diagnosis.activities);

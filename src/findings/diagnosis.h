@@ -103,6 +103,7 @@ struct Diagnosis {
   std::optional<UnfinishedStart> unfinished;  // Or it came too early.
   Nanos total{};
   Nanos avoidable{};
+  Nanos at_stake{};  // In which any finding ran that has a fix.
   JitStatus jit{};
   std::set<trace::Source> sources;
   PerCategory<LedgerRow> ledger;

@@ -58,7 +58,10 @@ std::vector<RuntimeCompile> find_runtime_compiles(const Timeline& timeline) {
   for (const size_t index : order) {
     const Span& span = timeline.spans[index];
     const std::pair handle(span.process, span.outcome.module);
-    if (handle.second == 0 || !compiles(span) || !compile_of_handle.contains(handle)) {
+    // NVRTC compiles a program once, so a second call is for a new one whose creation was not seen.
+    const bool is_new = handle.second == 0 || !compiles(span) || !compile_of_handle.contains(handle) ||
+                        (span.record->call == "nvrtcCompileProgram" && !found[compile_of_handle[handle]].is_query);
+    if (is_new) {
       compile_of_handle[handle] = found.size();
       found.push_back({.compiler = std::string(compiler_of(span)),
                        .owner = std::string(span.owner),

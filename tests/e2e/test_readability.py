@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, JITPROBE, PROGRAMS, execute, jitprobe, recorded_trace, unwrapped
+from harness import FIXTURES, JITPROBE, PROGRAMS, execute, jitprobe, recorded_trace, report_of, unwrapped
 
 TRACES = sorted(
     trace
@@ -28,12 +28,12 @@ def report(trace, *flags):
     return result.stdout
 
 
-def check_fits(text):
+def check_fits(text, rows=40):
     lines = text.splitlines()
     # One word of a command may be wider, since it could not be pasted otherwise.
     for line in (line for line in lines if len(line) > 80):
         assert len(shlex.split(line.removesuffix("\\"))) == 1, line
-    assert len(lines) <= 40, text
+    assert len(lines) <= rows, text
 
 
 def last_command(text):
@@ -45,7 +45,8 @@ def test_the_report_on_each_recorded_start():
     assert len(TRACES) > 100
     for trace in TRACES:
         text = report(trace)
-        check_fits(text)
+        # Each finding of a tenth of the start shows its fix, which may take a second screen.
+        check_fits(text, 80 if text.count("   Fix: ") > 1 or "bring it these" in text else 40)
         assert last_command(text)[0] == "jitprobe", text
         assert not re.search(r"[Ee]rror \d+(?! \(\"|, \"|\d)", unwrapped(text)), text
         assert not ("No JIT" in text and re.search(r"compiles code|torch\.compile", text)), text
@@ -53,6 +54,23 @@ def test_the_report_on_each_recorded_start():
         explained |= set(re.search("For any term: jitprobe explain (.*)", text)[1].split())
     result = jitprobe("explain", "--", *{each.strip() for each in explained} - {"all the rest"})
     assert result.returncode == 0, result.stderr
+
+
+def test_the_share_of_the_start_decides_how_much_of_a_finding_is_shown():
+    seen = set()
+    for trace in (FIXTURES / "starts").glob("*.jitprobe*"):
+        document, text = report_of(trace), report(trace)
+        for finding in document["findings"]:
+            share = (finding["seconds"] + finding.get("later_seconds", 0)) / document["total_seconds"]
+            title = " ".join(finding["title"].split())
+            if share > 0.1 and title in unwrapped(text):
+                seen.add("large")
+                assert " ".join(finding["fix"].split()[:5]) in unwrapped(text), trace
+            if 0 < share < 0.01 and finding["id"] not in ("jit", "runtime-compiler", "later-stall"):
+                seen.add("small")
+                assert title not in unwrapped(text), trace
+                assert title in unwrapped(report(trace, "--full")), trace
+    assert seen == {"large", "small"}
 
 
 def test_explain_knows_the_jargon():
@@ -132,6 +150,9 @@ def test_the_last_line_measures_the_same_start_again(fake, monkeypatch):
     steps = ["./app", "init", "run", "it's.ptx"]
     text = fake.run_command(steps, ["--until", "30s"]).stderr
     assert shlex.split(text.splitlines()[-1]) == ["jitprobe", "--until", "30s", "--", *steps]
+    options = ["--until", "first-kernel", "--stop", "--budget", "9m"]
+    text = fake.run_command(steps, options).stderr
+    assert sorted(shlex.split(text.splitlines()[-1])) == sorted(["jitprobe", *options, "--", *steps])
     secret = fake.run_command([*steps, "print", "--token=abc"]).stderr
     assert secret.splitlines()[-1] == "  jitprobe explain jit"
 

@@ -204,6 +204,7 @@ std::string to_json(const Diagnosis& diagnosis) {
   });
   document["total_seconds"] = to_seconds(diagnosis.total);
   document["avoidable_seconds"] = to_seconds(diagnosis.avoidable);
+  document["at_stake_seconds"] = to_seconds(diagnosis.at_stake);
   document["startup_end"] = name_of(diagnosis.end_reason);
   document["jit"] = name_of(diagnosis.jit);
   document["sources"] = sources_json(diagnosis.sources);

@@ -17,7 +17,7 @@ TEST_F(SlowImportsRule, NamesThePackageUnlessItIsTheGpuFramework) {
   const Finding finding = finding_in(importing("pandas/__init__.py"));
   EXPECT_EQ(finding.owner, "pandas");
   EXPECT_EQ(finding.where, "/app.py:1");
-  EXPECT_TRUE(says(finding.evidence, "the top level of pandas"));
+  EXPECT_TRUE(says(finding.evidence, "app.py:1 → pandas"));
   EXPECT_FALSE(is_in(importing("torch/__init__.py")));
 }
 
