@@ -78,14 +78,16 @@ Fix advise_compiling_ahead(const RuntimeCompile& compile) {
 // it.
 const Place* place_that_asked(const Timeline& timeline, const RuntimeCompile& compile) {
   constexpr FindingId id = FindingId::runtime_compiler;
-  const Span& span = timeline.spans[compile.spans.back()];
+  const Span& span = timeline.spans[std::ranges::max(
+      compile.spans, {}, [&](size_t index) { return timeline.spans[index].duration(); })];
   const int pid = timeline.processes[span.process].pid;
   const trace::Span& record = *span.record;
   if (const Place* place = advising_place(timeline, record.asker, record.asker_function, id, pid))
     return place;
   for (const Segment& segment : clipped(timeline.path, span.start, span.end)) {
     const Place* place = segment.pid == pid ? advising_place(timeline, segment, id) : nullptr;
-    if (place != nullptr && contains(compile.owner, place->advice.only_for)) return place;
+    if (place != nullptr && !place->advice.only_for.empty() && contains(compile.owner, place->advice.only_for))
+      return place;
   }
   return advising_place(timeline, compile.owner, "", id, pid);
 }
