@@ -6,7 +6,7 @@ import numpyro.distributions as dist
 from numpyro.infer import MCMC, NUTS
 
 
-def model(features, labels):
+def model(features: jax.Array, labels: jax.Array) -> None:
     weights = numpyro.sample("weights", dist.Normal(0, 1).expand([features.shape[1]]))
     numpyro.sample("labels", dist.Bernoulli(logits=features @ weights), obs=labels)
 

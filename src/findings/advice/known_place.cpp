@@ -56,10 +56,15 @@ const Place* advising_place(const Timeline& timeline, Text file, Text function, 
   return nullptr;
 }
 
+std::string describe_untried(const Framework& framework) {
+  return format("What jitprobe knows of {} comes from its source, and has not been run.", framework.name);
+}
+
 void take_advice(Finding& finding, const Place& place, bool with_lines) {
   const Place::Advice& advice = place.advice;
   if (!advice.cause.empty()) finding.title = advice.cause;
   if (finding.kind == Finding::Kind::needed) finding.kind = Finding::Kind::cost;
+  if (advice.is_needed) finding.kind = Finding::Kind::needed;
   if (advice.saves) finding.kind = Finding::Kind::avoidable;
   if (place.is_untried)
     finding.evidence +=

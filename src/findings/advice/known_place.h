@@ -17,6 +17,8 @@ const Place* advising_place(const Timeline& timeline, const Segment& segment, Fi
 const Place* advising_place(const Timeline& timeline, Text file, Text function, FindingId id,
                             int pid);
 
+std::string describe_untried(const Framework& framework);
+
 // Puts what a place says in the stead of the rule's own title and fix.
 void take_advice(Finding& finding, const Place& place, bool with_lines = true);
 

@@ -1,4 +1,5 @@
 #include "cuda/variables/ranks.h"
+#include "findings/advice/known_place.h"
 #include "findings/advice/settings.h"
 #include "findings/catalogue.h"
 #include "findings/framework_match.h"
@@ -201,10 +202,7 @@ std::optional<Finding> judge_framework_cache(const SampledStart& start, const Pa
       FindingId::framework_cache, Finding::Kind::avoidable,
       format("the cache of {} {}", keeper.name, fault->title),
       {fault->evidence, cache.describe_miss(), start.work_of(framework).describe_stages(),
-       keeper.is_untried
-           ? format("What jitprobe knows of {} comes from its source, and has not been run.",
-                    keeper.name)
-           : ""},
+       keeper.is_untried ? describe_untried(keeper) : ""},
       fault->fix);
   if (const Place* place = work.main_place(FindingId::slow_compile))
     finding.fix.alternative = format("With no cache to bring, {}", place->advice.fix);

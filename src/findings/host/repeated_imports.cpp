@@ -52,7 +52,12 @@ std::string describe(const Repeaters& each) {
   return format("{}, {} ({})", who, order, time);
 }
 
-Fix advise_by_start(const ProcessRole& role) {
+Fix advise_by_start(const ProcessRole& role, bool is_own_program) {
+  if (!is_own_program) {
+    return {.advice = "no setting of this program is known to spare them. Look in its options for "
+                      "one that forks its workers, or does without them.",
+            .risk = "none."};
+  }
   if (!role.is_spawned) {
     return {.advice =
                 "do that work in a process that has the imports already, or keep the heavy "
@@ -86,14 +91,17 @@ Findings find_repeated_imports(const SampledStart& start) {
   const std::string package = again.only(ActivityKind::import).time() == Nanos{}
                                   ? ""
                                   : again.only(ActivityKind::import).inside();
+  const bool is_own_program = std::ranges::any_of(start.path.segments(), [&](const Segment* each) {
+    return start.timeline.sampling.stacks[each->where].own != 0;
+  });
   Finding finding{.id = FindingId::repeated_imports,
-                  .kind = Finding::Kind::cost,
+                  .kind = is_own_program ? Finding::Kind::cost : Finding::Kind::needed,
                   .owner = main.role->name,
                   .title = "new processes import the same modules again",
                   .evidence = format("After the first process had imported {}, so did {}{}.",
                                      package.empty() ? "them" : package + " and more",
                                      listed(parts), groups.size() > 1 ? ", in turn" : ""),
-                  .fix = advise_by_start(*main.role)};
+                  .fix = advise_by_start(*main.role, is_own_program)};
   for (const Segment* segment : again.segments())
     finding.intervals.push_back({segment->start, segment->end});
   if (main.place == nullptr) return {finding};

@@ -117,6 +117,8 @@ Finding runtime_compiler_finding(const Timeline& timeline, const Framework* fram
   sentences.reserve(by_compiler.size());
   for (const auto& [compiler, own] : by_compiler) sentences.push_back(describe_compiles(own));
   finding.evidence = join(sentences, " ");
+  if (framework != nullptr && framework->is_untried)
+    finding.evidence += describe_untried(*framework).insert(0, " ");
   if (place != nullptr) take_advice(finding, *place);
   return finding;
 }
