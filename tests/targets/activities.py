@@ -147,6 +147,7 @@ def polls_a_child():
         child = subprocess.Popen([sys.executable, __file__, "spin_in_child"])
         while child.poll() is None:
             time.sleep(0.02)
+    time.sleep(0.3)  # A child that goes in the same sample as its parent looks like a daemon.
 
 
 def spin_in_child():
