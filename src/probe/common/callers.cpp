@@ -34,4 +34,22 @@ Callers find_callers(uintptr_t return_address) {
   return callers;
 }
 
+std::string_view find_asker_function(std::string_view asker) {
+  constexpr size_t longest_name = 400;
+  if (asker.empty()) return {};
+  std::string_view outermost;
+  bool is_inside = false;
+  walk_stack([&](const Frame& frame) {
+    const LoadedObject* object = object_holding(frame.address);
+    // libc stands between two frames of one file when that calls pthread_once.
+    if (object == nullptr || object->role == LoadedObject::Role::libc) return true;
+    if (object->path != asker) return !is_inside;
+    is_inside = true;
+    if (const std::string_view name = function_holding(*object, frame.address); !name.empty())
+      outermost = name;
+    return true;
+  });
+  return first(outermost, longest_name);
+}
+
 }  // namespace jitprobe::probe

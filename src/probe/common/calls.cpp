@@ -130,6 +130,9 @@ Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
                          .api = callers.api,
                          .api_file = callers.api_file,
                          .asker = callers.asker,
+                         .asker_function = flight.call->kind == SpanKind::runtime_compile
+                                               ? find_asker_function(callers.asker)
+                                               : "",
                          .correlation = flight.correlation,
                          .outcome = outcome};
   if (flight.is_in_long_burst && outcome.result == 0 && outcome.end - flight.start < slow_call &&

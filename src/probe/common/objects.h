@@ -103,6 +103,9 @@ bool ask_driver(const char* name, Arguments... arguments) {
 // `return_address` is that of the call, or 0.
 Callers find_callers(uintptr_t return_address);
 
+// The exported function through which the call in progress last entered the file `asker`.
+std::string_view find_asker_function(std::string_view asker);
+
 void* allocate_forever(size_t size);
 
 }  // namespace jitprobe::probe

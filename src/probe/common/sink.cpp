@@ -16,6 +16,7 @@
 #include "trace/loss_flag.h"
 #include "trace/process_key.h"
 #include "trace/spool_size.h"
+#include "trace/written_files.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -168,6 +169,26 @@ void append_to_trace_later(const Buffer& line) {
     if (fits) return;
   }
   append_to_trace(line);
+}
+
+bool add_to_written_files(const Buffer& path) {
+  bool is_taken = false;
+  for (const TraceFile& trace : traces) {
+    if (!trace.is_in_use) continue;
+    Buffer name;
+    name.append(trace.path.data());
+    name.append(trace::written_files_suffix);
+    // A name that lacks its suffix would be that of the trace.
+    if (name.failed() || path.failed()) return true;
+    const File list(name.c_str(), O_WRONLY | O_APPEND);
+    is_taken |= !list.is_open() && errno == EMFILE;  // That may pass.
+    if (!list.is_open() ||
+        static_cast<uint64_t>(syscall(SYS_lseek, list.descriptor(), 0, SEEK_END)) >=
+            trace::largest_list_of_written_files)
+      continue;
+    is_taken |= write_without_signal(list, {path.c_str(), path.view().size() + 1});
+  }
+  return is_taken;
 }
 
 uint64_t count_of_writes() { return writes; }

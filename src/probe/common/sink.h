@@ -32,6 +32,9 @@ uint64_t next_span_id();
 
 void append_to_trace_later(const Buffer& line);
 
+// Adds an absolute path to the lists of trace/written_files.h. False if none takes any more.
+bool add_to_written_files(const Buffer& path);
+
 // How many times this process has written to the trace.
 uint64_t count_of_writes();
 

@@ -14,7 +14,9 @@
 #include "probe/loader/python/errors.h"
 #include "probe/loader/python/imports.h"
 #include "probe/loader/retries.h"
+#include "probe/loader/setup_calls.h"
 #include "probe/loader/wrappers.h"
+#include "probe/loader/written_files.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -31,7 +33,8 @@ Libc<::dladdr> libc_dladdr;
 Libc<::dladdr1> libc_dladdr1;
 
 const void* behind_wrapper(const void* address) {
-  return reinterpret_cast<const void*>(unwrap(reinterpret_cast<uintptr_t>(address)));
+  return reinterpret_cast<const void*>(
+      unwrap_setup_call(unwrap(reinterpret_cast<uintptr_t>(address))));
 }
 
 // Programs find a library's folder from the address of one of its functions.
@@ -53,6 +56,7 @@ bool may_make_watched_calls(const LoadedObject& object, const char* strings) {
     };
     return symbol.st_shndx == SHN_UNDEF &&
            (begins("dladdr") || std::string_view(name) == "connect" ||
+            ((begins("cu") || begins("nccl") || begins("createInfer")) && is_setup_call(name)) ||
             ((begins("cu") || begins("nv") || begins("__nv")) &&
              find_watched_call(name).call != nullptr));
   });
@@ -80,12 +84,17 @@ void rebind(const LoadedObject& object) {
 }  // namespace
 
 bool defines_watched_calls(const LoadedObject& object) {
-  return object.role == Role::driver || object.role == Role::compiler || object.role == Role::libc;
+  return object.role == Role::driver || object.role == Role::compiler ||
+         object.role == Role::libc || may_define_setup_calls(object);
 }
 
 uintptr_t bind(const LoadedObject* user, const LoadedObject& definer, std::string_view symbol,
                uintptr_t function) {
   if (!defines_watched_calls(definer) || user == &definer) return function;
+  // What one of NVIDIA's libraries sets up in another is a part of its own call.
+  if (may_define_setup_calls(definer))
+    return user != nullptr && user->is_vendor_library ? function
+                                                      : wrap_setup_call(symbol, function);
   if (definer.role != Role::libc) {
     // CUPTI's calls to the driver are not the target's. Those of a libcuda are, but it is a shim
     // then, as under WSL2, and they were recorded on their way into it.
@@ -101,7 +110,7 @@ uintptr_t bind(const LoadedObject* user, const LoadedObject& definer, std::strin
   if (user == nullptr || user->is_vendor_library || user->role == Role::probe) return function;
   if (user->is_python && symbol == "write") return wrap_python_write(function);
   if (user->is_python && symbol == "open64") return wrap_python_open(*user, function);
-  return wrap_retried_call(symbol, function);
+  return wrap_writing_call(symbol, wrap_retried_call(symbol, function));
 }
 
 void rebind_direct_calls() {

@@ -12,6 +12,7 @@
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
 #include "probe/loader/libc_function.h"
+#include "probe/loader/written_files.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -120,6 +121,8 @@ int path_wrapper(uintptr_t first_word, uintptr_t second_word, uintptr_t third_wo
   note_path_tried(
       reinterpret_cast<const char*>(path_calls[index].is_path_second ? second_word : first_word),
       result);
+  if constexpr (path_calls[index].name.starts_with("open"))
+    note_opened(reinterpret_cast<const char*>(first_word), static_cast<int>(second_word), result);
   return result;
 }
 

@@ -13,6 +13,7 @@
 #include "probe/common/system.h"
 #include "probe/loader/libc_function.h"
 #include "probe/loader/retries.h"
+#include "probe/loader/written_files.h"
 #include "support/python_package.h"
 
 namespace jitprobe::probe {
@@ -174,6 +175,7 @@ int open_wrapper(const char* path, int flags, ...) {
     running_package(find_running_body());
   const int result = libc_open.real()(path, flags, mode);
   note_path_tried(path, result);
+  note_opened(path, flags, result);
   return result;
 }
 
