@@ -17,6 +17,10 @@ std::optional<uint64_t> word_in(const os::StackSnapshot& snapshot, uint64_t addr
   return word;
 }
 
+bool is_interpreter(const std::string& path) {
+  return base_name(path).starts_with("python") || base_name(path).starts_with("libpython");
+}
+
 }  // namespace
 
 void append_frames(Stack& stack, NativeFile& file, const std::string& path, uint64_t address,
@@ -85,16 +89,18 @@ bool AddressSpace::may_return_from(const Place& callee, uint64_t return_address)
   });
 }
 
-Stack AddressSpace::unwind(const os::StackSnapshot& snapshot, StackTable& table) {
+std::vector<AddressSpace::Place> AddressSpace::walk(const os::StackSnapshot& snapshot,
+                                                    bool (*is_last)(const std::string& path)) {
   constexpr size_t deepest = 128;
-  Stack stack;
+  std::vector<Place> places;
   uint64_t address = snapshot.program_counter;
   uint64_t stack_pointer = snapshot.stack_pointer;
   std::optional<uint64_t> frame_pointer = snapshot.frame_pointer;
-  while (stack.size() < deepest) {
+  while (places.size() < deepest) {
     const auto place = place_of(address);
     if (!place) break;
-    append_frames(stack, *place->file, *place->path, place->address, table);
+    places.push_back(*place);
+    if (is_last(*place->path)) break;
     const auto rule = place->file->unwind_rule_at(place->address);
     if (!rule) break;
     // /proc does not give the frame pointer. It points at its own saved value, below the return
@@ -112,18 +118,37 @@ Stack AddressSpace::unwind(const os::StackSnapshot& snapshot, StackTable& table)
     if (rule->saved_frame_pointer) frame_pointer = saved(*rule->saved_frame_pointer);
     address = saved(rule->return_address).value_or(0) - 1;  // Within the call.
   }
+  return places;
+}
+
+Stack AddressSpace::unwind(const os::StackSnapshot& snapshot, StackTable& table) {
+  Stack stack;
+  for (const Place& place : walk(snapshot, [](const std::string& /*path*/) { return false; }))
+    append_frames(stack, *place.file, *place.path, place.address, table);
   std::ranges::reverse(stack);
   return stack;
 }
 
-std::optional<StackFrame> AddressSpace::function_at(uint64_t address, StackTable& table) {
-  const auto place = place_of(address);
-  if (!place || base_name(*place->path).starts_with("libc.so")) return std::nullopt;
-  const std::string_view name = base_name(*place->path);
-  // The interpreter's own functions change with every sample, and the Python stack says more.
-  if (name.starts_with("python") || name.starts_with("libpython")) return StackFrame{};
-  const Function* function = place->file->function_at(place->address);
-  return StackFrame{table.code_id("", function == nullptr ? "" : function->name, *place->path)};
+std::optional<Stack> AddressSpace::frames_below_python(const os::StackSnapshot& snapshot,
+                                                       bool unwinds, StackTable& table) {
+  const auto is_any = [](const std::string& /*path*/) { return true; };
+  std::vector<Place> places = walk(snapshot, unwinds ? is_interpreter : +is_any);
+  places.erase(places.begin(), std::ranges::find_if(places, [](const Place& place) {
+                 return !base_name(*place.path).starts_with("libc.so");
+               }));
+  if (places.empty()) return std::nullopt;
+  Stack stack;
+  for (size_t index = places.size(); index-- > 0;) {
+    const Place& place = places[index];
+    // Where the snapshot ends inside a library, that library's entry is unknown.
+    const bool is_entry = index + 1 < places.size() && places[index + 1].file != place.file;
+    const bool is_leaf_or_caller = index == 0 || places[index - 1].file != place.file;
+    // The interpreter's own functions change with every sample, and the Python stack says more.
+    if (is_interpreter(*place.path) || !(is_entry || is_leaf_or_caller)) continue;
+    const Function* function = place.file->function_at(place.address);
+    stack.push_back({table.code_id("", function == nullptr ? "" : function->name, *place.path)});
+  }
+  return stack;
 }
 
 }  // namespace jitprobe::sample

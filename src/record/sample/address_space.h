@@ -29,9 +29,11 @@ class AddressSpace {
 
   Stack unwind(const os::StackSnapshot& snapshot, StackTable& table);
 
-  // Just the innermost function. Nothing in code that is in no file, or in the C library, which
-  // says little about who called it; a frame without code in the interpreter.
-  std::optional<StackFrame> function_at(uint64_t address, StackTable& table);
+  // The innermost function, and if it `unwinds` also each through which a library was entered, with
+  // its caller. Empty in the interpreter itself. Nothing in code that is in no file, or in the C
+  // library with no known caller, since that says little.
+  std::optional<Stack> frames_below_python(const os::StackSnapshot& snapshot, bool unwinds,
+                                           StackTable& table);
 
  private:
   struct Place {
@@ -42,6 +44,9 @@ class AddressSpace {
 
   NativeFile* file_of(const std::string& path);
   std::optional<Place> place_of(uint64_t address);
+  // The innermost first. It ends with the first place that `is_last`.
+  std::vector<Place> walk(const os::StackSnapshot& snapshot,
+                          bool (*is_last)(const std::string& path));
   bool may_return_from(const Place& callee, uint64_t return_address);
 
   int pid_;

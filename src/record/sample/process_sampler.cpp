@@ -56,8 +56,13 @@ bool ProcessSampler::look(const Look& look, std::vector<int>& children) {
     program_.reset();
   ProgramView& program = program_ ? *program_ : program_.emplace(living_thread_, shared_.files);
   has_python_threads_ = false;
+  // A perf event interrupts its thread whether or not anyone looks.
+  if (look.is_slow) {
+    for (auto& [id, thread] : threads_) thread.cpu_samples.reset();
+  }
   const bool is_main_busy = threads_.contains(pid_) && threads_[pid_].idle_looks == 0;
-  if (is_main_busy || threads_.empty() || look.number % 16 == 0) program.refresh(look.present);
+  if (is_main_busy || threads_.empty() || look.number % 16 == 0)
+    program.refresh(look.present, look.is_slow ? 10s : 250ms);
   if (status->thread_count != threads_.size() || look.number % 16 == 0) list_threads(look);
 
   // While the main thread works, nobody is waiting for a thread that has long been idle.
@@ -134,8 +139,10 @@ bool ProcessSampler::look_at(int id, Thread& thread, const Look& look, std::vect
 
   Observation seen{.state = call->state, .call = call->name, .object = call->object};
   const bool is_first = was == ThreadState::gone;
-  tell_running_apart(id, thread, is_first ? Nanos{} : elapsed,
-                     thread.schedule.queued - before.queued, seen);
+  if (!look.is_slow) {
+    tell_running_apart(id, thread, is_first ? Nanos{} : elapsed,
+                       thread.schedule.queued - before.queued, seen);
+  }
   const auto is_joined = [&call](const auto& other) {
     return other.second.own_id == call->joined_thread;
   };
@@ -145,7 +152,7 @@ bool ProcessSampler::look_at(int id, Thread& thread, const Look& look, std::vect
     if (const os::Affinity affinity = os::affinity_of(id); affinity != shared_.own_affinity)
       seen.pinning = affinity;
   }
-  seen.stack = read_stack(id, thread, *call, seen);
+  seen.stack = look.is_slow ? read_python_stack_only(thread) : read_stack(id, thread, *call, seen);
   if (shared_.files.is_held_up()) thread.schedule.turns = 0;  // So the next look tries again.
   if (seen.state == ThreadState::lock) shared_.awaited_files.insert(seen.object);
 
@@ -232,6 +239,22 @@ std::optional<Stack> ProcessSampler::read_python_stack(PythonReader& python, con
   return std::nullopt;
 }
 
+uint64_t ProcessSampler::read_python_stack_only(Thread& thread) {
+  PythonReader* python = program_->python();
+  if (python == nullptr) return 0;
+  if (auto stack = read_python_stack(*python, thread)) thread.python_stack = std::move(*stack);
+  return shared_.stacks.stack_id(thread.python_stack);
+}
+
+// Unwinding reads the tables of each library on the stack, and PyTorch's are huge. So that is done
+// only for a call that lasts, and never for the libraries' constructors in an import.
+void ProcessSampler::read_native_frames(Thread& thread, const os::StackSnapshot& snapshot,
+                                        bool has_stayed) {
+  const bool unwinds = has_stayed && !shared_.stacks.is_importing(thread.python_stack);
+  if (auto frames = program_->space.frames_below_python(snapshot, unwinds, shared_.stacks))
+    thread.native_frames = std::move(*frames);
+}
+
 uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCall& call,
                                     Observation& seen) {
   constexpr size_t stack_bytes = 32768;
@@ -240,16 +263,12 @@ uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCa
   const auto snapshot = is_running ? snapshot_of_running(id, thread) : std::nullopt;
   std::optional<Stack> stack = python == nullptr ? Stack() : read_python_stack(*python, thread);
   if (!stack) return thread.recorded.stack;
-  if (std::exchange(thread.python_stack, *stack) != *stack || !is_running)
-    thread.native_function.reset();
+  const bool has_stayed = std::exchange(thread.python_stack, *stack) == *stack;
+  if (!has_stayed || !is_running) thread.native_frames.clear();
   if (!stack->empty()) {
     seen.is_collecting = is_running && python_threads_[thread.own_id].is_collecting;
-    if (const auto function =
-            snapshot ? program_->space.function_at(snapshot->program_counter, shared_.stacks)
-                     : std::nullopt)
-      thread.native_function = function;
-    if (thread.native_function && thread.native_function->code != 0)
-      stack->push_back(*thread.native_function);
+    if (snapshot) read_native_frames(thread, *snapshot, has_stayed);
+    stack->insert(stack->end(), thread.native_frames.begin(), thread.native_frames.end());
     return shared_.stacks.stack_id(*stack);
   }
 

@@ -22,6 +22,7 @@ struct Look {
   uint64_t number;
   Nanos previous;
   Nanos present;
+  bool is_slow = false;  // Start-up is over (Sampler::slow_down).
 
   // The best guess for when something that this look finds has happened.
   Nanos midpoint() const { return previous + (present - previous) / 2; }
@@ -66,7 +67,7 @@ class ProcessSampler {
     uint64_t idle_looks = 0;
     int wakes = 0;  // In its present wait.
     Stack python_stack;
-    std::optional<StackFrame> native_function;
+    Stack native_frames;  // Those below it.
     std::unique_ptr<os::CpuSamples> cpu_samples;
   };
 
@@ -78,6 +79,8 @@ class ProcessSampler {
   std::optional<os::StackSnapshot> snapshot_of_running(int id, Thread& thread);
   std::optional<Stack> read_python_stack(PythonReader& python, const Thread& thread);
   uint64_t read_stack(int id, Thread& thread, const os::BlockingCall& call, Observation& seen);
+  uint64_t read_python_stack_only(Thread& thread);
+  void read_native_frames(Thread& thread, const os::StackSnapshot& snapshot, bool has_stayed);
   void record(Thread& thread, Observation seen, Nanos time);
 
   int pid_;

@@ -1,5 +1,7 @@
 #include "record/sample/program_view.h"
 
+#include "cuda/frameworks/compilers.h"
+#include "cuda/frameworks/places.h"
 #include "cuda/frameworks/variables.h"
 #include "cuda/variables/ranks.h"
 #include "os/process/proc.h"
@@ -13,10 +15,27 @@ bool is_rank(std::string_view entry) {
   return std::ranges::count(variable::ranks, next_field(entry, '=')) != 0;
 }
 
-bool is_sampled_variable(std::string_view entry) {
-  const std::string_view name = next_field(entry, '=');
-  return steers_framework_cache(name) || name == variable::no_bytecode ||
-         name == variable::bytecode_folder || is_rank(name);
+// They may define secrets that no mask would know. A shell has the compiler's line as one word.
+void drop_arguments_of_compiler(std::vector<std::string>& words) {
+  for (size_t index = 0; index < words.size(); ++index) {
+    for (std::string_view rest = words[index]; !rest.empty();) {
+      std::string_view name = base_name(next_field(rest, ' '));
+      if (name.ends_with('"') || name.ends_with('\'')) name.remove_suffix(1);
+      if (!is_compiler(name) && !is_build_tool(name)) continue;
+      words[index].resize(words[index].size() - rest.size());
+      words.resize(index + 1);
+      return;
+    }
+  }
+}
+
+void shorten(std::string& word) {
+  size_t size = 200;
+  if (word.size() <= size) return;
+  // The cut must not fall inside a character.
+  while (size != 0 && (static_cast<uint8_t>(word[size]) & 0xC0U) == 0x80) --size;
+  word.resize(size);
+  word += "...";
 }
 
 }  // namespace
@@ -68,6 +87,7 @@ void ProgramView::find_python() {
   }
   python_version_ = version.minor != 0 ? format("3.{}", version.minor) : "older than 3.9";
   has_changed_ = true;
+  for (const std::string_view name : variables_of_places()) place_variables_.emplace(name);
   if (const auto runtime = address_of("_PyRuntime"))
     unread_python_ = {version, {*runtime, *code_type}, os::innermost_id_of({pid_, pid_})};
 }
@@ -84,6 +104,12 @@ void ProgramView::try_to_read_python() {
     unread_python_.reset();
     has_changed_ = true;
   }
+}
+
+bool ProgramView::is_sampled_variable(std::string_view entry) const {
+  const std::string_view name = next_field(entry, '=');
+  return steers_framework_cache(name) || name == variable::no_bytecode ||
+         name == variable::bytecode_folder || is_rank(name) || place_variables_.contains(name);
 }
 
 // Frameworks set some of them as they run, which /proc does not show. Nothing if the process is
@@ -112,7 +138,19 @@ std::optional<std::vector<std::string>> ProgramView::read_variables() {
   return entries;
 }
 
-void ProgramView::refresh(Nanos present) {
+void ProgramView::read_command() {
+  constexpr size_t most_words = 12;
+  std::vector<std::string> words = os::command_line_of(pid_);
+  words.resize(std::min<size_t>(words.size(), most_words));
+  // A process that renames itself blanks out the rest.
+  while (!words.empty() && words.back().empty()) words.pop_back();
+  drop_arguments_of_compiler(words);
+  command_ = masked_command(words);
+  std::ranges::for_each(command_, shorten);
+  has_changed_ |= !command_.empty();
+}
+
+void ProgramView::refresh(Nanos present, Nanos longest_pause) {
   using namespace std::chrono_literals;
   constexpr int eager_tries = 50;
   if (present < next_refresh_) {
@@ -121,18 +159,20 @@ void ProgramView::refresh(Nanos present) {
     return;
   }
   space.refresh();
+  if (command_.empty()) read_command();
   if (python_version_.empty()) find_python();
   try_to_read_python();
   if (auto variables = read_variables(); variables && *variables != variables_) {
     variables_ = std::move(*variables);
     has_changed_ = true;
   }
-  pause_ = std::clamp<Nanos>(pause_ * 3 / 2, 5ms, 250ms);
+  pause_ = std::clamp<Nanos>(pause_ * 3 / 2, 5ms, longest_pause);
   next_refresh_ = present + pause_;
 }
 
 void ProgramView::add_record(trace::SampledProcess record, PendingRecords& records) const {
   const std::vector<trace::Text> variables(variables_.begin(), variables_.end());
+  const std::vector<trace::Text> command(command_.begin(), command_.end());
   std::vector<trace::Text> gaps(gaps_.begin(), gaps_.end());
   const std::string no_lines = format(
       "jitprobe cannot read the stacks of Python {}, so its lines are unknown.", python_version_);
@@ -142,6 +182,7 @@ void ProgramView::add_record(trace::SampledProcess record, PendingRecords& recor
   record.variables = variables;
   record.gaps = gaps;
   record.lacks_perf_events = lacks_perf_events_;
+  record.command = command;
   records.add(record);
 }
 

@@ -15,7 +15,7 @@ class ProgramView {
   ProgramView(int pid, NativeFiles& files);
 
   // Reads again what changes slowly, if that is due.
-  void refresh(Nanos present);
+  void refresh(Nanos present, Nanos longest_pause);
 
   void note_refused_calls();
   void note_refused_perf(int error);
@@ -41,7 +41,9 @@ class ProgramView {
 
   void find_python();
   void try_to_read_python();
+  bool is_sampled_variable(std::string_view entry) const;
   std::optional<std::vector<std::string>> read_variables();
+  void read_command();
   void note_gap(std::string sentence);
 
   int pid_;
@@ -50,7 +52,9 @@ class ProgramView {
   std::optional<PythonReader> python_;
   std::string python_version_;
   std::optional<uint64_t> environ_;
+  std::set<std::string, std::less<>> place_variables_;  // The names that known places advise on.
   std::vector<std::string> variables_;
+  std::vector<std::string> command_;
   std::set<std::string> gaps_;
   Nanos next_refresh_{};
   Nanos pause_{};

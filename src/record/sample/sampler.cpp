@@ -12,13 +12,15 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanos shortest_interval = 10ms;
+constexpr Nanos shortest_slow_interval = 100ms;
 
 // `cost` and `bytes` are what a look takes and writes.
-Nanos interval_after(Nanos age, Nanos cost, double bytes) {
+Nanos interval_after(Nanos age, Nanos cost, double bytes, bool is_slow) {
   constexpr int looks_in_age = 1000;
-  constexpr int rest_for_each_cost = 16;
+  const int rest_for_each_cost = is_slow ? 100 : 16;
   constexpr double bytes_in_age = 1 << 20;
-  return std::max({shortest_interval, age / looks_in_age, cost * rest_for_each_cost,
+  return std::max({is_slow ? shortest_slow_interval : shortest_interval, age / looks_in_age,
+                   cost * rest_for_each_cost,
                    std::chrono::duration_cast<Nanos>(age * (bytes / bytes_in_age))});
 }
 
@@ -42,8 +44,8 @@ class Sampler::Processes {
 
   Nanos cost_so_far() const { return os::own_processor_time() + shared_.files.cost(); }
 
-  void look_at_all(Nanos present) {
-    const Look look{++looks_, std::exchange(last_look_, present), present};
+  void look_at_all(Nanos present, bool is_slow) {
+    const Look look{++looks_, std::exchange(last_look_, present), present, is_slow};
     std::vector<int> to_visit;
     to_visit.reserve(samplers_.size());
     for (const auto& [pid, sampler] : samplers_) to_visit.push_back(pid);
@@ -104,8 +106,8 @@ Sampler::Sampler(trace::Recording& recording, int root, uint64_t home_namespace,
 void Sampler::start_look(bool is_last) {
   // Some of the probes' records name things that can be looked up only from outside.
   std::vector<UnnamedCallSite> sites;
-  for (const auto& records = recording_.trace().records; records_seen_ < records.size();
-       ++records_seen_) {
+  for (const auto& records = recording_.trace().records;
+       !is_slow_ && records_seen_ < records.size(); ++records_seen_) {
     const auto* calls = std::get_if<trace::DriverCalls>(&records[records_seen_]);
     if (calls != nullptr && !calls->addresses.empty() &&
         call_sites_.emplace(calls->caller, calls->addresses).second)
@@ -113,14 +115,15 @@ void Sampler::start_look(bool is_last) {
     const auto* retry = std::get_if<trace::Retry>(&records[records_seen_]);
     if (retry != nullptr && !retry->path.empty()) awaited_files_.add(std::string(retry->path));
   }
-  look_.start([processes = processes_, pids = std::exchange(new_pids_, {}), sites, is_last] {
+  look_.start([processes = processes_, pids = std::exchange(new_pids_, {}), sites, is_last,
+               is_slow = is_slow_] {
     const Nanos present = os::now();
     const Nanos cost_before = processes->cost_so_far();
     if (is_last) {
       processes->finish(present);
     } else {
       for (const int pid : pids) processes->add(pid);
-      processes->look_at_all(present);
+      processes->look_at_all(present, is_slow);
     }
     for (const UnnamedCallSite& site : sites) processes->name_call_site(site);
     return processes->take_result(present, processes->cost_so_far() - cost_before);
@@ -132,12 +135,15 @@ bool Sampler::await_look(Nanos limit) {
   auto result = look_.await(limit);
   if (!result) return !look_.is_under_way();
   recording_.add_lines(result->lines);
-  for (const std::string& path : result->awaited_files) awaited_files_.add(path);
+  if (!is_slow_) {
+    for (const std::string& path : result->awaited_files) awaited_files_.add(path);
+  }
   pids_ = std::move(result->pids);
   last_look_ = result->time;
   usual_bytes_ += (static_cast<double>(result->lines.size()) - usual_bytes_) / 8;
   usual_cost_ += (std::clamp<Nanos>(result->cost, {}, usual_cost_ * 4 + 1ms) - usual_cost_) / 8;
-  next_look_ = last_look_ + interval_after(last_look_ - start_, usual_cost_, usual_bytes_);
+  next_look_ =
+      last_look_ + interval_after(last_look_ - start_, usual_cost_, usual_bytes_, is_slow_);
   return true;
 }
 
@@ -146,6 +152,11 @@ void Sampler::look_if_due() {
   if (present < next_look_) return;
   if (!look_.is_under_way()) start_look(false);
   await_look(20ms);
+  if (is_slow_) {
+    // A look that is held up must not keep the supervisor awake.
+    next_look_ = std::max(next_look_, present + shortest_slow_interval);
+    return;
+  }
   awaited_files_.await_look({});
   if (!awaited_files_.is_empty() && present >= next_look_at_files_) {
     awaited_files_.start_look(pids_);
@@ -160,10 +171,17 @@ void Sampler::finish() {
     start_look(true);
     await_look(patience);
   }
-  awaited_files_.await_look({});
-  awaited_files_.start_look(pids_);
-  awaited_files_.await_look(1s);
+  if (!is_slow_) {
+    awaited_files_.await_look({});
+    awaited_files_.start_look(pids_);
+    awaited_files_.await_look(1s);
+  }
   recording_.add(trace::SamplingEnd{last_look_, os::usable_cores()});
+}
+
+void Sampler::slow_down() {
+  is_slow_ = true;
+  next_look_ = last_look_ + shortest_slow_interval;
 }
 
 }  // namespace jitprobe::sample

@@ -30,6 +30,10 @@ class Sampler {
   // Call it before the run is ended, since who holds a lock can be seen only while they live.
   void finish();
 
+  // For the time after start-up, which may last for days. Looks become rare, and take only what
+  // shows a later compile: the threads' states and Python's stacks. `finish` ends that time too.
+  void slow_down();
+
  private:
   class Processes;
 
@@ -59,6 +63,7 @@ class Sampler {
   // A look that had to read a file is no reason to rest for long, so these two are running means.
   Nanos usual_cost_{};
   double usual_bytes_ = 0;
+  bool is_slow_ = false;
 };
 
 }  // namespace jitprobe::sample

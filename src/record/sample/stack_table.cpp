@@ -1,5 +1,7 @@
 #include "record/sample/stack_table.h"
 
+#include <algorithm>
+
 #include "support/text.h"
 
 namespace jitprobe::sample {
@@ -8,7 +10,14 @@ uint64_t StackTable::code_id(const std::string& file, const std::string& functio
                              const std::string& binary) {
   const auto [entry, is_new] = codes_.try_emplace({file, function, binary}, codes_.size() + 1);
   if (is_new) records_.add(trace::Code{entry->second, file, function, binary});
+  if (is_new && file.starts_with("<frozen importlib._bootstrap"))
+    import_codes_.insert(entry->second);
   return entry->second;
+}
+
+bool StackTable::is_importing(const Stack& stack) const {
+  return std::ranges::any_of(
+      stack, [this](const StackFrame& frame) { return import_codes_.contains(frame.code); });
 }
 
 uint64_t StackTable::stack_id(const Stack& stack) {

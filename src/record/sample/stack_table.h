@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,9 +39,12 @@ class StackTable {
   // Zero for an empty stack.
   uint64_t stack_id(const Stack& stack);
 
+  bool is_importing(const Stack& stack) const;
+
  private:
   PendingRecords& records_;
   std::map<std::array<std::string, 3>, uint64_t> codes_;
+  std::set<uint64_t> import_codes_;
   std::map<std::pair<uint64_t, StackFrame>, uint64_t> frames_;  // By their parent's id.
 };
 

@@ -69,7 +69,8 @@ TEST_F(MappedLibrary, ASymbolLiesWhereItsFileIsMapped) {
 }
 
 TEST_F(MappedLibrary, AnAddressInItsCodeGetsItsFunctionAndOneInDataGetsNone) {
-  const trace::Code& code = code_of(space.function_at(address_of("sample_export"), table).value());
+  const auto frames = space.frames_below_python({address_of("sample_export")}, false, table);
+  const trace::Code& code = code_of(frames.value().at(0));
   EXPECT_EQ(code.function, "sample_export");
   EXPECT_EQ(code.binary, path);
   EXPECT_FALSE(space.holds(reinterpret_cast<uint64_t>(&pending)));
