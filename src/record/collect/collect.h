@@ -29,11 +29,37 @@ void add_memory_holders(trace::Recording& recording);
 // What the frameworks that compiled have kept, and whether imported modules have .pyc files.
 void add_framework_caches(trace::Recording& recording);
 
+// The loaded files that would need JIT, where a start was cut short before its first kernel.
+void add_unreached_images(trace::Recording& recording);
+
+// The slow imports that their importers could do without.
+void add_optional_imports(trace::Recording& recording);
+
+// The functions that the user's lines had a framework compile.
+void add_compiled_functions(trace::Recording& recording);
+
+// The conditions of known places that the installed releases meet.
+void add_source_words(trace::Recording& recording);
+
+// The next two take the files that the run wrote.
+using WrittenFiles = std::vector<std::string>;
+
+// The files of GPU code that the run made or removed.
+void add_generated_files(trace::Recording& recording, const WrittenFiles& written);
+
+// The caches that the run filled, but for those of `add_cache_states` and `add_framework_caches`.
+void add_filled_caches(trace::Recording& recording, const WrittenFiles& written);
+
+// What the disk gives to a plain read, if the target has ended and was slow to read a file.
+void add_disk_rate(trace::Recording& recording);
+
 using Steps = std::vector<std::function<void(trace::Recording&)>>;
 
+// Those that need only the trace, and disturb no later run.
 inline Steps all_steps() {
-  return {add_found_images,     add_image_contents, add_cache_states,    add_installation,
-          add_runtime_toolkits, add_memory_holders, add_framework_caches};
+  return {add_found_images,     add_image_contents,     add_cache_states,     add_installation,
+          add_runtime_toolkits, add_memory_holders,     add_framework_caches, add_unreached_images,
+          add_optional_imports, add_compiled_functions, add_source_words};
 }
 
 // Takes each step in a helper process, since it reads the program's files, whose mount may hang.

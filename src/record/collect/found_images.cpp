@@ -2,10 +2,14 @@
 #include <set>
 
 #include "cuda/cache/entry.h"
+#include "cuda/frameworks/lookup.h"
 #include "cuda/image/elf.h"
+#include "cuda/image/names.h"
+#include "cuda/image/vendor.h"
 #include "record/collect/collect.h"
 #include "record/collect/optional_file.h"
 #include "record/collect/used_ptx.h"
+#include "support/python_package.h"
 
 namespace jitprobe::collect {
 namespace {
@@ -19,6 +23,7 @@ struct ProcessFacts {
   std::multimap<Nanos, std::pair<Nanos, int>> calls;  // That name their image: start, end, thread.
   std::set<Text> files;
   std::set<int> capabilities;
+  bool has_run_kernel = false;
 };
 
 bool names_its_input(const trace::Span& span) {
@@ -33,6 +38,8 @@ std::map<int, ProcessFacts> gather_facts(const trace::Trace& trace) {
     if (const auto* span = std::get_if<trace::Span>(&record)) {
       ProcessFacts& own = facts[span->pid];
       if (span->kind == SpanKind::library_map) own.files.insert(span->file);
+      own.has_run_kernel |=
+          span->kind == SpanKind::launch && !span->is_open && span->outcome.result == 0;
       if (trace::is_jit_span(span->kind) ||
           (span->kind == SpanKind::compiler_call && span->id != 0))
         own.jit_spans.push_back(span);
@@ -153,7 +160,66 @@ class Search {
   std::string storage_;
 };
 
+// Whether the start was ended for the program, and by something other than a kernel.
+bool was_cut_short(const trace::Trace& trace) {
+  return std::ranges::any_of(trace.all<trace::Mark>(), [](const trace::Mark* mark) {
+    return mark->cause != trace::Cause::until || !is_listed(mark->detail, "exit first-kernel");
+  });
+}
+
+// Those hold code for many purposes, of which a program needs little.
+bool is_nvidias_or_a_frameworks(Text path) {
+  const auto has_its_name = [path](const Framework& framework) {
+    return std::ranges::any_of(framework.files.prefixes,
+                               [path](Text prefix) { return base_name(path).starts_with(prefix); });
+  };
+  return image::is_vendor_library(path) || is_framework_package(python_package_of(path)) ||
+         first_framework(has_its_name) != nullptr;
+}
+
+void add_unreached_image(trace::Recording& recording, int pid, Text path, const image::Host& host) {
+  if_readable(path, [&](Text content) {
+    const image::Bytes bytes(content);
+    for (const image::Module& module : image::find_modules(bytes)) {
+      const image::Entries entries = image::entries_of(module.container);
+      if (module.is_link_input() ||
+          image::select_entry(entries, host).verdict != image::Verdict::jit)
+        continue;
+      const auto address =
+          image::address_of_offset(image::parse_elf(bytes), module.container.bytes.file_offset());
+      recording.add(trace::FoundImage{.pid = pid,
+                                      .file = path,
+                                      .address = address.value_or(0),
+                                      .entries = spell(entries),
+                                      .is_unreached = true});
+      return;
+    }
+  });
+}
+
 }  // namespace
+
+void add_unreached_images(trace::Recording& recording) {
+  const trace::Trace& trace = recording.trace();
+  if (!was_cut_short(trace)) return;
+  // What the run has come to needs no prediction.
+  std::set<int> searched;
+  for (const auto* found : trace.all<trace::FoundImage>()) searched.insert(found->pid);
+  const std::vector<trace::Span> loads = recorded_loads(trace);
+  for (auto& [pid, facts] : gather_facts(trace)) {
+    if (facts.capabilities.empty() || facts.has_run_kernel || searched.contains(pid)) continue;
+    const image::Host host{.gpu = {*facts.capabilities.begin()}};
+    for (const trace::Span& load : loads) {
+      if (facts.files.contains(load.file) &&
+          image::select_entry(image::parse_entries(load.entries), host).verdict ==
+              image::Verdict::jit)
+        facts.files.erase(load.file);
+    }
+    for (const Text file : facts.files) {
+      if (!is_nvidias_or_a_frameworks(file)) add_unreached_image(recording, pid, file, host);
+    }
+  }
+}
 
 void add_found_images(trace::Recording& recording) {
   const bool forced = forces_jit(recording.trace());

@@ -7,6 +7,7 @@
 #include "os/file_status.h"
 #include "os/file_system.h"
 #include "record/collect/collect.h"
+#include "record/collect/run_files.h"
 #include "support/installed_code.h"
 #include "support/paths.h"
 #include "support/text.h"
@@ -23,19 +24,17 @@ int write_error_of(std::string folder) {
                                : ENOTDIR;
 }
 
-// File times come from a clock that lags by up to a tick of the kernel's.
-bool is_from_run(const os::FileStatus& file, const trace::Header& header) {
-  return file.modified >= header.wall_time - std::chrono::milliseconds(10);
-}
-
 void count_file(const trace::Header& header, const std::optional<os::FileStatus>& status,
                 trace::FrameworkCache& cache) {
   // Frameworks touch their lock files on a hit too.
-  if (status && status->is_regular && status->size != 0)
-    ++(is_from_run(*status, header) ? cache.new_files : cache.old_files);
+  if (!status || !status->is_regular || status->size == 0) return;
+  ++(is_from_run(*status, header) ? cache.new_files : cache.old_files);
+  cache.bytes += status->size;
 }
 
-void count_files(const trace::Header& header, trace::FrameworkCache& cache) {
+// Returns when the newest of the old files was written.
+Nanos count_files(const trace::Header& header, trace::FrameworkCache& cache) {
+  Nanos last_filled{};
   constexpr size_t most_entries = 20'000;
   size_t seen = 0;
   // The newest folders come first, so that the limit does not hide what this run wrote.
@@ -47,17 +46,40 @@ void count_files(const trace::Header& header, trace::FrameworkCache& cache) {
       ++seen;
       if (status && status->is_folder) folders.emplace(status->modified, path);
       count_file(header, status, cache);
+      if (status && status->is_regular && status->size != 0 && !is_from_run(*status, header))
+        last_filled = std::max(last_filled, status->modified);
     }
   }
+  return last_filled;
 }
 
-// The Python files that samples caught running.
-std::set<std::string_view> sampled_sources(const trace::Trace& trace) {
-  std::set<std::string_view> files;
+bool runs_in_host(const trace::Code& code, const Framework& framework) {
+  return !framework.host.path.empty() && contains(code.file, framework.host.path);
+}
+
+// A source that has changed since the cache was last filled: the user's, or else the framework's.
+std::string_view find_changed_source(const trace::Trace& trace, const Framework& framework,
+                                     std::string_view folder, Nanos last_filled) {
+  std::map<std::string_view, bool> is_users;
   for (const trace::Code* code : trace.all<trace::Code>()) {
-    if (code->binary.empty() && code->file.starts_with('/')) files.insert(code->file);
+    if (!code->binary.empty() || is_users.contains(code->file) || lies_in(code->file, folder))
+      continue;
+    if (is_users_source(code->file)) {
+      is_users[code->file] = true;
+    } else if (runs_in_host(*code, framework) ||
+               framework_at(code->file, code->function, Place::Role::compile) == &framework) {
+      is_users[code->file] = false;
+    }
   }
-  return files;
+  for (const bool wants_users : {true, false}) {
+    for (const auto& [file, is_own] : is_users) {
+      const auto status =
+          is_own == wants_users ? os::status_of(std::string(file).c_str()) : std::nullopt;
+      if (status && status->modified > last_filled && !is_from_run(*status, trace.header))
+        return file;
+    }
+  }
+  return {};
 }
 
 void add_cache(trace::Recording& recording, trace::FrameworkCache cache) {
@@ -163,7 +185,9 @@ void add_caches_of(trace::Recording& recording, const Framework& framework, bool
     const std::string folder = find_folder(recording.trace(), named, variables);
     if (folder.empty()) continue;
     trace::FrameworkCache state{framework.name, folder};
-    count_files(recording.trace().header, state);
+    const Nanos last_filled = count_files(recording.trace().header, state);
+    if (state.old_files != 0 && state.new_files != 0)
+      state.changed_source = find_changed_source(recording.trace(), framework, folder, last_filled);
     add_cache(recording, state);
     if (has_tuned && !framework.cache.tuning_files.empty())
       add_tuning_results(recording, framework, folder);
@@ -242,6 +266,9 @@ void add_framework_caches(trace::Recording& recording) {
   for (const trace::Code* code : trace.all<trace::Code>()) {
     used.insert(framework_at(code->file, code->function, Place::Role::compile));
     tuned.insert(framework_at(code->file, code->function, Place::Role::autotune));
+    for (const Framework& each : frameworks()) {
+      if (runs_in_host(*code, each)) used.insert(&each);
+    }
     compiled_source |= std::ranges::count(places_at(code->file, code->function),
                                           Place::Role::bytecode, &Place::role) != 0;
   }

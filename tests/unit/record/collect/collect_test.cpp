@@ -5,10 +5,13 @@
 #include <set>
 
 #include "cuda/cache/folder.h"
+#include "cuda/frameworks/places.h"
 #include "cuda/image/layout.h"
 #include "record/collect/saved_trace.h"
 #include "record/new_recording.h"
 #include "support/error.h"
+#include "support/text.h"
+#include "support/views.h"
 
 namespace jitprobe::collect {
 namespace {
@@ -135,6 +138,56 @@ TEST_F(UsedCache, ALoadExplainsOnlyTheJitOfItsOwnThreadAndTime) {
   EXPECT_EQ(unexplained, (std::set<trace::Text>{path_of("a/b/beside"), path_of("a/b/later")}));
 }
 
+class CutStart : public UsedCache {
+ protected:
+  CutStart() {
+    for (const char* name : {"libggml-cuda.so", "libcublas.so.13", "site-packages/torch/libown.so"})
+      add_span(SpanKind::library_map, write_before_run(name, library_with(ptx)));
+  }
+
+  size_t count_unreached(trace::Cause cause, trace::Text detail = "") {
+    recording.add(trace::Mark{.cause = cause, .detail = detail});
+    add_unreached_images(recording);
+    return all<trace::FoundImage>().size();
+  }
+
+  const std::string ptx = os::read_small_file(FIXTURES "/cached.ptx");
+};
+
+TEST_F(CutStart, TheUsersLibraryThatWouldNeedJitIsNamed) {
+  ASSERT_EQ(count_unreached(trace::Cause::until, "port:8080"), 1U);
+  EXPECT_TRUE(only<trace::FoundImage>().is_unreached);
+  EXPECT_EQ(only<trace::FoundImage>().file, path_of("libggml-cuda.so"));
+  EXPECT_EQ(only<trace::FoundImage>().entries, "compute_75@9.0");
+}
+
+TEST_F(CutStart, NothingIsPredictedAfterAKernel) {
+  add_span(SpanKind::launch, "");
+  EXPECT_EQ(count_unreached(trace::Cause::timeout), 0U);
+}
+
+TEST_F(CutStart, NorForAProgramThatRanToItsEnd) {
+  EXPECT_EQ(count_unreached(trace::Cause::until, "exit"), 0U);
+}
+
+TEST_F(CutStart, NorForAFileWhoseCompileWasSeen) {
+  recording.add(trace::Span{.pid = 1,
+                            .kind = SpanKind::module_load,
+                            .file = path_of("libggml-cuda.so"),
+                            .entries = "compute_75@9.0"});
+  EXPECT_EQ(count_unreached(trace::Cause::signal), 0U);
+}
+
+TEST_F(UsedCache, ACompiledImageHasTheSizeOfAllPtxInItsFile) {
+  const std::string ptx = ".version 8.0\n.target sm_75\n.visible .entry kernel() { ret; }\n";
+  recording.add(trace::Span{.pid = 1,
+                            .kind = SpanKind::module_load,
+                            .file = write_before_run("kernel.ptx", ptx),
+                            .entries = "compute_75@8.0"});
+  add_image_contents(recording);
+  EXPECT_EQ(only<trace::ImageContent>().file_ptx_bytes, ptx.size());
+}
+
 class PythonRun : public NewRecording {
  protected:
   void add_process(const std::string& variable) {
@@ -160,6 +213,46 @@ TEST_F(PythonRun, AFrameworksFilesAreCountedWithoutItsLocks) {
   EXPECT_EQ(cache.old_files, 1U);
   EXPECT_EQ(cache.new_files, 2U);
   EXPECT_EQ(cache.error, 0);
+}
+
+TEST_F(PythonRun, ACacheThatMissedNamesTheSourceThatChangedSinceItWasFilled) {
+  const std::string old = write_before_run("cache/a/old.cubin", "12");
+  const auto filled = std::filesystem::last_write_time(old) - std::chrono::hours(1);
+  std::filesystem::last_write_time(old, filled);
+  std::filesystem::last_write_time(write_before_run("as_before.py"), filled);
+  write_during_run("cache/b/new.cubin", "345");
+  recording.add(trace::Code{2, path_of("as_before.py"), "main"});
+  recording.add(trace::Code{3, write_during_run("by_the_run.py"), "main"});
+  recording.add(trace::Code{4, write_before_run("edited.py"), "main"});
+  compile_with_triton(path_of("cache"));
+  EXPECT_EQ(only<trace::FrameworkCache>().changed_source, path_of("edited.py"));
+  EXPECT_EQ(only<trace::FrameworkCache>().bytes, 5U);
+}
+
+TEST_F(PythonRun, ARunningEngineHasARecordOfItsOwnCache) {
+  write_during_run("engine/modelinfos/a.json");
+  add_process("VLLM_CACHE_ROOT=" + path_of("engine"));
+  recording.add(trace::Code{1, "/env/site-packages/vllm/config.py", "load"});
+  add_framework_caches(recording);
+  EXPECT_EQ(only<trace::FrameworkCache>().framework, "vLLM");
+  EXPECT_EQ(only<trace::FrameworkCache>().new_files, 1U);
+}
+
+TEST_F(PythonRun, APlacesConditionIsMetOnlyByTheReleaseThatRan) {
+  const auto place = std::ranges::find_if(
+      known_places(), [](const Place& each) { return !each.advice.if_source_has.empty(); });
+  if (place == known_places().end()) GTEST_SKIP() << "no known place has a condition";
+  std::string_view word = place->advice.if_source_has;
+  const std::string source = format("site-packages/{}", next_field(word, ':'));
+  std::string_view function = place->frames.front();
+  const std::string file = path_of(format("site-packages{}", next_field(function, ':')));
+  recording.add(trace::Code{1, file, function});
+  write_before_run("other/" + source, word);
+  add_source_words(recording);
+  EXPECT_TRUE(all<trace::SourceWord>().empty());
+  write_before_run(source, word);
+  add_source_words(recording);
+  EXPECT_EQ(all<trace::SourceWord>().at(0)->condition, place->advice.if_source_has);
 }
 
 TEST_F(PythonRun, ACacheThatIsAFileCannotBeWritten) {
