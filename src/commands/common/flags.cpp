@@ -74,6 +74,15 @@ void Flags::command_line(Arguments& words) {
   needs_command_line_ = true;
 }
 
+Arguments Flags::words_of(const std::string& name) const {
+  const CLI::Option* option = app_->get_option(name);
+  const bool is_flag = option->get_items_expected_max() == 0;
+  if (is_flag) return option->count() != 0 && option->as<bool>() ? Arguments{name} : Arguments();
+  Arguments words;
+  for (const std::string& value : option->results()) words.insert(words.end(), {name, value});
+  return words;
+}
+
 bool Flags::parse(Arguments arguments) {
   argument_count_ = arguments.size();
   const auto dashes = std::ranges::find(arguments, "--");

@@ -56,6 +56,9 @@ class Flags {
   // False if help was asked for, and has been printed. Throws Error for bad usage.
   bool parse(Arguments arguments);
 
+  // Each use of this option in the parsed line, with its value as a word of its own.
+  Arguments words_of(const std::string& name) const;
+
   size_t argument_count() const { return argument_count_; }
 
  private:

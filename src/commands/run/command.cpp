@@ -65,6 +65,11 @@ Result run_and_report(const launch::LaunchPlan& plan, os::OutputFile* trace_file
     trace::Close close = supervisor.close_trace();
     collect::Steps steps = collect::all_steps();
     steps.emplace_back([&supervisor](trace::Recording& each) {
+      collect::add_generated_files(each, supervisor.written_files());
+      collect::add_filled_caches(each, supervisor.written_files());
+    });
+    steps.emplace_back(collect::add_disk_rate);
+    steps.emplace_back([&supervisor](trace::Recording& each) {
       launch::add_hook_trials(each, !supervisor.has_ended());
     });
     close.has_unread_files = !collect::take_steps(recording, steps, supervisor.patience());
@@ -103,8 +108,18 @@ int exit_as_target_did(const Result& result) {
   return ending.status != 0 ? ending.status : result.own_code;
 }
 
+// With these, another run measures and judges the same thing.
+Arguments measuring_options(const Flags& flags, const launch::Until& until) {
+  Arguments words;
+  if (!until.text.empty()) words = {"--until", until.text};  // That text has its masks.
+  for (const char* name :
+       {"--stop", "--timeout", "--debugger", "--source", "--no-samples", "--fail-on", "--budget"})
+    std::ranges::move(flags.words_of(name), std::back_inserter(words));
+  return words;
+}
+
 struct Options {
-  explicit Options(Flags& flags) {
+  explicit Options(Flags& flags) : parsed(flags) {
     flags.option("-o,--output", "TRACE",
                  "Save the trace, for `jitprobe report`; %h is the host, %r the rank", trace_path);
     flags.option("--timeout", "DURATION", "End the program after this long, and exit with 124",
@@ -131,6 +146,7 @@ struct Options {
     if (plan.stop_at_until && output.gate.ids().contains(analysis::FindingId::later_stall))
       throw Error("--fail-on later-stall cannot see anything after --stop has ended the program");
 
+    plan.options = measuring_options(parsed, plan.until);
     // A thousand ranks would print a thousand reports.
     if (launch::names_rank(trace_path) && launch::own_rank() != "0") output.outputs.keep_quiet();
     trace_path = launch::expand_place(trace_path);
@@ -151,6 +167,7 @@ struct Options {
     return exit_as_target_did(result);
   }
 
+  const Flags& parsed;
   launch::LaunchPlan plan;
   std::string trace_path;
   report::StartOutput output{os::standard_error};

@@ -21,6 +21,7 @@ struct LaunchPlan {
   Sources sources = Sources::loader_or_cupti;
   bool keeps_secrets = false;
   bool skips_samples = false;
+  std::vector<std::string> options;  // For the header of the trace.
 
   // The command for traces and reports.
   std::vector<std::string> shown_command() const {

@@ -9,6 +9,7 @@
 #include "support/text.h"
 #include "trace/loss_flag.h"
 #include "trace/spool_size.h"
+#include "trace/written_files.h"
 
 namespace jitprobe::launch {
 namespace {
@@ -30,6 +31,7 @@ Spool::Spool() {
   // A server may change its user before it touches CUDA. Others cannot list or guess the name.
   if (!add_part() || !os::set_permissions(folder_.path().c_str(), 0711))
     throw Error(format("cannot create {}: {}", path_, describe_errno(errno)));
+  written_files_ = os::create_for_reading(format("{}{}", path_, trace::written_files_suffix), 0622);
 }
 
 bool Spool::add_part() {
@@ -72,6 +74,16 @@ std::string Spool::read_lines() {
     add_part();
   }
   return lines;
+}
+
+std::vector<std::string> Spool::take_written_files() {
+  const os::Descriptor list = std::move(written_files_);
+  os::remove_file(format("{}{}", path_, trace::written_files_suffix));
+  std::string text;
+  os::read_into(text, list.get(),
+                std::min(status_of_part(list).size, trace::largest_list_of_written_files));
+  text.erase(text.rfind('\0') + 1);
+  return split(text, '\0');
 }
 
 bool Spool::has_lost_records() const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <string>
+#include <vector>
 
 #include "os/descriptor.h"
 #include "os/temporary_folder.h"
@@ -25,6 +26,9 @@ class Spool {
 
   bool has_lost_records() const;
 
+  // The files that the run has written (trace/written_files.h). The probes list no more after this.
+  std::vector<std::string> take_written_files();
+
  private:
   struct Part {
     os::Descriptor file;
@@ -39,6 +43,7 @@ class Spool {
   std::string path_;
   // The newest is last. A probe that opened an older one may still write to it.
   std::deque<Part> parts_;
+  os::Descriptor written_files_;
   uint64_t size_ = 0;
   bool lost_in_closed_part_ = false;
 };

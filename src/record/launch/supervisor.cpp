@@ -89,10 +89,12 @@ void Supervisor::start() {
 
   const std::vector<std::string> shown = plan_.shown_command();
   const std::vector<trace::Text> command(shown.begin(), shown.end());
+  const std::vector<trace::Text> typed(plan_.options.begin(), plan_.options.end());
   const Nanos wall_start = os::wall_time() - (os::now() - start_);
   recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command,
                                plan_.until.text, base_name(plan_.debugger), false, os::host_name(),
-                               own_rank(), probe.sources, relay_ && !relay_->is_on_terminal()});
+                               own_rank(), probe.sources, relay_ && !relay_->is_on_terminal(),
+                               typed});
   meter_.add_processes({pid_});
   if (samples) {
     sampler_.emplace(recording_, pid_,
@@ -147,7 +149,8 @@ void Supervisor::drain_output() {
 trace::Close Supervisor::close_trace() {
   if (has_ended()) drain_output();
   take_records();
-  end_sampling();
+  end_sampling(is_starting_ && !has_ended());
+  if (is_starting_ && spool_) written_files_ = spool_->take_written_files();
   if (readiness_) check_failure_ = readiness_->last_failure();
   readiness_.reset();
   if (const auto usage = has_ended() ? std::nullopt : meter_.sample()) recording_.add(*usage);
@@ -175,8 +178,8 @@ void Supervisor::step() {
   measure_usage();
   reap();
   take_records();
+  if (sampler_ && !target_has_ended_) sampler_->look_if_due();
   if (is_starting_ && !target_has_ended_) {
-    if (sampler_) sampler_->look_if_due();
     add_pauses(watch_.debugged_processes(!plan_.debugger.empty()));
     processes_->look_if_due(watch_.driver_users());
   }
@@ -225,9 +228,13 @@ void Supervisor::measure_usage() {
   if (usage) recording_.add(*usage);
 }
 
-void Supervisor::end_sampling() {
+void Supervisor::end_sampling(bool goes_on_slowly) {
   if (sampler_) sampler_->finish();
-  sampler_.reset();
+  if (sampler_ && goes_on_slowly) {
+    sampler_->slow_down();
+  } else {
+    sampler_.reset();
+  }
   os::adopt_orphans(false);
 }
 
@@ -260,7 +267,7 @@ std::optional<Nanos> Supervisor::until_time() {
 }
 
 void Supervisor::end_process_tree(Nanos time_to_clean_up) {
-  end_sampling();
+  end_sampling(false);
   const auto send_to_all = [this](int signal) {
     tree_->refresh();
     target_->send(signal);

@@ -60,6 +60,9 @@ class Supervisor {
   // Why `--until check:` has not passed. Empty if it has, or was not asked for.
   const std::string& check_failure() const { return check_failure_; }
 
+  // What the run had written when the trace was first closed. The trace does not hold these.
+  const std::vector<std::string>& written_files() const { return written_files_; }
+
  private:
   void start();
   void step();
@@ -67,7 +70,7 @@ class Supervisor {
   void pass_signals_on();
   void take_records();
   void measure_usage();
-  void end_sampling();
+  void end_sampling(bool goes_on_slowly);
   void add_pauses(const std::map<int, int>& pids);
   void reap();
   void watch_briefly();
@@ -89,6 +92,7 @@ class Supervisor {
   std::optional<sample::Sampler> sampler_;
   std::optional<Readiness> readiness_;
   std::string check_failure_;
+  std::vector<std::string> written_files_;
   std::optional<os::Spawned> target_;
   std::optional<os::ProcessTree> tree_;
   std::optional<ProcessWatch> processes_;
@@ -96,7 +100,7 @@ class Supervisor {
   int key_ = 0;  // The target's key in the trace (trace/process_key.h).
   Nanos start_{};
   std::optional<Nanos> clean_exit_time_;
-  bool is_starting_ = true;  // Afterwards, nothing is polled but the probes' records.
+  bool is_starting_ = true;  // Afterwards, only the probes' records and rare samples are taken.
   bool target_has_ended_ = false;
   Ending ending_;
 };
