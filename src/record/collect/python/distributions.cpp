@@ -1,5 +1,8 @@
 #include "record/collect/python/distributions.h"
 
+#include <map>
+#include <utility>
+
 #include "os/files.h"
 #include "support/text.h"
 #include "support/views.h"
@@ -22,6 +25,21 @@ Requirement parse_requirement(std::string_view line, std::string_view extra) {
   }
   requirement.only_for_extra = canonical_name(extra);
   return requirement;
+}
+
+std::set<std::string, std::less<>> read_packages(const std::string& info,
+                                                 const std::set<std::string_view>& wanted) {
+  std::string files = os::read_small_file(info + "/top_level.txt");
+  if (trimmed(files).empty()) files = os::read_small_file(info + "/RECORD");
+  std::set<std::string, std::less<>> packages;
+  std::string_view previous;
+  for (std::string_view rest = files; !rest.empty();) {
+    const std::string_view file = next_field(rest, '\n');
+    const std::string_view package = first(file, file.find_first_of("./,\r"));
+    if (std::exchange(previous, package) != package && wanted.contains(package))
+      packages.emplace(package);
+  }
+  return packages;
 }
 
 void read_metadata(const std::string& info, Distribution& distribution) {
@@ -54,22 +72,30 @@ std::string canonical_name(std::string_view name) {
   return canonical;
 }
 
-std::vector<Distribution> find_distributions(std::string_view folder,
+std::vector<Distribution> find_distributions(const std::set<std::string_view>& folders,
                                              const std::set<std::string_view>& packages) {
   std::vector<Distribution> found;
-  for (const std::string& info : os::expand_pattern(os::literal_pattern(folder) + "*.*-info")) {
-    std::string files = os::read_small_file(info + "/top_level.txt");
-    if (trimmed(files).empty()) files = os::read_small_file(info + "/RECORD");
-    Distribution distribution;
-    for (std::string_view rest = files; !rest.empty();) {
-      const std::string_view file = next_field(rest, '\n');
-      const std::string_view package = first(file, file.find_first_of("./,\r"));
-      if (packages.contains(package)) distribution.packages.emplace(package);
+  std::map<std::string, Distribution> others;
+  for (const std::string_view folder : folders) {
+    for (const std::string& info : os::expand_pattern(os::literal_pattern(folder) + "*.*-info")) {
+      Distribution distribution{.packages = read_packages(info, packages)};
+      read_metadata(info, distribution);
+      // The name goes into a command for pip.
+      if (!is_word(distribution.name, "-_.") || distribution.name.starts_with('-')) continue;
+      if (distribution.packages.empty()) {
+        const std::string name = canonical_name(distribution.name);
+        others.emplace(name, std::move(distribution));
+      } else {
+        found.push_back(std::move(distribution));
+      }
     }
-    if (distribution.packages.empty()) continue;
-    read_metadata(info, distribution);
-    if (is_word(distribution.name, "-_.") && !distribution.name.starts_with('-'))
-      found.push_back(std::move(distribution));
+  }
+  for (size_t index = 0; index < found.size(); ++index) {
+    const std::vector<Requirement> requirements = found[index].requirements;
+    for (const Requirement& requirement : requirements) {
+      if (!requirement.only_for_extra.empty()) continue;
+      if (auto other = others.extract(requirement.name)) found.push_back(std::move(other.mapped()));
+    }
   }
   return found;
 }

@@ -16,15 +16,16 @@ struct Requirement {
 
 struct Distribution {
   std::string name;
-  std::set<std::string, std::less<>> packages;
+  std::set<std::string, std::less<>> packages;  // Of those that were asked about.
   std::vector<Requirement> requirements;
 };
 
 // The form in which two spellings of a distribution's name are equal.
 std::string canonical_name(std::string_view name);
 
-// Those that hold one of the packages. `folder` ends with a slash.
-std::vector<Distribution> find_distributions(std::string_view folder,
+// Those that hold one of the packages, and all that they require, since an import that is quick may
+// go unseen. Each folder ends with a slash.
+std::vector<Distribution> find_distributions(const std::set<std::string_view>& folders,
                                              const std::set<std::string_view>& packages);
 
 // The first of `all` that requires the one with this name, also by asking for another's extra.

@@ -118,12 +118,10 @@ class InstalledPackages {
       packages.insert(python_package_of(file));
     }
     for (const auto* import : trace_.all<trace::Import>()) packages.insert(import->package);
+    for (const auto& [package, file] : users_imports()) packages.insert(package);
     folders.erase("");
     packages.erase("");
-    auto& all = distributions_.emplace();
-    for (const Text folder : folders)
-      std::ranges::move(python::find_distributions(folder, packages), std::back_inserter(all));
-    return all;
+    return distributions_.emplace(python::find_distributions(folders, packages));
   }
 
   // An import of what is already loaded takes no time, so no sample shows it. Nor does one show a

@@ -99,7 +99,7 @@ TEST_F(SitePackages, ARequirementCountsUnlessItIsForAnExtraThatNobodyAsksFor) {
   write_before_run("b-1.egg-info/requires.txt", "d\n\n[fast]\ne>1\n[slow]\nf\n");
   write_before_run("unused-1.dist-info/top_level.txt", "unused\n");
   write_before_run("unused-1.dist-info/METADATA", "Name: unused\nRequires-Dist: g\n");
-  const auto found = find_distributions(path_of(""), {"a", "bee"});
+  const auto found = find_distributions({path_of("")}, {"a"});
   for (const char* name : {"b", "old.one", "d", "e"})
     EXPECT_NE(find_requirer(found, name), nullptr) << name;
   for (const char* name : {"c", "prose", "f", "g"})
