@@ -13,7 +13,7 @@ set(probe_parts common/callers.cpp common/calls.cpp common/debug_log.cpp common/
     common/image_in_use.cpp common/image_summary.cpp common/objects.cpp common/setting.cpp
     common/sink.cpp common/symbols.cpp common/system.cpp common/watched_calls.cpp
     loader/copy_sizes.cpp loader/failed_calls.cpp loader/process_view.cpp loader/python/imports.cpp
-    loader/retries.cpp loader/timed_calls.cpp loader/wrappers.cpp loader/written_files.cpp)
+    loader/libc/retries.cpp loader/timed_calls.cpp loader/wrappers.cpp loader/libc/written_files.cpp)
 list(TRANSFORM probe_parts PREPEND "${PROJECT_SOURCE_DIR}/src/probe/")
 add_library(unit_probe_parts OBJECT ${probe_parts})
 set_target_properties(unit_probe_parts PROPERTIES ${unity_properties} UNITY_BUILD_BATCH_SIZE 0)

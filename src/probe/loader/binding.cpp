@@ -8,15 +8,15 @@
 
 #include "probe/common/symbols.h"
 #include "probe/common/watched_calls.h"
-#include "probe/loader/cache_access.h"
-#include "probe/loader/child_endings.h"
+#include "probe/loader/libc/cache_access.h"
+#include "probe/loader/libc/child_endings.h"
+#include "probe/loader/libc/retries.h"
+#include "probe/loader/libc/written_files.h"
 #include "probe/loader/libc_function.h"
 #include "probe/loader/python/errors.h"
 #include "probe/loader/python/imports.h"
-#include "probe/loader/retries.h"
 #include "probe/loader/setup_calls.h"
 #include "probe/loader/wrappers.h"
-#include "probe/loader/written_files.h"
 
 namespace jitprobe::probe {
 namespace {

@@ -11,9 +11,9 @@
 #include "probe/common/stack.h"
 #include "probe/common/symbols.h"
 #include "probe/common/system.h"
+#include "probe/loader/libc/retries.h"
+#include "probe/loader/libc/written_files.h"
 #include "probe/loader/libc_function.h"
-#include "probe/loader/retries.h"
-#include "probe/loader/written_files.h"
 #include "support/python_package.h"
 
 namespace jitprobe::probe {

@@ -1,4 +1,4 @@
-#include "probe/loader/written_files.h"
+#include "probe/loader/libc/written_files.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-#include "probe/loader/cache_access.h"
+#include "probe/loader/libc/cache_access.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-#include "probe/loader/child_endings.h"
+#include "probe/loader/libc/child_endings.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -1,4 +1,4 @@
-#include "probe/loader/retries.h"
+#include "probe/loader/libc/retries.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -11,8 +11,8 @@
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
+#include "probe/loader/libc/written_files.h"
 #include "probe/loader/libc_function.h"
-#include "probe/loader/written_files.h"
 
 namespace jitprobe::probe {
 namespace {
