@@ -200,13 +200,13 @@ def test_gpu_code_that_the_run_wrote_is_generated_and_other_code_is_not(fake):
 
 
 def test_an_import_is_optional_only_if_its_importer_does_without_it(program):
-    for name in ("tried", "required", "plain", "used", "shared"):
+    for name in ("tried", "required", "plain", "used", "shared", "twice"):
         program.install_slow(name)
     program.install_slow("tested", "the-tested")
     tries = "try:\n    import {}\nexcept ImportError:\n    pass\n"
-    source = "".join(map(tries.format, ("tried", "required", "used", "shared")))
+    source = "".join(map(tries.format, ("tried", "required", "used", "shared", "twice")))
     source += "is_tested_available = lambda: True\n"
-    source += "if is_tested_available():\n    from . import part\nimport plain\n"
+    source += "if is_tested_available():\n    from . import part\nimport plain, twice\n"
     program.install("big", source, requires=["Required>=1", 'tried; extra == "all"'])
     (program.packages / "big/part.py").write_text("import tested\n")
     program.install("small", "import shared\n", requires=["shared"])

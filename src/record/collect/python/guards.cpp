@@ -140,6 +140,15 @@ bool survives_failed_import(const Statement& statement) {
   return false;
 }
 
+bool always_imports(const Source& source, std::string_view package) {
+  const auto is_in_package = [package](std::string_view module) {
+    return next_field(module, '.') == package;
+  };
+  return std::ranges::any_of(source.statements(), [&](const Statement& each) {
+    return each.parent == nullptr && std::ranges::any_of(imported_modules(each), is_in_package);
+  });
+}
+
 bool runs_only_with(const Statement& statement, const std::vector<std::string>& names) {
   // A function that is defined only with the package cannot run without it either.
   for (const Statement* block = statement.parent; block != nullptr; block = block->parent) {

@@ -102,9 +102,12 @@ class InstalledPackages {
     names.emplace_back(package);
     if (package == "tensorflow") names.emplace_back("tf");
     return std::ranges::any_of(site, [&](const Line& line) {
-      const python::Statement* statement = sources_.of(line.first).statement_at(line.second);
+      const python::Source& source = sources_.of(line.first);
+      const python::Statement* statement = source.statement_at(line.second);
+      // A `try` may be about one module of a package that its file needs all the same.
       return statement != nullptr &&
-             ((&line == site.data() && python::survives_failed_import(*statement)) ||
+             ((&line == site.data() && python::survives_failed_import(*statement) &&
+               !python::always_imports(source, package)) ||
               python::runs_only_with(*statement, names));
     });
   }
