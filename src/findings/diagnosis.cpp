@@ -78,9 +78,11 @@ Nanos time_at_stake(const Timeline& timeline, const Diagnosis& diagnosis) {
     std::ranges::copy(finding.intervals, std::back_inserter(intervals));
   }
   for (const Segment& segment : timeline.path) {
-    if (segment.span && spans.contains(*segment.span)) intervals.push_back({segment.start, segment.end});
+    if (segment.span && spans.contains(*segment.span))
+      intervals.push_back({segment.start, segment.end});
   }
-  return IntervalSet(std::move(intervals)).within({timeline.start, timeline.start + diagnosis.total});
+  return IntervalSet(std::move(intervals))
+      .within({timeline.start, timeline.start + diagnosis.total});
 }
 
 void add_sampling_gaps(const Timeline& timeline, Diagnosis& diagnosis) {
@@ -114,7 +116,8 @@ void add_activities(const Timeline& timeline, Diagnosis& diagnosis) {
   diagnosis.steps = find_steps(timeline, end);
   diagnosis.imports = find_import_branches(timeline, end);
   const Segments path = clipped(timeline.path, timeline.start, end);
-  diagnosis.native_calls = sum_native_calls(timeline, transformed(path, [](const Segment& each) { return &each; }));
+  diagnosis.native_calls =
+      sum_native_calls(timeline, transformed(path, [](const Segment& each) { return &each; }));
   add_sampling_gaps(timeline, diagnosis);
   diagnosis.waits_for_service = waits_for_service(timeline);
 }
@@ -217,7 +220,7 @@ Diagnosis diagnose(const trace::Trace& trace) {
   diagnosis.setup_calls = sum_setup_calls(timeline, end.time);
   diagnosis.caches = find_caches_to_keep(timeline);
   diagnosis.avoidable = avoidable_time(timeline, diagnosis, ledger);
-    diagnosis.at_stake = time_at_stake(timeline, diagnosis);
+  diagnosis.at_stake = time_at_stake(timeline, diagnosis);
   diagnosis.rest_of_run.time = std::max(Nanos{}, timeline.target_end() - end.time);
   add_activities(timeline, diagnosis);
   diagnosis.program_split = split_program(timeline, ledger, diagnosis.activities);

@@ -59,8 +59,9 @@ std::vector<RuntimeCompile> find_runtime_compiles(const Timeline& timeline) {
     const Span& span = timeline.spans[index];
     const std::pair handle(span.process, span.outcome.module);
     // NVRTC compiles a program once, so a second call is for a new one whose creation was not seen.
-    const bool is_new = handle.second == 0 || !compiles(span) || !compile_of_handle.contains(handle) ||
-                        (span.record->call == "nvrtcCompileProgram" && !found[compile_of_handle[handle]].is_query);
+    const bool is_new =
+        handle.second == 0 || !compiles(span) || !compile_of_handle.contains(handle) ||
+        (span.record->call == "nvrtcCompileProgram" && !found[compile_of_handle[handle]].is_query);
     if (is_new) {
       compile_of_handle[handle] = found.size();
       found.push_back({.compiler = std::string(compiler_of(span)),

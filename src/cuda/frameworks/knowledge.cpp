@@ -189,7 +189,8 @@ Place::Advice read_advice(Row& row) {
           .if_source_has = row.text("if_source_has"),
           .only_for = row.text("only_for"),
           .saves = row.flag("saves") == true,
-          .is_needed = row.flag("needed") == true, .outranks_inner = row.flag("outranks_inner") == true};
+          .is_needed = row.flag("needed") == true,
+          .outranks_inner = row.flag("outranks_inner") == true};
 }
 
 Place read_place(Row& row, std::span<const Framework> frameworks) {

@@ -57,7 +57,8 @@ const Place* advising_place(const Timeline& timeline, Text file, Text function, 
 }
 
 std::string describe_untried(const Framework& framework) {
-  return format("What jitprobe knows of {} comes from its source, and has not been run.", framework.name);
+  return format("What jitprobe knows of {} comes from its source, and has not been run.",
+                framework.name);
 }
 
 void take_advice(Finding& finding, const Place& place, bool with_lines) {

@@ -54,8 +54,9 @@ std::string describe(const Repeaters& each) {
 
 Fix advise_by_start(const ProcessRole& role, bool is_own_program) {
   if (!is_own_program) {
-    return {.advice = "no setting of this program is known to spare them. Look in its options for "
-                      "one that forks its workers, or does without them.",
+    return {.advice =
+                "no setting of this program is known to spare them. Look in its options for "
+                "one that forks its workers, or does without them.",
             .risk = "none."};
   }
   if (!role.is_spawned) {

@@ -35,8 +35,10 @@ void compare_with_disk(const trace::DiskRate& disk, double rate, Finding& findin
   finding.evidence += format(" After the run, a plain read of {} gave {}.", base_name(disk.path),
                              rate_of(bytes, disk.time));
   if (bytes / to_seconds(disk.time) < rate * threshold::faster_disk) {
-    finding.fix = {.advice = "the disk is the limit, so keep the files on a faster one, or make them "
-        "smaller. A second start is faster while they stay in memory.", .risk = "a local copy takes room, and has to be kept up to date."};
+    finding.fix = {.advice =
+                       "the disk is the limit, so keep the files on a faster one, or make them "
+                       "smaller. A second start is faster while they stay in memory.",
+                   .risk = "a local copy takes room, and has to be kept up to date."};
     return;
   }
   finding.fix = {.advice =

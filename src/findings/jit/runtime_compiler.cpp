@@ -86,7 +86,8 @@ const Place* place_that_asked(const Timeline& timeline, const RuntimeCompile& co
     return place;
   for (const Segment& segment : clipped(timeline.path, span.start, span.end)) {
     const Place* place = segment.pid == pid ? advising_place(timeline, segment, id) : nullptr;
-    if (place != nullptr && !place->advice.only_for.empty() && contains(compile.owner, place->advice.only_for))
+    if (place != nullptr && !place->advice.only_for.empty() &&
+        contains(compile.owner, place->advice.only_for))
       return place;
   }
   return advising_place(timeline, compile.owner, "", id, pid);

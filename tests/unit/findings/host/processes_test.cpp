@@ -21,7 +21,8 @@ class ChildRule : public ActivityRule<id> {
 class RepeatedImportsRule : public ChildRule<FindingId::repeated_imports> {
  protected:
   uint64_t importing(uint64_t caller, Text module) {
-    return library_call(call(caller, "<frozen importlib._bootstrap>", "_find_and_load"), module, "<module>");
+    return library_call(call(caller, "<frozen importlib._bootstrap>", "_find_and_load"), module,
+                        "<module>");
   }
 
   Diagnosis with_engine_that_imports(Text module, std::vector<Text> variables = {}) {
@@ -43,7 +44,8 @@ TEST_F(RepeatedImportsRule, OnlyWhatAnEarlierProcessImportedCounts) {
 }
 
 TEST_F(RepeatedImportsRule, ASettingThatTheProcessHasIsNotAdvised) {
-  const Diagnosis diagnosis = with_engine_that_imports("vllm/__init__.py", {"VLLM_WORKER_MULTIPROC_METHOD=fork"});
+  const Diagnosis diagnosis =
+      with_engine_that_imports("vllm/__init__.py", {"VLLM_WORKER_MULTIPROC_METHOD=fork"});
   EXPECT_EQ(finding_in(diagnosis).fix.commands, CommandLines{});
 }
 
@@ -51,8 +53,9 @@ using SlowChildRule = ChildRule<FindingId::slow_child>;
 
 TEST_F(SlowChildRule, AToolIsNamedByItsCommandAndAWorkerIsNoTool) {
   sample(0s, ThreadState::running, users_line(1));
-  run_child({.executable = "/bin/nvidia-smi", .command = pool().keep_list({"/bin/nvidia-smi", "-q"})},
-            ThreadState::running, 0);
+  run_child(
+      {.executable = "/bin/nvidia-smi", .command = pool().keep_list({"/bin/nvidia-smi", "-q"})},
+      ThreadState::running, 0);
   const Diagnosis diagnosis = ready_at(3100ms);
   EXPECT_EQ(finding_in(diagnosis).title, "it waits for its child nvidia-smi -q");
   EXPECT_EQ(finding_in(diagnosis).where, "/app.py:9");
@@ -74,7 +77,8 @@ class NativeComputeRule : public ActivityRule<FindingId::slow_compute> {
 };
 
 TEST_F(NativeComputeRule, ManySmallFunctionsAddUpUnderTheCallThatEnteredTheirLibrary) {
-  const uint64_t pool_thread = native_call(native_call(0, "/opt/libapp.so", "set_up"), "/opt/libgomp.so.1", "GOMP_parallel");
+  const uint64_t pool_thread =
+      native_call(native_call(0, "/opt/libapp.so", "set_up"), "/opt/libgomp.so.1", "GOMP_parallel");
   const uint64_t entry = native_call(pool_thread, "/opt/libmesh.so", "mesh_build");
   Nanos time{};
   for (const Text function : {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"}) {
@@ -83,7 +87,8 @@ TEST_F(NativeComputeRule, ManySmallFunctionsAddUpUnderTheCallThatEnteredTheirLib
   }
   const Finding finding = finding_in(ready_at(time));
   EXPECT_EQ(finding.owner, "/opt/libmesh.so");
-  EXPECT_TRUE(says(finding.evidence, "2.00 s is in libmesh.so, under mesh_build, called from set_up in libapp.so"));
+  EXPECT_TRUE(says(finding.evidence,
+                   "2.00 s is in libmesh.so, under mesh_build, called from set_up in libapp.so"));
 }
 
 class DiskRule : public ActivityRule<FindingId::slow_file_read> {
@@ -102,7 +107,8 @@ TEST_F(DiskRule, TheDisksOwnRateDecidesTheFixAndAFewKibAreNoFinding) {
   const Finding wasteful = finding_in(read_for_two_seconds(200 * mib, 1000 * mib));
   EXPECT_TRUE(says(wasteful.evidence, "came at 100.0 MiB a second"));
   EXPECT_EQ(wasteful.fix.commands, CommandLines{"cat /data/weights >/dev/null &"});
-  EXPECT_TRUE(says(finding_in(read_for_two_seconds(200 * mib, 120 * mib)).fix.advice, "the disk is the limit"));
+  EXPECT_TRUE(says(finding_in(read_for_two_seconds(200 * mib, 120 * mib)).fix.advice,
+                   "the disk is the limit"));
   EXPECT_FALSE(is_in(read_for_two_seconds(8192, 120 * mib)));
 }
 

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "os/mapped_file.h"
 #include "os/temporary_folder.h"
 
