@@ -3,8 +3,8 @@
 usage: first_fixes.py JITPROBE FOLDER [--edit ID OLD NEW]... [OPTION...] -- COMMAND...
 
 Each start is a first one: it gets an empty home and temporary folder below FOLDER. The unchanged
-program and all fixes are then started at the same moment, since the machine's speed drifts. A fix
-that is only a sentence is applied by --edit, which replaces a text in a copy of the script.
+program and its fixes are then started side by side, since the machine's speed drifts. A fix that is
+only a sentence is applied by --edit, which replaces a text in a copy of the script.
 """
 
 import json
@@ -118,9 +118,15 @@ def main() -> None:
     share = report["at_stake_seconds"] / (total - floor)
     print(f"{report['outcome']} after {total:.2f} s, floor {floor:.2f} s, with a fix {share:.0%}")
     starts = {"unchanged": Start("unchanged", command)}
+    seen = set()
     for number, finding in enumerate(report["findings"], 1):
         if finding["seconds"] < total / 20 or finding.get("has_fix") is False:
             continue
+        # A finding that a more exact one covers has the same fix.
+        fix = (finding["fix"], *finding["fix_commands"])
+        if fix in seen:
+            continue
+        seen.add(fix)
         name = f"{number}-{finding['id']}"
         label = f"{name} {finding['seconds']:.2f} s, promises {finding.get('saves_seconds', 0):.2f}"
         start = apply_fix(Start(name, command), finding, edits)

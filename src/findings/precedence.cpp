@@ -27,7 +27,7 @@ void cover_yielding_findings(const Timeline& timeline, Findings& findings) {
   for (Finding& part : findings) {
     for (const Finding& whole : findings) {
       const bool replaces_fix = precedence_of(whole) == Precedence::covers_with_its_fix;
-      if (precedence_of(part) != Precedence::yields ||
+      if (precedence_of(part) != Precedence::yields || whole.is_implied ||
           (precedence_of(whole) != Precedence::covers && !replaces_fix) ||
           !has_most_within(timeline, part, whole) || std::exchange(part.is_implied, true))
         continue;

@@ -108,7 +108,7 @@ Finding PathPart::finding(FindingId id, Finding::Kind kind, std::string title,
       (lines == Lines::in_title && by_line().front().time() < time_ / 10 * 9)) {
     evidence.push_back(describe_lines());
   } else if (evidence.empty()) {
-    evidence.emplace_back("The samples show that line running.");
+    evidence.emplace_back("The samples show that code running.");
   }
   evidence.push_back(describe_step(place));
   std::erase(evidence, "");

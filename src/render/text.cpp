@@ -215,16 +215,25 @@ std::string text_of(const Document& document, TextStyle style, size_t explained,
   return join(sections, "\n");
 }
 
-}  // namespace
+size_t rows_of(const std::string& text) {
+  return static_cast<size_t>(std::ranges::count(text, '\n'));
+}
 
-std::string to_text(const Document& document, TextStyle style) {
-  std::string text = text_of(document, style, style.is_full ? SIZE_MAX : most_explained, true);
-  for (size_t explained = most_explained;
-       !style.is_full && explained >= fewest_explained &&
-       static_cast<size_t>(std::ranges::count(text, '\n')) > screen_rows;
+std::string text_within(size_t rows, const Document& document, TextStyle style) {
+  std::string text = text_of(document, style, most_explained, true);
+  for (size_t explained = most_explained; explained >= fewest_explained && rows_of(text) > rows;
        --explained)
     text = text_of(document, style, explained, false);
   return text;
+}
+
+}  // namespace
+
+std::string to_text(const Document& document, TextStyle style) {
+  if (style.is_full) return text_of(document, style, SIZE_MAX, true);
+  const std::string text = text_within(screen_rows, document, style);
+  // Large findings are never cut, and once they need a second screen, the rest may fill it.
+  return rows_of(text) <= screen_rows ? text : text_within(2 * screen_rows, document, style);
 }
 
 Document with_terms(Document document) {

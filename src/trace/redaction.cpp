@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "cuda/frameworks/frameworks.h"
+#include "cuda/frameworks/places.h"
 #include "cuda/variables/descriptions.h"
 #include "support/text.h"
 #include "trace/encode.h"
@@ -129,6 +131,23 @@ bool is_plain_label(Text label) {
          (is_word(label, " _") && label.find_first_of(digits) == Text::npos);
 }
 
+// How much of a range's name a framework chose, with the name of the function that it compiles.
+size_t public_length_of(Text label) {
+  for (const Framework& framework : frameworks()) {
+    const Text prefix = framework.range_of_compile;
+    if (!prefix.empty() && label.starts_with(prefix))
+      return std::min(label.size(), label.find_first_of("#,", prefix.size()));
+  }
+  for (const Place& place : known_places()) {
+    for (Text pattern : place.frames) {
+      const bool is_range = next_field(pattern, ':') == nvtx_file;
+      const Text prefix = first(pattern, pattern.find('*'));
+      if (is_range && label.starts_with(prefix)) return prefix.size();
+    }
+  }
+  return 0;
+}
+
 class Redactor {
  public:
   explicit Redactor(const Trace& trace) {
@@ -215,6 +234,7 @@ class Redactor {
       case Content::variable:
         return hide_variable(text);
       case Content::label:
+        if (const size_t length = public_length_of(text)) return std::string(first(text, length));
         return is_plain_label(text) ? std::string(text) : stand_in("name", text);
       case Content::anything:
       case Content::dropped:

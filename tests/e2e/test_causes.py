@@ -91,7 +91,9 @@ def test_forked_workers_do_not(program):
 def add_chain(program, import_line):
     program.add("extras.tables.read", SLOW_TOP_LEVEL)
     program.imports.pop()
-    program.add("models.auto.load", import_line + "\nimport time\ndef load():\n    time.sleep(0.3)\n")
+    program.add(
+        "models.auto.load", import_line + "\nimport time\ndef load():\n    time.sleep(0.3)\n"
+    )
 
 
 def test_a_chain_leads_from_the_users_line_to_the_slow_package(program):

@@ -51,7 +51,8 @@ def is_excerpt(shown, printed):
 
 
 def words_of(text):
-    """Without the figures, which differ from run to run and from toolkit to toolkit."""
+    """Without figures and lines of progress, which differ from run to run."""
+    text = re.sub(r"^jitprobe: (compiled )?\d+ of \d+ .*\n", "", text, flags=re.M)
     text = re.sub(r"(?<![\w<])[\d.]*\d( (min|ms|s|[KMG]iB)\b|%)?|█", "", text)
     return "".join(" ".join(line.split()) + "\n" for line in text.splitlines())
 

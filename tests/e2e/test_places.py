@@ -22,12 +22,8 @@ class Case:
     lacks: str = None  # A finding.
     ranks: int = 1
     is_step: bool = False  # The place names the start's longest step.
-    process: str = (
-        None  # The stack then runs in a child, which first repeats its parent's import.
-    )
-    installed: str = (
-        None  # A word that the installed source has, as `if_source_has` names it.
-    )
+    process: str = None  # The stack then runs in a child, which first repeats its parent's import.
+    installed: str = None  # A word that the installed source has, as `if_source_has` names it.
     variable: str = None  # NAME=VALUE
     nvtx: str = None  # A range that lasts as long as the stack.
     compiles_for: str = None  # A library that calls NVRTC meanwhile.
@@ -64,9 +60,7 @@ def compiles(*stack):
 
 
 def is_cacheable(framework, *stack, activity="framework-compile"):
-    return Case(
-        stack, activity, "framework-cache", f"the cache of {framework} was empty"
-    )
+    return Case(stack, activity, "framework-cache", f"the cache of {framework} was empty")
 
 
 def recompiles(advice, *stack):
@@ -82,9 +76,7 @@ def computes(says, *stack):
 
 
 def imports(says, *stack):
-    return Case(
-        [IMPORT, "slow/__init__.py:<module>", *stack], "import", "slow-imports", says
-    )
+    return Case([IMPORT, "slow/__init__.py:<module>", *stack], "import", "slow-imports", says)
 
 
 def traces(says, *stack):
@@ -137,9 +129,7 @@ CASES = {
         "TORCH_LOGS", DYNAMO, "torch/_dynamo/output_graph.py:call_user_compiler"
     ),
     "Inductor's code generation": is_cacheable("torch.compile", DYNAMO, INDUCTOR),
-    "a look into Inductor's cache": compiles(
-        INDUCTOR, "torch/_inductor/codecache.py:torch_key"
-    ),
+    "a look into Inductor's cache": compiles(INDUCTOR, "torch/_inductor/codecache.py:torch_key"),
     "Inductor's tuning of a kernel": is_cacheable(
         "torch.compile",
         "torch/_inductor/runtime/triton_heuristics.py:autotune_to_one_config",
@@ -155,25 +145,19 @@ CASES = {
         "torch/utils/cpp_extension.py:_run_ninja_build",
     ),
     "CuPy's compile": compiles(CUPY),
-    "CuPy's call of a compiler": is_cacheable(
-        "CuPy", CUPY, "cupy/cuda/compiler.py:compile"
-    ),
+    "CuPy's call of a compiler": is_cacheable("CuPy", CUPY, "cupy/cuda/compiler.py:compile"),
     "making a key for CuPy's cache": compiles(
         CUPY, "cupy/cuda/compiler.py:compile", "cupy/cuda/compiler.py:_preprocess"
     ),
     "jax.jit": compiles(JAX),
-    "JAX's back end": recompiles(
-        "JAX_EXPLAIN", JAX, "jax/_src/compiler.py:compile_or_get_cached"
-    ),
+    "JAX's back end": recompiles("JAX_EXPLAIN", JAX, "jax/_src/compiler.py:compile_or_get_cached"),
     "XLA's compile": is_cacheable("JAX", JAX, XLA),
     "JAX's meeting of processes": Case(
         ["jax/_src/distributed.py:initialize"], "network-wait", state="sleeping"
     ),
     "Triton's compile": compiles("triton/runtime/build.py:compile_module_from_src"),
     "Triton's code generation": is_cacheable("Triton", TRITON),
-    "making a key for Triton's cache": compiles(
-        TRITON, "triton/runtime/cache.py:triton_key"
-    ),
+    "making a key for Triton's cache": compiles(TRITON, "triton/runtime/cache.py:triton_key"),
     "Triton's back end": recompiles(
         "tl.constexpr", TRITON, "triton/backends/nvidia/compiler.py:make_cubin"
     ),
@@ -195,21 +179,15 @@ CASES = {
     ),
     "loading from the Hugging Face Hub": waits("HF_HUB_OFFLINE=1", SNAPSHOT),
     "FlashInfer's compile": compiles(FLASHINFER),
-    "FlashInfer's build": is_cacheable(
-        "FlashInfer", "flashinfer/jit/cpp_ext.py:run_ninja"
-    ),
-    "FlashInfer's autotuner": Case(
-        ["flashinfer/autotuner/autotuner.py:choose_one"], "autotune"
-    ),
+    "FlashInfer's build": is_cacheable("FlashInfer", "flashinfer/jit/cpp_ext.py:run_ninja"),
+    "FlashInfer's autotuner": Case(["flashinfer/autotuner/autotuner.py:choose_one"], "autotune"),
     "a download of FlashInfer's kernels": waits(
         "flashinfer-cubin", "flashinfer/jit/cubin_loader.py:download_file"
     ),
     "vLLM's compile": is_cacheable(
         "torch.compile", "vllm/compilation/wrapper.py:aot_compile", DYNAMO
     ),
-    "a call of MPI": Case(
-        ["/usr/lib/libmpi.so.40:MPI_Init"], "network-wait", state="sleeping"
-    ),
+    "a call of MPI": Case(["/usr/lib/libmpi.so.40:MPI_Init"], "network-wait", state="sleeping"),
     "a call of cuDNN": [
         computes("a call of cuDNN", f"{CUDNN}:cudnnCreate"),
         Case(
@@ -245,12 +223,8 @@ CASES = {
     "starting a DataLoader": is_step("torch/utils/data/dataloader.py:_get_iterator"),
     "loading a checkpoint": is_step("torch/serialization.py:load"),
     "moving or casting the model": is_step("torch/nn/modules/module.py:_apply"),
-    "a download by torch.hub": waits(
-        "TORCH_HOME", "torch/hub.py:load_state_dict_from_url"
-    ),
-    "torch.hub's look for a branch": waits(
-        "vision:main", "torch/hub.py:_parse_repo_info"
-    ),
+    "a download by torch.hub": waits("TORCH_HOME", "torch/hub.py:load_state_dict_from_url"),
+    "torch.hub's look for a branch": waits("vision:main", "torch/hub.py:_parse_repo_info"),
     "XLA's autotuning": Case(
         [JAX, XLA], "autotune", "autotuning", "triton_gemm=false", nvtx=XLA_TUNING
     ),
@@ -282,17 +256,13 @@ CASES = {
     "building the font cache": imports(
         "MPLCONFIGDIR", "matplotlib/font_manager.py:_load_fontmanager"
     ),
-    "looking up a host's name": waits(
-        "/etc/hosts", "/usr/lib/python3.12/socket.py:getfqdn"
-    ),
+    "looking up a host's name": waits("/etc/hosts", "/usr/lib/python3.12/socket.py:getfqdn"),
     "loading the model": [
         is_step("transformers/modeling_utils.py:from_pretrained"),
         is_step("/usr/lib/libllama.so.0:llama_model_load_from_file"),
     ],
     "setting up the context": is_step("/usr/lib/libllama.so.0:llama_init_from_model"),
-    "loading the tokenizer": is_step(
-        "transformers/tokenization_utils_base.py:from_pretrained"
-    ),
+    "loading the tokenizer": is_step("transformers/tokenization_utils_base.py:from_pretrained"),
     "converting a tokenizer": computes(
         "save_pretrained",
         "transformers/convert_slow_tokenizer.py:convert_slow_tokenizer",
@@ -309,9 +279,7 @@ CASES = {
         "slow-imports",
         "plugins=[LightningEnvironment()]",
     ),
-    "a download by tiktoken": waits(
-        "TIKTOKEN_CACHE_DIR", "tiktoken/load.py:read_file_cached"
-    ),
+    "a download by tiktoken": waits("TIKTOKEN_CACHE_DIR", "tiktoken/load.py:read_file_cached"),
     "loading custom nodes": Case(
         [
             "/ComfyUI/nodes.py:init_external_custom_nodes",
@@ -328,9 +296,7 @@ CASES = {
     "GROMACS's planning of FFTs": computes(
         "gmx mdrun", "/usr/lib/libgromacs.so.11:fft5d_plan_3d", FFTW
     ),
-    "a call of TensorRT": computes(
-        "trt_engine_cache_enable", "/usr/lib/libnvinfer.so.10:"
-    ),
+    "a call of TensorRT": computes("trt_engine_cache_enable", "/usr/lib/libnvinfer.so.10:"),
     "Warp's compile": is_cacheable("Warp", "warp/_src/context.py:_compile"),
     "TileLang's compile": is_cacheable(
         "TileLang", "tilelang/jit/kernel.py:_compile_and_create_adapter"
@@ -341,14 +307,10 @@ CASES = {
         "cuTile", CUTILE, "cuda/tile/_compile.py:compile_cubin"
     ),
     "PyCUDA's compile": is_cacheable("PyCUDA", PYCUDA),
-    "making PyCUDA's cache key": compiles(
-        PYCUDA, "pycuda/compiler.py:preprocess_source"
-    ),
+    "making PyCUDA's cache key": compiles(PYCUDA, "pycuda/compiler.py:preprocess_source"),
     "cute.compile": compiles("cutlass/base_dsl/compiler.py:_compile"),
     "Taichi's tracing": compiles("taichi/lang/kernel_impl.py:materialize"),
-    "vLLM's server": is_process(
-        "server", "vllm/entrypoints/openai/api_server.py:run_server"
-    ),
+    "vLLM's server": is_process("server", "vllm/entrypoints/openai/api_server.py:run_server"),
     "vLLM's inspection of the model's class": [
         is_process("model inspector", f"{VLLM_REGISTRY}:_run"),
         if_source_has(
@@ -356,9 +318,7 @@ CASES = {
             is_process("model inspector", f"{VLLM_REGISTRY}:_run", "VLLM_CACHE_ROOT"),
         ),
     ],
-    "vLLM's engine": is_process(
-        "engine", "vllm/v1/engine/core.py:run_engine_core", "METHOD=fork"
-    ),
+    "vLLM's engine": is_process("engine", "vllm/v1/engine/core.py:run_engine_core", "METHOD=fork"),
     "vLLM's worker": is_process(
         "worker", "vllm/v1/executor/multiproc_executor.py:worker_main", "METHOD=fork"
     ),
@@ -390,9 +350,7 @@ CASES = {
         captures("cudagraph_capture_sizes", f"{VLLM_RUNNER}:capture_model"),
         if_source_has(
             "vllm/engine/arg_utils.py:max_cudagraph_capture_size",
-            captures(
-                "--max-cudagraph-capture-size 16", f"{VLLM_RUNNER_2}:capture_model"
-            ),
+            captures("--max-cudagraph-capture-size 16", f"{VLLM_RUNNER_2}:capture_model"),
         ),
         if_source_has(
             "sglang/srt/server_args.py:cuda_graph_max_bs_decode",
@@ -448,9 +406,7 @@ EACH_CASE = [
 
 
 def rows_of(kind):
-    files = (
-        tomllib.loads(path.read_text()) for path in sorted(ROOT.glob("places/*.toml"))
-    )
+    files = (tomllib.loads(path.read_text()) for path in sorted(ROOT.glob("places/*.toml")))
     return [row for file in files for row in file.get(kind, [])]
 
 
@@ -524,9 +480,7 @@ def report_on(folder, case):
     ]
     records[0]["command"] = ["python3"]
     records[2]["variables"] = variables
-    records += (
-        samples_with_child(len(stack)) if case.process else samples_of(case, len(stack))
-    )
+    records += samples_with_child(len(stack)) if case.process else samples_of(case, len(stack))
     throughout = {
         "pid": 1,
         "thread": 1,
@@ -542,16 +496,12 @@ def report_on(folder, case):
             "caller": case.compiles_for,
             "source": "loader",
         }
-        records.append(
-            {"type": "span", "activity": "runtime-compile", **call, **throughout}
-        )
+        records.append({"type": "span", "activity": "runtime-compile", **call, **throughout})
     if case.installed:
         records.append({"type": "source-word", "condition": case.installed})
     for row in caches:
         filled = {"type": "framework-cache", "framework": row["name"], "new_files": 1}
-        records.append(
-            {**filled, "path": "/kept" + row["cache"].get("below_variable", "")}
-        )
+        records.append({**filled, "path": "/kept" + row["cache"].get("below_variable", "")})
     end = {"t": 11 * SECOND}
     records.append({"type": "exit", "pid": 1, "target": True, **end})
     records += [{"type": "sampling-end", "cores": 2, **end}, {"type": "close", **end}]
@@ -565,9 +515,7 @@ def test_each_place_has_a_case():
     assert Counter(step for step, _ in EACH_CASE) == steps
 
 
-@pytest.mark.parametrize(
-    ("step", "case"), EACH_CASE, ids=[step for step, _ in EACH_CASE]
-)
+@pytest.mark.parametrize(("step", "case"), EACH_CASE, ids=[step for step, _ in EACH_CASE])
 def test_time_in_a_place_is_explained_by_its_row(tmp_path, step, case):
     report = report_on(tmp_path, case)
     assert report["activities"][0]["kind"] == case.activity
@@ -587,22 +535,14 @@ def test_a_release_without_the_word_does_not_get_the_fix(tmp_path, case):
 
 
 def test_a_fix_that_was_only_read_says_so(tmp_path):
-    finding = report_on(tmp_path, CASES["looking up a host's name"]).finding(
-        "network-wait"
-    )
-    assert finding["evidence"].endswith(
-        "the source of CPython 3.12, and has not been run."
-    )
+    finding = report_on(tmp_path, CASES["looking up a host's name"]).finding("network-wait")
+    assert finding["evidence"].endswith("the source of CPython 3.12, and has not been run.")
 
 
 def test_the_outer_place_names_the_step_and_the_innermost_gives_the_cause(tmp_path):
-    finding = report_on(tmp_path, Case([SNAPSHOT, INIT], "compute")).finding(
-        "slow-compute"
-    )
+    finding = report_on(tmp_path, Case([SNAPSHOT, INIT], "compute")).finding("slow-compute")
     assert finding["title"] == "weights are filled with random numbers on the CPU"
-    assert finding["evidence"].endswith(
-        "It is a part of loading from the Hugging Face Hub."
-    )
+    assert finding["evidence"].endswith("It is a part of loading from the Hugging Face Hub.")
 
 
 def test_a_frameworks_advice_does_not_count_below_another(tmp_path):

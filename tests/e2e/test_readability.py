@@ -8,7 +8,16 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, JITPROBE, PROGRAMS, execute, jitprobe, recorded_trace, report_of, unwrapped
+from harness import (
+    FIXTURES,
+    JITPROBE,
+    PROGRAMS,
+    execute,
+    jitprobe,
+    recorded_trace,
+    report_of,
+    unwrapped,
+)
 
 TRACES = sorted(
     trace
@@ -61,7 +70,9 @@ def test_the_share_of_the_start_decides_how_much_of_a_finding_is_shown():
     for trace in (FIXTURES / "starts").glob("*.jitprobe*"):
         document, text = report_of(trace), report(trace)
         for finding in document["findings"]:
-            share = (finding["seconds"] + finding.get("later_seconds", 0)) / document["total_seconds"]
+            share = (finding["seconds"] + finding.get("later_seconds", 0)) / document[
+                "total_seconds"
+            ]
             title = " ".join(finding["title"].split())
             if share > 0.1 and title in unwrapped(text):
                 seen.add("large")
@@ -152,7 +163,9 @@ def test_the_last_line_measures_the_same_start_again(fake, monkeypatch):
     assert shlex.split(text.splitlines()[-1]) == ["jitprobe", "--until", "30s", "--", *steps]
     options = ["--until", "first-kernel", "--stop", "--budget", "9m"]
     text = fake.run_command(steps, options).stderr
-    assert sorted(shlex.split(text.splitlines()[-1])) == sorted(["jitprobe", *options, "--", *steps])
+    assert sorted(shlex.split(text.splitlines()[-1])) == sorted(
+        ["jitprobe", *options, "--", *steps]
+    )
     secret = fake.run_command([*steps, "print", "--token=abc"]).stderr
     assert secret.splitlines()[-1] == "  jitprobe explain jit"
 

@@ -136,7 +136,8 @@ void add_cache_findings(const cache::Location& cache, Findings& findings) {
         analysis::advise_other_cache(), true);
     return;
   }
-  if (cache.limit < too_small_for_a_library || threshold::is_nearly_full(cache.bytes, cache.limit)) {
+  if (cache.limit < too_small_for_a_library ||
+      threshold::is_nearly_full(cache.bytes, cache.limit)) {
     add(FindingId::cache_too_small, "the cache has little room",
         format("{} holds {}, and its limit is {}.", cache.folder, human_size(cache.bytes),
                human_size(cache.limit)),

@@ -37,7 +37,8 @@ CacheSpans spans_with(const Timeline& timeline, Text folder) {
 }
 
 std::optional<Finding> describe_slow_cache(const trace::CacheState& state, const CacheSpans& used) {
-  Finding finding{.id = FindingId::cache_slow, .owner = std::string(state.path), .is_owner_in_evidence = true};
+  Finding finding{
+      .id = FindingId::cache_slow, .owner = std::string(state.path), .is_owner_in_evidence = true};
   if (used.waited >= threshold::slow_cache) {
     finding.title = "another process holds the cache's lock";
     finding.evidence = format("The driver waited {} for the lock on {}/index.",

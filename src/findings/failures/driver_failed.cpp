@@ -104,14 +104,15 @@ Finding driver_failed_finding(const DriverInit& init) {
                   .evidence = format("It returned {}. The libcuda in use was {}.",
                                      driver_error::describe(code), init.driver),
                   .fix = {std::string(error.advice)},
-                  .next = NextStep{"check the machine", "jitprobe doctor"}, .is_owner_in_evidence = true};
+                  .next = NextStep{"check the machine", "jitprobe doctor"},
+                  .is_owner_in_evidence = true};
   finding.is_implied = code == driver_error::stub_library && !init.is_wsls;
   if (init.installation)
     finding.evidence +=
         describe_installation(*init.installation, finding.owner, init.is_wsls || !hidden.empty());
   if (!hidden.empty()) {
     finding.fix = {"a Linux driver cannot work under WSL2. Remove its package, or put WSL's first:",
-{prefer_folder_of(hidden)}};
+                   {prefer_folder_of(hidden)}};
     return finding;
   }
   if ((code == no_device || code == invalid_device) &&

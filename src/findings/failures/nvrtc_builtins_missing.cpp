@@ -40,7 +40,7 @@ Findings find_nvrtc_builtins_missing(const Timeline& timeline) {
         format("it is shipped beside {}. If it is not there, install that package again; if it is, "
                "have the loader look there:",
                base_name(nvrtc)),
-{prefer_folder_of(nvrtc)}};
+        {prefer_folder_of(nvrtc)}};
   }
   return {finding};
 }

@@ -44,7 +44,8 @@ Finding stub_finding(Text stub, Text call) {
                      folder),
               {format("export LD_LIBRARY_PATH=\"$(echo \"$LD_LIBRARY_PATH\" | tr : '\\n' | "
                       "while read -r f; do [ \"$f\" -ef {} ] || echo \"$f\"; done | paste -sd:)\"",
-                      shell_word(folder))}}, .is_owner_in_evidence = true};
+                      shell_word(folder))}},
+      .is_owner_in_evidence = true};
 }
 
 const FindingType catalogue::stub_driver{

@@ -30,7 +30,7 @@ class BranchFinder {
       if (sample->time >= start.start.end.time) continue;
       for (FrameIndex frame = stacks.find(sample->stack);
            frame != 0 && visited.insert(frame).second; frame = stacks[frame].parent) {
-        if (stacks[frame].role != Frame::Role::import &&
+        if (stacks[frame].module == 0 && stacks[frame].role != Frame::Role::import &&
             stacks[frame].role != Frame::Role::bytecode)
           used_.insert(python_package_of(stacks[frame].code->file));
       }

@@ -82,6 +82,7 @@ Findings DuplicateCounter::findings() const {
     Finding finding{.id = FindingId::duplicate_jit,
                     .kind = Finding::Kind::recurring,
                     .owner = owner.empty() ? std::string(unknown_owner) : owner};
+    finding.cause = FindingId::jit;
     for (const Repeats* repeats : group) finding.time += repeats->repeated;
     finding.title = format("{} processes compiled the same code of {}", most.processes,
                            base_name(finding.owner));

@@ -5,6 +5,21 @@
 
 namespace jitprobe::collect {
 
+namespace {
+
+// A release that renames an option often only adds to its name.
+bool has_whole_name(std::string_view source, std::string_view name) {
+  const auto is_in_name = [source](size_t at) {
+    return at < source.size() && is_word(source.substr(at, 1), "_");
+  };
+  for (size_t at = 0; (at = source.find(name, at)) != std::string_view::npos; ++at) {
+    if (!is_in_name(at - 1) && !is_in_name(at + name.size())) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
 void add_source_words(trace::Recording& recording) {
   using trace::Text;
   const trace::Trace& trace = recording.trace();
@@ -28,7 +43,7 @@ void add_source_words(trace::Recording& recording) {
     const Text file = next_field(word, ':');
     const auto has_it = [&](Text folder) {
       const std::string path = format("{}{}", folder, file);
-      return os::is_regular_file(path) && contains(os::read_small_file(path), word);
+      return os::is_regular_file(path) && has_whole_name(os::read_small_file(path), word);
     };
     if (std::ranges::all_of(folders, has_it)) recording.add(trace::SourceWord{condition});
   }

@@ -47,7 +47,9 @@ std::vector<TuningSession> find_sessions(const Timeline& timeline) {
     ++sessions.back().trials;
     sessions.back().places.insert(segment.where);
   }
-  std::erase_if(sessions, [](const TuningSession& each) { return each.trials < threshold::fewest_tuning_trials; });
+  std::erase_if(sessions, [](const TuningSession& each) {
+    return each.trials < threshold::fewest_tuning_trials;
+  });
   return sessions;
 }
 

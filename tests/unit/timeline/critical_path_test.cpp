@@ -138,7 +138,7 @@ TEST_F(CriticalPath, ASpinInOneDriverCallIsAHangAndALoopOfCallsMayNotBe) {
 TEST_F(CriticalPath, CudnnIsNotToldToCompileAheadOfTime) {
   span(SpanKind::runtime_compile, 1s, 3s,
        {.call = "nvrtcCompileProgram", .caller = "/lib/libcudnn_engines_runtime_compiled.so.9"});
-  EXPECT_TRUE(contains(result().findings.at(0).fix.advice, "benchmark"));
+  EXPECT_TRUE(contains(result().findings.at(0).fix.advice, "driver's cache"));
 }
 
 TEST_F(CriticalPath, AnySamplesSumToTheStartAndNoFindingExceedsIt) {

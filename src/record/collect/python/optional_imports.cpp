@@ -67,9 +67,13 @@ class InstalledPackages {
  public:
   explicit InstalledPackages(const trace::Trace& trace) : trace_(trace) {}
 
-  bool is_optional(Text package, const ImportsOfPair& pair) {
-    return std::ranges::all_of(pair.sites,
-                               [&](const auto& site) { return is_guarded(package, site); });
+  bool is_optional(Text package, Text importer, const ImportsOfPair& pair) {
+    const auto guards = [&](const ImportSite& site) { return is_guarded(package, site); };
+    if (!is_word(importer, "_") || !std::ranges::all_of(pair.sites, guards)) return false;
+    // Matplotlib can do without mpl_toolkits, but one cannot be uninstalled without the other.
+    const std::vector<std::string> own = distributions_of(importer);
+    const std::vector<std::string> others = distributions_of(package);
+    return std::ranges::find_first_of(own, others) == own.end();
   }
 
   // Several may share a package, as they do `google`.
@@ -189,13 +193,13 @@ void add_optional_imports(trace::Recording& recording) {
   for (const auto& [package, importers] : find_imports(recording.trace())) {
     std::vector<Text> optional_for;
     for (const auto& [importer, pair] : importers) {
-      if (pair.time >= noticeable && is_word(importer, "_") && installed.is_optional(package, pair))
+      if (pair.time >= noticeable && installed.is_optional(package, importer, pair))
         optional_for.push_back(importer);
     }
     if (optional_for.empty()) continue;
     std::string needed_by = installed.find_need(package);
     for (const auto& [importer, pair] : importers) {
-      if (needed_by.empty() && !(is_word(importer, "_") && installed.is_optional(package, pair)))
+      if (needed_by.empty() && !installed.is_optional(package, importer, pair))
         needed_by = importer;
     }
     const std::vector<std::string> names = installed.distributions_of(package);

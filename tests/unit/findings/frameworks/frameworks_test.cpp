@@ -82,7 +82,7 @@ TEST_F(RecompilesRule, TakesFourCompilesFromOneCaller) {
 
 TEST_F(RecompilesRule, ProgramsOfNvrtcAreTheSameOnlyIfTheUserNamedThemAlike) {
   const Diagnosis diagnosis = give_nvrtc_four_times("scale.cu");
-  EXPECT_EQ(finding_in(diagnosis).title, "NVRTC compiles one function again and again");
+  EXPECT_EQ(finding_in(diagnosis).title, "NVRTC compiles scale.cu again and again");
   EXPECT_TRUE(the_finding(FindingId::runtime_compiler, diagnosis).is_implied);
   EXPECT_FALSE(is_in(give_nvrtc_four_times("default_program")));
 }

@@ -83,5 +83,21 @@ TEST_F(LaterStallRule, OnlyACompileOfSomeLengthAfterTheProgramIsReadyStalls) {
   EXPECT_FALSE(is_in(compile(7s, 9ms)));
 }
 
+TEST_F(LaterStallRule, ALongCompileOfAFrameworkIsShownWithItsLineAndAdvice) {
+  start_python({});
+  const uint64_t line = users_line(5);
+  sample(0s, ThreadState::running, line);
+  add(trace::Mark{5s, trace::Cause::until});
+  sample(6s, ThreadState::running,
+         library_call(line, "torch/_inductor/compile_fx.py", "compile_fx"));
+  sample(9s, ThreadState::running, line);
+  add(trace::SamplingEnd{.time = 10s, .cores = 2});
+  const Finding finding = finding_in(result());
+  EXPECT_FALSE(finding.is_implied);
+  EXPECT_EQ(finding.later_time, 3s);
+  EXPECT_EQ(finding.where, "/app.py:5");
+  EXPECT_TRUE(says(finding.fix.alternative, "TORCH_LOGS=recompiles"));
+}
+
 }  // namespace
 }  // namespace jitprobe::analysis
