@@ -104,7 +104,7 @@
      "Running the top level of Python modules."},
     {"bytecode", "bytecode|compiling bytecode",
      "Python compiles each source file to bytecode, and normally keeps that in __pycache__."},
-    {"framework-compile", "framework compile|torch.compile|Triton|XLA|Triton compile|JAX compile",
+    {"framework-compile", "framework compile|torch.compile|Triton|XLA|Triton compile|JAX compile|DeepGEMM compile|building extension",
      "A framework generates and compiles GPU code for your model as it first runs. Triton does so for its kernels, torch.compile for PyTorch, and XLA for JAX."},
     {"autotune", "autotuning|benchmark mode",
      "A library times several kernels for one task, to choose the fastest."},

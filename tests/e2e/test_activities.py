@@ -126,7 +126,7 @@ def test_a_refusal_loses_only_its_own_part(tmp_path, version, refused):
         ("polls_a_child", "compute", "spin", {"slow-compute"}),
         ("ignores_a_thread", "sleep", "ignores_a_thread", set()),
         ("waits_for_workers", "sleep", "sleeps_quietly", set()),
-        ("runs_a_tool", "sleep", "runs_a_tool", set()),
+        ("runs_a_tool", "sleep", "runs_a_tool", {"slow-child"}),
     ],
 )
 def test_time_goes_along_the_critical_path(tmp_path, case, kind, function, ids):

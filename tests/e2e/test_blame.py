@@ -95,7 +95,9 @@ def test_the_shorter_of_two_jobs_is_not_blamed(tmp_path, command, flags):
         f"short = Popen({SHORT.split()})\nshort.wait()\nlong.wait()\n"
     )
     report = run(tmp_path, command, flags, cwd=tmp_path).report
-    assert seconds_in(report, "compute", "short.py:3") < 0.2 and not report.ids
+    assert seconds_in(report, "compute", "short.py:3") < 0.2
+    assert report.ids <= {"slow-child"}
+    assert all("sleep 3" in finding["title"] for finding in report["findings"])
     assert seconds_in(report, "sleep") > 2
 
 

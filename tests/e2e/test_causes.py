@@ -20,7 +20,7 @@ def wait(done):
 done = multiprocessing.RawValue("i", 0)
 multiprocessing.get_context("fork").Process(target=work, args=(done,)).start()
 wait(done)
-os._exit(0)
+time.sleep(0.3)
 """
 
 WORKERS = """

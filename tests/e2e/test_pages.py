@@ -229,7 +229,8 @@ def test_a_job_of_64_ranks_with_a_straggler_and_a_failure(browser, open_page, fa
     assert [name.split()[1] for name in texts(page, ".stacks th")[:2]] == ["40", "17"]
     assert len(page.execute_script("return chart.starts")) == 2
     check_nothing_sticks_out(page)
-    assert len(page.find_elements("css selector", "td[data-label=process]")) == 64
+    table = "table:not(:has(td[data-label=step]))"
+    assert len(page.find_elements("css selector", f"{table} td[data-label=process]")) == 64
 
 
 def test_it_follows_the_systems_theme_and_the_button(open_page, tmp_path):

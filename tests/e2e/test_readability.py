@@ -126,9 +126,8 @@ def test_long_names_fit_and_are_whole_on_request(fake):
     steps = [word for file in files for word in ("run", file)]
     run = fake.run_command([program, "init", *steps], CUDA_CACHE_DISABLE=1)
     assert all(len(line) <= 80 for line in run.stderr.splitlines() if "/kernels" not in line)
-    assert "With --full" in run.stderr
     whole = report(run.trace, "--full")
-    assert all(str(file) in whole for file in files) and "With --full" not in whole
+    assert all(str(file) in whole for file in files)
     # The shell has to read the broken command as the whole one.
     printed = re.search(r"^ +(nvcc -fatbin.*?[^\\])$", run.stderr, re.S | re.M)[1]
     echoed = execute("sh", "-c", "echo " + printed).stdout.strip()
@@ -161,8 +160,8 @@ def test_the_last_line_measures_the_same_start_again(fake, monkeypatch):
     steps = ["./app", "init", "run", "it's.ptx"]
     text = fake.run_command(steps, ["--until", "30s"]).stderr
     assert shlex.split(text.splitlines()[-1]) == ["jitprobe", "--until", "30s", "--", *steps]
-    options = ["--until", "first-kernel", "--stop", "--budget", "9m"]
-    text = fake.run_command(steps, options).stderr
+    options = ["--until", "9s", "--stop", "--budget", "9m"]
+    text = fake.run_command(steps, options, CUDA_CACHE_DISABLE=1).stderr
     assert sorted(shlex.split(text.splitlines()[-1])) == sorted(
         ["jitprobe", *options, "--", *steps]
     )

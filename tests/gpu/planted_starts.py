@@ -69,6 +69,7 @@ STARTS = {
         "jax",
         "commands",
         variables={"JAX_COMPILATION_CACHE_DIR": None},
+        shares_with=("autotune",),
     ),
     "tunes_in_triton": Start("autotune", "autotuning", "triton", "commands", "same"),
     "imports_from_source": Start(

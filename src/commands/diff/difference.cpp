@@ -134,11 +134,15 @@ void add_changed_files(Difference& difference) {
 
 // Empty unless one activity outside the ledger's rows makes up much of the difference.
 std::string describe_grown_activity(const Diagnosis& slow, const Diagnosis& fast) {
-  if (!slow.is_sampled || !fast.is_sampled) return "";
+  if (!slow.is_sampled) return "";
+  // A start may be over before its first sample. It cannot have done anything for longer than that.
+  const auto time_in_fast = [&](ActivityKind kind) {
+    return time_of(fast.activities, fast.is_sampled ? kind : ActivityKind::unknown);
+  };
   const auto growth = [&](const ActivityNames& each) {
     return each.category != Category::program
                ? Nanos{}
-               : time_of(slow.activities, each.kind) - time_of(fast.activities, each.kind);
+               : time_of(slow.activities, each.kind) - time_in_fast(each.kind);
   };
   const ActivityNames grown = std::ranges::max(activity_kinds, {}, growth);
   if (growth(grown) <
@@ -199,7 +203,9 @@ std::vector<std::string> explain(const Difference& difference) {
   } else if (!causes.empty()) {
     lines.push_back(format("The slower start's process saw {}.", listed(causes)));
   }
-  lines.insert(lines.end(), {describe_grown_activity(slow, fast), describe_grown_step(slow, fast)});
+  lines.push_back(describe_grown_activity(slow, fast));
+  if (compiling < threshold::worth_acting_on && slow.debugger.empty())
+    lines.push_back(describe_grown_step(slow, fast));
   std::erase(lines, "");
   if (!slow.debugger.empty() && fast.debugger.empty()) {
     const Nanos calls =

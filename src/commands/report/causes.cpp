@@ -55,11 +55,11 @@ Section steps_section(const Diagnosis& diagnosis) {
     previous = &step.process;
     processes[step.process] += step.time;
   }
-  // In one process, the lines of the findings tell the order well enough.
+  // In one process, the lines of the findings tell the order well enough. A debugger is no second.
   const auto large = std::ranges::count_if(processes, [&](const auto& process) {
     return process.second >= std::max(threshold::slow_activity, diagnosis.total / 10);
   });
-  return {"Step by step", {table}, shown_if(large > 1)};
+  return {"Step by step", {table}, shown_if(large > 1 && diagnosis.debugger.empty())};
 }
 
 Section imports_section(const Diagnosis& diagnosis) {

@@ -86,6 +86,7 @@ void add_pauses(const Timeline& timeline, std::vector<Span>& added) {
   std::vector<Span> pauses;
   for (const auto& [pause, process] : timeline.pauses) {
     const Nanos middle = pause->time + (pause->end - pause->time) / 2;
+    Nanos start = pause->time;
     std::set<int> busy_threads;
     bool is_own_stop = false;
     for (const auto* spans : {&timeline.spans, &std::as_const(added)}) {
@@ -93,10 +94,12 @@ void add_pauses(const Timeline& timeline, std::vector<Span>& added) {
         if (span.process != process || middle < span.start || middle >= span.end) continue;
         is_own_stop |= is_debuggers_own_stop(span, timeline.processes[process]);
         busy_threads.insert(span.thread);
+        // The process ran to begin that span, so the short stops before it were other ones.
+        start = std::max(start, span.start);
       }
     }
     if (is_own_stop) continue;
-    const Span paused = stretch(SpanKind::debugger_pause, process, pause->time, pause->end);
+    const Span paused = stretch(SpanKind::debugger_pause, process, start, pause->end);
     if (busy_threads.empty()) pauses.push_back(paused);
     // On a busy thread it is nested in the span that it interrupts, and so is taken from that.
     for (const int thread : busy_threads) pauses.emplace_back(paused).thread = thread;
