@@ -188,6 +188,7 @@ Place::Advice read_advice(Row& row) {
           .risk = row.text("risk"),
           .if_source_has = row.text("if_source_has"),
           .only_for = row.text("only_for"),
+          .spares = row.words("spares"),
           .saves = row.flag("saves") == true,
           .is_needed = row.flag("needed") == true,
           .outranks_inner = row.flag("outranks_inner") == true};

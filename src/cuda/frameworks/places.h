@@ -58,6 +58,7 @@ struct Place {
     std::string_view risk;
     std::string_view if_source_has;  // PATH:WORD, which tells the releases that it suits.
     std::string_view only_for;  // A part of the path of the library whose compiles it is about.
+    Words spares;  // The steps that the fix leaves out, whatever the program does in them.
     bool saves = false;
     bool is_needed = false;  // No change spares the time, and `fix` only says how to live with it.
     bool outranks_inner = false;  // It counts before the advice of the places inside it.

@@ -6,16 +6,38 @@
 namespace jitprobe::analysis {
 namespace {
 
+// A fix that leaves whole steps out has all their time at stake, and not only the compiler's.
+void claim_spared_steps(const SampledStart& start, const Place& place, Finding& finding) {
+  const auto step_of = [&](const Segment& segment) {
+    const Place* step = start.frame_of(segment).step;
+    return step == nullptr ? Text() : step->step;
+  };
+  std::vector<std::string> steps;
+  for (const PathPart& part : start.path.split_by(step_of)) {
+    const Text step = step_of(*part.segments().front());
+    if (std::ranges::count(place.advice.spares, step) == 0) continue;
+    steps.emplace_back(step);
+    for (const Segment* segment : part.segments())
+      finding.intervals.push_back({segment->start, segment->end});
+  }
+  if (!steps.empty())
+    finding.evidence = format("The fix spares most of {}. {}", listed(steps), finding.evidence);
+}
+
 Finding slow_compile_finding(const SampledStart& start, const PathPart& work) {
   const Framework& framework = *work.segments().front()->framework;
   const PathPart all = start.work_of(framework);
-  return work.finding(
+  const Place* place = work.main_place(FindingId::slow_compile);
+  Finding finding = work.finding(
       FindingId::slow_compile, work.has_own_line() ? Finding::Kind::cost : Finding::Kind::needed,
       format("{} does a part of its work on every start", framework.name),
       {all.describe_stages(),
        format("{} of that lies outside what its cache keeps.", human_time(work.time()))},
       {.advice = "compile fewer or smaller functions, or run without the compiler.",
-       .risk = "code that is not compiled runs slower from then on."});
+       .risk = "code that is not compiled runs slower from then on."},
+      work.has_own_line() ? Lines::added : Lines::left_out);
+  if (place != nullptr) claim_spared_steps(start, *place, finding);
+  return finding;
 }
 
 Findings find_slow_compile(const SampledStart& start) {

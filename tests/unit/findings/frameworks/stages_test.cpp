@@ -21,6 +21,20 @@ TEST_F(SlowCompileRule, AWarmCompileIsSplitIntoItsStages) {
   EXPECT_FALSE(is_in(trace_for(1s)));
 }
 
+TEST_F(SlowCompileRule, AFixThatLeavesStepsOutHasAllTheirTime) {
+  start_python({});
+  const auto runner = [this](Text function) {
+    return library_call(users_line(5), "vllm/v1/worker/gpu_model_runner.py", function);
+  };
+  sample(0s, ThreadState::running,
+         library_call(runner("profile_run"), "torch/_dynamo/convert_frame.py", "_compile"));
+  sample(3s, ThreadState::running, runner("capture_model"));
+  sample(7s, ThreadState::running, runner("load_model"));
+  const Finding finding = finding_in(ready_at(9s));
+  EXPECT_EQ(finding.time, 7s);
+  EXPECT_TRUE(says(finding.evidence, "spares most of capturing CUDA graphs and the compile"));
+}
+
 class XlaTuningRule : public ActivityRule<FindingId::autotuning> {
  protected:
   Diagnosis compile_with(std::vector<Text> variables) {
