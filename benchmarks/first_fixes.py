@@ -56,10 +56,11 @@ class Bench:
         port = str(20000 + hash(str(stem)) % 10000)
         line = shlex.join([*words, "--", *start.command]).replace("PORT", port)
         script = "\n".join([*start.shell, f"exec {line}"]).replace("/var/tmp", f"{self.folder}/var")
+        path = f"{Path(self.jitprobe).parent}:{os.environ['PATH']}"
         with open(f"{stem}.log", "w") as log:
             subprocess.run(
                 ["unshare", "--mount", "bash", "-c", script],
-                env={**os.environ, "HOME": str(home), "TMPDIR": str(home / "tmp")},
+                env={**os.environ, "HOME": str(home), "TMPDIR": str(home / "tmp"), "PATH": path},
                 stdout=log,
                 stderr=log,
             )
@@ -84,7 +85,9 @@ def apply_fix(start: Start, finding: Report, edits: dict[str, list[str]]) -> Sta
     if "warm_command" in finding:
         return replace(start, shell=[finding["warm_command"]])
     if first in SHELL_WORDS:
-        return replace(start, shell=lines, fills_first=finding["id"] in KEEPS_A_CACHE)
+        return replace(
+            start, shell=lines, fills_first=finding["id"] in {*KEEPS_A_CACHE, "no-bytecode"}
+        )
     if first == "pip":
         return replace(start, shell=[PRIVATE_PACKAGES, f"yes | python3 -m {lines[0]}"])
     if first.startswith("--"):

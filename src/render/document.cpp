@@ -150,6 +150,7 @@ std::string shown_time(const Finding& finding) {
                       finding.kind != Finding::Kind::recurring;
   if (!has_time(finding) || !(is_own || is_minor(finding))) return "";
   if (finding.later_time < threshold::later_stall) return human_time(finding.time);
+  if (finding.time == Nanos{}) return human_time(finding.later_time) + " later";
   return format("{}, and {} later", human_time(finding.time), human_time(finding.later_time));
 }
 
