@@ -22,7 +22,7 @@ Report = dict[str, Any]
 
 FRAMEWORKS = {"torch", "jax", "jaxlib", "jax_plugins", "cupy", "cupyx", "openmm"}
 KEEPS_A_CACHE = {"framework-cache", "cache-cold", "runtime-compiler", "jit", "jit-by-design"}
-SHELL_WORDS = {"export", "unset", "mkdir", "echo", "cat"}
+SHELL_WORDS = {"export", "unset", "mkdir", "echo", "cat", "jitprobe"}
 
 # pip removes the packages from a layer that only this start sees.
 PRIVATE_PACKAGES = """
@@ -86,10 +86,13 @@ def apply_fix(start: Start, finding: Report, edits: dict[str, list[str]]) -> Sta
         return replace(start, shell=[finding["warm_command"]])
     if first in SHELL_WORDS:
         return replace(
-            start, shell=lines, fills_first=finding["id"] in {*KEEPS_A_CACHE, "no-bytecode"}
+            start,
+            shell=[*start.shell, *lines],
+            fills_first=finding["id"] in {*KEEPS_A_CACHE, "no-bytecode"},
         )
     if first == "pip":
-        return replace(start, shell=[PRIVATE_PACKAGES, f"yes | python3 -m {lines[0]}"])
+        mount = [PRIVATE_PACKAGES] * (PRIVATE_PACKAGES not in start.shell)
+        return replace(start, shell=[*start.shell, *mount, f"yes | python3 -m {lines[0]}"])
     if first.startswith("--"):
         return replace(start, command=[*start.command, *shlex.split(" ".join(lines))])
     if first == "import" or first.startswith("torch."):
@@ -107,12 +110,19 @@ def floor_of(report: Report) -> float:
     return seconds
 
 
-def main() -> None:
-    jitprobe, folder, *rest = sys.argv[1:]
-    options, command = rest[: rest.index("--")], rest[rest.index("--") + 1 :]  # noqa: E203
+def split_arguments(words: list[str]) -> tuple[dict[str, list[str]], list[str], list[str]]:
+    """The edits, the other options, and the command."""
+    options, command = words[: words.index("--")], words[words.index("--") + 1 :]  # noqa: E203
     edits = {}
     while options[:1] == ["--edit"]:
         edits[options[1]], options = options[2:4], options[4:]
+    return edits, options, command
+
+
+def main() -> None:
+    jitprobe, folder, *rest = sys.argv[1:]
+    edits, options, command = split_arguments(rest)
+
     shutil.rmtree(folder, ignore_errors=True)
     bench = Bench(jitprobe, Path(folder).resolve(), options)
     report = bench.run(Start("first", command))

@@ -49,6 +49,9 @@ embed(page_assets.cpp "${page_files}" render/page/assets.h jitprobe::render::pag
 file(GLOB place_files CONFIGURE_DEPENDS ../places/*.toml)
 embed(place_files.cpp "${place_files}" cuda/frameworks/knowledge.h jitprobe -DTABLE=place_files)
 
+embed(overlay_script.cpp "${CMAKE_CURRENT_SOURCE_DIR}/commands/compare/fixes/sitecustomize.py"
+      commands/compare/fixes/python_overlay.h jitprobe::commands::compare)
+
 add_executable(jitprobe commands/main.cpp)
 target_link_libraries(jitprobe PRIVATE jitprobe_core)
 if(JITPROBE_STATIC_RUNTIME)

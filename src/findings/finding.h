@@ -20,6 +20,24 @@ struct VariableChange {
   std::string name;
   std::optional<std::string> value;  // Without one, it is unset,
   bool is_folder = false;            // unless any folder that lasts will do.
+  bool is_added = false;             // The value goes after the words that it has already.
+};
+
+struct HiddenPackage {
+  std::string package;
+  std::string distribution;
+};
+
+// What `compare --fixes` lays over the unedited program, besides a fix's variables.
+struct Overlay {
+  std::vector<std::string> arguments;
+  std::string launcher;      // The program or module that takes them.
+  std::string python;        // Lines for each Python process, which it runs as it starts,
+  std::string after_import;  // or when it has imported this module.
+  std::vector<HiddenPackage> hidden;
+  std::string advice;                 // These two say what the user is to change for the same
+  std::vector<std::string> commands;  // effect, if the fix's own words offer a choice.
+  bool may_change_results = false;
 };
 
 struct Fix {
@@ -28,10 +46,11 @@ struct Fix {
   std::string risk;
   std::vector<VariableChange> variables;  // If they are all that it takes, for `compare --fixes`.
   std::string bake_command;               // What does the same without a rebuild.
-  std::string quick_advice;   // A cure that takes less time than the fix, and so comes first,
-  std::string warm_command;   // by this command.
-  std::string bake_time;      // How long the bake_command takes, if that can be estimated.
-  std::string alternative;    // A sentence for those whom the fix does not suit.
+  std::string quick_advice;  // A cure that takes less time than the fix, and so comes first,
+  std::string warm_command;  // by this command.
+  std::string bake_time;     // How long the bake_command takes, if that can be estimated.
+  std::string alternative;   // A sentence for those whom the fix does not suit.
+  Overlay overlay;
   bool makes_fatbin = false;  // Which the program has to load in place of the owner.
 };
 

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "os/descriptor.h"
+
 namespace jitprobe::os {
 
 // A private folder that is removed with all it holds. It is made in the first of TMPDIR, /tmp and
@@ -18,6 +20,10 @@ class TemporaryFolder {
 
  private:
   std::string path_;
+  Descriptor lock_;
 };
+
+// Removes this user's temporary folders whose jitprobe was killed. Linux only.
+void remove_abandoned_folders();
 
 }  // namespace jitprobe::os

@@ -76,6 +76,8 @@ inline constexpr Nanos long_own_time = std::chrono::seconds(1);
 
 // A cost below this gets one quiet line in the text report.
 inline constexpr Nanos worth_acting_on = std::chrono::milliseconds(100);
+// Less than this is not worth a change to a program, and takes many runs to tell from noise.
+constexpr Nanos gain_in(Nanos start) { return std::max(worth_acting_on, start / 50); }
 
 // The shares of a start from which the text shows a finding at all, and always with its fix.
 inline constexpr double share_worth_showing = 0.01;

@@ -294,4 +294,7 @@ def test_fixes_are_measured_and_those_that_help_are_printed(compiles_with):
     comparison = compare(program.command, "--fixes", "--until", "exit", env=program.env())
     assert list(comparison.statuses) == ["as-is", "fix-framework-cache"]
     assert comparison.variant("fix-framework-cache")["extra_seconds"] < -0.5
-    assert comparison["helpful_commands"] == comparison.finding("framework-cache")["fix_commands"]
+    assert (
+        comparison["helpful_commands"]
+        == program.report().finding("framework-cache")["fix_commands"]
+    )

@@ -125,3 +125,15 @@ def test_two_identical_variants_run_alike(experiment):
     pairs = zip(*(variant["run_seconds"] for variant in variants))
     keep_as_fixture("identical_starts.txt", "".join(f"{a:.6f}\n{b:.6f}\n" for a, b in pairs))
     assert abs(variants[1]["extra_seconds"]) < 0.2 * variants[0]["total_seconds"]
+
+
+@pytest.mark.parametrize(("program", "file"), [("ptx_app", "ptx_app"), ("mixed_app", "libptx.so")])
+def test_a_plan_bakes_a_copy_and_leaves_the_original(programs, tmp_path, program, file):
+    original = (programs / file).read_bytes()
+    env = environment(CUDA_CACHE_PATH=tmp_path / "cache")
+    more = ["linked"] * (file != program)
+    plan = compare([programs / program, "launch", *more], "--fixes", env=env)["plan"]
+    (step,) = plan["steps"]
+    assert step["fix_commands"][0].startswith(f"jitprobe bake {programs / file} ")
+    assert plan["first_start"]["after_seconds"] < plan["first_start"]["before_seconds"] - 0.3
+    assert (programs / file).read_bytes() == original and not (tmp_path / "cache").exists()

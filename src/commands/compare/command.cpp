@@ -5,6 +5,7 @@
 #include "commands/common/launch_flags.h"
 #include "commands/common/outputs.h"
 #include "commands/compare/experiments.h"
+#include "commands/compare/fixes/search.h"
 #include "commands/compare/observer.h"
 #include "commands/compare/report.h"
 #include "jitprobe/contract.h"
@@ -23,11 +24,12 @@ struct Choice {
   std::vector<Variant> extra;
   std::vector<std::string> only;
   bool eager = false;
+  bool tries_fixes = false;
 };
 
 std::vector<Variant> choose_variants(Choice choice, Schedule& schedule) {
   std::vector<Variant> variants = standard_variants();
-  if (schedule.tries_fixes && std::ranges::count(choice.only, variant_name::as_is) == 0)
+  if (choice.tries_fixes && std::ranges::count(choice.only, variant_name::as_is) == 0)
     choice.only.emplace_back(variant_name::as_is);
   schedule.drops_needless_variants = choice.only.empty();
   variants.push_back(eager_variant());
@@ -78,10 +80,17 @@ void add_variant_flags(Flags& flags, Choice& choice) {
 }
 
 struct Options {
-  explicit Options(Flags& flags) {
+  explicit Options(Flags& flags) : parsed(flags) {
     add_variant_flags(flags, choice);
-    flags.flag("--fixes", "Try each fix that is only variables, and print those that help",
-               schedule.tries_fixes);
+    flags.flag("--fixes",
+               "Try the fixes on the unedited program, and print a plan of those that help",
+               choice.tries_fixes);
+    flags.option("--request", "COMMAND",
+                 "With --fixes and --until: run this twice when it is ready, and count both times",
+                 plan.request);
+    flags.option("--time-limit", "DURATION",
+                 "For all runs of --fixes; by default 20 starts' time, and at least 2m",
+                 [&](const std::string& text) { schedule.time_limit = parse_duration(text); });
     flags.option("--runs", "N",
                  "Runs of each variant; by default 2 to 20, until the result is clear",
                  [&](const std::string& text) { schedule.runs = parse_count(text, 1000); });
@@ -98,13 +107,42 @@ struct Options {
     flags.command_line(plan.command);
   }
 
+  void check_options_of_fixes() const {
+    if (!choice.tries_fixes && (!plan.request.empty() || schedule.time_limit))
+      throw Error("--request and --time-limit are for --fixes");
+    if (!plan.request.empty() && on_windows) throw Error("--request needs Linux");
+    if (!plan.request.empty() &&
+        (plan.until.text.empty() || plan.until.kind == launch::Until::Kind::exit))
+      throw Error(
+          "--request needs an --until that says when the server is ready, such as port:8000");
+    if (choice.tries_fixes && plan.skips_samples)
+      throw Error("--fixes takes its candidates from the samples, so it cannot have --no-samples");
+  }
+
+  // Returns the signal that interrupted them, or 0.
+  int run_all(Comparison& comparison) {
+    if (!choice.tries_fixes) return run_experiments(plan, schedule, comparison);
+    if (!schedule.is_quiet)
+      tell("--fixes runs the program many times, so whatever it writes is written again");
+    if (comparison.variants.size() == 1) {
+      comparison.variants.clear();
+    } else if (const int signal = run_experiments(plan, schedule, comparison)) {
+      return signal;
+    }
+    // CUPTI slows a start, and the plan's times are to be those that the user will see.
+    if (parsed.words_of("--source").empty()) plan.sources = launch::Sources::loader_or_cupti;
+    return find_plan(plan, schedule, comparison);
+  }
+
   int execute() {
-    Comparison comparison{.command = plan.shown_command()};
+    check_options_of_fixes();
+    Comparison comparison{.command = plan.shown_command(),
+                          .users_cache = cache::find_location(plan.environment.views())};
     for (Variant& variant : choose_variants(choice, schedule))
       comparison.variants.push_back({std::move(variant)});
     outputs.open(launch::files_named_by(plan));
     schedule.is_quiet = outputs.is_quiet();
-    const int signal = run_experiments(plan, schedule, comparison);
+    const int signal = run_all(comparison);
     conclude(comparison);
     outputs.write(
         {.document = to_document(comparison), .json = [&] { return to_json(comparison); }});
@@ -126,6 +164,7 @@ struct Options {
   launch::LaunchPlan plan{.timeout = 5min,
                           .stop_at_until = true,
                           .sources = launch::Sources::loader_and_cupti_if_allowed};
+  const Flags& parsed;
   Choice choice;
   Schedule schedule;
   Outputs outputs{os::standard_output};

@@ -2,6 +2,7 @@
 
 #include "commands/diff/difference.h"
 #include "findings/catalogue.h"
+#include "os/mapped_file.h"
 #include "support/text.h"
 
 namespace jitprobe::commands::compare {
@@ -20,6 +21,12 @@ std::string describe_status(int status) {
   const auto code = static_cast<uint32_t>(status);
   const auto* found = std::ranges::find(known, code, &decltype(known)::value_type::first);
   return format("0x{:08X}{}", code, found == known.end() ? "" : found->second);
+}
+
+std::string last_line_of(const std::string& path) {
+  const os::MappedFile output(path);
+  const std::string_view all = trimmed(output.content());
+  return masked(first(after(all, all.rfind('\n') + 1), 200));
 }
 
 std::string describe_failure(const Diagnosis& run, std::string_view last_words) {
@@ -57,7 +64,7 @@ const VariantResult* Comparison::baseline() const {
   return found == variants.end() ? nullptr : &*found;
 }
 
-void add_run(VariantResult& result, Diagnosis run, std::string_view last_words) {
+void add_run(VariantResult& result, Diagnosis run, const std::string& output) {
   // Where the private cache lies says nothing about the user's.
   std::erase_if(run.findings, [](const Finding& finding) {
     return finding.id == FindingId::cache_ephemeral || finding.id == FindingId::cache_slow;
@@ -71,7 +78,7 @@ void add_run(VariantResult& result, Diagnosis run, std::string_view last_words) 
                          : "it hit the time limit while " + run.still_running.front().description;
   } else if (diff::has_failed(run)) {
     result.status = Status::failed;
-    result.problem = describe_failure(run, last_words);
+    result.problem = describe_failure(run, last_line_of(output));
   }
   if (result.status != Status::ok) result.runs.clear();
   result.runs.push_back(std::move(run));

@@ -1,6 +1,7 @@
 // All that `compare` says. Every output format is made from this.
 #pragma once
 
+#include "commands/compare/fixes/plan.h"
 #include "commands/compare/variants.h"
 #include "cuda/cache/location.h"
 #include "findings/diagnosis.h"
@@ -32,6 +33,7 @@ struct VariantResult {
   std::vector<analysis::Diagnosis>
       runs;  // Unless the status is ok, only the run that ended the variant.
   std::vector<NewEntries> new_entries;  // Of each run.
+  Samples last_requests;                // How long --request took each time, in the last run.
 
   bool is_timed() const { return status == Status::ok || status == Status::timed_out; }
   Samples totals() const { return transformed(runs, &analysis::Diagnosis::total); }
@@ -44,13 +46,13 @@ struct Comparison {
   std::vector<VariantResult> variants;
   bool is_recorded = !on_windows;  // If not, the runs have only their total time.
   bool interrupted = false;
-  bool tried_fixes = false;
+  std::optional<Plan> plan;  // Of --fixes.
 
   std::optional<bool> depends_on_jit;
   std::vector<std::string> jit_owners;
   std::optional<Nanos> cache_saves;  // Zero if the difference is within the noise.
   std::optional<Nanos> all_caches_save;
-  std::vector<std::string> helpful_commands;  // Those of the fixes that saved time.
+
   std::optional<bool> survives_future_gpu;
   std::vector<std::string> verdict;
   analysis::Findings findings;
@@ -68,8 +70,8 @@ inline bool worked(const VariantResult* result) {
 // "a.so and b.so"
 std::string file_names(const std::set<std::string>& paths);
 
-// `last_words` is the end of what the program printed.
-void add_run(VariantResult& result, analysis::Diagnosis run, std::string_view last_words);
+// `output` is the file with what the program printed.
+void add_run(VariantResult& result, analysis::Diagnosis run, const std::string& output);
 
 // How much slower than `baseline`: zero within the noise, nothing unless both worked.
 std::optional<Nanos> extra_time(const VariantResult& result, const VariantResult* baseline);

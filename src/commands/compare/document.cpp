@@ -1,4 +1,5 @@
 #include "commands/common/rerun.h"
+#include "commands/compare/fixes/plan_report.h"
 #include "commands/compare/report.h"
 #include "support/text.h"
 
@@ -68,8 +69,7 @@ Table variants_table(const Comparison& comparison) {
 }
 
 Section next_after_comparison(const Comparison& comparison) {
-  const bool has_fix =
-      !comparison.helpful_commands.empty() || !std::ranges::all_of(comparison.findings, is_minor);
+  const bool has_fix = !std::ranges::all_of(comparison.findings, is_minor);
   const auto rerun = command_to_rerun(
       has_fix || !comparison.is_recorded ? Arguments{"compare"} : Arguments{}, comparison.command);
   if (!rerun) return next_section("read what the variants are", "jitprobe explain variant cold");
@@ -78,9 +78,7 @@ Section next_after_comparison(const Comparison& comparison) {
                       *rerun);
 }
 
-}  // namespace
-
-Document to_document(const Comparison& comparison) {
+Document variants_document(const Comparison& comparison) {
   Section problems{"Variants that did not work"};
   Stacks stacks;
   for (const VariantResult& result : comparison.variants) {
@@ -97,12 +95,31 @@ Document to_document(const Comparison& comparison) {
           {"Verdict", paragraphs(comparison.verdict), Section::Role::summary},
           {"Variants", {stacks, variants_table(comparison)}},
           problems,
-          {"Fixes that helped",
-           {Paragraph{comparison.helpful_commands.empty() ? "" : "To apply those that helped:"},
-            Commands{comparison.helpful_commands}},
-           Section::Role::summary},
+
           findings_section(comparison.findings),
           next_after_comparison(comparison)};
+}
+
+}  // namespace
+
+Document to_document(const Comparison& comparison) {
+  if (!comparison.plan) return variants_document(comparison);
+  Document document = plan_document(*comparison.plan, comparison.interrupted);
+  const bool has_others = std::ranges::any_of(comparison.variants, [](const VariantResult& each) {
+    return each.variant.name != variant_name::as_is && !each.variant.is_trial;
+  });
+  if (has_others) {
+    std::ranges::move(variants_document(comparison), std::back_inserter(document));
+    return document;
+  }
+  document.push_back({"Variants", {variants_table(comparison)}, Section::Role::detail});
+  const auto rerun = command_to_rerun(comparison.plan->options, comparison.command);
+  if (rerun && comparison.plan->problem.empty())
+    document.push_back(next_section(comparison.plan->steps.empty()
+                                        ? "see where a start goes"
+                                        : "make these changes, and see where the rest goes",
+                                    *rerun));
+  return document;
 }
 
 }  // namespace jitprobe::commands::compare

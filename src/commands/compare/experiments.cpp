@@ -5,11 +5,9 @@
 #include "commands/common/progress_bar.h"
 #include "commands/compare/observer.h"
 #include "commands/compare/private_cache.h"
-#include "cuda/cache/location.h"
 #include "cuda/variables/names.h"
 #include "os/clock.h"
 #include "os/files.h"
-#include "os/mapped_file.h"
 #include "os/temporary_folder.h"
 #include "support/text.h"
 
@@ -22,12 +20,6 @@ using Status = VariantResult::Status;
 // Enough to find a small difference.
 constexpr size_t most_default_runs = 20;
 constexpr Nanos default_time = 2min;
-
-std::string last_line_of(const std::string& path) {
-  const os::MappedFile output(path);
-  const std::string_view all = trimmed(output.content());
-  return masked(first(after(all, all.rfind('\n') + 1), 200));
-}
 
 const char* folder_name(Variant::Cache value) {
   switch (value) {
@@ -52,7 +44,7 @@ class VariantRunner {
     const std::string cache = prepare_cache(result.variant.cache);
     const launch::LaunchPlan plan = plan_for(result.variant, cache);
     if (auto diagnosis = observer_->run(plan, cache, result))
-      add_run(result, std::move(*diagnosis), last_line_of(plan.output_to));
+      add_run(result, std::move(*diagnosis), plan.output_to);
   }
 
  private:
@@ -87,7 +79,7 @@ class VariantRunner {
   std::string users_cache_;
 };
 
-// The first run has shown what kind of program it is, and what its findings are.
+// The first run has shown what kind of program it is.
 void adapt_variants(const Schedule& schedule, const analysis::Diagnosis& first_run,
                     Comparison& comparison) {
   if (schedule.drops_needless_variants && !first_run.runs_python) {
@@ -95,19 +87,12 @@ void adapt_variants(const Schedule& schedule, const analysis::Diagnosis& first_r
       return result.variant.is_standard && !result.variant.folder_variables.empty();
     });
   }
-  if (!schedule.tries_fixes) return;
-  for (Variant& variant : fix_variants(first_run.findings)) {
-    if (std::ranges::count(comparison.variants, variant.name,
-                           [](const auto& each) { return each.variant.name; }) == 0)
-      comparison.variants.push_back({std::move(variant)});
-  }
 }
 
 }  // namespace
 
 int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
                     Comparison& comparison) {
-  comparison.users_cache = cache::find_location(plan.environment.views());
   ProgressBar bar(schedule.is_quiet);
   VariantRunner runner(plan, comparison.users_cache.folder);
   const auto run = [&](VariantResult& result, size_t done, size_t total, std::string_view label) {
@@ -129,16 +114,14 @@ int run_experiments(const launch::LaunchPlan& plan, const Schedule& schedule,
   std::vector<VariantResult>& variants = comparison.variants;
   const auto warm = std::ranges::find_if(
       variants, [](const auto& result) { return result.variant.cache == Variant::Cache::warm; });
-  VariantResult& primed = warm == variants.end() || schedule.tries_fixes ? variants.front() : *warm;
+  VariantResult& primed = warm == variants.end() ? variants.front() : *warm;
   const std::string primed_name = primed.variant.name;
-  comparison.tried_fixes = schedule.tries_fixes;
+
   adapt_variants(schedule, warm_up(primed), comparison);
   std::vector<VariantResult*> order;
   for (VariantResult& result : variants) {
     const Variant& variant = result.variant;
-    if (variant.name != primed_name &&
-        (variant.cache == Variant::Cache::warm || !variant.fix_commands.empty()))
-      warm_up(result);
+    if (variant.name != primed_name && variant.cache == Variant::Cache::warm) warm_up(result);
     order.push_back(&result);
   }
 

@@ -1,5 +1,6 @@
 #include "render/json.h"
 
+#include "commands/compare/fixes/plan_report.h"
 #include "commands/compare/report.h"
 
 namespace jitprobe::commands::compare {
@@ -59,7 +60,15 @@ std::string to_json(const Comparison& comparison) {
   document["jit_owners"] = comparison.jit_owners;
   document["cache_saves_seconds"] = seconds_json(comparison.cache_saves);
   document["all_caches_save_seconds"] = seconds_json(comparison.all_caches_save);
-  document["helpful_commands"] = comparison.helpful_commands;
+  document["helpful_commands"] = Json::array();
+  if (comparison.plan) {
+    for (const PlanStep& step : comparison.plan->steps) {
+      for (const std::string& line : step.change.fix.commands) {
+        if (is_for_a_shell(step.change.fix)) document["helpful_commands"].push_back(line);
+      }
+    }
+    document["plan"] = plan_json(*comparison.plan);
+  }
   document["survives_future_gpu"] = or_null(comparison.survives_future_gpu);
   document["verdict"] = comparison.verdict;
   document["findings"] = findings_json(comparison.findings);

@@ -18,7 +18,7 @@ class Observer {
   virtual int interruption() = 0;
 
   // Runs the program once, with its private cache in `cache`. It gives nothing if the run was
-  // interrupted, or if it marks `result` as invalid.
+  // interrupted, or if it marks `result` as invalid or failed.
   virtual std::optional<analysis::Diagnosis> run(const launch::LaunchPlan& plan,
                                                  const std::string& cache,
                                                  VariantResult& result) = 0;

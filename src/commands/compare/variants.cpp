@@ -3,7 +3,6 @@
 #include "cuda/frameworks/frameworks.h"
 #include "cuda/variables/driver_settings.h"
 #include "cuda/variables/names.h"
-#include "findings/catalogue.h"
 #include "os/environment.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -52,32 +51,6 @@ std::vector<Variant> standard_variants() {
           experiment(variant_name::forced_jit, Cache::empty, variable::force_ptx_jit),
           with_all_caches(experiment(variant_name::all_cold, Cache::empty)),
           with_all_caches(experiment(variant_name::all_warm, Cache::warm))};
-}
-
-std::vector<Variant> fix_variants(const analysis::Findings& findings) {
-  std::vector<Variant> variants;
-  for (const analysis::Finding& finding : findings) {
-    const analysis::Fix& fix = finding.fix;
-    if (fix.variables.empty() ||
-        std::ranges::count(variants, fix.commands, &Variant::fix_commands) != 0)
-      continue;
-    // A fix to the driver's cache pays once that has filled.
-    const bool fills_cache = type_of(finding.id).is_about_cache;
-    Variant variant{.name = format("fix-{}", name_of(finding.id)),
-                    .cache = fills_cache ? Variant::Cache::warm : Variant::Cache::copy_of_users,
-                    .fix_commands = fix.commands};
-    if (std::ranges::count(variants, variant.name, &Variant::name) != 0)
-      variant.name += format("-{}", variants.size() + 1);
-    for (const analysis::VariableChange& change : fix.variables) {
-      if (change.is_folder) {
-        variant.folder_variables.push_back(change.name);
-      } else {
-        variant.variables[change.name] = change.value;
-      }
-    }
-    variants.push_back(std::move(variant));
-  }
-  return variants;
 }
 
 Variant eager_variant() {

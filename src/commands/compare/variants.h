@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "findings/finding.h"
 #include "trace/records.h"
 
 namespace jitprobe::commands::compare {
@@ -21,7 +20,8 @@ struct Variant {
   std::string debugger;
   // Each of these variables gets a private folder. It starts empty in every run if `cache` does.
   std::vector<std::string> folder_variables;
-  std::vector<std::string> fix_commands;  // For a variant that tries a fix.
+  std::vector<std::string> fix_commands;  // For a variant that tries a fix,
+  bool is_trial = false;                  // on top of those that had helped.
   bool is_standard = false;               // The verdict compares it with others than the baseline.
 };
 
@@ -39,9 +39,6 @@ inline constexpr std::string_view debugger = "debugger";
 }  // namespace variant_name
 
 std::vector<Variant> standard_variants();
-
-// One for each finding whose fix is only variables.
-std::vector<Variant> fix_variants(const analysis::Findings& findings);
 
 Variant eager_variant();
 

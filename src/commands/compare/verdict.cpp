@@ -47,28 +47,6 @@ std::string judge_all_caches(Comparison& comparison) {
                 human_time(*comparison.all_caches_save));
 }
 
-void judge_fixes(Comparison& comparison) {
-  const size_t lines_before = comparison.verdict.size();
-  for (const VariantResult& result : comparison.variants) {
-    if (result.variant.fix_commands.empty()) continue;
-    const auto extra = extra_time(result, comparison.find(name::as_is));
-    std::string outcome =
-        extra ? "does not help, as far as these runs can tell" : "could not be measured";
-    if (extra == Nanos{} && has_too_few_runs(result, *comparison.find(name::as_is)))
-      outcome = format("has too few runs to tell; a small gain shows with --runs {}",
-                       fewest_runs_to_rank);
-    if (extra && *extra < Nanos{}) {
-      outcome = "saves " + human_time(-*extra);
-      std::ranges::copy(result.variant.fix_commands,
-                        std::back_inserter(comparison.helpful_commands));
-    }
-    comparison.verdict.push_back(format("{} {}.", result.variant.name, outcome));
-  }
-  if (comparison.verdict.size() == lines_before)
-    comparison.verdict.emplace_back(
-        "No finding has a fix that is only variables, so none was tried.");
-}
-
 void add_users_cache(Comparison& comparison) {
   const cache::Location& cache = comparison.users_cache;
   if (comparison.depends_on_jit != true) return;
@@ -99,7 +77,7 @@ void conclude(Comparison& comparison) {
   comparison.verdict = {jit.dependence, judge_cache(comparison), judge_all_caches(comparison),
                         jit.future};
   std::erase(comparison.verdict, "");
-  if (comparison.tried_fixes) judge_fixes(comparison);
+
   const VariantResult* debugged = comparison.find(name::debugger);
   if (worked(debugged) && comparison.baseline() != debugged) {
     const diff::Difference difference =

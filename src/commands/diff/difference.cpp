@@ -77,10 +77,8 @@ bool was_spared_by_cache(const Diagnosis& fast, const Diagnosis& slow) {
 // Whether the fix of a finding that cost the faster start less changes this variable.
 bool is_in_spared_fix(const std::string& name, const Diagnosis& slow, const Diagnosis& fast) {
   return std::ranges::any_of(slow.findings, [&](const Finding& finding) {
-    const auto sets_it = [&](Text line) { return line.starts_with(format("export {}=", name)); };
     const auto same = std::ranges::find(fast.findings, finding.id, &Finding::id);
-    return (std::ranges::count(finding.fix.variables, name, &VariableChange::name) != 0 ||
-            std::ranges::any_of(finding.fix.commands, sets_it)) &&
+    return std::ranges::count(finding.fix.variables, name, &VariableChange::name) != 0 &&
            (same == fast.findings.end() ||
             finding.time - same->time >= (slow.total - fast.total) / 3);
   });

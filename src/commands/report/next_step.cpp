@@ -4,6 +4,7 @@
 
 #include "commands/common/rerun.h"
 #include "commands/report/ranks.h"
+#include "findings/candidates.h"
 #include "findings/catalogue.h"
 #include "findings/job.h"
 #include "support/text.h"
@@ -64,6 +65,24 @@ Rerun choose_rerun(const Diagnosis& diagnosis, const Finding* first) {
   return {"see the whole start on a timeline", with({"--html", "start.html"})};
 }
 
+bool has_fix_to_try(const Diagnosis& diagnosis) {
+  const bool has_started =
+      diagnosis.outcome == StartOutcome::ready ||
+      (diagnosis.outcome == StartOutcome::unknown && diagnosis.target.status == 0);
+  return has_started && diagnosis.debugger.empty() && !has_failure(diagnosis.findings) &&
+         !find_candidates(diagnosis).empty();
+}
+
+Section try_fixes(const Diagnosis& diagnosis) {
+  Arguments options = without(diagnosis.run_options, {"--fail-on", "--budget"});
+  std::erase(options, "--stop");
+  options.insert(options.begin(), {"compare", "--fixes"});
+  if (const auto line = command_to_rerun(options, diagnosis.command))
+    return next_section("have jitprobe try the fixes, and measure what each saves", *line);
+  return next_section("have jitprobe try the fixes, with this before your command",
+                      format("jitprobe {} --", shell_command(options)));
+}
+
 }  // namespace
 
 Section next_step(const Diagnosis& diagnosis, const std::string& trace_path) {
@@ -85,6 +104,7 @@ Section next_step(const Diagnosis& diagnosis, const std::string& trace_path) {
     return next_section(line ? "measure until it can answer" : "measure again with these options",
                         line.value_or(shell_command(options)));
   }
+  if (has_fix_to_try(diagnosis)) return try_fixes(diagnosis);
   if (first != nullptr && first->next)
     return next_section(first->next->purpose, first->next->command);
   if (first == nullptr && !trace_path.empty() && !diagnosis.target.timed_out) {

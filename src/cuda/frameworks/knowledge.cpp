@@ -178,17 +178,28 @@ Place::Advice read_advice(Row& row) {
        {"finding", "cause", "evidence", "fix", "lines", "risk", "if_source_has"}) {
     if (row.has(key)) row.require({"finding", "fix"});
   }
+  if (row.has("trial_python")) row.require({"lines", "trial_after_import"});
+  const Words lines = row.words("lines");
+  for (std::string_view line : lines) {
+    if (!consume(line, "export ")) continue;
+    const std::string_view name = next_field(line, '=');
+    if (consume(line, format("\"${} ", name)) && line.ends_with('"')) line.remove_suffix(1);
+    row.check(is_word(line, "-_=.,:/"), "lines", "must export NAME=WORD or NAME=\"$NAME WORD\"");
+  }
   return {.finding = row.text("finding"),
           .cause = row.text("cause"),
           .evidence = row.text("evidence"),
           .fix = row.text("fix"),
           .before_lines = row.text("before_lines"),
-          .lines = row.words("lines"),
+          .lines = lines,
           .lines_cut_off = row.text("lines_cut_off"),
           .risk = row.text("risk"),
           .if_source_has = row.text("if_source_has"),
           .only_for = row.text("only_for"),
           .spares = row.words("spares"),
+          .trial_python = row.text("trial_python"),
+          .trial_after_import = row.text("trial_after_import"),
+          .changes_results = row.flag("changes_results") == true,
           .saves = row.flag("saves") == true,
           .is_needed = row.flag("needed") == true,
           .outranks_inner = row.flag("outranks_inner") == true};

@@ -59,6 +59,9 @@ struct Place {
     std::string_view if_source_has;  // PATH:WORD, which tells the releases that it suits.
     std::string_view only_for;  // A part of the path of the library whose compiles it is about.
     Words spares;  // The steps that the fix leaves out, whatever the program does in them.
+    std::string_view trial_python;  // Lines that have the fix's effect on an unedited program,
+    std::string_view trial_after_import;  // once it has imported this module.
+    bool changes_results = false;
     bool saves = false;
     bool is_needed = false;  // No change spares the time, and `fix` only says how to live with it.
     bool outranks_inner = false;  // It counts before the advice of the places inside it.

@@ -1,6 +1,5 @@
 #include "findings/advice/known_place.h"
 
-#include "findings/advice/settings.h"
 #include "findings/catalogue.h"
 #include "support/text.h"
 #include "support/views.h"
@@ -21,6 +20,21 @@ bool is_in_effect(const Timeline& timeline, Text line, int pid) {
   if (consume(line, format("\"${} ", name)))
     return contains(value.value_or(""), first(line, line.size() - 1));
   return value == line;
+}
+
+// Adds a line to paste, and the same change for `compare --fixes` if it is a setting or a flag.
+void add_line(Fix& fix, Text line) {
+  fix.commands.emplace_back(line);
+  if (line.starts_with("--")) {
+    fix.overlay.arguments.emplace_back(next_field(line, ' '));
+    if (consume(line, "'")) line.remove_suffix(1);
+    if (!line.empty()) fix.overlay.arguments.emplace_back(line);
+  } else if (consume(line, "export ")) {
+    VariableChange change{std::string(next_field(line, '='))};
+    change.is_added = consume(line, format("\"${} ", change.name));
+    change.value = first(line, line.size() - (change.is_added ? 1 : 0));
+    fix.variables.push_back(std::move(change));
+  }
 }
 
 }  // namespace
@@ -75,16 +89,12 @@ void take_advice(Finding& finding, const Place& place, bool with_lines) {
          .risk = advice.risk.empty() ? fix.risk : std::string(advice.risk)};
   if (!with_lines) return;
   if (!advice.before_lines.empty()) fix.advice += format(" {}", advice.before_lines);
-  for (const std::string_view line : advice.lines) {
-    std::string_view setting = line;
-    if (consume(setting, "export ") && setting.find_first_of(" \"'$`;~") == std::string::npos) {
-      add_setting(fix, setting);
-    } else {
-      fix.commands.emplace_back(line);
-    }
-  }
-  // `compare --fixes` can try only a fix that is all plain settings.
-  if (fix.variables.size() != fix.commands.size()) fix.variables.clear();
+  Text launcher = after(place.frames.front(), 1);
+  fix.overlay = {.launcher = std::string(next_field(launcher, '/')),
+                 .python = std::string(advice.trial_python),
+                 .after_import = std::string(advice.trial_after_import),
+                 .may_change_results = advice.changes_results};
+  for (const Text line : advice.lines) add_line(fix, line);
 }
 
 }  // namespace jitprobe::analysis

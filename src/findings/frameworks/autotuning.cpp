@@ -44,8 +44,7 @@ void check_results_are_kept(const Timeline& timeline, const Framework& framework
            .risk = fix.risk};
     return;
   }
-  // `compare` must not write the results into the user's own cache.
-  fix.variables.push_back({.name = std::string(framework.cache.variable), .is_folder = true});
+
   if (source == nullptr) return;
   finding.kind = Finding::Kind::cost;
   fix.advice = format("{}. For the others, {}", exception, fix.advice);

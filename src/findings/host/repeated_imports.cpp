@@ -52,6 +52,17 @@ std::string describe(const Repeaters& each) {
   return format("{}, {} ({})", who, order, time);
 }
 
+constexpr const char* always_fork = R"(
+choose = module.BaseContext.get_context
+def get_context(self, method=None):
+    if method in ("spawn", "forkserver"):
+        note_line()
+        method = "fork"
+    return choose(self, method)
+module.BaseContext.get_context = get_context
+module._default_context._default_context = module._concrete_contexts["fork"]
+)";
+
 Fix advise_by_start(const ProcessRole& role, bool is_own_program) {
   if (!is_own_program) {
     return {.advice =
@@ -70,7 +81,13 @@ Fix advise_by_start(const ProcessRole& role, bool is_own_program) {
           "have multiprocessing fork them from a process that has the imports. If they use no "
           "CUDA, its start method \"fork\" does that. If they do, use \"forkserver\", and name "
           "the modules in set_forkserver_preload, which imports them once more in all.",
-      .risk = "a forked child has no threads of its parent, and may hang on a lock that one held."};
+      .risk = "a forked child has no threads of its parent, and may hang on a lock that one held.",
+      .overlay = {.python = always_fork,
+                  .after_import = "multiprocessing.context",
+                  .advice =
+                      "have multiprocessing fork them. Where the program names a start method, "
+                      "name \"fork\". If it names none, add:",
+                  .commands = {"multiprocessing.set_start_method(\"fork\")"}}};
 }
 
 Findings find_repeated_imports(const SampledStart& start) {

@@ -9,6 +9,9 @@ namespace {
 Findings find_slow_gc(const SampledStart& start) {
   constexpr const char* title = "Python's garbage collector is slow";
   constexpr const char* evidence = "Each full collection goes through every object that is alive.";
+  constexpr const char* collect_less =
+      "have it collect less often, with this as the program's first line:";
+  constexpr const char* code = "import gc; gc.set_threshold(1_000_000)";
   // What a process collects as it exits, no setting of the collector spares.
   const PathPart collecting = start.path.only(ActivityKind::gc).only([&](const Segment& each) {
     return start.frame_of(each).python != 0;
@@ -26,12 +29,13 @@ Findings find_slow_gc(const SampledStart& start) {
              "and gc.enable() once the program is ready.",
          .risk =
              "garbage in reference cycles, and any GPU memory that it holds, is freed later, or "
-             "never if it was frozen."})};
+             "never if it was frozen.",
+         .overlay = {.python = code, .advice = collect_less, .commands = {code}}})};
   }
-  constexpr Text code = "import gc; gc.set_threshold(1_000_000)";
-  Fix fix{.advice = "have it collect less often, with this as the program's first line:",
-          .commands = {std::string(code)},
-          .risk = "garbage in reference cycles, and any GPU memory that it holds, is freed later."};
+  Fix fix{.advice = collect_less,
+          .commands = {code},
+          .risk = "garbage in reference cycles, and any GPU memory that it holds, is freed later.",
+          .overlay = {.python = code}};
   if (!collecting.has_own_line()) {
     fix.advice =
         "have each Python process collect less often, through a module that it runs first:";

@@ -81,14 +81,18 @@ class BranchFinder {
 
 Fix advise_uninstalling(const std::vector<Branch>& branches) {
   std::vector<std::string> words{"pip", "uninstall"};
+  Overlay overlay{.may_change_results = true};
   for (const Branch& branch : branches) {
     const trace::OptionalImport& optional = *branch.chain.back().optional;
-    if (!optional.distribution.empty()) words.emplace_back(optional.distribution);
+    if (optional.distribution.empty()) continue;
+    words.emplace_back(optional.distribution);
+    overlay.hidden.push_back({std::string(optional.package), words.back()});
   }
   Fix fix{.advice = "run it in an environment without what it does not use.",
           .risk =
               "whatever else uses that environment loses them too, and so do the features of "
-              "their importers that need them."};
+              "their importers that need them.",
+          .overlay = overlay};
   if (words.size() == 2) return fix;
   fix.advice += " In the program's own:";
   fix.commands = {shell_command(words)};

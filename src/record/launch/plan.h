@@ -16,6 +16,7 @@ struct LaunchPlan {
   std::optional<Nanos> timeout;
   Until until;
   bool stop_at_until = false;
+  std::string request;  // A shell command, which runs twice when `until` has come.
   std::string debugger;
   std::string output_to;  // If set, this file gets stdout and stderr, and there is no stdin.
   Sources sources = Sources::loader_or_cupti;

@@ -61,6 +61,12 @@ std::optional<os::ChildExit> CheckRun::wait(Nanos limit) {
   }
 }
 
+std::string CheckRun::describe(const os::ChildExit& exit) const {
+  const std::string last_line = last_line_of(errors_);
+  return format("ended with {} {}{}{}", exit.signal != 0 ? "signal" : "status",
+                exit.signal + exit.status, last_line.empty() ? "" : ": ", last_line);
+}
+
 Readiness::Readiness(const Until& until, const os::Signals& signals)
     : until_(until), signals_(signals) {
   if (until.kind == Until::Kind::check) try_check_before_launch();
@@ -88,13 +94,9 @@ std::optional<Nanos> Readiness::run_check() {
   if (!check_) check_.emplace(std::vector<std::string>{shell, "-c", until_.check}, signals_);
   const auto exit = check_->wait();
   if (!exit) return std::nullopt;
-  const std::string last_line = last_line_of(check_->errors());
+  last_failure_ = exit->is_success() ? "" : "the check last " + check_->describe(*exit);
   check_.reset();
-  last_failure_.clear();
   if (exit->is_success()) return os::now();
-  last_failure_ =
-      format("the check last ended with {} {}{}{}", exit->signal != 0 ? "signal" : "status",
-             exit->signal + exit->status, last_line.empty() ? "" : ": ", last_line);
   next_try_ = os::now() + 100ms;
   return std::nullopt;
 }

@@ -22,6 +22,9 @@ class CheckRun {
   // The end of what it has written to stderr.
   const std::string& errors() const { return errors_; }
 
+  // "ended with status 7", and its last words.
+  std::string describe(const os::ChildExit& exit) const;
+
  private:
   os::Pipe from_check_ = os::make_pipe();
   os::Spawned shell_;

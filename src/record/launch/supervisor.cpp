@@ -77,6 +77,8 @@ void Supervisor::start() {
     no_input = os::open_for_reading("/dev/null");
     options.input = no_input.get();
     options.output = output_.get();
+    // Nobody sees such a run, so it must not outlive a jitprobe that is killed.
+    options.ties.dies_with_parent = true;
   }
   const bool samples = !plan_.skips_samples && os::is_proc_of_own_namespace();
   // An orphan sees who has adopted it, so that is done only where it could not be read otherwise.
@@ -118,6 +120,10 @@ void Supervisor::record(const std::function<void()>& on_tick) {
       mark(*time, trace::Cause::until, plan_.until.text);
       ending_.stopped = plan_.stop_at_until && !target_has_ended_;
       watch_briefly();
+      // The first pays for what the start has put off, and the second is as all later ones.
+      for (int count = 0; count < 2 && !plan_.request.empty() && ending_.request_failure.empty();
+           ++count)
+        send_request();
       if (ending_.stopped) end_process_tree(grace);
       return;
     }
@@ -133,6 +139,18 @@ void Supervisor::watch_briefly() {
   for (const Nanos end = os::now() + threshold::watch_after_until;
        os::now() < end && !target_has_ended_;)
     step();
+}
+
+void Supervisor::send_request() {
+  const Nanos sent = os::now();
+  CheckRun request({"/bin/sh", "-c", plan_.request}, signals_);
+  std::optional<os::ChildExit> exit;
+  while (!(exit = request.wait()) && !ending_.timed_out && ending_.interrupted_by == 0) {
+    step();
+    enforce_timeout();
+  }
+  if (exit && exit->is_success()) return ending_.requests.push_back(os::now() - sent);
+  ending_.request_failure = "the request " + (exit ? request.describe(*exit) : "got no answer");
 }
 
 Nanos Supervisor::patience() const {

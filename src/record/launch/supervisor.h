@@ -30,7 +30,9 @@ struct Ending {
   bool timed_out = false;
   bool stopped = false;   // By jitprobe, at the end of start-up.
   bool is_stuck = false;  // It outlived SIGKILL, inside the kernel, and jitprobe waits no longer.
-  int output_error = 0;   // The errno that kept jitprobe from passing the target's output on.
+  std::vector<Nanos> requests;  // How long each took that succeeded.
+  std::string request_failure;
+  int output_error = 0;  // The errno that kept jitprobe from passing the target's output on.
 };
 
 class Supervisor {
@@ -74,6 +76,7 @@ class Supervisor {
   void add_pauses(const std::map<int, int>& pids);
   void reap();
   void watch_briefly();
+  void send_request();
   void drain_output();
   void add_unrecorded_processes();
   std::optional<Nanos> until_time();

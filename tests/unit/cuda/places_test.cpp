@@ -84,16 +84,18 @@ TEST(Places, TheProbeKeepsJustTheVariablesThatTheRowsRead) {
   EXPECT_EQ(join({read.begin(), read.end()}, " "), framework_variables);
 }
 
-TEST(Places, LinesAreTriedOnlyIfAllArePlainSettings) {
-  const auto fix_with = [](Words lines) {
-    Finding finding;
-    take_advice(finding, Place{.advice = {.lines = std::move(lines)}});
-    return finding.fix;
-  };
-  EXPECT_EQ(fix_with({"export A=1", "export B=2"}).variables.size(), 2U);
-  const Fix mixed = fix_with({"export A=1", "export B=\"$HOME/b\""});
-  EXPECT_EQ(mixed.commands, (std::vector<std::string>{"export A=1", "export B=\"$HOME/b\""}));
-  EXPECT_TRUE(mixed.variables.empty());
+TEST(Places, LinesBecomeTheVariablesAndArgumentsOfATrial) {
+  Finding finding;
+  take_advice(finding, Place{.frames = {"/tool/main.py:run"},
+                             .advice = {.lines = {"export A=1", "export B=\"$B --b=2\"",
+                                                  "--sizes '[1, 2]'", "--eager"}}});
+  const Fix& fix = finding.fix;
+  ASSERT_EQ(fix.variables.size(), 2U);
+  EXPECT_EQ(fix.variables[0].value, "1");
+  EXPECT_EQ(fix.variables[1].value, "--b=2");
+  EXPECT_TRUE(fix.variables[1].is_added && !fix.variables[0].is_added);
+  EXPECT_EQ(fix.overlay.arguments, (std::vector<std::string>{"--sizes", "[1, 2]", "--eager"}));
+  EXPECT_EQ(fix.overlay.launcher, "tool");
 }
 
 }  // namespace

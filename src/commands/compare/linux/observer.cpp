@@ -1,6 +1,7 @@
 #include "commands/compare/observer.h"
 
 #include "findings/catalogue.h"
+#include "os/temporary_folder.h"
 #include "record/collect/collect.h"
 #include "record/launch/supervisor.h"
 
@@ -42,6 +43,11 @@ class Recorder : public Observer {
       result = {result.variant, VariantResult::Status::invalid, *overridden};
       return std::nullopt;
     }
+    if (const std::string& failure = supervisor.ending().request_failure; !failure.empty()) {
+      result = {result.variant, VariantResult::Status::failed, failure};
+      return std::nullopt;
+    }
+    result.last_requests = supervisor.ending().requests;
     close.has_unread_files =
         !collect::take_steps(recording, collect::all_steps(), supervisor.patience());
     recording.add(close);
@@ -56,6 +62,7 @@ class Recorder : public Observer {
 }  // namespace
 
 std::unique_ptr<Observer> make_observer(const std::string& /*users_cache*/) {
+  os::remove_abandoned_folders();
   return std::make_unique<Recorder>();
 }
 

@@ -1,0 +1,72 @@
+#include "findings/candidates.h"
+
+#include "support/text.h"
+#include "trace/thresholds.h"
+
+namespace jitprobe::analysis {
+namespace {
+
+bool is_worth_a_trial(const Finding& finding, const Diagnosis& start) {
+  // Without a recording, as on Windows, no finding has a time.
+  return finding.kind != Finding::Kind::failure &&
+         (start.activities.empty() ||
+          finding.time + finding.later_time >= threshold::gain_in(start.total));
+}
+
+// A script that only uses the launcher's package would take its flags for its own operands.
+bool runs_launcher(const Diagnosis& start, const std::string& launcher) {
+  return std::ranges::any_of(start.command, [&](Text word) {
+    return base_name(word) == launcher ||
+           (word.starts_with(launcher + '.') && !word.ends_with(".py"));
+  });
+}
+
+// False if there is no way to try it.
+bool narrow_to_trial(Fix& fix, const Diagnosis& start) {
+  const Overlay& overlay = fix.overlay;
+  if (!fix.bake_command.empty() && !fix.makes_fatbin) {
+    fix = {
+        .advice = "add machine code for this GPU to the file. This keeps the original beside it:",
+        .commands = {fix.bake_command},
+        .risk = "an update of that file undoes it.",
+        .bake_command = fix.bake_command};
+    return true;
+  }
+  const bool can_be_tried = !fix.variables.empty() || !overlay.hidden.empty() ||
+                            (!overlay.python.empty() && start.runs_python) ||
+                            (!overlay.arguments.empty() && runs_launcher(start, overlay.launcher));
+  fix = {.advice = overlay.advice.empty() ? fix.advice : overlay.advice,
+         .commands = overlay.advice.empty() ? fix.commands : overlay.commands,
+         .risk = fix.risk,
+         .variables = fix.variables,
+         .overlay = overlay};
+  return can_be_tried && !fix.commands.empty();
+}
+
+}  // namespace
+
+std::vector<Candidate> find_candidates(const Diagnosis& start) {
+  std::vector<Candidate> candidates;
+  for (Finding finding : start.findings) {
+    const auto has_same_fix = [&](const Candidate& other) {
+      return other.fix.commands == finding.fix.commands;
+    };
+    if (is_worth_a_trial(finding, start) && narrow_to_trial(finding.fix, start) &&
+        std::ranges::none_of(candidates, has_same_fix))
+      candidates.push_back(std::move(finding));
+  }
+  std::ranges::stable_sort(candidates, {}, is_bake);
+  return candidates;
+}
+
+const Finding* find_cacheable_cost(const Diagnosis& start) {
+  using enum FindingId;
+  const auto found = std::ranges::find_if(start.findings, [&](const Finding& finding) {
+    return (finding.id == cache_cold || finding.id == framework_cache ||
+            finding.id == runtime_compiler) &&
+           is_worth_a_trial(finding, start);
+  });
+  return found == start.findings.end() ? nullptr : &*found;
+}
+
+}  // namespace jitprobe::analysis

@@ -1,0 +1,19 @@
+// The fixes that `compare --fixes` can try on the unedited program.
+#pragma once
+
+#include "findings/diagnosis.h"
+
+namespace jitprobe::analysis {
+
+// A finding whose fix has one way to be applied: its advice and commands are those of that way.
+using Candidate = Finding;
+
+// The largest first, but a bake last, since it takes long.
+std::vector<Candidate> find_candidates(const Diagnosis& start);
+
+inline bool is_bake(const Candidate& candidate) { return !candidate.fix.bake_command.empty(); }
+
+// The finding with the most time that a filled cache would spare. Null if none has much.
+const Finding* find_cacheable_cost(const Diagnosis& start);
+
+}  // namespace jitprobe::analysis
