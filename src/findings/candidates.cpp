@@ -1,5 +1,6 @@
 #include "findings/candidates.h"
 
+#include "findings/host/slow_gc.h"
 #include "support/text.h"
 #include "trace/thresholds.h"
 
@@ -57,6 +58,18 @@ std::vector<Candidate> find_candidates(const Diagnosis& start) {
   }
   std::ranges::stable_sort(candidates, {}, is_bake);
   return candidates;
+}
+
+std::optional<Candidate> find_minor_candidate(const Diagnosis& start) {
+  const Nanos time = time_of(start.activities, ActivityKind::gc);
+  if (has_finding(start.findings, FindingId::slow_gc) || time < 2 * threshold::gain_in(start.total))
+    return std::nullopt;
+  const bool has_script =
+      std::ranges::any_of(start.command, [](Text word) { return word.ends_with(".py"); });
+  return Candidate{.id = FindingId::slow_gc,
+                   .title = slow_gc_title,
+                   .fix = advise_collecting_less(has_script),
+                   .time = time};
 }
 
 const Finding* find_cacheable_cost(const Diagnosis& start) {

@@ -11,6 +11,9 @@ using Candidate = Finding;
 // The largest first, but a bake last, since it takes long.
 std::vector<Candidate> find_candidates(const Diagnosis& start);
 
+// The collector, where its time is too little for a finding, since healthy starts have as much.
+std::optional<Candidate> find_minor_candidate(const Diagnosis& start);
+
 inline bool is_bake(const Candidate& candidate) { return !candidate.fix.bake_command.empty(); }
 
 // The finding with the most time that a filled cache would spare. Null if none has much.

@@ -1,3 +1,5 @@
+#include "findings/host/slow_gc.h"
+
 #include "findings/catalogue.h"
 #include "findings/sampled_start.h"
 #include "support/text.h"
@@ -6,12 +8,12 @@
 namespace jitprobe::analysis {
 namespace {
 
+constexpr const char* collect_less =
+    "have it collect less often, with this as the program's first line:";
+constexpr const char* rare_gc = "import gc; gc.set_threshold(1_000_000)";
+
 Findings find_slow_gc(const SampledStart& start) {
-  constexpr const char* title = "Python's garbage collector is slow";
   constexpr const char* evidence = "Each full collection goes through every object that is alive.";
-  constexpr const char* collect_less =
-      "have it collect less often, with this as the program's first line:";
-  constexpr const char* code = "import gc; gc.set_threshold(1_000_000)";
   // What a process collects as it exits, no setting of the collector spares.
   const PathPart collecting = start.path.only(ActivityKind::gc).only([&](const Segment& each) {
     return start.frame_of(each).python != 0;
@@ -22,7 +24,7 @@ Findings find_slow_gc(const SampledStart& start) {
   const Frame& frame = start.frame_of(line.main_segment());
   if (frame.python != 0 && frame.python == frame.own && line.time() >= collecting.time() / 4 * 3) {
     return {collecting.finding(
-        FindingId::slow_gc, Finding::Kind::avoidable, title, {evidence},
+        FindingId::slow_gc, Finding::Kind::avoidable, slow_gc_title, {evidence},
         {.advice =
              "if the line calls gc.collect(), collect once, outside the loop, or call "
              "gc.freeze() before it. Otherwise call gc.disable() first thing, and gc.freeze() "
@@ -30,24 +32,29 @@ Findings find_slow_gc(const SampledStart& start) {
          .risk =
              "garbage in reference cycles, and any GPU memory that it holds, is freed later, or "
              "never if it was frozen.",
-         .overlay = {.python = code, .advice = collect_less, .commands = {code}}})};
+         .overlay = {.python = rare_gc, .advice = collect_less, .commands = {rare_gc}}})};
   }
-  Fix fix{.advice = collect_less,
-          .commands = {code},
-          .risk = "garbage in reference cycles, and any GPU memory that it holds, is freed later.",
-          .overlay = {.python = code}};
-  if (!collecting.has_own_line()) {
-    fix.advice =
-        "have each Python process collect less often, through a module that it runs first:";
-    fix.commands = {"mkdir -p ~/.config/rare-gc",
-                    format("echo '{}' >~/.config/rare-gc/sitecustomize.py", code),
-                    "export PYTHONPATH=~/.config/rare-gc${PYTHONPATH:+:$PYTHONPATH}"};
-    fix.risk += " That module hides any other sitecustomize.py.";
-  }
-  return {collecting.finding(FindingId::slow_gc, Finding::Kind::cost, title, {evidence}, fix)};
+  return {collecting.finding(FindingId::slow_gc, Finding::Kind::cost, slow_gc_title, {evidence},
+                             advise_collecting_less(collecting.has_own_line()))};
 }
 
 }  // namespace
+
+Fix advise_collecting_less(bool has_own_script) {
+  Fix fix{.advice = collect_less,
+          .commands = {rare_gc},
+          .risk = "garbage in reference cycles, and any GPU memory that it holds, is freed later.",
+          .overlay = {.python = rare_gc}};
+  if (!has_own_script) {
+    fix.advice =
+        "have each Python process collect less often, through a module that it runs first:";
+    fix.commands = {"mkdir -p ~/.config/rare-gc",
+                    format("echo '{}' >~/.config/rare-gc/sitecustomize.py", rare_gc),
+                    "export PYTHONPATH=~/.config/rare-gc${PYTHONPATH:+:$PYTHONPATH}"};
+    fix.risk += " That module hides any other sitecustomize.py.";
+  }
+  return fix;
+}
 
 const FindingType catalogue::slow_gc{
     .name = "slow-gc",

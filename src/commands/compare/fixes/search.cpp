@@ -122,11 +122,17 @@ class Search {
 
   // What had no gain gets another trial once much more time is at stake.
   Changes untried_in(const Series& series) const {
-    Changes candidates = find_candidates(series.result.runs.back());
+    const Diagnosis& start = series.result.runs.back();
+    Changes candidates = find_candidates(start);
+    // Whoever changes the program anyway will take a small gain too.
+    if (const auto minor = find_minor_candidate(start); minor && !found_.changes.empty())
+      candidates.push_back(*minor);
     std::erase_if(candidates, [&](Candidate& change) {
       drop_private_folders(change.fix);
       const auto tried = stakes_.find(change.fix.commands);
-      return change.fix.commands.empty() ||
+      const bool is_settled =
+          change.id == FindingId::slow_gc && has_finding(found_.changes, change.id);
+      return change.fix.commands.empty() || is_settled ||
              (tried != stakes_.end() && stake_of(change) / 2 <= tried->second);
     });
     return candidates;
