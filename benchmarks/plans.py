@@ -64,7 +64,10 @@ def main() -> None:
     starts = [with_steps(Start("edited", command), plan, edits), Start("best", shlex.split(best))]
     for caches in ("first_start", "kept_caches"):
         with ThreadPoolExecutor() as pool:
-            edited, known = (each["total_seconds"] for each in pool.map(bench.run, starts))
+            edited, known = (
+                each["total_seconds"] if each["outcome"] == "ready" else float("nan")
+                for each in pool.map(bench.run, starts)
+            )
         row = plan[caches] or plan
         print(
             f"  {caches}: before {row['before_seconds']:.2f}, after {row['after_seconds']:.2f}, "

@@ -111,7 +111,9 @@ class Search {
   }
 
   // One round of the last comparison is kept in reserve.
-  bool has_time_for(Nanos work) const { return time_left() > work + found_.first.wall_time * 2; }
+  bool has_time_for(Nanos work) const {
+    return time_left() > work + std::min(found_.first.wall_time * 2, limit_ / 4);
+  }
 
   void leave_untried(const Series& best) {
     for (const Candidate& change : untried_in(best)) {
