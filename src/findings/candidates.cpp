@@ -44,9 +44,23 @@ bool narrow_to_trial(Fix& fix, const Diagnosis& start) {
   return can_be_tried && !fix.commands.empty();
 }
 
+// Its finding needs more time, since a report can only guess what the fix would save.
+void add_collector(const Diagnosis& start, bool has_changes, std::vector<Candidate>& candidates) {
+  const Nanos time = time_of(start.activities, ActivityKind::gc);
+  const Nanos least =
+      has_changes ? 2 * threshold::gain_in(start.total) : threshold::slow_activity_in(start.total);
+  if (has_finding(start.findings, FindingId::slow_gc) || time < least) return;
+  const bool has_script =
+      std::ranges::any_of(start.command, [](Text word) { return word.ends_with(".py"); });
+  candidates.push_back({.id = FindingId::slow_gc,
+                        .title = slow_gc_title,
+                        .fix = advise_collecting_less(has_script),
+                        .time = time});
+}
+
 }  // namespace
 
-std::vector<Candidate> find_candidates(const Diagnosis& start) {
+std::vector<Candidate> find_candidates(const Diagnosis& start, bool has_changes) {
   std::vector<Candidate> candidates;
   for (Finding finding : start.findings) {
     const auto has_same_fix = [&](const Candidate& other) {
@@ -56,20 +70,9 @@ std::vector<Candidate> find_candidates(const Diagnosis& start) {
         std::ranges::none_of(candidates, has_same_fix))
       candidates.push_back(std::move(finding));
   }
+  add_collector(start, has_changes, candidates);
   std::ranges::stable_sort(candidates, {}, is_bake);
   return candidates;
-}
-
-std::optional<Candidate> find_minor_candidate(const Diagnosis& start) {
-  const Nanos time = time_of(start.activities, ActivityKind::gc);
-  if (has_finding(start.findings, FindingId::slow_gc) || time < 2 * threshold::gain_in(start.total))
-    return std::nullopt;
-  const bool has_script =
-      std::ranges::any_of(start.command, [](Text word) { return word.ends_with(".py"); });
-  return Candidate{.id = FindingId::slow_gc,
-                   .title = slow_gc_title,
-                   .fix = advise_collecting_less(has_script),
-                   .time = time};
 }
 
 const Finding* find_cacheable_cost(const Diagnosis& start) {

@@ -8,11 +8,9 @@ namespace jitprobe::analysis {
 // A finding whose fix has one way to be applied: its advice and commands are those of that way.
 using Candidate = Finding;
 
-// The largest first, but a bake last, since it takes long.
-std::vector<Candidate> find_candidates(const Diagnosis& start);
-
-// The collector, where its time is too little for a finding, since healthy starts have as much.
-std::optional<Candidate> find_minor_candidate(const Diagnosis& start);
+// The largest first, but a bake last, since it takes long. Whoever `has_changes` to make anyway
+// will take a small gain too.
+std::vector<Candidate> find_candidates(const Diagnosis& start, bool has_changes = false);
 
 inline bool is_bake(const Candidate& candidate) { return !candidate.fix.bake_command.empty(); }
 

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "cuda/image/vendor.h"
 #include "findings/catalogue.h"
 #include "findings/sampled_start.h"
 #include "support/text.h"
@@ -78,11 +79,12 @@ void add_direct_recompiles(const SampledStart& start, Findings& findings) {
   const auto compile_of = [&](const Segment& segment) {
     return segment.span ? compile_of_span[*segment.span] : nullptr;
   };
-  // NVRTC calls a program without a name default_program.
+  // NVRTC calls a program without a name default_program. cuDNN gives one name to many kernels.
   const PathPart named =
       start.path.only(ActivityKind::runtime_compile).only([&](const Segment& each) {
         const RuntimeCompile* compile = compile_of(each);
-        return compile != nullptr && !compile->name.empty() && compile->name != "default_program";
+        return compile != nullptr && !compile->name.empty() && compile->name != "default_program" &&
+               !image::is_vendor_library(compile->owner);
       });
   for (const PathPart& work : named.split_by(
            [&](const Segment& each) { return std::pair(compile_of(each)->name, each.where); })) {

@@ -22,6 +22,12 @@ TEST(Judgement, ASmallGainNeedsRunsThatAgree) {
   EXPECT_EQ(weigh(Runs{{10s}, {10s}}, Runs{{9900ms}, {9900ms}}, 500ms), Outcome::no_gain);
 }
 
+TEST(Judgement, OneDisturbedRunOfFourDoesNotHideAGain) {
+  const Runs before{{10s}, {10100ms}, {10200ms}, {10s}};
+  EXPECT_EQ(weigh(before, Runs{{11s}, {9500ms}, {9400ms}, {9600ms}}, 1s), Outcome::helps);
+  EXPECT_EQ(weigh(before, Runs{{10050ms}, {9s}, {10100ms}, {9s}}, 1s), Outcome::no_gain);
+}
+
 TEST(Judgement, AnotherJobThatLetsUpIsNoGain) {
   const Timing disturbed{.start = 10s, .waiting_for_cores = 2s};
   EXPECT_EQ(weigh(Runs{disturbed, disturbed}, Runs{{8s}, {8s}}, 2s), Outcome::no_gain);

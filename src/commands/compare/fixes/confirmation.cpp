@@ -71,7 +71,10 @@ size_t measure_in_turn(Workbench& bench, const SearchResult& found, FourStarts& 
     }
   }
   size_t rounds = 0;
-  for (Nanos time = found.first.wall_time * 2; rounds < wanted.value_or(usual_rounds); ++rounds) {
+  const auto quickest = found.best.find(Caches::kept);
+  Nanos time = found.first.wall_time +
+               (quickest == found.best.end() ? found.first : quickest->second).wall_time;
+  for (; rounds < wanted.value_or(usual_rounds); ++rounds) {
     const bool is_clear =
         rounds >= 2 && is_far_above(before.result.totals(), after.result.totals());
     if ((is_clear && !wanted) || !may_run(time)) break;

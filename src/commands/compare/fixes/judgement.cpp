@@ -21,15 +21,6 @@ Nanos range_of(Timings runs) {
   return most - least;
 }
 
-// Pairs of runs in which the change did not win.
-size_t count_losses(Timings before, Timings after) {
-  size_t losses = 0;
-  for (const Timing& old : before) {
-    for (const Timing& changed : after) losses += changed.whole() >= old.whole() ? 1U : 0U;
-  }
-  return losses;
-}
-
 // A request is timed only to the supervisor's tick, and is a process of its own.
 bool has_slower_requests(Timings before, Timings after) {
   using namespace std::chrono_literals;
@@ -41,11 +32,13 @@ bool has_slower_requests(Timings before, Timings after) {
 
 bool is_beyond_noise(Timings before, Timings after, Nanos gain, Nanos spared) {
   const size_t runs = std::min(before.size(), after.size());
-  const size_t losses = count_losses(before, after);
-  // By chance, that would happen once in 35 times.
-  if (runs >= most_runs_of_a_trial) return losses <= 1;
+  const Nanos quickest = std::ranges::min(transformed(before, &Timing::whole));
+  const auto wins = static_cast<size_t>(std::ranges::count_if(
+      after, [quickest](const Timing& run) { return run.whole() < quickest; }));
+  // A disturbance only ever slows a run, so among several, one slow run says nothing.
+  if (runs >= most_runs_of_a_trial) return wins + 1 >= after.size();
   // Fewer runs need the trace as a witness.
-  if (losses != 0 || spared < gain / 2) return false;
+  if (wins != after.size() || spared < gain / 2) return false;
   const bool is_gross = gain >= typical(before).whole() / 10;
   return is_gross || (runs >= 2 && gain >= 2 * std::max(range_of(before), range_of(after)));
 }

@@ -114,7 +114,11 @@ Table times_table(const Plan& plan) {
   if (const auto& row = plan.kept_caches)
     add("start with kept caches", row->before.start, row->after.start);
   const auto& [before, after] = plan.start;
-  if (plan.steps.empty()) return table;
+  if (plan.steps.empty()) {
+    table.columns = {"start", number_column("seconds")};
+    for (Row& row : table.rows) row.pop_back();
+    return table;
+  }
   if (!after.requests.empty()) {
     add("first request", before.requests.front(), after.requests.front());
     add("second request", before.requests.back(), after.requests.back());
@@ -124,9 +128,11 @@ Table times_table(const Plan& plan) {
   return table;
 }
 
-// Its first line tells two fixes of one finding apart.
+// A single line says most, and tells two fixes of one finding apart.
 std::string name_change(const analysis::Candidate& change) {
-  return format("{} [{}]", change.fix.commands.front(), analysis::name_of(change.id));
+  return format("{} [{}]",
+                change.fix.commands.size() == 1 ? change.fix.commands.front() : "the fix for",
+                analysis::name_of(change.id));
 }
 
 Section rejected_section(const Plan& plan) {

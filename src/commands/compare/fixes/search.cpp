@@ -124,11 +124,8 @@ class Search {
 
   // What had no gain gets another trial once much more time is at stake.
   Changes untried_in(const Series& series) const {
-    const Diagnosis& start = series.result.runs.back();
-    Changes candidates = find_candidates(start);
-    // Whoever changes the program anyway will take a small gain too.
-    if (const auto minor = find_minor_candidate(start); minor && !found_.changes.empty())
-      candidates.push_back(*minor);
+    Changes candidates = find_candidates(series.result.runs.back(), !found_.changes.empty());
+
     std::erase_if(candidates, [&](Candidate& change) {
       drop_private_folders(change.fix);
       const auto tried = stakes_.find(change.fix.commands);

@@ -62,12 +62,12 @@ class RecompilesRule : public ActivityRule<FindingId::recompiles> {
     return ready_at(time);
   }
 
-  Diagnosis give_nvrtc_four_times(Text program) {
+  Diagnosis give_nvrtc_four_times(Text program, Text caller = "") {
     start_python({});
     sample(0s, ThreadState::running, users_line(8));
     for (const Nanos start : {0s, 1s, 2s, 3s})
       span(SpanKind::runtime_compile, start, start + 900ms,
-           {.call = "nvrtcCompileProgram", .name = program});
+           {.call = "nvrtcCompileProgram", .caller = caller, .name = program});
     return ready_at(4s);
   }
 };
@@ -85,6 +85,7 @@ TEST_F(RecompilesRule, ProgramsOfNvrtcAreTheSameOnlyIfTheUserNamedThemAlike) {
   EXPECT_EQ(finding_in(diagnosis).title, "NVRTC compiles scale.cu again and again");
   EXPECT_TRUE(the_finding(FindingId::runtime_compiler, diagnosis).is_implied);
   EXPECT_FALSE(is_in(give_nvrtc_four_times("default_program")));
+  EXPECT_FALSE(is_in(give_nvrtc_four_times("conv.cu", "/libcudnn_engines_runtime_compiled.so.9")));
 }
 
 class AutotuningRule : public ActivityRule<FindingId::autotuning> {

@@ -1,0 +1,39 @@
+"""Starts of programs that others wrote, as they were recorded on an H100."""
+
+from harness import ROOT, report_of
+
+
+def replay(name):
+    return report_of(ROOT / f"tests/fixtures/real/{name}.jitprobe.gz")
+
+
+def test_vllm_has_its_steps_by_process_and_fixes_that_need_no_edit():
+    report = replay("vllm")
+    steps = [(step["process"], step["name"]) for step in report["steps"]]
+    importers = [process for process, name in steps if name == "imports"]
+    assert importers == ["server", "model inspector", "engine"]
+    assert steps[-1] == ("engine", "capturing CUDA graphs")
+    assert report["findings"][0]["fix_commands"] == ["export VLLM_WORKER_MULTIPROC_METHOD=fork"]
+    assert report.finding("slow-compile")["fix_commands"] == ["--enforce-eager"]
+    assert any(cache["path"].endswith("/.cache/vllm") for cache in report["caches"])
+
+
+def test_a_compile_in_the_first_request_has_its_line():
+    finding = replay("recompiling-server").finding("later-stall")
+    assert finding["later_seconds"] > 20 and finding["where"].endswith("serve.py:16")
+
+
+def test_llama_is_still_starting_when_its_port_opens_and_will_need_jit():
+    report = replay("llama-at-its-port")
+    assert report["outcome"] == "still-starting"
+    assert report.finding("jit")["owner"].endswith("libggml-cuda.so.0")
+
+
+def test_the_ptx_that_openmm_makes_is_its_own_and_is_not_to_be_baked():
+    finding = replay("openmm").finding("jit")
+    assert finding["owner"].endswith("libOpenMMCUDA.so") and "bake_command" not in finding
+
+
+def test_the_time_in_fftw_has_its_caller():
+    finding = replay("gromacs").finding("slow-compute")
+    assert "libfftw3f" in finding["evidence"] and "libgromacs" in finding["evidence"]
