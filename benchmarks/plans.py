@@ -34,7 +34,7 @@ def find_plan(jitprobe: str, folder: Path, options: list[str], command: list[str
 
 def with_steps(start: Start, plan: Report, edits: dict[str, list[str]]) -> Start:
     # Each new line goes to the top, where the collector's has to be.
-    for step in sorted(plan["steps"], key=lambda step: step["finding"] == "slow-gc"):
+    for step in sorted(plan["steps"], key=lambda step: bool(step["finding"] == "slow-gc")):
         start = apply_fix(start, {**step, "id": step["finding"]}, edits) or start
     return replace(start, home="", fills_first=False)
 

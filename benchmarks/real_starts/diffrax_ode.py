@@ -5,8 +5,6 @@ import equinox
 import jax
 
 
-@equinox.filter_jit
-@equinox.filter_value_and_grad
 def loss_of(field: equinox.nn.MLP, starts: jax.Array) -> jax.Array:
     def solve(start: jax.Array) -> jax.Array:
         term = diffrax.ODETerm(lambda time, state, arguments: field(state))
@@ -16,5 +14,6 @@ def loss_of(field: equinox.nn.MLP, starts: jax.Array) -> jax.Array:
 
 
 network = equinox.nn.MLP(16, 16, 128, 1, key=jax.random.key(0))
-loss, gradient = loss_of(network, jax.random.normal(jax.random.key(1), (256, 16)))
+with_gradient = equinox.filter_jit(equinox.filter_value_and_grad(loss_of))
+loss, gradient = with_gradient(network, jax.random.normal(jax.random.key(1), (256, 16)))
 print("ready", float(loss), flush=True)

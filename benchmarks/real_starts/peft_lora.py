@@ -1,4 +1,4 @@
-"""A LoRA adapter on a BERT with PEFT, up to its first training steps on texts of several lengths."""
+"""A LoRA adapter on a BERT with PEFT, up to its first steps on texts of several lengths."""
 
 import torch
 from peft import LoraConfig, get_peft_model

@@ -1,4 +1,4 @@
-"""From where the time went to why, on real processes: spins, repeated imports, chains and children."""
+"""Why the time went, on real processes: spins, repeated imports, chains and children."""
 
 import pytest
 from harness import jitprobe, unwrapped

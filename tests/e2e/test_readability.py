@@ -160,11 +160,17 @@ def test_the_last_line_measures_the_same_start_again(fake, monkeypatch):
     steps = ["./app", "init", "run", "it's.ptx"]
     text = fake.run_command(steps, ["--until", "30s"]).stderr
     assert shlex.split(text.splitlines()[-1]) == ["jitprobe", "--until", "30s", "--", *steps]
-    options = ["--until", "9s", "--stop", "--budget", "9m"]
+    options = ["--until", "exit", "--stop", "--budget", "9m"]
+    text = fake.run_command(steps, options, CUDA_CACHE_PATH="new").stderr
+    assert shlex.split(text.splitlines()[-1]) == ["jitprobe", *options, "--", *steps]
     text = fake.run_command(steps, options, CUDA_CACHE_DISABLE=1).stderr
-    assert sorted(shlex.split(text.splitlines()[-1])) == sorted(
-        ["jitprobe", *options, "--", *steps]
-    )
+    assert shlex.split(text.splitlines()[-1])[1:] == [
+        "compare",
+        "--fixes",
+        *options[:2],
+        "--",
+        *steps,
+    ]
     secret = fake.run_command([*steps, "print", "--token=abc"]).stderr
     assert secret.splitlines()[-1] == "  jitprobe explain jit"
 

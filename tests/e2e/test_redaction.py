@@ -56,7 +56,8 @@ def test_no_text_of_a_trace_is_kept_unless_its_field_is_known_to_be_safe(tmp_pat
     safe = set(
         "type source activity cause state kind sharing tool sources call entries link_inputs api "
         "importing package first_kernel python function chain addresses framework network "
-        "ephemeral superseded_build kernel_module bus reason problem gaps".split()
+        "ephemeral superseded_build kernel_module bus reason problem gaps asker_function importer "
+        "distribution condition".split()
     )
     name_code = set(
         "executable binary caller api_file asker runtime driver drivers tracer debugger missing "

@@ -122,7 +122,7 @@ std::optional<Nanos> extra_time(const VariantResult& result, const VariantResult
   using Status = VariantResult::Status;
   if (baseline == nullptr || baseline->status != Status::ok || result.status != Status::ok)
     return std::nullopt;
-  return differ(result.totals(), baseline->totals())
+  return result.variant.has_helped || differ(result.totals(), baseline->totals())
              ? median(result.totals()) - median(baseline->totals())
              : Nanos{};
 }

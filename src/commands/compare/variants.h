@@ -22,6 +22,7 @@ struct Variant {
   std::vector<std::string> folder_variables;
   std::vector<std::string> fix_commands;  // For a variant that tries a fix,
   bool is_trial = false;                  // on top of those that had helped.
+  bool has_helped = false;                // The trial has shown that, so it needs no rank test.
   bool is_standard = false;               // The verdict compares it with others than the baseline.
 };
 

@@ -119,6 +119,7 @@ Table times_table(const Plan& plan) {
     for (Row& row : table.rows) row.pop_back();
     return table;
   }
+  if (table.rows.empty()) add("start", before.start, after.start);
   if (!after.requests.empty()) {
     add("first request", before.requests.front(), after.requests.front());
     add("second request", before.requests.back(), after.requests.back());

@@ -161,7 +161,8 @@ class Search {
     std::erase_if(plan_.rejected, [&](const Rejection& earlier) {
       return earlier.change.fix.commands == change.fix.commands;
     });
-    if (outcome != Outcome::not_possible) add_trial(change, trial.result);
+    if (outcome != Outcome::not_possible)
+      add_trial(change, trial.result, outcome == Outcome::helps && best.caches == Caches::kept);
     if (outcome == Outcome::undecided) return plan_.untried.push_back(change);
     if (outcome == Outcome::helps) {
       plan_.steps.push_back({change, typical(best.timings), typical(trial.timings),
@@ -220,13 +221,14 @@ class Search {
                            : "the trace shows the cause as before";
   }
 
-  void add_trial(const Candidate& change, VariantResult result) {
+  void add_trial(const Candidate& change, VariantResult result, bool has_helped) {
     const std::string name = format("fix-{}", name_of(change.id));
     const auto same = std::ranges::count_if(
         trials_, [&](const VariantResult& other) { return other.variant.name.starts_with(name); });
     result.variant = {.name = same == 0 ? name : format("{}-{}", name, same + 1),
                       .fix_commands = change.fix.commands,
-                      .is_trial = true};
+                      .is_trial = true,
+                      .has_helped = has_helped};
     trials_.push_back(std::move(result));
   }
 
@@ -238,7 +240,10 @@ class Search {
     const size_t steps_of_trials = plan_.steps.size();
     auto [before, after] = confirm(bench_, found_, schedule_.runs, may_run, plan_);
     if (plan_.steps.size() > steps_of_trials)
-      add_trial(plan_.steps.back().change, std::move(after));
+      add_trial(plan_.steps.back().change, std::move(after), true);
+    if (plan_.steps.empty()) {
+      for (VariantResult& trial : trials_) trial.variant.has_helped = false;
+    }
     return before;
   }
 
