@@ -28,7 +28,9 @@ void add_generated_files(trace::Recording& recording, const WrittenFiles& writte
     const bool is_gone = !status && os::access_error(path.c_str(), os::Access::exist) == ENOENT &&
                          (is_in_written_folder || (!has_container && !is_installed_code(path) &&
                                                    os::is_folder(folder_of(path))));
-    if (is_gone || (status && is_in_written_folder && is_from_run(*status, trace.header)))
+    // With no allowance for the file clock's lag, since a script may build it just before the
+    // launch.
+    if (is_gone || (status && is_in_written_folder && status->modified >= trace.header.wall_time))
       recording.add(trace::GeneratedFile{file});
   }
 }
