@@ -196,7 +196,7 @@ class Redactor {
   std::string hide_object(Text object) {
     const Text host = first(object, object.rfind(':'));
     const Text port = after(object, host.size());
-    if (object == "its standard input" || object.starts_with("/dev/nvidia"))
+    if (object == os::name_of_standard_input || object.starts_with("/dev/nvidia"))
       return std::string(object);
     if (contains(object, "/") || !parse_number<uint16_t>(after(port, 1)))
       return hide_path(object, false);

@@ -167,7 +167,7 @@ BlockingCall BlockingCallReader::wait_on(int pid, int descriptor) {
     return {ThreadState::input, {}, target};
   if (target.starts_with('/') && !target.starts_with("/dev/"))
     return {ThreadState::reading, {}, target};
-  if (descriptor == 0) return {ThreadState::input, {}, "its standard input"};
+  if (descriptor == 0) return {ThreadState::input, {}, std::string(name_of_standard_input)};
   return {ThreadState::channel};
 }
 

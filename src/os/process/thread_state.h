@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace jitprobe::os {
 
@@ -22,5 +23,8 @@ enum class ThreadState : uint8_t {
   blocked,  // In any other call, or in one that the kernel does not name.
   gone,
 };
+
+// What a thread waits on, as traces hold it, where descriptor 0 has no path.
+inline constexpr std::string_view name_of_standard_input = "its standard input";
 
 }  // namespace jitprobe::os
