@@ -12,13 +12,17 @@ namespace {
 
 constexpr size_t column_gap = 2;
 
-// A path is broken after a slash.
+// A path is broken after a slash, and a name between its words.
 Lines broken_word(std::string_view word, size_t width) {
   Lines parts;
   while (display_width(word) > width) {
     std::string_view part = first_columns(word, std::max<size_t>(width, 2));
-    if (const size_t slash = part.rfind('/'); slash != std::string_view::npos && slash > width / 3)
-      part = first(part, slash + 1);
+    for (const std::string_view separators : {"/", "_-."}) {
+      const size_t last = part.find_last_of(separators);
+      if (last == std::string_view::npos || last <= width / 3) continue;
+      part = first(part, last + 1);
+      break;
+    }
     parts.emplace_back(part);
     word.remove_prefix(part.size());
   }

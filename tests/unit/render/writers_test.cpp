@@ -73,6 +73,14 @@ TEST(Text, NoTextOrTableIsWiderThanTheScreen) {
   }
 }
 
+TEST(Text, ALongNameInATableBreaksBetweenItsWords) {
+  Table table{"name", "more"};
+  table.rows = {{"libcudnn_engines_runtime_compiled_for_convolutions.so.9", std::string(60, 'x')}};
+  const std::vector<std::string> lines = split(to_text({{"", {table}}}, {}), '\n');
+  EXPECT_TRUE(std::ranges::any_of(
+      lines, [](const std::string& line) { return line.starts_with("  convolutions.so.9 "); }));
+}
+
 TEST(Html, OnlyACellsTypeMakesItAWarning) {
   EXPECT_TRUE(contains(to_html(with_table({warning_cell("bad")}), {}), R"(class="warning">bad)"));
   EXPECT_TRUE(contains(to_html(with_table({"FAILS: x"}), {}), R"(class="">FAILS: x)"));
