@@ -6,8 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from bakes import tool
 from harness import (
     JITPROBE,
+    PROGRAMS,
     compare,
     execute,
     files_in,
@@ -52,6 +54,22 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.send_response(200)
         self.end_headers()
 http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+"""
+
+# It loads the fat binary that it holds, as the CUDA runtime in a library does.
+PTX_LIBRARY = r"""
+#include <dlfcn.h>
+asm(".pushsection .nv_fatbin,\"a\"\n.balign 8\nfatbin: .incbin \"kernels.fatbin\"\n.popsection");
+extern const char fatbin __attribute__((visibility("hidden")));
+__attribute__((section(".nvFatBinSegment"))) struct {
+  int magic, version;
+  const void *container, *unused;
+} wrapper = {0x466243b1, 1, &fatbin, 0};
+int load(const char* driver) {
+  void* module;
+  int (*load_data)(void**, const void*) = dlsym(dlopen(driver, RTLD_NOW), "cuModuleLoadData");
+  return load_data(&module, wrapper.container) != 0;
+}
 """
 
 
@@ -227,6 +245,35 @@ def test_a_cache_that_is_off_is_turned_on(fake):
     assert plan["first_start"]["after_seconds"] >= 1 > plan["after_seconds"] + 0.3
     assert list(comparison.statuses)[:2] == ["as-is", "fix-cache-disabled"]
     assert not fake.cache.exists()
+
+
+def plan_with_ptx_library(fake, name):
+    """The program loads libold.so by that name."""
+    library = fake.folder / "libold.so"
+    library.with_suffix(".c").write_text(PTX_LIBRARY)
+    tool("cc", "-shared", "-fPIC", f"-Wa,-I{PROGRAMS}", "-o", library, library.with_suffix(".c"))
+    original = library.read_bytes()
+    env = fake.env(FAKE_COMPILE_MS=1500)
+    env["LD_LIBRARY_PATH"] += f":{fake.folder}"
+    command = [fake.app, "init", "call", name, "load", "libcuda.so.1", "run", fake.cubin()]
+    plan = compare(command, "--fixes", "--runs", "1", env=env)["plan"]
+    assert library.read_bytes() == original and not fake.cache.exists()
+    return plan
+
+
+@pytest.mark.nvcc
+def test_a_library_of_ptx_is_tried_as_a_baked_copy(fake):
+    plan = plan_with_ptx_library(fake, "libold.so")
+    (step,) = plan["steps"]
+    assert step["fix_commands"][0].startswith(f"jitprobe bake {fake.folder}/libold.so ")
+    assert plan["first_start"]["before_seconds"] >= 1.5 > plan["first_start"]["after_seconds"]
+
+
+@pytest.mark.nvcc
+def test_a_baked_copy_that_is_never_loaded_does_not_count(fake):
+    plan = plan_with_ptx_library(fake, fake.folder / "libold.so")
+    assert outcomes(plan) == [("jit", "no-effect")]
+    assert "loads the original by its path" in plan["rejected"][0]["reason"]
 
 
 def test_a_healthy_program_has_an_empty_plan_after_one_run(fake):

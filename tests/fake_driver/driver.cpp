@@ -7,7 +7,8 @@
 // or both. FAKE_KERNEL_MS is how long the first use of a kernel takes. FAKE_CUDA_VERSION is the
 // newest CUDA that it supports. Its GPU has 1 GiB free of 4. Pinning and copying take 1 ms for each
 // MiB, and a stream takes as many milliseconds to finish as its handle says. FAKE_CAPABILITY is 90
-// unless it is set. Tile IR takes FAKE_COMPILE_MS, in no library that the probe watches.
+// unless it is set. Tile IR takes FAKE_COMPILE_MS, in no library that the probe watches. If
+// that is set, a fat binary in memory with no machine code compiles for as long.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -168,6 +169,29 @@ int load(void** module, const std::string& image) {
   return 0;
 }
 
+template <class Number>
+Number number_at(const char* address) {
+  Number number{};
+  std::memcpy(&number, address, sizeof number);
+  return number;
+}
+
+// A container and each of its entries give the size of their header, and then that of the rest.
+bool is_fat_binary_of_ptx(const char* image) {
+  if (!std::string_view(image).starts_with("\x50\xED\x55\xBA")) return false;
+  const char* entry = image + number_at<uint16_t>(image + 6);
+  const char* end = entry + number_at<uint64_t>(image + 8);
+  constexpr uint16_t ptx = 1;
+  while (entry < end && number_at<uint16_t>(entry) == ptx)
+    entry += number_at<uint32_t>(entry + 4) + number_at<uint64_t>(entry + 8);
+  return entry >= end;
+}
+
+int load_from_memory(void** module, const char* image) {
+  const bool compiles = number_in("FAKE_COMPILE_MS") != 0 && is_fat_binary_of_ptx(image);
+  return load(module, compiles ? ".version 8.0\n.target sm_75\n" : image);
+}
+
 int first_init() {
   pid_at_init = getpid();
   if (const char* injection = std::getenv("CUDA_INJECTION64_PATH")) {
@@ -236,7 +260,8 @@ int cuDevicePrimaryCtxRetain(void** context, int device) {
 }
 
 int cuModuleLoadData(void** module, const char* image) {
-  return traced("cuModuleLoadData", {module, image}, [=] { return load(module, image); });
+  return traced("cuModuleLoadData", {module, image},
+                [=] { return load_from_memory(module, image); });
 }
 
 int cuModuleLoad(void** module, const char* path) {
