@@ -154,6 +154,25 @@ def test_the_lines_reach_a_child_in_a_virtual_environment(program):
     assert [step["finding"] for step in plan_of(program)["steps"]] == ["repeated-imports"]
 
 
+def test_the_collector_is_told_to_collect_less_often(program):
+    # Each collection is made slow, so that their number decides and not the machine's speed.
+    program.write(
+        """
+        import gc, time
+        def be_slow(phase, info):
+            end = time.process_time() + 0.01
+            while time.process_time() < end:
+                pass
+        gc.callbacks.append(be_slow)
+        alive = [[] for _ in range(min(gc.get_threshold()[0], 2000) * 100)]
+        gc.callbacks.clear()
+        """
+    )
+    (step,) = plan_of(program, "--until", "exit")["steps"]
+    assert step["fix_commands"] == ["import gc; gc.set_threshold(1_000_000)"]
+    assert step["saves_seconds"] > 1
+
+
 def test_a_step_that_changes_the_exit_status_is_rejected(program):
     plan = plan_of(spawning(program, "assert 'state' not in globals()"))
     assert (plan["steps"], outcomes(plan)) == ([], [("repeated-imports", "broke")])
