@@ -275,7 +275,9 @@ uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCa
   // The pools of a Python program's libraries have no line of the user's to show.
   if (python != nullptr && id != pid_) return 0;
   if (is_running) {
-    const Stack native = snapshot ? program_->space.unwind(*snapshot, shared_.stacks) : Stack();
+    // If it has only just left Python, the snapshot may be from before that.
+    const Stack native =
+        snapshot && has_stayed ? program_->space.unwind(*snapshot, shared_.stacks) : Stack();
     if (!native.empty()) return shared_.stacks.stack_id(native);
     return is_on_a_core_or_disk(thread.recorded.state) ? thread.recorded.stack : 0;
   }
