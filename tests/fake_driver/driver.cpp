@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <chrono>
@@ -23,6 +24,7 @@
 #include <string>
 #include <thread>
 
+#include "../fat_binary_entries.h"
 #include "hooks.h"
 
 FakeHooks fake_hooks{};
@@ -169,22 +171,9 @@ int load(void** module, const std::string& image) {
   return 0;
 }
 
-template <class Number>
-Number number_at(const char* address) {
-  Number number{};
-  std::memcpy(&number, address, sizeof number);
-  return number;
-}
-
-// A container and each of its entries give the size of their header, and then that of the rest.
 bool is_fat_binary_of_ptx(const char* image) {
-  if (!std::string_view(image).starts_with("\x50\xED\x55\xBA")) return false;
-  const char* entry = image + number_at<uint16_t>(image + 6);
-  const char* end = entry + number_at<uint64_t>(image + 8);
-  constexpr uint16_t ptx = 1;
-  while (entry < end && number_at<uint16_t>(entry) == ptx)
-    entry += number_at<uint32_t>(entry + 4) + number_at<uint64_t>(entry + 8);
-  return entry >= end;
+  return std::string_view(image).starts_with("\x50\xED\x55\xBA") &&
+         std::ranges::all_of(entries_of(image), &FatBinaryEntry::is_ptx);
 }
 
 int load_from_memory(void** module, const char* image) {

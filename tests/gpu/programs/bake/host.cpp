@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <stdexcept>
+
+#include "../../../fat_binary_entries.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
@@ -21,20 +22,10 @@ void* __real___cudaRegisterFatBinary(const char* const* wrapper);
 
 namespace {
 
-template <class Value>
-Value read(const char* at) {
-  Value value{};
-  std::memcpy(&value, at, sizeof value);
-  return value;
-}
-
 void show_container(const char* container) {
-  const char* end = container + 16 + read<uint64_t>(container + 8);
   std::printf("registered");
-  for (const char* entry = container + 16; entry < end;
-       entry += read<uint32_t>(entry + 4) + read<uint64_t>(entry + 8))
-    std::printf(" %s_%u", read<uint16_t>(entry) == 2 ? "sm" : "compute",
-                read<uint32_t>(entry + 28));
+  for (const FatBinaryEntry& entry : entries_of(container))
+    std::printf(" %s_%u", entry.is_cubin() ? "sm" : "compute", entry.architecture);
   std::printf("\n");
 }
 
