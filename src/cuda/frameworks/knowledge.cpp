@@ -180,11 +180,10 @@ Place::Advice read_advice(Row& row) {
   }
   if (row.has("trial_python")) row.require({"lines", "trial_after_import"});
   const Words lines = row.words("lines");
-  for (std::string_view line : lines) {
-    if (!consume(line, "export ")) continue;
-    const std::string_view name = next_field(line, '=');
-    if (consume(line, format("\"${} ", name)) && line.ends_with('"')) line.remove_suffix(1);
-    row.check(is_word(line, "-_=.,:/"), "lines", "must export NAME=WORD or NAME=\"$NAME WORD\"");
+  for (const std::string_view line : lines) {
+    const auto setting = parse_export(line);
+    row.check(!setting || is_word(setting->word, "-_=.,:/"), "lines",
+              "must export NAME=WORD or NAME=\"$NAME WORD\"");
   }
   return {.finding = row.text("finding"),
           .cause = row.text("cause"),

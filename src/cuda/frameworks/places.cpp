@@ -1,6 +1,7 @@
 #include "cuda/frameworks/places.h"
 
 #include "cuda/frameworks/knowledge.h"
+#include "support/text.h"
 #include "support/views.h"
 
 namespace jitprobe {
@@ -42,11 +43,19 @@ std::vector<const Place*> places_at(std::string_view file, std::string_view func
   return found;
 }
 
+std::optional<ExportLine> parse_export(std::string_view line) {
+  if (!consume(line, "export ")) return std::nullopt;
+  const std::string_view name = next_field(line, '=');
+  const bool is_added = consume(line, format("\"${} ", name));
+  if (is_added && line.ends_with('"')) line.remove_suffix(1);
+  return ExportLine{name, line, is_added};
+}
+
 std::vector<std::string_view> variables_of_places() {
   std::vector<std::string_view> names;
   for (const Place& place : known_places()) {
-    for (std::string_view line : place.advice.lines) {
-      if (consume(line, "export ")) names.push_back(next_field(line, '='));
+    for (const std::string_view line : place.advice.lines) {
+      if (const auto setting = parse_export(line)) names.push_back(setting->name);
     }
   }
   return names;

@@ -87,6 +87,16 @@ std::span<const Place> known_places();
 // Those that hold a function. `file` is its source for Python, and else its binary.
 std::vector<const Place*> places_at(std::string_view file, std::string_view function);
 
+// A place's line `export NAME=WORD`, or `export NAME="$NAME WORD"`, which adds to a list.
+struct ExportLine {
+  std::string_view name;
+  std::string_view word;
+  bool is_added = false;
+};
+
+// Nothing if it is another kind of line.
+std::optional<ExportLine> parse_export(std::string_view line);
+
 // The names of the variables that the places' lines set.
 std::vector<std::string_view> variables_of_places();
 

@@ -13,13 +13,10 @@ bool is_in_effect(const Timeline& timeline, Text line, int pid) {
     return std::ranges::any_of(timeline.trace->header.command,
                                [flag](Text word) { return first(word, word.find('=')) == flag; });
   }
-  if (!consume(line, "export ")) return false;
-  const Text name = next_field(line, '=');
-  const auto value = find_value(timeline.sampling.variables_of(pid), name);
-  // A line like NAME="$NAME --flag" adds to a list.
-  if (consume(line, format("\"${} ", name)))
-    return contains(value.value_or(""), first(line, line.size() - 1));
-  return value == line;
+  const auto setting = parse_export(line);
+  if (!setting) return false;
+  const auto value = find_value(timeline.sampling.variables_of(pid), setting->name);
+  return setting->is_added ? contains(value.value_or(""), setting->word) : value == setting->word;
 }
 
 // Adds a line to paste, and the same change for `compare --fixes` if it is a setting or a flag.
@@ -29,11 +26,10 @@ void add_line(Fix& fix, Text line) {
     fix.overlay.arguments.emplace_back(next_field(line, ' '));
     if (consume(line, "'")) line.remove_suffix(1);
     if (!line.empty()) fix.overlay.arguments.emplace_back(line);
-  } else if (consume(line, "export ")) {
-    VariableChange change{std::string(next_field(line, '='))};
-    change.is_added = consume(line, format("\"${} ", change.name));
-    change.value = first(line, line.size() - (change.is_added ? 1 : 0));
-    fix.variables.push_back(std::move(change));
+  } else if (const auto setting = parse_export(line)) {
+    fix.variables.push_back({.name = std::string(setting->name),
+                             .value = std::string(setting->word),
+                             .is_added = setting->is_added});
   }
 }
 
