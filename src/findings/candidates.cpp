@@ -10,8 +10,7 @@ namespace {
 bool is_worth_a_trial(const Finding& finding, const Diagnosis& start) {
   // Without a recording, as on Windows, no finding has a time.
   return finding.kind != Finding::Kind::failure &&
-         (start.activities.empty() ||
-          finding.time + finding.later_time >= threshold::gain_in(start.total));
+         (start.activities.empty() || finding.total_time() >= threshold::gain_in(start.total));
 }
 
 // A script that only uses the launcher's package would take its flags for its own operands.

@@ -36,8 +36,7 @@ void add_times(const Timeline& timeline, Nanos startup_end, Findings& findings) 
                             startup_end - timeline.start);
     finding.later_time = busy.within({startup_end, std::max(startup_end, timeline.end)});
     if (startup_end > timeline.start)
-      finding.share =
-          to_seconds(finding.time + finding.later_time) / to_seconds(startup_end - timeline.start);
+      finding.share = to_seconds(finding.total_time()) / to_seconds(startup_end - timeline.start);
   }
   link_causes(findings, times);
 }

@@ -90,6 +90,8 @@ struct Finding {
   std::optional<double> share;      // Of the start, for its time then and later.
   std::optional<FindingId> cause;   // Of a finding that has much of the same time, and led to it.
   std::vector<Interval> intervals;  // Its time on the critical path, if it is about activities.
+
+  Nanos total_time() const { return time + later_time; }
 };
 
 using Findings = std::vector<Finding>;

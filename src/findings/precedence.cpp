@@ -63,7 +63,7 @@ void link_causes(Findings& findings, const std::vector<std::vector<Interval>>& t
     Finding& effect = findings[index];
     const IntervalSet own(times[index]);
     const bool is_recurring = effect.kind == Finding::Kind::recurring;
-    Nanos most = (effect.time + effect.later_time) / (is_recurring ? 10 : 2);
+    Nanos most = effect.total_time() / (is_recurring ? 10 : 2);
     for (size_t other = 0; other < findings.size(); ++other) {
       const Finding& cause = findings[other];
       if (cause.is_implied || (is_recurring ? cause.kind == Finding::Kind::recurring

@@ -30,7 +30,7 @@ bool has_time(const Finding& finding) {
 
 bool is_small(const Finding& finding) {
   return has_time(finding) && finding.kind != Finding::Kind::failure &&
-         finding.time + finding.later_time < threshold::worth_acting_on;
+         finding.total_time() < threshold::worth_acting_on;
 }
 
 bool is_kept_in_view(const Finding& finding) {

@@ -111,8 +111,7 @@ struct Options {
     if (!choice.tries_fixes && (!plan.request.empty() || schedule.time_limit))
       throw Error("--request and --time-limit are for --fixes");
     if (!plan.request.empty() && on_windows) throw Error("--request needs Linux");
-    if (!plan.request.empty() &&
-        (plan.until.text.empty() || plan.until.kind == launch::Until::Kind::exit))
+    if (!plan.request.empty() && !plan.until.is_before_exit())
       throw Error(
           "--request needs an --until that says when the server is ready, such as port:8000");
     if (choice.tries_fixes && plan.skips_samples)

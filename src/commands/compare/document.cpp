@@ -95,7 +95,6 @@ Document variants_document(const Comparison& comparison) {
           {"Verdict", paragraphs(comparison.verdict), Section::Role::summary},
           {"Variants", {stacks, variants_table(comparison)}},
           problems,
-
           findings_section(comparison.findings),
           next_after_comparison(comparison)};
 }

@@ -29,6 +29,9 @@ struct Until {
   std::string range;
   uint16_t port = 0;
   std::string check;  // A command for the shell.
+
+  // Whether the user named an end at which the program is still running.
+  bool is_before_exit() const { return !text.empty() && kind != Kind::exit; }
 };
 
 inline constexpr std::string_view kinds_of_until =

@@ -62,21 +62,21 @@ Timing typical(Timings runs) {
 Outcome weigh(Timings before, Timings after, Nanos spared) {
   const Nanos least = threshold::gain_in(typical(before).start);
   const auto undisturbed = [](const Timing& run) { return run.whole() - run.waiting_for_cores; };
+  const Nanos whole_gain = gain_in_part(before, after, &Timing::whole);
   // Another job that lets up makes a run quicker, but only by its waits for a core.
-  const Nanos gain = std::min(gain_in_part(before, after, &Timing::whole),
-                              gain_in_part(before, after, undisturbed));
+  const Nanos gain = std::min(whole_gain, gain_in_part(before, after, undisturbed));
   const Nanos gain_at_start = gain_in_part(before, after, &Timing::start);
-  const bool has_second_opinion = std::min(before.size(), after.size()) >= 2;
+  const size_t runs = std::min(before.size(), after.size());
+  const bool has_second_opinion = runs >= 2;
   // Most of a saving has to be left at the end.
-  const Nanos lost_later = gain_at_start - gain_in_part(before, after, &Timing::whole);
+  const Nanos lost_later = gain_at_start - whole_gain;
   const bool is_moved = gain_at_start >= least && lost_later > gain_at_start / 4 * 3;
   if (is_moved) return has_second_opinion ? Outcome::moves_cost : Outcome::undecided;
   if (gain < least) return has_second_opinion ? Outcome::no_gain : Outcome::undecided;
   if (has_slower_requests(before, after))
     return has_second_opinion ? Outcome::slows_requests : Outcome::undecided;
   if (is_beyond_noise(before, after, gain, spared)) return Outcome::helps;
-  return std::min(before.size(), after.size()) >= most_runs_of_a_trial ? Outcome::no_gain
-                                                                       : Outcome::undecided;
+  return runs >= most_runs_of_a_trial ? Outcome::no_gain : Outcome::undecided;
 }
 
 }  // namespace jitprobe::commands::compare

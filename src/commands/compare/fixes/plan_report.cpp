@@ -18,6 +18,7 @@ struct OutcomeNames {
 
 OutcomeNames names_of(Outcome outcome) {
   constexpr std::string_view no_gain = "Tried, with no gain:";
+  constexpr std::string_view not_laid = "Could not be laid over this program:";
   switch (outcome) {
     case Outcome::moves_cost:
       return {"moves-cost", no_gain, "it only moves the cost to after the start"};
@@ -26,9 +27,9 @@ OutcomeNames names_of(Outcome outcome) {
     case Outcome::broke:
       return {"broke", "Tried, and the program failed:"};
     case Outcome::no_effect:
-      return {"no-effect", "Could not be laid over this program:"};
+      return {"no-effect", not_laid};
     case Outcome::not_possible:
-      return {"not-possible", "Could not be laid over this program:"};
+      return {"not-possible", not_laid};
     default:
       return {"no-gain", no_gain, "it saves nothing that these runs can tell from noise"};
   }

@@ -15,13 +15,11 @@ using namespace analysis;
 constexpr int starts_in_default_limit = 20;
 constexpr Nanos least_default_limit = 2min;
 
-Nanos stake_of(const Finding& finding) { return finding.time + finding.later_time; }
-
 // How much less time a run gives to the finding that a change is meant for.
 Nanos spared_in(const Diagnosis& run, const Candidate& change) {
-  Nanos spared = stake_of(change);
+  Nanos spared = change.total_time();
   for (const Finding& finding : run.findings) {
-    if (finding.id == change.id && finding.title == change.title) spared -= stake_of(finding);
+    if (finding.id == change.id && finding.title == change.title) spared -= finding.total_time();
   }
   return spared;
 }
@@ -43,8 +41,7 @@ class Search {
         comparison_(comparison),
         plan_(comparison.plan.emplace()) {
     plan_.program = base_name(comparison.command.front());
-    plan_.is_stopped_unasked = !launch.until.text.empty() && launch.request.empty() &&
-                               launch.until.kind != launch::Until::Kind::exit;
+    plan_.is_stopped_unasked = launch.until.is_before_exit() && launch.request.empty();
     if (!launch.until.text.empty()) plan_.options = {"--until", launch.until.text};
   }
 
@@ -60,7 +57,6 @@ class Search {
       add_variants(found_.first.result);
     }
     plan_.runs = bench_.runs();
-
     comparison_.interrupted = bench_.interruption() != 0;
     return bench_.interruption();
   }
@@ -125,14 +121,13 @@ class Search {
   // What had no gain gets another trial once much more time is at stake.
   Changes untried_in(const Series& series) const {
     Changes candidates = find_candidates(series.result.runs.back(), !found_.changes.empty());
-
     std::erase_if(candidates, [&](Candidate& change) {
       drop_private_folders(change.fix);
       const auto tried = stakes_.find(change.fix.commands);
       const bool is_settled =
           change.id == FindingId::slow_gc && has_finding(found_.changes, change.id);
       return change.fix.commands.empty() || is_settled ||
-             (tried != stakes_.end() && stake_of(change) / 2 <= tried->second);
+             (tried != stakes_.end() && change.total_time() / 2 <= tried->second);
     });
     return candidates;
   }
@@ -157,7 +152,7 @@ class Search {
     Rejection rejection{change};
     const Outcome outcome = rejection.outcome = judge(trial, best, rejection.detail);
     if (bench_.interruption() != 0) return;
-    stakes_[change.fix.commands] = outcome == Outcome::no_gain ? stake_of(change) : Nanos::max();
+    stakes_[change.fix.commands] = outcome == Outcome::no_gain ? change.total_time() : Nanos::max();
     std::erase_if(plan_.rejected, [&](const Rejection& earlier) {
       return earlier.change.fix.commands == change.fix.commands;
     });
@@ -215,7 +210,7 @@ class Search {
     if (needs_python(change) && !trial.lines)
       return "no Python process ran the lines, as under python -I or where a script sets "
              "PYTHONPATH";
-    if (trial.timings.size() > 1 || !comparison_.is_recorded || spared >= stake_of(change) / 5)
+    if (trial.timings.size() > 1 || !comparison_.is_recorded || spared >= change.total_time() / 5)
       return "";
     return is_bake(change) ? "the program loads the original by its path, and not the baked copy"
                            : "the trace shows the cause as before";

@@ -56,9 +56,10 @@ std::optional<std::string> Workbench::bake(const Candidate& change,
 // The original's folder comes last, for the neighbours that the copy looks for beside itself.
 void Workbench::use_baked_copy(const std::string& original, launch::LaunchPlan& plan) const {
   const std::string copy = baked_copy_of(original);
-  const std::string others = plan.environment.get("LD_LIBRARY_PATH").value_or("");
-  plan.environment.set("LD_LIBRARY_PATH", format("{}:{}{}{}", folder_of(copy), others,
-                                                 others.empty() ? "" : ":", folder_of(original)));
+  const std::string others = plan.environment.get(variable::library_path).value_or("");
+  plan.environment.set(
+      variable::library_path,
+      format("{}:{}{}{}", folder_of(copy), others, others.empty() ? "" : ":", folder_of(original)));
   std::string& program = plan.command.front();
   const std::vector<std::string> found =
       contains(program, "/") ? std::vector{program} : os::find_on_path(program, plan.environment);
@@ -109,13 +110,12 @@ void Workbench::run(Series& series, std::optional<Nanos> limit) {
 }
 
 void Workbench::measure(Series& series, std::optional<Nanos> limit) {
+  if (series.caches == Caches::empty || series.always_adds_files) return run(series, limit);
   const size_t files = kept_.count_files();
   const size_t counted = series.timings.size();
   run(series, limit);
   const size_t filled = kept_.count_files();
-  if (series.timings.size() == counted || series.caches == Caches::empty ||
-      series.always_adds_files || filled == files)
-    return;
+  if (series.timings.size() == counted || filled == files) return;
   series.timings.pop_back();
   series.result.runs.pop_back();
   run(series, limit);
