@@ -4,7 +4,7 @@
 namespace jitprobe {
 
 // The newest trace format that this release writes and reads.
-inline constexpr int trace_format_version = 2;
+inline constexpr int trace_format_version = 3;
 
 // The "schema" field of every JSON output. Fields may be added without a change to it.
 inline constexpr int json_schema_version = 1;

@@ -45,6 +45,7 @@ struct FindingType {
   bool needs_loader = false;           // CUPTI alone cannot see it.
   bool explains_absent_cuda = false;   // It says why the program never called cuInit.
   bool works_without_samples = false;  // Although it has an activity_rule.
+  bool is_outside_cuda = false;        // It is a failure, but no error of CUDA's.
 
   bool needs_samples() const { return activity_rule != nullptr && !works_without_samples; }
   bool is_of_run() const { return rule != nullptr || activity_rule != nullptr; }

@@ -45,6 +45,7 @@ Findings apply_rules(const Timeline& timeline, const Start& start) {
   Findings findings = apply_span_rules(timeline);
   add_activity_findings(timeline, start, findings);
   add_times(timeline, start.end.time, findings);
+  settle_failures(start.outcome, findings);
   sort_findings(findings);
   return findings;
 }
@@ -207,6 +208,7 @@ Diagnosis diagnose(const trace::Trace& trace) {
       .runtime_compiles = find_runtime_compiles(timeline),
       .later_stalls = find_later_stalls(timeline, end.time),
       .target = find_target_end(timeline),
+      .failure = describe_failure(timeline, outcome),
       .failed_children = describe_failed_children(timeline),
       .host = std::string(trace.header.host),
       .rank = std::string(trace.header.rank),
@@ -218,8 +220,10 @@ Diagnosis diagnose(const trace::Trace& trace) {
   diagnosis.sources = sources_of(timeline);
   diagnosis.setup_calls = sum_setup_calls(timeline, end.time);
   diagnosis.caches = find_caches_to_keep(timeline);
-  diagnosis.avoidable = avoidable_time(timeline, diagnosis, ledger);
-  diagnosis.at_stake = time_at_stake(timeline, diagnosis);
+  if (outcome != StartOutcome::failed) {
+    diagnosis.avoidable = avoidable_time(timeline, diagnosis, ledger);
+    diagnosis.at_stake = time_at_stake(timeline, diagnosis);
+  }
   diagnosis.rest_of_run.time = std::max(Nanos{}, timeline.target_end() - end.time);
   add_activities(timeline, diagnosis);
   diagnosis.program_split = split_program(timeline, ledger, diagnosis.activities);
@@ -280,6 +284,7 @@ Diagnosis diagnose_samples(const trace::Trace& trace) {
   add_activities(timeline, diagnosis);
   add_activity_findings(timeline, start, diagnosis.findings);
   add_times(timeline, start.end.time, diagnosis.findings);
+  settle_failures(start.outcome, diagnosis.findings);
   sort_findings(diagnosis.findings);
   return diagnosis;
 }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "findings/cache/caches_to_keep.h"
+#include "findings/failures/failure.h"
 #include "findings/finding.h"
 #include "findings/jit/duplicate_jit.h"
 #include "findings/outcome.h"
@@ -131,6 +132,7 @@ struct Diagnosis {
   std::vector<std::string> notes;
   std::vector<CudaProcess> processes;
   TargetEnd target;
+  std::optional<Failure> failure;
   std::vector<std::string> failed_children;  // A sentence for each.
   std::string host;
   std::string rank;

@@ -28,6 +28,7 @@ DriverInit driver_init_of(const Timeline& timeline, const Span& span) {
   if (process.setting != nullptr) {
     if (!process.setting->driver.empty()) init.driver = process.setting->driver;
     init.variables = process.setting->variables;
+    init.address_limit = process.setting->address_limit;
   }
   if (timeline.installation != nullptr) init.installation = *timeline.installation;
   return init;

@@ -14,6 +14,7 @@ struct DriverInit {
   size_t visible_gpus = 0;
   std::optional<trace::Installation> installation;
   bool is_wsls = false;  // Whether that libcuda is the one of WSL2.
+  uint64_t address_limit = 0;
 };
 
 DriverInit driver_init_of(const Timeline& timeline, const Span& span);

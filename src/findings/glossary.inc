@@ -64,6 +64,8 @@
      "One process of a job that runs on many GPUs or machines, as started by mpirun, srun or torchrun. The world size is their number."},
     {"start-up", "start-up",
      "The time from the launch until the program is ready. By default it ends with the last set-up work before a long quiet stretch; --until names another end."},
+    {"failure", "failed start",
+     "A start that ended in an error. Its report has the exception, signal or child that ended it, and its last words on stderr. A saved trace keeps none of those words."},
     {"avoidable", "avoidable",
      "The part of start-up that the fixes in the report would save."},
     {"finding", "finding|Minor",

@@ -71,6 +71,8 @@ Activities one_of_each_kind(const Activities& largest_first) {
 
 std::string describe_problem(const Diagnosis& rank) {
   if (has_failure(rank.findings)) return rank.findings.front().title;
+  if (rank.failure && !rank.failure->exception.empty())
+    return format("it raised {}", rank.failure->exception);
   if (rank.target.timed_out) return "it timed out";
   if (rank.target.signal) return format("it was ended by signal {}", *rank.target.signal);
   if (rank.target.status.value_or(0) != 0)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "findings/catalogue.h"
+#include "findings/failures/cpu_fallback.h"
 #include "findings/finding.h"
 #include "timeline/endings.h"
 #include "timeline/unfinished_start.h"
@@ -76,7 +77,8 @@ Start judge_start(const Timeline& timeline) {
   if (end.reason == Reason::until)
     return {find_unfinished_start(timeline) ? StartOutcome::still_starting : StartOutcome::ready,
             end};
-  if (has_fatal_finding(timeline, end)) return {StartOutcome::failed, end};
+  if (has_fatal_finding(timeline, end) && !has_fallen_back_to_cpu(timeline))
+    return {StartOutcome::failed, end};
   const auto is_settled_at = [&end](Nanos time) {
     return end.kernel_has_run && time - end.time > threshold::quiet_period;
   };

@@ -58,6 +58,30 @@ Findings apply_span_rules(const Timeline& timeline) {
   return findings;
 }
 
+void settle_failures(StartOutcome outcome, Findings& findings) {
+  using enum Finding::Kind;
+  const auto is_about_speed = [](const Finding& each) {
+    return each.kind != failure && each.kind != mistake;
+  };
+  // The time of a wait that cannot end is no measure of anything.
+  if (has_finding(findings, FindingId::deadlock)) std::erase_if(findings, is_about_speed);
+  const bool has_fallen_back = has_finding(findings, FindingId::cpu_fallback);
+  const bool has_exact_cause = std::ranges::any_of(findings, [](const Finding& each) {
+    return each.kind == failure && !each.is_implied && each.id != FindingId::known_failure;
+  });
+  if (has_exact_cause || outcome == StartOutcome::ready)
+    std::erase_if(findings,
+                  [](const Finding& each) { return each.id == FindingId::known_failure; });
+  for (Finding& finding : findings) {
+    // A wait that never ended may be why it failed.
+    const bool is_wait = is_listed(name_of(finding.id), "stale-lock waiting-for-peer network-wait");
+    finding.is_implied |=
+        (is_about_speed(finding) &&
+         (has_fallen_back || (outcome == StartOutcome::failed && !is_wait))) ||
+        (has_fallen_back && finding.kind == failure && finding.id != FindingId::cpu_fallback);
+  }
+}
+
 void link_causes(Findings& findings, const std::vector<std::vector<Interval>>& times) {
   for (size_t index = 0; index < findings.size(); ++index) {
     Finding& effect = findings[index];

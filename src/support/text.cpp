@@ -186,6 +186,12 @@ std::string listed_briefly(std::vector<std::string> parts, size_t most) {
   return listed(parts);
 }
 
+std::string shortened(std::string_view text, size_t size) {
+  if (text.size() <= size) return std::string(text);
+  while (size != 0 && (static_cast<uint8_t>(text[size]) & 0xC0U) == 0x80) --size;
+  return format("{}...", first(text, size));
+}
+
 std::string demangled(std::string_view symbol) {
   constexpr size_t longest_demangled = 512;  // Nested substitutions grow exponentially.
   std::string name(symbol);

@@ -72,6 +72,9 @@ std::string listed(const std::vector<std::string>& parts);
 // "a, b and 7 more", in at most that many parts.
 std::string listed_briefly(std::vector<std::string> parts, size_t most);
 
+// Cut to `size` bytes and "...", between two characters.
+std::string shortened(std::string_view text, size_t size);
+
 // The readable name of a C++ symbol, without its parameters; other names as they are.
 std::string demangled(std::string_view symbol);
 

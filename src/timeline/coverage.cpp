@@ -125,12 +125,8 @@ void add_gaps_in_calls(const Timeline& timeline, const Process& process, bool ha
 }
 
 std::optional<std::string> describe_absent_cuda(const Timeline& timeline) {
-  if (const Span* driver = find_driver_load(timeline)) {
-    return format(
-        "{} was loaded, but no call to cuInit was seen. The CUDA runtime gives up before "
-        "that call if the driver is a stub or too old for it.",
-        driver->record->file);
-  }
+  if (const Span* driver = find_driver_load(timeline))
+    return format("{} was loaded, but the program never started CUDA.", driver->record->file);
   if (std::ranges::count(timeline.spans, SpanKind::driver_search, &Span::kind) != 0) {
     return "The program looked for libcuda and found none: no NVIDIA driver is on the library "
            "path.";

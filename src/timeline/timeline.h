@@ -55,6 +55,8 @@ struct Process {
   bool has_context = false;
   bool is_fork = false;  // It was forked, and has not called exec.
   const trace::ChildEnd* bad_end = nullptr;
+  const trace::ProcessError* error = nullptr;
+  const trace::ErrorOutput* error_output = nullptr;
   std::optional<Nanos> exec_time;  // If the loader source saw it.
   std::optional<Nanos> end;
   Text debugger;

@@ -32,6 +32,13 @@ class Recording {
     add_lines(line);
   }
 
+  // For the report alone.
+  void add_unsaved(const ErrorOutput& record) {
+    std::string line;
+    encode(line, record);
+    reader_.feed(line);
+  }
+
   // From now on, lines reach the file only through `write_held_back`.
   void hold_back() { held_back_.emplace(); }
 

@@ -248,6 +248,13 @@ struct Outcome {
 // trace.
 inline constexpr Text flush_call = "cuptiActivityFlushAll";
 
+// A `search_path`, if it is not LD_LIBRARY_PATH.
+namespace search_path {
+inline constexpr Text rpath = "RPATH";
+inline constexpr Text runpath = "RUNPATH";
+inline constexpr Text system = "system";  // The loader's cache, and its default folders.
+}  // namespace search_path
+
 // Something that took time. With an id it is written at its start, and a SpanEnd follows.
 struct Span {
   static constexpr Text type = "span";
@@ -270,6 +277,8 @@ struct Span {
   Text api_file;         // that library,
   Text asker;            // and the file that called it,
   Text asker_function;   // with the outermost of its functions on the stack that has a name.
+  Text search_path;      // Of a library that was asked for by name: which found it,
+  Text search_entry;     // and by which of its folders.
   uint64_t correlation = 0;
   Outcome outcome;
   bool is_open = false;  // Not in the file: Trace::add keeps it.
@@ -293,6 +302,8 @@ struct Span {
     field("api_file", self.api_file);
     field("asker", self.asker);
     field("asker_function", self.asker_function);
+    field("search_path", self.search_path);
+    field("search_entry", self.search_entry);
     field("correlation", self.correlation);
     Outcome::fields(self.outcome, field);
   }
@@ -328,7 +339,10 @@ struct FailedCall {
   uint64_t bytes = 0;  // This and the rest are of an allocation.
   uint64_t free_bytes = 0;
   uint64_t total_bytes = 0;
-  Text bus;  // The GPU's PCI address.
+  Text bus;                  // The GPU's PCI address.
+  uint64_t stack_bytes = 0;  // For each thread: the context's limit, or what `kernel` needs.
+  uint64_t gpu_threads = 0;  // How many the GPU can hold at once.
+  Text kernel;               // Whose launch failed.
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
@@ -341,6 +355,9 @@ struct FailedCall {
     field("free", self.free_bytes);
     field("total", self.total_bytes);
     field("bus", self.bus);
+    field("stack_bytes", self.stack_bytes);
+    field("gpu_threads", self.gpu_threads);
+    field("kernel", self.kernel);
   }
 };
 
@@ -429,7 +446,9 @@ struct Setting {
   Text cache_obstacle;  // and the path that says so.
   Text tracer;          // The program that traces this process.
   Text rank;
-  Text importing;  // The Python module whose import made the call.
+  Text importing;              // The Python module whose import made the call.
+  uint64_t address_limit = 0;  // `ulimit -v` in bytes, if there is one,
+  uint64_t memlock_limit = 0;  // and `ulimit -l`.
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
@@ -443,6 +462,8 @@ struct Setting {
     field("tracer", self.tracer);
     field("rank", self.rank);
     field("importing", self.importing);
+    field("address_limit", self.address_limit);
+    field("memlock_limit", self.memlock_limit);
   }
 };
 
@@ -740,11 +761,13 @@ struct Close {
   Nanos time{};
   bool records_lost = false;
   bool has_unread_files = false;  // After the run, one of its files or the driver did not answer.
+  bool has_oom_kill = false;  // Meanwhile, Linux killed a process of this machine for its memory.
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
     field("records_lost", self.records_lost);
     field("unread", self.has_unread_files);
+    field("oom_kill", self.has_oom_kill);
   }
 };
 

@@ -40,13 +40,15 @@ constexpr auto field_rules = std::to_array<FieldRule>({
     {"",
      "tool call entries link_inputs api importing package first_kernel python function "
      "chain addresses framework network ephemeral superseded_build kernel_module bus "
-     "asker_function importer distribution condition",
+     "asker_function importer distribution condition symbol symbol_version twin search_path "
+     "exception known kernel",
      Content::public_words},
     {"device", "name", Content::public_words},
-    {"", "reason problem gaps", Content::sentence},
+    {"", "reason problem gaps message defect", Content::sentence},
     {"", "executable binary caller api_file asker runtime driver drivers tracer debugger",
      Content::code_path},
-    {"code compiled-function", "file", Content::code_path},
+    {"", "library needed_by_file root fitting unfit lock", Content::code_path},
+    {"code compiled-function library-fault process-error", "file", Content::code_path},
     {"", "missing cache_entry", Content::code_path},
     {"", "file image source_name changed", Content::code_or_data_path},
     {"span", "name", Content::code_or_data_path},
@@ -57,7 +59,7 @@ constexpr auto field_rules = std::to_array<FieldRule>({
     {"range", "name domain", Content::label},
     {"", "rank", Content::label},
     {"generated-file", "path", Content::code_or_data_path},
-    {"", "arguments options", Content::dropped},
+    {"", "arguments options places", Content::dropped},
 });
 
 Content content_of(Text record, Text field) {
@@ -262,8 +264,10 @@ std::string redacted_lines(const Trace& trace) {
   Redactor redactor(trace);
   std::string lines;
   encode(lines, redactor.redact(trace.header));
-  for (const Record& record : trace.records)
-    std::visit([&](const auto& each) { encode(lines, redactor.redact(each)); }, record);
+  for (const Record& record : trace.records) {
+    if (!std::holds_alternative<ErrorOutput>(record))
+      std::visit([&](const auto& each) { encode(lines, redactor.redact(each)); }, record);
+  }
   return lines;
 }
 

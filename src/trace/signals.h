@@ -5,6 +5,8 @@
 
 namespace jitprobe::trace {
 
+inline constexpr int kill_signal = 9;
+
 // In the words of glibc's strsignal.
 std::string describe_signal(int signal);
 

@@ -96,6 +96,8 @@ constexpr Nanos lag_in(Nanos start) { return std::max(worth_acting_on, start / 1
 
 // Once a kernel has run, this long without a start-up event closes start-up.
 inline constexpr Nanos quiet_period = std::chrono::seconds(10);
+// A program that outlives the driver's refusal by this much has carried on without the GPU.
+inline constexpr Nanos going_on = std::chrono::milliseconds(50);
 // Programs import and look into caches for a moment at any time, even as they exit.
 inline constexpr Nanos startup_step = std::chrono::milliseconds(100);
 // A loop's batches and results are mostly smaller than this, and weights larger.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "trace/disk_records.h"
+#include "trace/failure_records.h"
 #include "trace/records.h"
 #include "trace/sample_records.h"
 
@@ -21,8 +22,9 @@ using Record =
                  Installation, ProcessState, FailedCall, VersionCheck, ChildEnd, Pause, BuiltWith,
                  MemoryHolder, SampledProcess, Code, Frames, Sample, SamplingEnd, DriverCalls,
                  CallSite, Retry, AwaitedFile, FrameworkCache, SetupCall, FilledCache,
-                 GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate, Mark, Exit,
-                 Close>;
+                 GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate,
+                 LibrarySearch, FailedLoad, LibraryFault, SharedMemoryRequest, Crash, ErrorOutput,
+                 ProcessError, StuckThread, Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {

@@ -118,7 +118,7 @@ def test_a_resaved_trace_gives_the_same_report(trace, resave):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda data: data.replace(b'"version":2', b'"version":99'), "newer jitprobe"),
+        (lambda data: data.replace(b'"version":', b'"version":9'), "newer jitprobe"),
         (lambda data: data.decode().encode("utf-16"), "UTF-16"),
         (lambda data: gzip.compress(data)[:-40], "cut or corrupt"),
         (lambda data: gzip.compress(b""), "is empty"),

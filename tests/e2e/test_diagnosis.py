@@ -161,7 +161,7 @@ def test_a_missing_driver_is_mentioned(fake):
     run = fake.run("init", LD_LIBRARY_PATH=None)
     if run.status == 0:
         pytest.skip("this machine has a driver")
-    assert "found none" in run.report["notes"][0]
+    assert run.report.blamed == {("library-not-found", "libcuda.so.1")}
 
 
 def test_the_saved_trace_gives_the_same_report_without_the_files(fake):

@@ -79,3 +79,35 @@ def test_a_crash_that_a_launcher_hides_is_a_failure(fake):
 def test_a_thread_that_waits_for_a_child_can_still_be_cancelled(fake):
     run = fake.run_command([TARGETS / "cancelled_wait"])
     assert (run.status, run.stdout) == (0, "cleaned up\n")
+
+
+def test_a_kernels_stacks_are_told_from_a_full_gpu(fake):
+    report = fake.run("init", "run", fake.cubin(), FAKE_KERNEL_STACK=400 << 10).report
+    assert (
+        report.finding("out-of-memory")["title"] == "the kernel deep needs 103.1 GiB for its stacks"
+    )
+
+
+@pytest.mark.parametrize(("mebibytes", "is_the_limit"), [(2048, True), (4000, False)])
+def test_the_stack_limit_is_blamed_only_if_its_room_would_have_done(fake, mebibytes, is_the_limit):
+    report = fake.run("init", "allocate", mebibytes, FAKE_STACK_LIMIT=8192).report
+    title = report.finding("out-of-memory")["title"]
+    assert (title == "the stack limit takes 2.1 GiB of the GPU") == is_the_limit
+
+
+def test_a_limit_on_addresses_is_told_from_a_full_gpu(fake):
+    limited = ["prlimit", f"--as={4 << 30}"]
+    finding = fake.run("init", prefix=limited, FAKE_INIT_ERROR=2).report["findings"][0]
+    assert "ulimit -v" in finding["title"] and "4.0 GiB" in finding["evidence"]
+    full = fake.run("init", "allocate", 2048, prefix=limited).report
+    assert "ulimit" not in full.finding("out-of-memory")["title"]
+
+
+def test_the_line_that_started_cuda_before_a_fork_is_named(fake):
+    code = """import ctypes, os
+cuda = ctypes.CDLL('libcuda.so.1')
+cuda.cuInit(0)
+if os.fork() == 0: os._exit(cuda.cuMemAlloc_v2(None, 1))
+exit(os.wait()[1] != 0)"""
+    report = fake.run_command([sys.executable, "-c", code], FAKE_INIT_MS=300).report
+    assert report.finding("forked-after-init")["where"] == "<string>:3"

@@ -2,10 +2,12 @@
 
 import contextlib
 import socket
+import sys
 import threading
 import time
 
 import pytest
+from harness import run
 from mock_packages import MockProgram
 
 ASK = """
@@ -54,6 +56,14 @@ def port():
 def test_only_a_job_of_several_has_another_rank_to_wait_for(tmp_path, port, variables, wanted):
     program = MockProgram(tmp_path).add("client.ask", ASK).write(f"ask({port})")
     assert program.report(**variables).ids == {wanted}
+
+
+def test_a_wait_for_ranks_says_how_many_came(tmp_path):
+    waits = "import socket; own = socket.create_server(('127.0.0.1', 0))\n"
+    waits += "socket.create_connection(own.getsockname()).recv(1)"
+    command = ["env", "RANK=2", "WORLD_SIZE=4", sys.executable, "-c", waits]
+    report = run(tmp_path, command, ["--timeout", "3s"]).report
+    assert "1 of 4 ranks came to that wait in this run: rank 2." in str(report["findings"])
 
 
 def test_a_web_server_on_any_port_is_no_rank(tmp_path, port):

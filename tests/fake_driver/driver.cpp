@@ -221,6 +221,8 @@ int cuDeviceGetCount(int* count) {
 int cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
 int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
   const auto capability = static_cast<int>(number_in("FAKE_CAPABILITY", 90));
+  // An H100's multiprocessors, and the threads of each.
+  if (attribute == 16 || attribute == 39) return answer(value, attribute == 16 ? 132 : 2048);
   return answer(value, attribute == 75 ? capability / 10 : capability % 10);
 }
 int cuDeviceGetName(char* name, int size, int /*device*/) {
@@ -286,6 +288,17 @@ int fake_private_load(void** module, const char* const* wrapper) {
 int cuMemAlloc_v2(void** /*memory*/, uint64_t bytes) {
   if (pid_at_init != getpid()) return 3;
   return bytes > free_bytes ? 2 : 0;
+}
+int cuCtxGetLimit(uint64_t* value, int /*limit*/) {
+  *value = static_cast<uint64_t>(number_in("FAKE_STACK_LIMIT", 1024));
+  return 0;
+}
+int cuFuncGetAttribute(int* value, int /*attribute*/, void* /*function*/) {
+  return answer(value, static_cast<int>(number_in("FAKE_KERNEL_STACK", 0)));
+}
+int cuFuncGetName(const char** name, void* /*function*/) {
+  *name = "_Z4deepPi";
+  return 0;
 }
 int cuMemGetInfo_v2(uint64_t* unused, uint64_t* total) {
   *unused = free_bytes;
@@ -355,6 +368,8 @@ int cuLaunchKernel(void* function, unsigned a, unsigned b, unsigned c, unsigned 
                    unsigned f, unsigned g, uintptr_t h, uintptr_t i, uintptr_t j) {
   const bool intact = std::array<uintptr_t, 10>{a, b, c, d, e, f, g, h, i, j} ==
                       std::array<uintptr_t, 10>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10};
+  static const bool lacks_stack = number_in("FAKE_KERNEL_STACK", 0) != 0;
+  if (lacks_stack) return 2;
   return traced("cuLaunchKernel", {function}, [=] { return intact ? use_kernel() : 1; });
 }
 

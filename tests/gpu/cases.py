@@ -211,6 +211,17 @@ CASES = {
 # Only the loader source sees these.
 TORCH_FAILURE = "python3 torch_failures.py "
 FORKED = "forked-after-init"
+# The command, and a part of its first finding's title.
+LACKS_OF_ROOM = {
+    "stack-of-kernel": ("./large_stacks kernel", "the kernel histogram needs"),
+    "stack-limit-refused": ("./large_stacks limit", "the stack limit takes"),
+    "stack-limit-reserved": ("./large_stacks reserve", "the stack limit takes"),
+    "few-addresses": (f"prlimit --as={2 << 30} ./native_app launch", "ulimit -v"),
+    "few-addresses-later": (
+        f"prlimit --as={40 << 30} ./native_app launch allocate 45",
+        "ulimit -v",
+    ),
+}
 FAILURES = {
     "forked": Case("./native_app launch fork launch", {f"{FORKED} native_app"}, {}, "error 3", 3),
     "forked-to-exit": Case("./native_app launch fork", set(), runs=2),

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 from builds import toolkit_file
-from cases import FAILURES, check_holder
-from harness import environment, execute, keep_as_fixture, with_fix
+from cases import FAILURES, LACKS_OF_ROOM, check_holder
+from harness import environment, execute, keep_as_fixture, require_module, with_fix
 from test_gpu import require_torch
 
 pytestmark = pytest.mark.gpu
@@ -72,3 +72,35 @@ def test_nvrtc_without_its_builtins(start, tmp_path):
     assert result.report["outcome"] == "failed"
     shutil.copy(toolkit_file("libnvrtc-builtins.so.1?.?"), alone)
     assert start(with_fix(finding, command), **variables).report["outcome"] == "ready"
+
+
+@pytest.mark.parametrize("name", LACKS_OF_ROOM)
+def test_error_2_without_a_full_gpu(start, name):
+    command, title = LACKS_OF_ROOM[name]
+    result = start(command)
+    print(result.stderr)
+    keep_as_fixture(f"traces/{name}.jitprobe", result.trace.read_text())
+    assert title in result.report["findings"][0]["title"]
+
+
+@pytest.mark.parametrize("then", ["", "raise SystemExit(3)"], ids=["ends well", "fails"])
+@pytest.mark.parametrize(
+    ("module", "work", "variables"),
+    [
+        ("torch", "torch.ones(8, 8, device='cuda').matmul(torch.ones(8, 8, device='cuda'))", {}),
+        ("torch", "torch.cuda.is_available(), torch.ones(8).sum()", {}),
+        ("torch", "torch.cuda.is_available()", {"CUDA_VISIBLE_DEVICES": ""}),
+        ("jax", "jax.numpy.ones(8).sum()", {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}),
+        ("jax", "jax.numpy.ones(8).sum()", {"JAX_PLATFORMS": "cpu"}),
+        ("cupy", "cupy.linalg.inv(cupy.eye(8)).sum()", {}),
+        ("cupy", "", {}),
+    ],
+    ids=["torch", "torch on the CPU", "torch off", "jax", "jax off", "cupy", "cupy unused"],
+)
+def test_the_libraries_that_a_framework_only_tries_are_no_finding(
+    start, module, work, variables, then
+):
+    require_module(module)
+    report = start(["python3", "-c", f"import {module}\n{work}\n{then}"], **variables).report
+    assert report["target"]["exit_status"] == (3 if then else 0)
+    assert not report.ids & {"library-not-found", "wrong-library", "cpu-fallback", "known-failure"}

@@ -39,6 +39,9 @@ Section files_section(const Attachment& attachment) {
 }
 
 Section next_after_attaching(const Attachment& attachment) {
+  if (has_finding(attachment.diagnosis.findings, analysis::FindingId::deadlock))
+    return next_section("end it and apply the fix. For more on the cause",
+                        "jitprobe explain deadlock");
   if (attachment.files_needing_jit.empty() || attachment.is_compiling == false) {
     const auto rerun = command_to_rerun({}, attachment.diagnosis.command);
     return rerun

@@ -152,6 +152,26 @@ void add_cache_findings(const cache::Location& cache, Findings& findings) {
     findings.push_back(analysis::ephemeral_cache_finding(cache.folder, cache.ephemeral_storage));
 }
 
+void add_shadowing_findings(const MachineState& machine, Findings& findings) {
+  constexpr size_t most_named = 4;
+  for (const binaries::Shadowing& each : machine.shadowing) {
+    findings.push_back(
+        {.id = FindingId::wrong_library,
+         .kind = Kind::mistake,
+         .owner = each.entry,
+         .title = "one CUDA installation shadows another",
+         .evidence =
+             format("The entry {} of LD_LIBRARY_PATH has {}, which {} other copies, such as "
+                    "{}. A program that was built for those may then lack a symbol.",
+                    each.entry, listed_briefly(each.libraries, most_named),
+                    each.libraries.size() == 1 ? "hides" : "hide", each.hidden),
+         .fix = {"take that entry out, and set it only for the programs that need it:",
+                 {analysis::drop_from_library_path(each.entry)}},
+         .observed = false,
+         .is_owner_in_evidence = true});
+  }
+}
+
 }  // namespace
 
 Findings find_machine_findings(const MachineState& machine) {
@@ -162,6 +182,7 @@ Findings find_machine_findings(const MachineState& machine) {
   add_variable_findings(variables, findings);
   add_eager_default(machine, variables, findings);
   add_cache_findings(machine.cache, findings);
+  add_shadowing_findings(machine, findings);
   analysis::sort_findings(findings);
   return findings;
 }

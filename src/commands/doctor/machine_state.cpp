@@ -45,6 +45,7 @@ MachineState examine(const os::Environment& environment) {
                        .managed_gpus = driver::query_machine().gpus,
                        .kernel_module = driver::kernel_module_version(),
                        .drivers = driver::installed_drivers(),
+                       .shadowing = binaries::find_shadowing(),
                        .cupti = look_for_cupti(environment)};
   if (machine.start.init_result == 0) machine.ptx = driver::try_ptx(true);
   machine.jit_compiler = find_jit_compiler(machine);

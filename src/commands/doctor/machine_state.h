@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cuda/binaries/links/predicted_faults.h"
 #include "cuda/cache/location.h"
 #include "cuda/driver/trials.h"
 #include "cuda/driver/wsl.h"
@@ -18,6 +19,7 @@ struct MachineState {
   std::vector<driver::Gpu> managed_gpus;  // As NVML shows them, whatever the variables say.
   std::string kernel_module;
   std::vector<std::string> drivers;
+  std::vector<binaries::Shadowing> shadowing;
   cache::Location cache;
   std::string jit_compiler;            // Empty if it is not there,
   std::string cupti;                   // as is this.

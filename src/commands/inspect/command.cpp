@@ -8,15 +8,18 @@
 #include "commands/inspect/report.h"
 #include "cuda/arch/gpus.h"
 #include "cuda/arch/names.h"
+#include "cuda/binaries/links/predicted_faults.h"
 #include "cuda/driver/machine.h"
 #include "cuda/variables/driver_settings.h"
 #include "findings/catalogue.h"
+#include "findings/libraries/library_finding.h"
 #include "jitprobe/contract.h"
 #include "os/descriptor.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "trace/link_faults.h"
 
 namespace jitprobe::commands::inspect {
 namespace {
@@ -97,6 +100,21 @@ void add_unread(const binaries::Walk& walk, const Request& request, Inspection& 
     add(path, true, {format("{} was skipped: {}.", path, reason)});
 }
 
+void add_link_faults(const Request& request, Inspection& inspection) {
+  std::set<std::string> titles;
+  for (const std::string& path : request.paths) {
+    for (const binaries::LinkFault& fault : binaries::predict_link_faults(path)) {
+      if (is_allowed(request, {fault.library}) || is_allowed(request, {fault.needed_by})) continue;
+      trace::TextPool pool;
+      trace::LibraryFault record = trace::as_record(fault, pool);
+      record.root = fault.needed_by;
+      analysis::Finding finding = analysis::library_finding(record);
+      finding.observed = false;
+      if (titles.insert(finding.title).second) inspection.findings.push_back(std::move(finding));
+    }
+  }
+}
+
 Inspection inspect(const Request& request, bool searches_data) {
   Inspection inspection{.paths = request.paths,
                         .with_libraries = !request.without_libraries,
@@ -130,6 +148,8 @@ Inspection inspect(const Request& request, bool searches_data) {
   inspection.files_read = walk.files_read;
   inspection.errors = walk.errors;
   add_unread(walk, request, inspection);
+  // Windows cannot tell what a Linux loader would find.
+  if (!on_windows && !request.without_libraries) add_link_faults(request, inspection);
   std::ranges::copy_if(walk.with_ptx, std::back_inserter(inspection.with_ptx),
                        [&](const binaries::Binary& file) { return !is_allowed(request, file); });
   if (extraction) {

@@ -2,10 +2,12 @@
 #include "commands/report/activities.h"
 #include "commands/report/breakdown.h"
 #include "commands/report/causes.h"
+#include "commands/report/failure.h"
 #include "commands/report/next_step.h"
 #include "commands/report/ranks.h"
 #include "commands/report/report.h"
 #include "cuda/arch/names.h"
+#include "findings/catalogue.h"
 #include "findings/job.h"
 #include "support/text.h"
 #include "trace/signals.h"
@@ -24,7 +26,14 @@ bool is_only_a_build(const Diagnosis& diagnosis) {
 
 // The blanks are for the program and the time.
 std::string_view outcome_phrase(const Diagnosis& diagnosis) {
-  const bool met_error = has_failure(diagnosis.findings);
+  const bool met_error = std::ranges::any_of(diagnosis.findings, [](const Finding& each) {
+    return each.kind == Finding::Kind::failure && !type_of(each.id).is_outside_cuda;
+  });
+  if (has_finding(diagnosis.findings, FindingId::deadlock)) return "{} was in a deadlock after {}";
+  if (has_finding(diagnosis.findings, FindingId::cpu_fallback))
+    return diagnosis.outcome == StartOutcome::ready
+               ? "{} did not get the GPU, and started without it in {}"
+               : "{} did not get the GPU, and was still starting without it after {}";
   if (diagnosis.outcome == StartOutcome::ready && is_only_a_build(diagnosis))
     return "{} took {} to build";
   switch (diagnosis.outcome) {
@@ -51,11 +60,19 @@ std::string summarise(const Diagnosis& diagnosis) {
 
   std::string text =
       format(fmt::runtime(outcome_phrase(diagnosis)), program, human_time(diagnosis.total));
-  if (!gpus.empty()) text += " on " + listed(gpus);
+  if (!gpus.empty() && !has_finding(diagnosis.findings, FindingId::cpu_fallback))
+    text += " on " + listed(gpus);
   return text + '.';
 }
 
+bool leads_with_failure(const Diagnosis& diagnosis) {
+  return has_failure(diagnosis.findings) || diagnosis.outcome == StartOutcome::failed;
+}
+
 std::string describe_lead(const Diagnosis& diagnosis) {
+  if (has_finding(diagnosis.findings, FindingId::cpu_fallback) ||
+      has_finding(diagnosis.findings, FindingId::deadlock))
+    return "";
   // A call of the driver's that was still running has been named already.
   const bool is_hang = diagnosis.last_activity &&
                        (diagnosis.still_running.empty() ||
@@ -146,6 +163,7 @@ std::string interruption_text(const Diagnosis& diagnosis) {
   running.reserve(diagnosis.still_running.size());
   for (const SpanSummary& summary : diagnosis.still_running)
     running.push_back(format("{} ({})", summary.description, human_time(summary.time)));
+  if (running.empty() && diagnosis.failure) return event + ".";
   return format("{} {}.", event,
                 running.empty() ? "outside any library load or driver call that jitprobe watches"
                                 : "while " + listed(running));
@@ -198,7 +216,7 @@ bool has_other_compiles(const Diagnosis& diagnosis) {
 
 std::string verdict(const Diagnosis& diagnosis) {
   if (diagnosis.jit == JitStatus::unknown) return "Whether the driver compiled any PTX is unknown.";
-  if (diagnosis.jit == JitStatus::seen || has_failure(diagnosis.findings) ||
+  if (diagnosis.jit == JitStatus::seen || leads_with_failure(diagnosis) ||
       has_other_compiles(diagnosis))
     return "";
   if (diagnosis.jit == JitStatus::no_cuda) return "No CUDA call was seen.";
@@ -226,17 +244,26 @@ Document to_document(const Diagnosis& diagnosis, const std::string& trace_path) 
   std::erase(warnings, "");
   // Above an error, the longest bar would look like its cause.
   const Section times{"Where the time went", {activity_bars(diagnosis)}, Role::summary};
+  const Section findings = findings_section(diagnosis.findings, verdict(diagnosis));
+  const bool has_failed = leads_with_failure(diagnosis);
+  const auto in_detail_if_failed = [has_failed](Section section) {
+    if (has_failed) section.role = Role::detail;
+    return section;
+  };
+  const bool has_named_child = diagnosis.failure && !diagnosis.failure->process.empty() &&
+                               diagnosis.failed_children.size() == 1;
   const bool has_usual_source = !diagnosis.sources.contains(trace::Source::cupti);
   return {{"",
            {headline(summarise(diagnosis)),
             Paragraph{join(warnings, " "),
                       is_ready && diagnosis.complete ? Tone::plain : Tone::warning},
             Paragraph{describe_lead(diagnosis)}, Paragraph{describe_spread(diagnosis)},
-            Paragraph{join(diagnosis.failed_children, " ")}},
+            Paragraph{has_named_child ? "" : join(diagnosis.failed_children, " ")}},
            Role::summary},
-          has_failure(diagnosis.findings) ? Section() : times,
-          steps_section(diagnosis),
-          imports_section(diagnosis),
+          failure_section(diagnosis),
+          has_failed ? findings : times,
+          in_detail_if_failed(steps_section(diagnosis)),
+          in_detail_if_failed(imports_section(diagnosis)),
           native_calls_section(diagnosis),
           setup_calls_section(diagnosis),
           {"The build", {build_table(diagnosis)}},
@@ -247,13 +274,12 @@ Document to_document(const Diagnosis& diagnosis, const std::string& trace_path) 
           {"Phases", {phases_table(diagnosis)}, Role::extra},
           {"Who asked", {requests_table(diagnosis)}, Role::extra},
           {"By owner", {owners_table(diagnosis)}, Role::detail},
-          findings_section(diagnosis.findings, verdict(diagnosis)),
-          has_failure(diagnosis.findings) ? times : Section(),
+          has_failed ? times : findings,
           {"The rest of the run",
            {Paragraph{describe_rest_of_run(diagnosis)}},
            diagnosis.rest_of_run.time > diagnosis.total / 2 ? Role::body : Role::extra},
           stalls_section(diagnosis),
-          caches_section(diagnosis),
+          has_failed ? Section() : caches_section(diagnosis),
           {"Processes that used CUDA", {processes_table(diagnosis)}, Role::detail},
           notes_section(diagnosis.notes),
           {"",

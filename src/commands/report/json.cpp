@@ -2,6 +2,7 @@
 
 #include "commands/report/activities.h"
 #include "commands/report/causes.h"
+#include "commands/report/failure.h"
 #include "commands/report/report.h"
 #include "cuda/arch/names.h"
 
@@ -232,6 +233,7 @@ std::string to_json(const Diagnosis& diagnosis) {
   for (const std::string& sentence : diagnosis.failed_children)
     document["notes"].push_back(sentence);
   document["processes"] = json_list(diagnosis.processes, process_json);
+  document["failure"] = failure_json(diagnosis);
   document["target"] = {{"exit_status", or_null(diagnosis.target.status)},
                         {"signal", or_null(diagnosis.target.signal)},
                         {"timed_out", diagnosis.target.timed_out}};

@@ -8,6 +8,7 @@
 #include "findings/catalogue.h"
 #include "findings/job.h"
 #include "support/text.h"
+#include "trace/signals.h"
 
 namespace jitprobe::commands::report {
 namespace {
@@ -54,12 +55,14 @@ Rerun choose_rerun(const Diagnosis& diagnosis, const Finding* first) {
     return {"measure a start with an empty cache", options};
   }
   // Without the limit, the next run may hang for good.
-  if (diagnosis.target.timed_out) {
+  if (diagnosis.target.timed_out && !has_failure(diagnosis.findings)) {
     options = without(options, {"--timeout"});
     with({"--timeout", whole_seconds(diagnosis.total * 3)});
   }
   if (first != nullptr && first->fix.makes_fatbin)
     return {"apply the first fix and measure again; name the .fatbin if you made one", options};
+  if (first != nullptr && first->kind == Finding::Kind::failure)
+    return {"apply the first fix and run it again", options};
   if (first != nullptr) return {"apply the first fix and measure again", options};
   if (diagnosis.target.timed_out) return {"give it longer", options};
   return {"see the whole start on a timeline", with({"--html", "start.html"})};
@@ -81,6 +84,26 @@ Section try_fixes(const Diagnosis& diagnosis) {
     return next_section("have jitprobe try the fixes, and measure what each saves", *line);
   return next_section("have jitprobe try the fixes, with this before your command",
                       format("jitprobe {} --", shell_command(options)));
+}
+
+Section after_unexplained_failure(const Diagnosis& diagnosis) {
+  const Failure failure = diagnosis.failure.value_or(Failure());
+  Arguments options = diagnosis.run_options;
+  std::string purpose = failure.words.empty() && failure.exception.empty()
+                            ? "mend what the program's own output reports, and run it again"
+                            : "mend that error and run it again";
+  if (trace::is_crash(failure.signal) && failure.is_last_sample &&
+      std::ranges::count(options, "--crash-stack") == 0) {
+    purpose = "find the function in which it crashes";
+    options.emplace_back("--crash-stack");
+    if (!command_to_rerun(options, diagnosis.command))
+      return next_section(purpose + ", with this before your command",
+                          format("jitprobe {} --", shell_command(options)));
+  }
+  if (const auto line = command_to_rerun(options, diagnosis.command))
+    return next_section(purpose, *line);
+  return next_section(purpose + ". For what jitprobe sees of a failure",
+                      "jitprobe explain failure");
 }
 
 }  // namespace
@@ -107,6 +130,8 @@ Section next_step(const Diagnosis& diagnosis, const std::string& trace_path) {
   if (has_fix_to_try(diagnosis)) return try_fixes(diagnosis);
   if (first != nullptr && first->next)
     return next_section(first->next->purpose, first->next->command);
+  if (first == nullptr && (diagnosis.outcome == StartOutcome::failed || diagnosis.failure))
+    return after_unexplained_failure(diagnosis);
   if (first == nullptr && !trace_path.empty() && !diagnosis.target.timed_out) {
     return next_section("see the whole start on a timeline",
                         shell_command({"jitprobe", "report", trace_path, "--html", "start.html"}));

@@ -112,8 +112,8 @@ int exit_as_target_did(const Result& result) {
 Arguments measuring_options(const Flags& flags, const launch::Until& until) {
   Arguments words;
   if (!until.text.empty()) words = {"--until", until.text};  // That text has its masks.
-  for (const char* name :
-       {"--stop", "--timeout", "--debugger", "--source", "--no-samples", "--fail-on", "--budget"})
+  for (const char* name : {"--stop", "--timeout", "--debugger", "--source", "--no-samples",
+                           "--crash-stack", "--fail-on", "--budget"})
     std::ranges::move(flags.words_of(name), std::back_inserter(words));
   return words;
 }
@@ -134,6 +134,8 @@ struct Options {
                    launch::check_debugger(tool);
                    plan.debugger = tool;
                  });
+    flags.flag("--crash-stack", "Catch the signals of a crash, to name its function",
+               plan.records_crash_stack);
     add_launch_flags(flags, plan);
     flags.command_line(plan.command);
     output.add_flags(flags);

@@ -155,6 +155,12 @@ DynamicSection read_dynamic_section(image::Bytes file) {
   return dynamic;
 }
 
+Folders run_path_folders(const DynamicSection& dynamic, const std::string& origin) {
+  Folders folders;
+  append_folders(folders, dynamic.runpath.value_or(dynamic.rpath), origin);
+  return folders;
+}
+
 Dependencies find_dependencies(const std::string& path) { return Search(path).run(); }
 
 }  // namespace jitprobe::binaries

@@ -20,6 +20,9 @@ struct DynamicSection {
 
 DynamicSection read_dynamic_section(image::Bytes file);
 
+// `origin` is the file's folder.
+std::vector<std::string> run_path_folders(const DynamicSection& dynamic, const std::string& origin);
+
 struct Dependencies {
   std::vector<std::string> found;                            // In the order of loading.
   std::vector<std::pair<std::string, std::string>> missing;  // Who needs it, and its name.

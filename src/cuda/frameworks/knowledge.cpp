@@ -37,6 +37,10 @@ class Row {
     return take<bool>(key, "must be true or false");
   }
 
+  int number(std::string_view key) {
+    return static_cast<int>(take<int64_t>(key, "must be a number").value_or(0));
+  }
+
   Words words(std::string_view key) {
     Words words;
     for (const toml::node& item :
@@ -237,6 +241,32 @@ Place read_place(Row& row, std::span<const Framework> frameworks) {
   return place;
 }
 
+KnownFailure read_failure(Row& row) {
+  row.require({"id", "cause", "evidence", "fix", "source"});
+  row.check(row.has("says") || row.has("signal"), "says", "is missing");
+  row.check(!row.text("source").empty(), "source", "is empty");
+  KnownFailure failure{.id = row.text("id"),
+                       .says = row.words("says"),
+                       .signal = row.number("signal"),
+                       .after = row.text("after"),
+                       .needs_full_shared_memory = row.flag("needs_full_shared_memory") == true,
+                       .needs_oom_kill = row.flag("needs_oom_kill") == true,
+                       .cause = row.text("cause"),
+                       .evidence = row.text("evidence"),
+                       .fix = row.text("fix"),
+                       .lines = row.words("lines"),
+                       .limit = row.text("limit")};
+  row.check(failure.limit.empty() || is_listed(failure.limit, "shared-memory memlock"), "limit",
+            "is not a known limit");
+  return failure;
+}
+
+KnownLibrary read_library(Row& row) {
+  row.require({"names", row.has("wheel") ? "folder" : "fix"});
+  return {row.words("names"), row.text("wheel"), row.text("folder"), row.text("fix"),
+          row.words("lines")};
+}
+
 toml::table parse(const EmbeddedFile& file) {
   try {
     return toml::parse(file.content);
@@ -257,6 +287,8 @@ Knowledge::Knowledge(std::span<const EmbeddedFile> files) {
   // A place may name a framework of any file.
   for (Row& document : documents) {
     document.append_rows("place", places, [this](Row& row) { return read_place(row, frameworks); });
+    document.append_rows("failure", failures, read_failure);
+    document.append_rows("library", libraries, read_library);
     document.reject_unread_keys();
   }
 }

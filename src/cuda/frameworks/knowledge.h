@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "cuda/frameworks/known_failures.h"
 #include "cuda/frameworks/places.h"
 
 namespace jitprobe {
@@ -23,6 +24,8 @@ struct Knowledge {
   std::deque<std::string> texts;  // The rows point into these.
   std::vector<Framework> frameworks;
   std::vector<Place> places;
+  std::vector<KnownFailure> failures;
+  std::vector<KnownLibrary> libraries;
 };
 
 }  // namespace jitprobe

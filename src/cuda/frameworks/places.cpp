@@ -1,6 +1,7 @@
 #include "cuda/frameworks/places.h"
 
 #include "cuda/frameworks/knowledge.h"
+#include "os/files.h"
 #include "support/text.h"
 #include "support/views.h"
 
@@ -34,6 +35,18 @@ bool holds(const Place& place, std::string_view file, std::string_view function)
 std::span<const Framework> frameworks() { return built_in_knowledge().frameworks; }
 
 std::span<const Place> known_places() { return built_in_knowledge().places; }
+
+std::span<const KnownFailure> known_failures() { return built_in_knowledge().failures; }
+
+const KnownLibrary* find_known_library(std::string_view name) {
+  const auto is_it = [name](std::string_view pattern) {
+    return os::matches_pattern(std::string(pattern), std::string(name));
+  };
+  for (const KnownLibrary& library : built_in_knowledge().libraries) {
+    if (std::ranges::any_of(library.names, is_it)) return &library;
+  }
+  return nullptr;
+}
 
 std::vector<const Place*> places_at(std::string_view file, std::string_view function) {
   std::vector<const Place*> found;

@@ -60,7 +60,20 @@ inline constexpr std::string_view debug_log = "JITPROBE_DEBUG_LOG";
 inline constexpr std::string_view restart_state = "JITPROBE_RESTART";
 // Has the loader source print this variable's value and exit, once it sees that it can work.
 inline constexpr std::string_view loader_trial = "JITPROBE_LOADER_TRIAL";
+inline constexpr std::string_view crash_stack = "JITPROBE_CRASH_STACK";
 inline constexpr std::string_view awaited_range = "JITPROBE_UNTIL_NVTX";
+
+// Whether NAME=VALUE is a way to keep a program off the GPU on purpose.
+constexpr bool turns_gpu_off(std::string_view entry) {
+  const std::string_view name = next_field(entry, '=');
+  // The driver takes no GPU after the first item that names none.
+  if (name == visible_devices)
+    return entry.empty() || !(contains("0123456789", first(entry, 1)) ||
+                              entry.starts_with("GPU-") || entry.starts_with("MIG-"));
+  return (is_listed(name, "JAX_PLATFORMS JAX_PLATFORM_NAME") && entry == "cpu") ||
+         (name == "NVIDIA_VISIBLE_DEVICES" && is_listed(entry, "none void")) ||
+         (name == "NUMBA_DISABLE_CUDA" && entry == "1");
+}
 
 // Whether an item of LD_AUDIT is one of jitprobe's.
 constexpr bool is_own_auditor(std::string_view item) {

@@ -70,6 +70,13 @@ std::string prefer_folder_of(std::string_view library) {
                 shell_word(folder_of(std::string(library))));
 }
 
+std::string drop_from_library_path(std::string_view folder) {
+  return format(
+      "export LD_LIBRARY_PATH=\"$(echo \"$LD_LIBRARY_PATH\" | tr : '\\n' | "
+      "while read -r f; do [ \"$f\" -ef {} ] || echo \"$f\"; done | paste -sd:)\"",
+      shell_word(folder));
+}
+
 std::string assignment_in(Variables variables, std::string_view name) {
   return format("{}={}", name, find_value(variables, name).value_or(""));
 }

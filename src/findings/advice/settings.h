@@ -23,6 +23,9 @@ std::string unset_command(std::string_view variable);
 // Has the loader look beside this library first.
 std::string prefer_folder_of(std::string_view library);
 
+// However the variable spells that folder.
+std::string drop_from_library_path(std::string_view folder);
+
 // "CUDA_CACHE_DISABLE=1"
 std::string assignment_in(Variables variables, std::string_view name);
 

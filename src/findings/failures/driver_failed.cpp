@@ -87,6 +87,9 @@ Findings find_driver_failed(const Timeline& timeline) {
     findings.push_back(driver_failed_finding(init));
     findings.back().is_implied |= init.result == driver_error::not_initialised &&
                                   !catalogue::forked_after_init.rule(timeline).empty();
+    findings.back().is_implied |= init.result == driver_error::out_of_memory &&
+                                  init.address_limit != 0 &&
+                                  !catalogue::out_of_memory.rule(timeline).empty();
   }
   return findings;
 }
@@ -114,6 +117,12 @@ Finding driver_failed_finding(const DriverInit& init) {
     finding.fix = {"a Linux driver cannot work under WSL2. Remove its package, or put WSL's first:",
                    {prefer_folder_of(hidden)}};
     return finding;
+  }
+  if (code == driver_error::out_of_memory && init.address_limit != 0) {
+    finding.title = "cuInit failed: ulimit -v leaves CUDA too few addresses";
+    finding.evidence += format(" The process may map only {}.", human_size(init.address_limit));
+    finding.fix = {"lift that limit:", {"ulimit -v unlimited"}};
+    finding.next.reset();
   }
   if ((code == no_device || code == invalid_device) &&
       find_value(init.variables, variable::visible_devices)) {

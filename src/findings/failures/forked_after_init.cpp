@@ -3,6 +3,7 @@
 #include "cuda/driver/errors.h"
 #include "findings/advice/settings.h"
 #include "findings/catalogue.h"
+#include "findings/failures/failure.h"
 #include "support/text.h"
 #include "timeline/endings.h"
 
@@ -41,6 +42,13 @@ Finding fork_finding(const Timeline& timeline, size_t starter, Text symptom) {
         format(", when {} called {}", base_name(init->record->asker), init->record->api);
   if (process.setting != nullptr && !process.setting->importing.empty())
     finding.evidence += format(" during the import of {}", process.setting->importing);
+  if (init != nullptr) {
+    const CallStacks& stacks = timeline.sampling.stacks;
+    const FrameIndex stack =
+        stack_at(timeline, process.pid, init->thread, init->start + init->duration() / 2);
+    finding.where = stacks.place_of(stacks[stack].own);
+  }
+  if (!finding.where.empty()) finding.evidence += format(", at {}", short_place(finding.where));
   finding.evidence += ".";
   if (init != nullptr && init->record->api == "cudaGetDeviceCount" &&
       base_name(init->record->asker) == "libc10_cuda.so" &&

@@ -66,6 +66,55 @@ void add_holders(const Timeline& timeline, const trace::FailedCall& refusal, Fin
   }
 }
 
+// Whether the stacks are what did not fit, or took the room that an allocation then lacked.
+bool blame_stacks(const trace::FailedCall& refusal, Finding& finding) {
+  constexpr uint64_t default_stack_bytes = 1024;
+  const uint64_t reserved = refusal.stack_bytes * refusal.gpu_threads;
+  const bool is_cause = refusal.bytes == 0 ? reserved > refusal.free_bytes
+                                           : refusal.bytes > refusal.free_bytes &&
+                                                 refusal.bytes <= refusal.free_bytes + reserved &&
+                                                 reserved >= refusal.total_bytes / 10;
+  if (refusal.stack_bytes <= default_stack_bytes || !is_cause) return false;
+  const std::string kernel = demangled(refusal.kernel);
+  finding.title =
+      kernel.empty()
+          ? format("the stack limit takes {} of the GPU", human_size(reserved))
+          : format("the kernel {} needs {} for its stacks", kernel, human_size(reserved));
+  finding.evidence += format(
+      " The driver reserves a stack for each of the {} threads that this GPU can hold, however few "
+      "a launch has. {} {} a thread.",
+      refusal.gpu_threads, kernel.empty() ? "cudaLimitStackSize is" : "This kernel needs",
+      human_size(refusal.stack_bytes));
+  finding.fix = {
+      kernel.empty()
+          ? "lower the cudaLimitStackSize that the program sets. A kernel with large local "
+            "arrays raises it too; give that one a buffer from cudaMalloc instead."
+          : "move its large local arrays into a buffer from cudaMalloc, with a part for "
+            "each thread that is launched. This has nvcc print each kernel's stack frame:"};
+  if (!kernel.empty()) finding.fix.commands = {"-Xptxas -v"};
+  return true;
+}
+
+// CUDA maps all of its memory into the process, and reserves gigabytes of addresses as it starts.
+bool blame_address_limit(const Process& process, const trace::FailedCall& refusal,
+                         Finding& finding) {
+  const uint64_t limit = process.setting == nullptr ? 0 : process.setting->address_limit;
+  constexpr uint64_t ample = uint64_t{1} << 40U;
+  if (limit == 0 || limit >= ample || refusal.bytes > refusal.free_bytes) return false;
+  finding.owner = "ulimit -v";
+  finding.title = "ulimit -v leaves CUDA too few addresses";
+  finding.evidence += format(
+      " The process may map only {}. CUDA reserves many gigabytes of addresses as it starts, and "
+      "more for each allocation on the GPU.",
+      human_size(limit));
+  finding.fix = {
+      "lift that limit, and limit the memory in use instead, as with a cgroup. A batch "
+      "system may set it from the job's virtual memory.",
+      {"ulimit -v unlimited"}};
+  finding.observed = refusal.bytes != 0 || refusal.call == "cuInit";
+  return true;
+}
+
 Findings find_out_of_memory(const Timeline& timeline) {
   // Only the first process to run out is reported, since the others follow from it.
   const Process* first_process = nullptr;
@@ -87,7 +136,9 @@ Findings find_out_of_memory(const Timeline& timeline) {
       .title = "the GPU ran out of memory",
       .evidence = describe_request(*first_process, first_refusal),
       .fix = {"ask for less, as with a smaller batch or model, or use a GPU with more memory."}};
-  add_holders(timeline, first_refusal, finding);
+  if (!blame_stacks(first_refusal, finding) &&
+      !blame_address_limit(*first_process, first_refusal, finding))
+    add_holders(timeline, first_refusal, finding);
   return {finding};
 }
 
@@ -96,8 +147,8 @@ Findings find_out_of_memory(const Timeline& timeline) {
 const FindingType catalogue::out_of_memory{
     .name = "out-of-memory",
     .meaning =
-        "Error 2: the GPU had too little free memory for an allocation, and the program then "
-        "failed.",
+        "Error 2: the GPU had too little free memory for an allocation or for its threads' stacks, "
+        "or ulimit -v left too few addresses, and the program then failed.",
     .advice = "The finding says who holds the memory. End those programs, or ask for less.",
     .rule = find_out_of_memory};
 

@@ -1,5 +1,6 @@
 #include "cuda/driver/errors.h"
 #include "cuda/driver/wsl.h"
+#include "findings/advice/settings.h"
 #include "findings/catalogue.h"
 #include "findings/driver_init.h"
 #include "support/paths.h"
@@ -32,20 +33,17 @@ Findings find_stub_driver(const Timeline& timeline) {
 
 Finding stub_finding(Text stub, Text call) {
   const std::string folder = folder_of(std::string(stub));
-  return {
-      .id = FindingId::stub_driver,
-      .kind = Finding::Kind::failure,
-      .owner = std::string(stub.empty() ? unknown_owner : stub),
-      .title = "the libcuda in use is the toolkit's stub, not a driver",
-      .evidence = format("{} returned {}. {} is only there to link against.", call,
-                         driver_error::describe(driver_error::stub_library), stub),
-      .fix = {format("take {} out of LD_LIBRARY_PATH, and out of the program's run path if it "
-                     "is there:",
-                     folder),
-              {format("export LD_LIBRARY_PATH=\"$(echo \"$LD_LIBRARY_PATH\" | tr : '\\n' | "
-                      "while read -r f; do [ \"$f\" -ef {} ] || echo \"$f\"; done | paste -sd:)\"",
-                      shell_word(folder))}},
-      .is_owner_in_evidence = true};
+  return {.id = FindingId::stub_driver,
+          .kind = Finding::Kind::failure,
+          .owner = std::string(stub.empty() ? unknown_owner : stub),
+          .title = "the libcuda in use is the toolkit's stub, not a driver",
+          .evidence = format("{} returned {}. {} is only there to link against.", call,
+                             driver_error::describe(driver_error::stub_library), stub),
+          .fix = {format("take {} out of LD_LIBRARY_PATH, and out of the program's run path if it "
+                         "is there:",
+                         folder),
+                  {drop_from_library_path(folder)}},
+          .is_owner_in_evidence = true};
 }
 
 const FindingType catalogue::stub_driver{

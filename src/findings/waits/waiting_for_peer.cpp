@@ -1,4 +1,6 @@
+#include "cuda/variables/ranks.h"
 #include "findings/catalogue.h"
+#include "findings/failures/failure.h"
 #include "findings/waits/peers.h"
 #include "findings/waits/waits.h"
 #include "support/text.h"
@@ -29,6 +31,36 @@ Finding file_wait_finding(const FileWait& wait) {
   return finding;
 }
 
+// Only the ranks of this run can be seen, and those of other machines may have come too.
+std::string count_ranks(const SampledStart& start, const PathPart& waiting) {
+  const auto lookup = [](Variables variables) {
+    return [variables](Text name) { return find_value(variables, name).value_or(""); };
+  };
+  const auto own = lookup(start.variables_of(waiting));
+  const uint32_t size = std::max(variable::size_from_launcher(own),
+                                 parse_number<uint32_t>(own(variable::torch_size)).value_or(0));
+  std::set<uint32_t> started;
+  std::set<uint32_t> come;
+  const Sampling& sampling = start.timeline.sampling;
+  for (const auto& [pid, process] : sampling.processes) {
+    const auto rank = parse_number<uint32_t>(variable::find_rank(lookup(process->variables)));
+    if (!rank) continue;
+    started.insert(*rank);
+    const FrameIndex stack = stack_at(start.timeline, pid, 0, waiting.segments().back()->end);
+    if (pid == waiting.main_segment().pid || sampling.stacks[stack].role == Place::Role::peer_wait)
+      come.insert(*rank);
+  }
+  if (size < 2 || come.empty() || !start.never_ended(waiting)) return "";
+  const auto name = [](const std::set<uint32_t>& ranks) {
+    return format(
+        "rank{} {}", ranks.size() == 1 ? "" : "s",
+        listed_briefly(transformed(ranks, [](uint32_t rank) { return std::to_string(rank); }), 8));
+  };
+  std::erase_if(started, [&come](uint32_t rank) { return come.contains(rank); });
+  return format("{} of {} ranks came to that wait in this run: {}.{}", come.size(), size,
+                name(come), started.empty() ? "" : format(" It also started {}.", name(started)));
+}
+
 Findings find_waiting_for_peer(const SampledStart& start) {
   Findings findings;
   for (const FileWait& wait : find_file_waits(start)) {
@@ -41,7 +73,8 @@ Findings find_waiting_for_peer(const SampledStart& start) {
   const std::string inside = waiting.inside();
   findings.push_back(waiting.finding(
       FindingId::waiting_for_peer, Finding::Kind::cost, "it waits for another rank",
-      {inside.empty() ? "" : format("It waited for {}.", short_place(inside))},
+      {inside.empty() ? "" : format("It waited for {}.", short_place(inside)),
+       count_ranks(start, waiting)},
       {.advice = start.never_ended(waiting)
                      ? "check that every rank was started and is alive, and that they agree on the "
                        "world size, the address and the port."

@@ -220,6 +220,11 @@ std::optional<BlockingCall> BlockingCallReader::read(ThreadId id) {
     // The kernel wakes a joiner through a shared futex, whose value is the id of the thread.
     if (number == SYS_futex && (word(2) & FUTEX_PRIVATE_FLAG) == 0)
       call.joined_thread = static_cast<int>(word(3));
+    const auto operation = static_cast<int>(word(2)) & FUTEX_CMD_MASK;
+    if (number == SYS_futex && words.size() > 4 && word(4) == 0 &&
+        (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET))
+      call.endless_wait = {word(1), static_cast<uint32_t>(word(3)),
+                           (word(2) & FUTEX_PRIVATE_FLAG) != 0};
   }
   call.stack_pointer = word(words.size() - 2);
   call.program_counter = word(words.size() - 1);

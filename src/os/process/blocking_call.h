@@ -11,6 +11,12 @@
 
 namespace jitprobe::os {
 
+struct FutexWait {
+  uint64_t address = 0;
+  uint32_t value = 0;       // That it had as the wait began.
+  bool is_private = false;  // If not, another process may wake it.
+};
+
 struct BlockingCall {
   ThreadState state = ThreadState::blocked;
   std::string name;    // Empty outside a call, as in a page fault.
@@ -18,6 +24,7 @@ struct BlockingCall {
   uint64_t stack_pointer = 0;
   uint64_t program_counter = 0;
   int joined_thread = 0;  // If the call has the form of pthread_join's. The caller checks the id.
+  std::optional<FutexWait> endless_wait;  // If it is on a futex, and has no time limit.
 };
 
 // For the threads of one process. It remembers sockets, whose tables are slow to read.

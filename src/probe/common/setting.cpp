@@ -1,6 +1,7 @@
 #include "probe/common/setting.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include "cuda/cache/obstacle.h"
 #include "cuda/frameworks/variables.h"
@@ -44,6 +45,12 @@ void append_tracer(Buffer& out) {
   if (out.view().empty()) out.append("an unknown tracer");
 }
 
+// Zero for none.
+uint64_t limit_of(int resource) {
+  rlimit limit{};
+  return getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ? 0 : limit.rlim_cur;
+}
+
 }  // namespace
 
 void emit_setting(std::string_view importing) {
@@ -66,7 +73,9 @@ void emit_setting(std::string_view importing) {
                       .rank = variable::find_rank([environment](std::string_view name) {
                         return value_of(environment, name);
                       }),
-                      .importing = importing});
+                      .importing = importing,
+                      .address_limit = limit_of(RLIMIT_AS),
+                      .memlock_limit = limit_of(RLIMIT_MEMLOCK)});
 }
 
 void emit_compiler_setting(std::string_view folder, trace::TextList arguments) {

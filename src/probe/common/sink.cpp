@@ -16,7 +16,6 @@
 #include "trace/loss_flag.h"
 #include "trace/process_key.h"
 #include "trace/spool_size.h"
-#include "trace/written_files.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -135,10 +134,15 @@ int recording_pid() {
   const int pid = getpid();
   if (announced_pid == pid) return own_key;
   // After a fork. One thread announces it; any other that comes here meanwhile needs the key too.
-  if (announcing_pid.exchange(pid) == pid)
-    return trace::process_key(pid, os::pid_namespace_of(), home_namespace);
+  if (announcing_pid.exchange(pid) == pid) return unannounced_pid();
   announce(pid, own_key);
   return own_key;
+}
+
+int unannounced_pid() {
+  const int pid = getpid();
+  return announced_pid == pid ? own_key.load()
+                              : trace::process_key(pid, os::pid_namespace_of(), home_namespace);
 }
 
 std::string_view executable_path() { return executable.data(); }
@@ -171,22 +175,21 @@ void append_to_trace_later(const Buffer& line) {
   append_to_trace(line);
 }
 
-bool add_to_written_files(const Buffer& path) {
+bool add_to_side_file(const trace::SideFile& side_file, const Buffer& item) {
   bool is_taken = false;
   for (const TraceFile& trace : traces) {
     if (!trace.is_in_use) continue;
     Buffer name;
     name.append(trace.path.data());
-    name.append(trace::written_files_suffix);
+    name.append(side_file.suffix);
     // A name that lacks its suffix would be that of the trace.
-    if (name.failed() || path.failed()) return true;
+    if (name.failed() || item.failed()) return true;
     const File list(name.c_str(), O_WRONLY | O_APPEND);
     is_taken |= !list.is_open() && errno == EMFILE;  // That may pass.
-    if (!list.is_open() ||
-        static_cast<uint64_t>(syscall(SYS_lseek, list.descriptor(), 0, SEEK_END)) >=
-            trace::largest_list_of_written_files)
+    if (!list.is_open() || static_cast<uint64_t>(syscall(SYS_lseek, list.descriptor(), 0,
+                                                         SEEK_END)) >= side_file.largest)
       continue;
-    is_taken |= write_without_signal(list, {path.c_str(), path.view().size() + 1});
+    is_taken |= write_without_signal(list, {item.c_str(), item.view().size() + 1});
   }
   return is_taken;
 }

@@ -13,6 +13,7 @@
 
 #include "probe/common/buffer.h"
 #include "trace/encode.h"
+#include "trace/side_files.h"
 
 namespace jitprobe::probe {
 
@@ -21,6 +22,9 @@ bool start_recording(trace::Source source, char** environment);
 
 // This process's key in the trace. After a fork, it first announces the new process.
 int recording_pid();
+
+// The same, but it changes nothing, and so is safe in the child of a vfork.
+int unannounced_pid();
 
 std::string_view executable_path();
 
@@ -32,8 +36,8 @@ uint64_t next_span_id();
 
 void append_to_trace_later(const Buffer& line);
 
-// Adds an absolute path to the lists of trace/written_files.h. False if none takes any more.
-bool add_to_written_files(const Buffer& path);
+// Adds the item and a zero byte to that file of each trace. False if none takes any more.
+bool add_to_side_file(const trace::SideFile& side_file, const Buffer& item);
 
 // How many times this process has written to the trace.
 uint64_t count_of_writes();

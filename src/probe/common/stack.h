@@ -8,7 +8,7 @@
 namespace jitprobe::probe {
 
 struct Frame {
-  uintptr_t address;  // Within the call instruction.
+  uintptr_t address;  // Within the call instruction, or the one that a signal came at.
   uintptr_t stack;    // Lower in a frame that is further in.
 };
 
@@ -27,8 +27,11 @@ void walk_stack(Visit visit) {
   _Unwind_Backtrace(
       [](_Unwind_Context* frame, void* data) {
         auto& state = *static_cast<Walk*>(data);
-        const bool goes_on = state.frames_left-- > 0 &&
-                             state.visit(Frame{_Unwind_GetIP(frame) - 1, _Unwind_GetCFA(frame)});
+        int is_interrupted = 0;
+        const uintptr_t address = _Unwind_GetIPInfo(frame, &is_interrupted);
+        const bool goes_on =
+            state.frames_left-- > 0 &&
+            state.visit(Frame{address - (is_interrupted != 0 ? 0 : 1), _Unwind_GetCFA(frame)});
         return goes_on ? _URC_NO_REASON : _URC_END_OF_STACK;
       },
       &walk);

@@ -15,6 +15,7 @@ CALL(cuGreenCtxCreate, context, (void*, void*, int, unsigned))
 
 CALL(cuDriverGetVersion, checked_call, (void*))
 CALL(cuCtxGetCurrent, checked_call, (void*))
+CALL(cuCtxSetLimit, checked_call, (int, size_t))
 CALL(cuMemAlloc_v2, allocation, (void*, Size))
 CALL(cuMemAllocPitch_v2, allocation, (void*, void*, Size, size_t, unsigned))
 CALL(cuMemAllocAsync, allocation, (void*, Size, void*))

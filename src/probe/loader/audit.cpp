@@ -18,6 +18,8 @@
 #include "probe/common/system.h"
 #include "probe/loader/binding.h"
 #include "probe/loader/compiler_process.h"
+#include "probe/loader/libc/crashes.h"
+#include "probe/loader/library_search.h"
 #include "probe/loader/library_timing.h"
 #include "probe/loader/restart.h"
 #include "probe/loader/static_tls/early_calloc.h"
@@ -93,14 +95,20 @@ unsigned la_version(unsigned version) {
   // glibc has already sized static TLS for it, and that must be put right.
   start_recording(trace::Source::loader, environ);
   emit_own_work(find_load_start());
+  if (!value_of(environ, variable::crash_stack).empty()) catch_crashes();
   // jitprobe has tried the machine's loader, but a program in a container brings another.
   if (version < audit_interface)
     step_aside(environ, "its loader has only the first version of rtld-audit");
   return std::min(version, audit_interface);
 }
 
-char* la_objsearch(const char* name, uintptr_t* /*cookie*/, unsigned flag) {
-  if (flag == LA_SER_ORIG && trial_answer.empty()) note_search(name);
+char* la_objsearch(const char* name, uintptr_t* cookie, unsigned flag) {
+  if (!trial_answer.empty()) return const_cast<char*>(name);
+  if (flag == LA_SER_ORIG) {
+    note_search(name, object_of(*cookie));
+  } else {
+    note_candidate(name, flag);
+  }
   return const_cast<char*>(name);
 }
 

@@ -10,9 +10,13 @@
 #include "probe/common/watched_calls.h"
 #include "probe/loader/libc/cache_access.h"
 #include "probe/loader/libc/child_endings.h"
+#include "probe/loader/libc/crashes.h"
+#include "probe/loader/libc/error_output.h"
 #include "probe/loader/libc/retries.h"
+#include "probe/loader/libc/shared_memory.h"
 #include "probe/loader/libc/written_files.h"
 #include "probe/loader/libc_function.h"
+#include "probe/loader/library_search.h"
 #include "probe/loader/python/errors.h"
 #include "probe/loader/python/imports.h"
 #include "probe/loader/setup_calls.h"
@@ -48,14 +52,15 @@ int dladdr1_wrapper(const void* address, Dl_info* info, void** extra, int flags)
 
 // It spares a search through the relocations of every other library.
 bool may_make_watched_calls(const LoadedObject& object, const char* strings) {
-  if (object.role == Role::driver || object.is_python) return true;
+  if (object.role == Role::driver || object.role == Role::executable || object.is_python)
+    return true;
   return std::ranges::any_of(imported_symbols(object), [strings](const ElfW(Sym) & symbol) {
     const char* name = strings + symbol.st_name;
     const auto begins = [name](std::string_view prefix) {
       return std::strncmp(name, prefix.data(), prefix.size()) == 0;
     };
     return symbol.st_shndx == SHN_UNDEF &&
-           (begins("dladdr") || std::string_view(name) == "connect" ||
+           (begins("dladdr") || is_listed(name, "connect dlerror") ||
             ((begins("cu") || begins("nccl") || begins("createInfer")) && is_setup_call(name)) ||
             ((begins("cu") || begins("nv") || begins("__nv")) &&
              find_watched_call(name).call != nullptr));
@@ -107,8 +112,12 @@ uintptr_t bind(const LoadedObject* user, const LoadedObject& definer, std::strin
   if (symbol == "dladdr1") return libc_dladdr1.wrap(function, dladdr1_wrapper);
   if (user != nullptr && user->role == Role::driver) return wrap_cache_access(symbol, function);
   if (symbol.starts_with("wait")) return wrap_wait(symbol, function);
-  if (user == nullptr || user->is_vendor_library || user->role == Role::probe) return function;
+  if (user == nullptr || user->role == Role::probe) return function;
   if (user->is_python && symbol == "write") return wrap_python_write(function);
+  if (symbol == "dlerror") return wrap_dlerror(function);
+  function =
+      wrap_printing_call(definer, symbol, wrap_abort(symbol, wrap_sizing_call(symbol, function)));
+  if (user->is_vendor_library) return function;
   if (user->is_python && symbol == "open64") return wrap_python_open(*user, function);
   return wrap_writing_call(symbol, wrap_retried_call(symbol, function));
 }

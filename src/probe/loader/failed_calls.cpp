@@ -12,6 +12,10 @@
 namespace jitprobe::probe {
 namespace {
 
+constexpr int stack_size_limit = 0;  // CU_LIMIT_STACK_SIZE
+constexpr int most_failures_of_memory = 256;
+
+std::atomic<int> recoveries_recorded{0};
 std::atomic<int> pid_that_started_driver{0};
 std::atomic<int> newest_version_asked{0};
 std::atomic<uint64_t> refused_bytes{0};  // Of the last allocation that failed.
@@ -30,23 +34,39 @@ void emit_failure_once(std::string_view call, int result, uintptr_t caller) {
   if (last_pid.exchange(pid) != pid) emit_failure({.call = call, .result = result}, caller);
 }
 
-void check_allocation(const WatchedCall& call, uint64_t bytes, uintptr_t caller, int result) {
-  constexpr int most_recorded = 256;
+// The driver reserves a stack of the context's limit for every thread that the GPU can hold.
+void emit_lack_of_memory(trace::FailedCall failure, uintptr_t caller) {
+  // From cuda.h, which the loader source is built without.
+  constexpr int multiprocessor_count_attribute = 16;
+  constexpr int threads_per_multiprocessor_attribute = 39;
   static std::atomic<int> recorded{0};
+  if (!take_one(recorded, most_failures_of_memory)) return;
+  failure.result = driver_error::out_of_memory;
+  ask_driver("cuMemGetInfo_v2", &failure.free_bytes, &failure.total_bytes);
+  if (failure.stack_bytes == 0) ask_driver("cuCtxGetLimit", &failure.stack_bytes, stack_size_limit);
+  int gpu = 0;
+  int multiprocessors = 0;
+  int threads_in_each = 0;
+  std::array<char, 32> bus{};
+  if (ask_driver("cuCtxGetDevice", &gpu)) {
+    ask_driver("cuDeviceGetPCIBusId", bus.data(), static_cast<int>(bus.size() - 1), gpu);
+    ask_driver("cuDeviceGetAttribute", &multiprocessors, multiprocessor_count_attribute, gpu);
+    ask_driver("cuDeviceGetAttribute", &threads_in_each, threads_per_multiprocessor_attribute, gpu);
+  }
+  failure.bus = bus.data();
+  failure.gpu_threads = static_cast<uint64_t>(int64_t{multiprocessors} * threads_in_each);
+  emit_failure(failure, caller);
+}
+
+void check_allocation(const WatchedCall& call, uint64_t bytes, uintptr_t caller, int result) {
   const uint64_t refused = refused_bytes.load(std::memory_order_relaxed);
   // Allocators free their caches and try again, or ask for a little less.
-  if (result == 0 && refused != 0 && bytes >= refused / 2 && refused_bytes.exchange(0) != 0)
+  if (result == 0 && refused != 0 && bytes >= refused / 2 && refused_bytes.exchange(0) != 0 &&
+      take_one(recoveries_recorded, most_failures_of_memory))
     emit(trace::FailedCall{.time = os::now(), .call = call.name, .bytes = bytes});
-  if (result != driver_error::out_of_memory || !take_one(recorded, most_recorded)) return;
+  if (result != driver_error::out_of_memory) return;
   refused_bytes = bytes;
-  trace::FailedCall failure{.call = call.name, .result = result, .bytes = bytes};
-  ask_driver("cuMemGetInfo_v2", &failure.free_bytes, &failure.total_bytes);
-  int gpu = 0;
-  std::array<char, 32> bus{};
-  if (ask_driver("cuCtxGetDevice", &gpu))
-    ask_driver("cuDeviceGetPCIBusId", bus.data(), static_cast<int>(bus.size() - 1), gpu);
-  failure.bus = bus.data();
-  emit_failure(failure, caller);
+  emit_lack_of_memory({.call = call.name, .bytes = bytes}, caller);
 }
 
 // A runtime makes this call before cuInit, and gives up if the driver is of an older major version.
@@ -72,9 +92,32 @@ void check_call(const WatchedCall& call, const uintptr_t* arguments, uintptr_t c
   } else if (call.input == CallInput::size) {
     const uintptr_t rows = call.name == "cuMemAllocPitch" ? arguments[call.input_argument + 1] : 1;
     check_allocation(call, arguments[call.input_argument] * rows, caller, result);
+  } else if (result == driver_error::out_of_memory && call.name == "cuCtxSetLimit") {
+    const bool is_stack = static_cast<int>(arguments[0]) == stack_size_limit;
+    emit_lack_of_memory({.call = call.name, .stack_bytes = is_stack ? arguments[1] : 0}, caller);
   } else if (result == 0 && call.name == "cuDriverGetVersion") {
     emit_version_check(caller);
   }
+}
+
+void check_launch(const WatchedCall& call, uintptr_t kernel, uintptr_t caller, int result) {
+  constexpr int local_size_attribute = 3;
+  constexpr size_t longest_name = 400;
+  if (result != driver_error::out_of_memory || !contains(call.name, "Kernel") ||
+      contains(call.name, "MultiDevice"))
+    return;
+  // A launch takes either kind of handle.
+  uintptr_t function = 0;
+  if (!ask_driver("cuKernelGetFunction", &function, kernel)) function = kernel;
+  int stack_bytes = 0;
+  const char* name = "";
+  ask_driver("cuFuncGetAttribute", &stack_bytes, local_size_attribute, function);
+  ask_driver("cuFuncGetName", &name, function);
+  emit_lack_of_memory(
+      {.call = call.name,
+       .stack_bytes = static_cast<uint64_t>(stack_bytes),
+       .kernel = stack_bytes == 0 || name == nullptr ? "" : first(name, longest_name)},
+      caller);
 }
 
 void check_lookup(int cuda_version_asked, uintptr_t caller, int result) {

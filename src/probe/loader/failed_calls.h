@@ -11,6 +11,9 @@ namespace jitprobe::probe {
 // For after a call of SpanKind::checked_call. It costs two comparisons if all is well.
 void check_call(const WatchedCall& call, const uintptr_t* arguments, uintptr_t caller, int result);
 
+// For after a kernel's launch, which fails if there is no room for its stacks.
+void check_launch(const WatchedCall& call, uintptr_t kernel, uintptr_t caller, int result);
+
 // For after cuGetProcAddress.
 void check_lookup(int cuda_version_asked, uintptr_t caller, int result);
 

@@ -13,6 +13,7 @@
 #include "probe/common/symbols.h"
 #include "probe/common/system.h"
 #include "probe/loader/binding.h"
+#include "probe/loader/library_search.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -43,7 +44,7 @@ trace::Outcome between(const Checkpoint& start, const Checkpoint& end) {
 // With an id, the phase has only begun.
 void emit_phase(SpanKind kind, const LoadedObject& object, Nanos start, int thread,
                 const trace::Outcome& outcome, uint64_t id = 0) {
-  emit(trace::Span{.time = start,
+  trace::Span span{.time = start,
                    .thread = thread,
                    .id = id,
                    .kind = kind,
@@ -51,7 +52,9 @@ void emit_phase(SpanKind kind, const LoadedObject& object, Nanos start, int thre
                    .api = object.requested_by.api,
                    .api_file = object.requested_by.api_file,
                    .asker = object.requested_by.asker,
-                   .outcome = outcome});
+                   .outcome = outcome};
+  if (kind == SpanKind::library_map) describe_search(span);
+  emit(span);
 }
 
 Checkpoint search_start;
@@ -70,6 +73,7 @@ struct Pending {
 };
 constexpr size_t marker_count = 1024;
 std::array<Pending, marker_count> pending{};
+int running_constructors = 0;
 
 constexpr size_t functions_before_own = 2;  // The marker, and the library's DT_INIT.
 
@@ -79,6 +83,7 @@ constexpr size_t functions_before_own = 2;  // The marker, and the library's DT_
   if (library.span_id != 0) {
     emit(trace::SpanEnd{.id = library.span_id, .outcome = between(library.start, here)});
     library = {};
+    --running_constructors;
     return;
   }
   // Only now has relocation filled these in.
@@ -88,6 +93,7 @@ constexpr size_t functions_before_own = 2;  // The marker, and the library's DT_
     emit_phase(SpanKind::library_relocate, *root, last_mapped.time, here.thread,
                between(last_mapped, here));
   }
+  ++running_constructors;
   library.start = here;
   library.span_id = next_span_id();
   emit_phase(SpanKind::library_construct, *library.object, here.time, here.thread, {},
@@ -139,10 +145,11 @@ void bracket_constructors(LoadedObject& object) {
 
 }  // namespace
 
-void note_search(std::string_view name) {
+void note_search(const char* name, const LoadedObject* asker) {
   search_start = checkpoint();
-  // The loader does not tell when a search fails, and for the driver that is worth knowing.
-  if (!name.starts_with("libcuda.so")) return;
+  begin_search(name, {search_start.time, asker, batch_is_open ? batch_root : nullptr,
+                      running_constructors != 0});
+  if (!std::string_view(name).starts_with("libcuda.so")) return;
   emit(trace::Span{.time = search_start.time,
                    .thread = search_start.thread,
                    .kind = SpanKind::driver_search,
@@ -170,7 +177,10 @@ void note_mapped(LoadedObject& object, bool by_dlopen, Nanos told) {
 void note_batch_mapped() { batch_is_open = false; }
 
 void note_unloaded(LoadedObject& object) {
-  if (batch_root == &object) batch_root = nullptr;
+  if (batch_root == &object) {
+    note_failed_load(object);
+    batch_root = nullptr;
+  }
   for (Pending& library : pending) {
     // At exit the loader also closes a library whose constructor is still running.
     if (library.object == &object && library.span_id == 0) library = {};

@@ -8,7 +8,7 @@
 namespace jitprobe::probe {
 
 // The loader starts to look for a library.
-void note_search(std::string_view name);
+void note_search(const char* name, const LoadedObject* asker);
 
 // The loader has mapped `object`, but not relocated it. The probe has worked since `told`.
 void note_mapped(LoadedObject& object, bool by_dlopen, Nanos told);

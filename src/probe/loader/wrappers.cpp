@@ -136,6 +136,8 @@ Word look_up_address(const Invocation& invocation) {
   enter_call(flight);
   const Word result = invocation.run();
   leave_call(flight, static_cast<int>(result));
+  if (call.kind == SpanKind::launch)
+    check_launch(call, flight.input, flight.caller, static_cast<int>(result));
   if (is_init && static_cast<int>(result) == 0 && is_first_in_process(pid_with_devices)) {
     const Nanos start = os::now();
     note_driver_started();

@@ -26,6 +26,12 @@ void add_runtime_toolkits(trace::Recording& recording);
 // Who holds the memory of a GPU on which an allocation failed.
 void add_memory_holders(trace::Recording& recording);
 
+// Why the loads failed that mattered, and which other copies of those libraries would do.
+void add_library_faults(trace::Recording& recording);
+
+// What may be kept of the last words and the crash of each process that failed or was stopped.
+void add_process_errors(trace::Recording& recording);
+
 // What the frameworks that compiled have kept, and whether imported modules have .pyc files.
 void add_framework_caches(trace::Recording& recording);
 
@@ -59,7 +65,8 @@ using Steps = std::vector<std::function<void(trace::Recording&)>>;
 inline Steps all_steps() {
   return {add_found_images,     add_image_contents,     add_cache_states,     add_installation,
           add_runtime_toolkits, add_memory_holders,     add_framework_caches, add_unreached_images,
-          add_optional_imports, add_compiled_functions, add_source_words};
+          add_optional_imports, add_compiled_functions, add_source_words,     add_library_faults,
+          add_process_errors};
 }
 
 // Takes each step in a helper process, since it reads the program's files, whose mount may hang.

@@ -21,6 +21,7 @@ struct LaunchPlan {
   std::string output_to;  // If set, this file gets stdout and stderr, and there is no stdin.
   Sources sources = Sources::loader_or_cupti;
   bool keeps_secrets = false;
+  bool records_crash_stack = false;
   bool skips_samples = false;
   std::vector<std::string> options;  // For the header of the trace.
 

@@ -9,7 +9,6 @@
 #include "support/text.h"
 #include "trace/loss_flag.h"
 #include "trace/spool_size.h"
-#include "trace/written_files.h"
 
 namespace jitprobe::launch {
 namespace {
@@ -31,7 +30,8 @@ Spool::Spool() {
   // A server may change its user before it touches CUDA. Others cannot list or guess the name.
   if (!add_part() || !os::set_permissions(folder_.path().c_str(), 0711))
     throw Error(format("cannot create {}: {}", path_, describe_errno(errno)));
-  written_files_ = os::create_for_reading(format("{}{}", path_, trace::written_files_suffix), 0622);
+  for (const trace::SideFile& each : {trace::written_files, trace::error_output})
+    side_files_[each.suffix] = os::create_for_reading(format("{}{}", path_, each.suffix), 0622);
 }
 
 bool Spool::add_part() {
@@ -76,14 +76,14 @@ std::string Spool::read_lines() {
   return lines;
 }
 
-std::vector<std::string> Spool::take_written_files() {
-  const os::Descriptor list = std::move(written_files_);
-  os::remove_file(format("{}{}", path_, trace::written_files_suffix));
+Spool::Items Spool::take(const trace::SideFile& side_file) {
+  const os::Descriptor list = std::move(side_files_[side_file.suffix]);
+  os::remove_file(format("{}{}", path_, side_file.suffix));
+  const uint64_t size = status_of_part(list).size;
   std::string text;
-  os::read_into(text, list.get(),
-                std::min(status_of_part(list).size, trace::largest_list_of_written_files));
+  os::read_into(text, list.get(), std::min(size, side_file.largest));
   text.erase(text.rfind('\0') + 1);
-  return split(text, '\0');
+  return {split(text, '\0'), size < side_file.largest};
 }
 
 bool Spool::has_lost_records() const {

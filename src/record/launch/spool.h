@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "os/descriptor.h"
 #include "os/temporary_folder.h"
+#include "trace/side_files.h"
 
 namespace jitprobe::launch {
 
@@ -26,8 +28,13 @@ class Spool {
 
   bool has_lost_records() const;
 
-  // The files that the run has written (trace/written_files.h). The probes list no more after this.
-  std::vector<std::string> take_written_files();
+  struct Items {
+    std::vector<std::string> list;
+    bool is_whole = true;
+  };
+
+  // The probes add no more to it after this.
+  Items take(const trace::SideFile& side_file);
 
  private:
   struct Part {
@@ -43,7 +50,7 @@ class Spool {
   std::string path_;
   // The newest is last. A probe that opened an older one may still write to it.
   std::deque<Part> parts_;
-  os::Descriptor written_files_;
+  std::map<std::string_view, os::Descriptor> side_files_;  // By their suffix.
   uint64_t size_ = 0;
   bool lost_in_closed_part_ = false;
 };

@@ -11,6 +11,7 @@
 #include "os/process/proc_folder.h"
 #include "os/process/spawn.h"
 #include "record/launch/debugger.h"
+#include "record/launch/error_output.h"
 #include "record/launch/rank.h"
 #include "record/launch/until.h"
 #include "support/text.h"
@@ -24,6 +25,8 @@ using namespace std::chrono_literals;
 
 constexpr Nanos tick = 20ms;
 constexpr Nanos grace = 2s;
+
+uint64_t count_oom_kills() { return os::read_counter("/proc/vmstat", "\noom_kill"); }
 
 }  // namespace
 
@@ -53,6 +56,7 @@ void Supervisor::start() {
   } catch (const Error& error) {
     probe.left_out = {{trace::Source::loader, error.what()}, {trace::Source::cupti, error.what()}};
   }
+  if (plan_.records_crash_stack) probe.variables.emplace_back(variable::crash_stack, "1");
   if (!plan_.until.range.empty())
     probe.variables.emplace_back(variable::awaited_range, plan_.until.range);
   for (const auto& [source, reason] : probe.left_out) {
@@ -97,6 +101,7 @@ void Supervisor::start() {
                                plan_.until.text, base_name(plan_.debugger), false, os::host_name(),
                                own_rank(), probe.sources, relay_ && !relay_->is_on_terminal(),
                                typed});
+  oom_kills_at_start_ = count_oom_kills();
   meter_.add_processes({pid_});
   if (samples) {
     sampler_.emplace(recording_, pid_,
@@ -168,13 +173,20 @@ trace::Close Supervisor::close_trace() {
   if (has_ended()) drain_output();
   take_records();
   end_sampling(is_starting_ && !has_ended());
-  if (is_starting_ && spool_) written_files_ = spool_->take_written_files();
+  if (is_starting_ && spool_) {
+    written_files_ = spool_->take(trace::written_files).list;
+    // Without its end, the output would show some earlier error as the last.
+    if (const Spool::Items output = spool_->take(trace::error_output); output.is_whole)
+      add_error_output(recording_, output.list);
+  }
   if (readiness_) check_failure_ = readiness_->last_failure();
   readiness_.reset();
   if (const auto usage = has_ended() ? std::nullopt : meter_.sample()) recording_.add(*usage);
   add_pauses({});
   if (is_starting_) add_unrecorded_processes();
-  const trace::Close close{os::now(), spool_ && spool_->has_lost_records()};
+  const trace::Close close{.time = os::now(),
+                           .records_lost = spool_ && spool_->has_lost_records(),
+                           .has_oom_kill = count_oom_kills() > oom_kills_at_start_};
   if (has_ended()) spool_.reset();
   is_starting_ = false;
   return close;

@@ -102,6 +102,7 @@ class Supervisor {
   int pid_ = 0;
   int key_ = 0;  // The target's key in the trace (trace/process_key.h).
   Nanos start_{};
+  uint64_t oom_kills_at_start_ = 0;
   std::optional<Nanos> clean_exit_time_;
   bool is_starting_ = true;  // Afterwards, only the probes' records and rare samples are taken.
   bool target_has_ended_ = false;

@@ -2,6 +2,7 @@
 
 #include "os/file_status.h"
 #include "os/process/proc.h"
+#include "record/sample/stuck_threads.h"
 #include "support/text.h"
 #include "trace/process_key.h"
 
@@ -74,6 +75,7 @@ bool ProcessSampler::look(const Look& look, std::vector<int>& children) {
     entry = is_skipped || look_at(id, thread, look, children) ? std::next(entry)
                                                               : threads_.erase(entry);
   }
+  if (!look.is_slow && !skips_idle) look_for_deadlock(look);
   if (program.take_change())
     program.add_record({.pid = key_, .parent = parent_key_, .main_thread = own_pid_},
                        shared_.records);
@@ -125,6 +127,8 @@ bool ProcessSampler::look_at(int id, Thread& thread, const Look& look, std::vect
     return true;
   }
   thread.idle_looks = 0;
+  thread.last_move = look.present;
+  thread.endless_call.reset();
   const auto call = read_call(id);
   if (!call && id == pid_ && living_thread_ != pid_) {
     // A main thread that has exited alone in effect waits for all others.
@@ -148,6 +152,8 @@ bool ProcessSampler::look_at(int id, Thread& thread, const Look& look, std::vect
   };
   if (call->joined_thread != 0 && std::ranges::any_of(threads_, is_joined))
     seen.joined_thread = call->joined_thread;
+  if (call->endless_wait && (call->endless_wait->is_private || seen.joined_thread != 0))
+    thread.endless_call = call;
   if (seen.state == ThreadState::running || seen.state == ThreadState::queued) {
     if (const os::Affinity affinity = os::affinity_of(id); affinity != shared_.own_affinity)
       seen.pinning = affinity;
@@ -286,6 +292,41 @@ uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCa
   // It may stay in this call for long, and is not looked at again meanwhile.
   if (!program_->space.holds(call.program_counter)) program_->space.refresh();
   return shared_.stacks.stack_id(program_->space.unwind(blocked, shared_.stacks));
+}
+
+void ProcessSampler::look_for_deadlock(const Look& look) {
+  constexpr Nanos shortest_wait = 300ms;
+  constexpr size_t stack_bytes = 32768;
+  std::vector<WaitingThread> waiting;
+  std::vector<int> others;
+  Nanos latest{};
+  for (const auto& [id, thread] : threads_) {
+    if (!thread.endless_call || look.present - thread.last_move < shortest_wait) {
+      others.push_back(id);
+      continue;
+    }
+    const bool is_at_event = shared_.stacks.waits_for_event(thread.python_stack);
+    waiting.push_back({id, thread.own_id, &*thread.endless_call, thread.recorded.joined_thread,
+                       !thread.python_stack.empty() && !is_at_event, is_at_event});
+    latest = std::max(latest, thread.last_move);
+  }
+  const std::tuple waits(waiting.size(), others.size(), latest);
+  if (waiting.empty() || std::exchange(checked_waits_, waits) == waits) return;
+  for (const WaitingThread& stuck : find_stuck_threads(pid_, std::move(waiting), others)) {
+    const os::BlockingCall& call = *stuck.call;
+    const os::StackSnapshot snapshot{call.program_counter, call.stack_pointer, std::nullopt,
+                                     os::read_memory(stuck.id, call.stack_pointer, stack_bytes)};
+    AddressSpace& space = program_->space;
+    space.refresh();
+    Stack stack = threads_[stuck.id].python_stack;
+    const Stack native =
+        stack.empty() ? space.unwind(snapshot, shared_.stacks)
+                      : space.frames_below_python(snapshot, true, shared_.stacks).value_or(Stack());
+    stack.insert(stack.end(), native.begin(), native.end());
+    shared_.records.add(trace::StuckThread{
+        look.present, key_, stuck.own_id, stuck.awaited, stuck.holder, file_of_lock(pid_, stuck),
+        shared_.stacks.stack_id(stack), os::is_fork_without_exec(pid_)});
+  }
 }
 
 void ProcessSampler::record(Thread& thread, Observation seen, Nanos time) {

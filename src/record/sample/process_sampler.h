@@ -69,6 +69,8 @@ class ProcessSampler {
     Stack python_stack;
     Stack native_frames;  // Those below it.
     std::unique_ptr<os::CpuSamples> cpu_samples;
+    std::optional<os::BlockingCall> endless_call;  // That only another of its threads can end.
+    Nanos last_move{};
   };
 
   bool follow_living_thread();
@@ -81,6 +83,7 @@ class ProcessSampler {
   uint64_t read_stack(int id, Thread& thread, const os::BlockingCall& call, Observation& seen);
   uint64_t read_python_stack_only(Thread& thread);
   void read_native_frames(Thread& thread, const os::StackSnapshot& snapshot, bool has_stayed);
+  void look_for_deadlock(const Look& look);
   void record(Thread& thread, Observation seen, Nanos time);
 
   int pid_;
@@ -95,6 +98,8 @@ class ProcessSampler {
   std::optional<ProgramView> program_;
   std::map<int, Thread> threads_;
   std::map<int, PythonThread> python_threads_;
+  // How many threads waited and how many did not, and when the last wait began.
+  std::tuple<size_t, size_t, Nanos> checked_waits_;
   bool has_python_threads_ = false;  // They are read once in each look.
 };
 

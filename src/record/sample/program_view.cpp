@@ -29,15 +29,6 @@ void drop_arguments_of_compiler(std::vector<std::string>& words) {
   }
 }
 
-void shorten(std::string& word) {
-  size_t size = 200;
-  if (word.size() <= size) return;
-  // The cut must not fall inside a character.
-  while (size != 0 && (static_cast<uint8_t>(word[size]) & 0xC0U) == 0x80) --size;
-  word.resize(size);
-  word += "...";
-}
-
 }  // namespace
 
 ProgramView::ProgramView(int pid, NativeFiles& files)
@@ -140,13 +131,14 @@ std::optional<std::vector<std::string>> ProgramView::read_variables() {
 
 void ProgramView::read_command() {
   constexpr size_t most_words = 12;
+  constexpr size_t longest_word = 200;
   std::vector<std::string> words = os::command_line_of(pid_);
   words.resize(std::min<size_t>(words.size(), most_words));
   // A process that renames itself blanks out the rest.
   while (!words.empty() && words.back().empty()) words.pop_back();
   drop_arguments_of_compiler(words);
   command_ = masked_command(words);
-  std::ranges::for_each(command_, shorten);
+  for (std::string& word : command_) word = shortened(word, longest_word);
   has_changed_ |= !command_.empty();
 }
 

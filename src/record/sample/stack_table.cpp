@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/text.h"
+#include "support/views.h"
 
 namespace jitprobe::sample {
 
@@ -12,6 +13,8 @@ uint64_t StackTable::code_id(const std::string& file, const std::string& functio
   if (is_new) records_.add(trace::Code{entry->second, file, function, binary});
   if (is_new && file.starts_with("<frozen importlib._bootstrap"))
     import_codes_.insert(entry->second);
+  if (is_new && (file.ends_with("/threading.py") || contains(file, "/concurrent/futures/")))
+    event_codes_.insert(entry->second);
   return entry->second;
 }
 

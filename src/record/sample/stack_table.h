@@ -41,10 +41,16 @@ class StackTable {
 
   bool is_importing(const Stack& stack) const;
 
+  // Whether a Python stack ends where an idle thread's does: at an event, a queue or a join.
+  bool waits_for_event(const Stack& stack) const {
+    return !stack.empty() && event_codes_.contains(stack.back().code);
+  }
+
  private:
   PendingRecords& records_;
   std::map<std::array<std::string, 3>, uint64_t> codes_;
   std::set<uint64_t> import_codes_;
+  std::set<uint64_t> event_codes_;
   std::map<std::pair<uint64_t, StackFrame>, uint64_t> frames_;  // By their parent's id.
 };
 

@@ -137,6 +137,14 @@ class RecordReader {
     if (above && timeline_.processes[*above].pid == record.pid) process(pid).bad_end = &record;
   }
 
+  void operator()(const trace::ProcessError& record) {
+    if (process_of_pid_.contains(record.pid)) process(record.pid).error = &record;
+  }
+
+  void operator()(const trace::ErrorOutput& record) {
+    if (process_of_pid_.contains(record.pid)) process(record.pid).error_output = &record;
+  }
+
   void operator()(const trace::ImageContent& record) {
     timeline_.contents[{record.file, record.address}] = &record;
   }

@@ -40,6 +40,8 @@ add_runtime_app(slow_library_app ${native} "-L$<TARGET_FILE_DIR:slow_linked>" -X
 
 add_nvcc_output(starts SOURCES starts.cu late_kernel.cu FLAGS -g -O2 ${native})
 
+add_nvcc_output(large_stacks SOURCES large_stacks.cu FLAGS ${native})
+
 add_nvcc_output(kernels.ptx SOURCES kernels.cu FLAGS -ptx -arch=compute_75 -DNAME=own)
 add_nvcc_output(heavy.ptx SOURCES kernels.cu FLAGS -ptx -arch=compute_75 -DNAME=own -DHEAVY_KERNELS=1)
 add_nvcc_output(kernels.fatbin SOURCES kernels.cu FLAGS -fatbin ${ptx} -DNAME=own)

@@ -47,7 +47,7 @@ void append_folder(Buffer& out, int folder) {
       !take_one(written_in_folder[folder_hash % written_in_folder.size()], most_written_in_folder))
     return;
   ++written_in_process;
-  if (!add_to_written_files(full)) written_in_process = most_written_in_process;
+  if (!add_to_side_file(trace::written_files, full)) written_in_process = most_written_in_process;
 }
 
 // Each takes at most five words, which travel in registers.

@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "probe/common/sink.h"
 #include "probe/loader/failed_calls.h"
+#include "probe/loader/libc/error_output.h"
 #include "probe/loader/libc_function.h"
 
 namespace jitprobe::probe {
@@ -19,6 +20,10 @@ ssize_t write_wrapper(int descriptor, const void* bytes, size_t size) {
   static std::atomic<bool> is_recorded{false};
   const ssize_t written = libc_write.real()(descriptor, bytes, size);
   // Only what the kernel took is known to be readable.
+  if (descriptor == STDERR_FILENO && written > 0) {
+    recording_pid();  // A forked worker may have recorded nothing yet.
+    note_error_output({{static_cast<const char*>(bytes), static_cast<size_t>(written)}});
+  }
   if ((descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO) && written > 0 &&
       size <= longest_traceback && has_driver_started() &&
       contains({static_cast<const char*>(bytes), static_cast<size_t>(written)}, message) &&

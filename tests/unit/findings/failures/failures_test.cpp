@@ -14,7 +14,9 @@ TEST_F(DriverFailedRule, NamesTheDriverOnlyIfCuInitReturnsAnError) {
   EXPECT_EQ(finding.owner, "/libcuda.so.1");
   EXPECT_TRUE(says(finding.title, "does not match the kernel module"));
   EXPECT_TRUE(says(finding.evidence, "The kernel module is 550.54."));
-  EXPECT_EQ(result().outcome, StartOutcome::failed);
+  // The program ran on, and exited with 0.
+  EXPECT_EQ(result().findings.front().id, FindingId::cpu_fallback);
+  EXPECT_EQ(result().outcome, StartOutcome::ready);
 }
 
 TEST_F(DriverFailedRule, BlamesVisibleDevicesOnlyIfTheGpuIsMissing) {
@@ -43,7 +45,7 @@ TEST_F(StubDriverRule, WslsShimIsNoStubThoughItGivesTheSameError) {
   span(SpanKind::driver_init, 1s, 1100ms, {.outcome = {.result = 34}});
   const Diagnosis diagnosis = result();
   EXPECT_FALSE(is_in(diagnosis));
-  EXPECT_FALSE(the_finding(FindingId::driver_failed, diagnosis).is_implied);
+  EXPECT_TRUE(says(the_finding(FindingId::cpu_fallback, diagnosis).evidence, "WSL's libcuda"));
 }
 
 using DriverTooOldRule = SpanRule<FindingId::driver_too_old>;

@@ -1,0 +1,74 @@
+#include "commands/report/failure.h"
+
+#include "support/text.h"
+#include "trace/signals.h"
+
+namespace jitprobe::commands::report {
+namespace {
+
+using namespace render;
+using namespace analysis;
+
+std::string describe_child(const Failure& failure) {
+  if (failure.process.empty()) return "";
+  std::string end = "met an error";
+  if (failure.status != 0) end = format("exited with status {}", failure.status);
+  if (failure.signal != 0)
+    end = format("was ended by signal {} ({})", failure.signal,
+                 trace::describe_signal(failure.signal));
+  return format("Its child {} {}.", failure.process, end);
+}
+
+std::string describe_place_of(const Failure& failure) {
+  const Text subject = failure.process.empty() ? "It" : "That child";
+  const std::string line = failure.where.empty() ? "" : " at " + short_place(failure.where);
+  if (!failure.exception.empty())
+    return format("{} raised {}{}.", subject, failure.exception, line);
+  if (failure.function.empty() && line.empty()) return "";
+  return format("{} {}{}{}{}.", subject, failure.is_last_sample ? "was last seen" : "crashed",
+                failure.function.empty() ? "" : " in " + failure.function,
+                failure.function.empty() || line.empty() ? "" : ",", line);
+}
+
+std::vector<std::string> shown_words(const Failure& failure) {
+  constexpr size_t most_lines = 6;
+  constexpr size_t longest_line = 400;
+  std::vector<std::string> lines = failure.words;
+  lines.resize(std::min(lines.size(), most_lines));
+  for (std::string& line : lines) line = shortened(trimmed(line), longest_line);
+  return lines;
+}
+
+}  // namespace
+
+Section failure_section(const Diagnosis& diagnosis) {
+  if (!diagnosis.failure) return {};
+  const Failure& failure = *diagnosis.failure;
+  std::vector<std::string> sentences{describe_child(failure), describe_place_of(failure)};
+  std::erase(sentences, "");
+  Section section{"",
+                  {Paragraph{join(sentences, " ")},
+                   Paragraph{.text = failure.command, .lead = "Its command: "}},
+                  Section::Role::summary};
+  std::string lead = "It said: ";
+  for (std::string& line : shown_words(failure)) {
+    section.blocks.emplace_back(Paragraph{.text = std::move(line), .lead = lead});
+    lead.assign(lead.size(), ' ');
+  }
+  return section;
+}
+
+Json failure_json(const Diagnosis& diagnosis) {
+  if (!diagnosis.failure) return {};
+  const Failure& failure = *diagnosis.failure;
+  return {{"child_command", text_or_null(failure.command)},
+          {"exit_status", failure.status == 0 ? Json() : Json(failure.status)},
+          {"signal", failure.signal == 0 ? Json() : Json(failure.signal)},
+          {"exception", text_or_null(failure.exception)},
+          {"where", text_or_null(failure.where)},
+          {"function", text_or_null(failure.function)},
+          {"from_last_sample", failure.is_last_sample},
+          {"error_text", text_or_null(join(shown_words(failure), "\n"))}};
+}
+
+}  // namespace jitprobe::commands::report

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cuda/binaries/links/link_check.h"
+#include "trace/trace.h"
+
+namespace jitprobe::trace {
+
+// The record views `fault` and `pool`.
+inline LibraryFault as_record(const binaries::LinkFault& fault, TextPool& pool) {
+  return {.library = fault.library,
+          .file = fault.file,
+          .needed_by = fault.needed_by,
+          .symbol = fault.symbol,
+          .version = fault.version,
+          .other_symbols = fault.other_symbols,
+          .twin = fault.twin,
+          .defect = fault.defect,
+          .fitting = fault.fitting,
+          .fits_by_run_path = fault.fits_by_run_path,
+          .unfit = pool.keep_list({fault.unfit.begin(), fault.unfit.end()})};
+}
+
+}  // namespace jitprobe::trace
