@@ -174,6 +174,22 @@ struct ProcessError {
   }
 };
 
+// One of PyTorch's ranks waits for the others, at the store of rank 0.
+struct RankMeeting {
+  static constexpr Text type = "rank-meeting";
+  int pid = 0;
+  uint64_t rank = 0;
+  uint64_t size = 0;
+  uint64_t connected = 0;  // Known on rank 0, which is one of them.
+
+  static void fields(auto& self, auto&& field) {
+    field("pid", self.pid);
+    field("rank", self.rank);
+    field("size", self.size);
+    field("connected", self.connected);
+  }
+};
+
 enum class Awaited : uint8_t { wake_up, mutex, loaders_lock, initialisation, thread_end };
 constexpr auto names_of(Awaited /*unused*/) {
   return std::to_array<Named<Awaited>>({

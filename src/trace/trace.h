@@ -24,7 +24,7 @@ using Record =
                  CallSite, Retry, AwaitedFile, FrameworkCache, SetupCall, FilledCache,
                  GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate,
                  LibrarySearch, FailedLoad, LibraryFault, SharedMemoryRequest, Crash, ErrorOutput,
-                 ProcessError, StuckThread, Mark, Exit, Close>;
+                 ProcessError, StuckThread, RankMeeting, Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {

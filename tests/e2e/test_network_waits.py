@@ -66,6 +66,21 @@ def test_a_wait_for_ranks_says_how_many_came(tmp_path):
     assert "1 of 4 ranks came to that wait in this run: rank 2." in str(report["findings"])
 
 
+def test_pytorchs_first_rank_counts_those_that_have_connected(tmp_path):
+    store = tmp_path / "site-packages/torch/distributed/rendezvous.py"
+    store.parent.mkdir(parents=True)
+    store.write_text(
+        """import socket, time
+def _create_c10d_store(hostname, port, rank, world_size):
+    while True: time.sleep(0.01)
+server = socket.create_server(("127.0.0.1", 0))
+ranks = [socket.create_connection(server.getsockname()) for _ in range(3)]
+_create_c10d_store(*server.getsockname(), 0, 300)"""
+    )
+    report = run(tmp_path, [sys.executable, store], ["--timeout", "3s"]).report
+    assert "3 of 300 ranks had come." in report.finding("waiting-for-peer")["evidence"]
+
+
 def test_a_web_server_on_any_port_is_no_rank(tmp_path, port):
     program = MockProgram(tmp_path).write(
         f"""

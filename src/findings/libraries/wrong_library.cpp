@@ -161,7 +161,7 @@ Finding wrong_library_finding(const trace::LibraryFault& fault) {
                              : "It has that function only with other parameters.");
     if (fault.fitting.empty()) advise_other_build(fault, finding);
   }
-  evidence.push_back(describe_origin(fault));
+  if (!is_pytorch(fault.file)) evidence.push_back(describe_origin(fault));
   if (!fault.fitting.empty()) {
     evidence.push_back(fault.is_foreign_part ? format("Its own is {}.", fault.fitting)
                                              : format("By its tables, {} fits.", fault.fitting));

@@ -31,8 +31,27 @@ Finding file_wait_finding(const FileWait& wait) {
   return finding;
 }
 
-// Only the ranks of this run can be seen, and those of other machines may have come too.
+// Empty unless the wait is at PyTorch's store.
+std::string describe_meeting(const SampledStart& start, const PathPart& waiting) {
+  const trace::RankMeeting* last = nullptr;
+  for (const auto* meeting : start.timeline.trace->all<trace::RankMeeting>()) {
+    if (last == nullptr || meeting->rank <= last->rank) last = meeting;
+  }
+  const FrameIndex python = start.frame_of(*waiting.segments().back()).python;
+  if (last == nullptr ||
+      !start.timeline.sampling.stacks.function_of(python).ends_with("._create_c10d_store"))
+    return "";
+  if (last->rank != 0)
+    return format("This is rank {} of {}, and it had not reached rank 0.", last->rank, last->size);
+  return last->connected == 0 || last->connected >= last->size
+             ? ""
+             : format("{} of {} ranks had come.", last->connected, last->size);
+}
+
+// Otherwise only the ranks of this run can be seen, and those of other machines may have come too.
 std::string count_ranks(const SampledStart& start, const PathPart& waiting) {
+  if (!start.never_ended(waiting)) return "";
+  if (std::string meeting = describe_meeting(start, waiting); !meeting.empty()) return meeting;
   const auto lookup = [](Variables variables) {
     return [variables](Text name) { return find_value(variables, name).value_or(""); };
   };
@@ -50,7 +69,7 @@ std::string count_ranks(const SampledStart& start, const PathPart& waiting) {
     if (pid == waiting.main_segment().pid || sampling.stacks[stack].role == Place::Role::peer_wait)
       come.insert(*rank);
   }
-  if (size < 2 || come.empty() || !start.never_ended(waiting)) return "";
+  if (size < 2 || come.empty()) return "";
   const auto name = [](const std::set<uint32_t>& ranks) {
     return format(
         "rank{} {}", ranks.size() == 1 ? "" : "s",

@@ -61,6 +61,17 @@ std::map<uint64_t, Socket> sockets_seen_by(int pid) {
   return sockets;
 }
 
+uint64_t count_connections(int pid, uint32_t port) {
+  const std::string own_end = format(":{:04X}", port);
+  uint64_t count = 0;
+  for (const std::string_view version : {"", "6"}) {
+    for (const auto& row : read_table(format("{}/tcp{}", tables_of(pid), version))) {
+      if (row.size() > 3 && row[3] == "01" && row[1].ends_with(own_end)) ++count;  // ESTABLISHED.
+    }
+  }
+  return count;
+}
+
 bool is_port_listening(int pid, uint16_t port) {
   std::map<uint64_t, Socket> sockets;
   add_internet_sockets(tables_of(pid), "tcp", sockets);

@@ -19,4 +19,7 @@ std::map<uint64_t, Socket> sockets_seen_by(int pid);
 // It makes no connection, which a server would notice.
 bool is_port_listening(int pid, uint16_t port);
 
+// How many TCP connections to that port of the process's machine are open.
+uint64_t count_connections(int pid, uint32_t port);
+
 }  // namespace jitprobe::os

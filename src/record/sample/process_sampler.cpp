@@ -269,6 +269,7 @@ uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCa
   const auto snapshot = is_running ? snapshot_of_running(id, thread) : std::nullopt;
   std::optional<Stack> stack = python == nullptr ? Stack() : read_python_stack(*python, thread);
   if (!stack) return thread.recorded.stack;
+  if (python != nullptr && python->meeting()) count_ranks(*python->meeting(), thread.last_look);
   const bool has_stayed = std::exchange(thread.python_stack, *stack) == *stack;
   if (!has_stayed || !is_running) thread.native_frames.clear();
   if (!stack->empty()) {
@@ -292,6 +293,14 @@ uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCa
   // It may stay in this call for long, and is not looked at again meanwhile.
   if (!program_->space.holds(call.program_counter)) program_->space.refresh();
   return shared_.stacks.stack_id(program_->space.unwind(blocked, shared_.stacks));
+}
+
+void ProcessSampler::count_ranks(const RankMeeting& meeting, Nanos present) {
+  if (present < next_count_of_ranks_) return;
+  next_count_of_ranks_ = present + 500ms;  // The kernel's table of sockets is slow to read.
+  const uint64_t connected = meeting.rank == 0 ? os::count_connections(pid_, meeting.port) : 0;
+  if (std::exchange(connected_ranks_, connected) != connected)
+    shared_.records.add(trace::RankMeeting{key_, meeting.rank, meeting.size, connected});
 }
 
 void ProcessSampler::look_for_deadlock(const Look& look) {

@@ -83,6 +83,7 @@ class ProcessSampler {
   uint64_t read_stack(int id, Thread& thread, const os::BlockingCall& call, Observation& seen);
   uint64_t read_python_stack_only(Thread& thread);
   void read_native_frames(Thread& thread, const os::StackSnapshot& snapshot, bool has_stayed);
+  void count_ranks(const RankMeeting& meeting, Nanos present);
   void look_for_deadlock(const Look& look);
   void record(Thread& thread, Observation seen, Nanos time);
 
@@ -98,6 +99,8 @@ class ProcessSampler {
   std::optional<ProgramView> program_;
   std::map<int, Thread> threads_;
   std::map<int, PythonThread> python_threads_;
+  Nanos next_count_of_ranks_{};
+  std::optional<uint64_t> connected_ranks_;
   // How many threads waited and how many did not, and when the last wait began.
   std::tuple<size_t, size_t, Nanos> checked_waits_;
   bool has_python_threads_ = false;  // They are read once in each look.

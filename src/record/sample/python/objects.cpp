@@ -155,6 +155,15 @@ std::optional<std::string> PythonObjects::bytes_of(uint64_t object) const {
   return bytes;
 }
 
+std::optional<uint32_t> PythonObjects::number_of(uint64_t object) const {
+  if (name_of_type(type_of(object)) != "int") return std::nullopt;
+  // The count of its digits. From 3.12 on, three bits below it have the sign and flags.
+  const uint64_t size = memory_.at(object + layout_.header_size());
+  const uint64_t digits = layout_.minor < 12 ? size : (size & 2U) != 0 ? UINT64_MAX : size >> 3U;
+  if (digits > 1) return std::nullopt;
+  return digits == 0 ? 0 : memory_.at<uint32_t>(object + layout_.header_size() + sizeof size);
+}
+
 std::optional<std::vector<uint64_t>> PythonObjects::items_of(uint64_t container) {
   const RemoteStructure fields(memory_, container + layout_.header_size());
   if (kind_of(container) == PythonKind::list) return words_at(fields.at(list_items), fields.at(0));

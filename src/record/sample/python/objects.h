@@ -40,6 +40,9 @@ class PythonObjects {
   std::optional<std::string> text_of(uint64_t object) const;
   std::optional<std::string> bytes_of(uint64_t object) const;
 
+  // Of an int from 0 to 2^30.
+  std::optional<uint32_t> number_of(uint64_t object) const;
+
   // Those of a list or a set. Nothing if it is a long one.
   std::optional<std::vector<uint64_t>> items_of(uint64_t container);
   // The values of its attributes, or none if they are kept in an unusual way.

@@ -21,9 +21,23 @@ std::map<int, PythonThread> PythonReader::threads(int main_thread) {
   return frames_.threads(main_thread);
 }
 
+std::optional<RankMeeting> PythonReader::read_meeting(const PythonFrame& frame) {
+  if (frame.code->function != "_create_c10d_store") return std::nullopt;
+  // They are hostname, port, rank and world_size.
+  const std::vector<uint64_t> arguments = frames_.locals_of(frame);
+  if (arguments.size() < 4) return std::nullopt;
+  const PythonObjects objects(memory_, layout_);
+  const auto port = objects.number_of(arguments[1]);
+  const auto rank = objects.number_of(arguments[2]);
+  const auto size = objects.number_of(arguments[3]);
+  if (!port || !rank || !size || *rank >= *size) return std::nullopt;
+  return RankMeeting{*port, *rank, *size};
+}
+
 std::optional<Stack> PythonReader::stack_of(const PythonThread& thread, StackTable& table) {
   memory_.renew_budget();
   auto frames = frames_.stack_from(thread.innermost_frame);
+  meeting_ = frames && !frames->empty() ? read_meeting(frames->back()) : std::nullopt;
   if (!frames) return std::nullopt;
   awaits_.add_to(*frames);
   Stack stack;

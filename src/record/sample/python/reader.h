@@ -16,6 +16,13 @@ struct PythonVersion {
 std::optional<PythonLayout> find_python_layout(ReadMemory read, PythonSymbols symbols,
                                                PythonVersion version, int main_thread);
 
+// The arguments with which PyTorch sets up the store at which its ranks meet.
+struct RankMeeting {
+  uint32_t port = 0;
+  uint32_t rank = 0;
+  uint32_t size = 0;
+};
+
 class PythonReader {
  public:
   PythonReader(ReadMemory read, const PythonLayout& layout, PythonSymbols symbols)
@@ -28,11 +35,17 @@ class PythonReader {
 
   std::optional<Stack> stack_of(const PythonThread& thread, StackTable& table);
 
+  // Nothing unless the stack that was read last ends in that set-up.
+  const std::optional<RankMeeting>& meeting() const { return meeting_; }
+
  private:
+  std::optional<RankMeeting> read_meeting(const PythonFrame& frame);
+
   BoundedMemory memory_;
   PythonLayout layout_;
   PythonFrames frames_;
   PythonAwaits awaits_{memory_, layout_, frames_};
+  std::optional<RankMeeting> meeting_;
 };
 
 }  // namespace jitprobe::sample
