@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 CASES = Path(__file__).resolve().with_suffix("")
-# Lines that change only this shell or this folder.
-HARMLESS = {"export", "unset", "ulimit", "ln", "mkdir"}
+# Lines that change only this shell or the case's folder, which is also its home.
+HARMLESS = {"export", "unset", "ulimit", "ln", "mkdir", "find"}
 
 
 def start(jitprobe: str, script: Path, stem: Path, fix: list[str], fixed: bool) -> dict[str, Any]:
@@ -29,7 +29,7 @@ def start(jitprobe: str, script: Path, stem: Path, fix: list[str], fixed: bool) 
     shell = ["bash", "-c", "\n".join([*fix, 'exec "$@"']), "bash"] if fix else []
     outputs = ["--json", f"{stem}.json", "-o", f"{stem}.jitprobe"]
     words = [str(script), *shell, jitprobe, "--timeout", "30s", *outputs, "--"]
-    env = {**os.environ, **({"FIXED": "1"} if fixed else {})}
+    env = {**os.environ, "HOME": str(folder), **({"FIXED": "1"} if fixed else {})}
     with open(f"{stem}.log", "w") as log:
         subprocess.run(words, cwd=folder, env=env, stdout=log, stderr=log, stdin=subprocess.DEVNULL)
     saved = Path(f"{stem}.json")

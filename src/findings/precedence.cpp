@@ -75,10 +75,10 @@ void settle_failures(StartOutcome outcome, Findings& findings) {
   for (Finding& finding : findings) {
     // A wait that never ended may be why it failed.
     const bool is_wait = is_listed(name_of(finding.id), "stale-lock waiting-for-peer network-wait");
-    finding.is_implied |=
-        (is_about_speed(finding) &&
-         (has_fallen_back || (outcome == StartOutcome::failed && !is_wait))) ||
-        (has_fallen_back && finding.kind == failure && finding.id != FindingId::cpu_fallback);
+    const bool is_beside_the_point =
+        is_about_speed(finding) && !is_wait && (has_fallen_back || outcome == StartOutcome::failed);
+    finding.is_implied |= is_beside_the_point || (has_fallen_back && finding.kind == failure &&
+                                                  finding.id != FindingId::cpu_fallback);
   }
 }
 

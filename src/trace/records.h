@@ -693,12 +693,16 @@ struct Installation {
   Text kernel_module;
   int gpus = 0;  // 0 when NVML could not tell.
   int gpus_without_persistence = 0;
+  Text closed_device;    // One of the driver's files in /dev that cannot be used,
+  int device_errno = 0;  // and why.
 
   static void fields(auto& self, auto&& field) {
     field("drivers", self.drivers);
     field("kernel_module", self.kernel_module);
     field("gpus", self.gpus);
     field("gpus_without_persistence", self.gpus_without_persistence);
+    field("closed_device", self.closed_device);
+    field("device_errno", self.device_errno);
   }
 };
 

@@ -41,7 +41,7 @@ constexpr auto field_rules = std::to_array<FieldRule>({
      "tool call entries link_inputs api importing package first_kernel python function "
      "chain addresses framework network ephemeral superseded_build kernel_module bus "
      "asker_function importer distribution condition symbol symbol_version twin search_path "
-     "exception known kernel",
+     "exception known kernel closed_device",
      Content::public_words},
     {"device", "name", Content::public_words},
     {"", "reason problem gaps message defect", Content::sentence},

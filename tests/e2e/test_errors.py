@@ -90,6 +90,13 @@ def test_a_workers_exception_is_found_behind_its_parent_and_behind_a_hang(script
         assert failure["child_command"] and "Its child python" in result.stderr
 
 
+def test_an_error_that_a_hanging_program_has_handled_is_no_cause(script):
+    handled = "try: import no_such_module\nexcept ImportError: traceback.print_exc()"
+    assert not script(
+        f"import time, traceback\n{handled}\ntime.sleep(60)", ["--timeout", "2s"]
+    ).report.ids
+
+
 def test_what_a_program_says_as_it_is_stopped_is_no_failure(script):
     raises = "signal.signal(signal.SIGTERM, lambda *_: 1 / 0)"
     result = script(f"import signal, time; {raises}; time.sleep(60)", ["--timeout", "1s"])

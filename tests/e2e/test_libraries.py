@@ -150,13 +150,33 @@ int cudnnCreate(void) {
 def test_a_part_that_cudnn_loads_by_itself(start, tmp_path, name):
     cudnn = library(tmp_path / "cudnn/libcudnn.so.9", CUDNN)
     library(tmp_path / "cudnn/libcudnn_part.so.9", gives("is_of_9_1"))
-    library(tmp_path / "other/libcudnn_part.so.9", gives("is_of_9_0"))
+    library(
+        tmp_path / "other/libcudnn_part.so.9", gives("is_of_9_0") + "char other_size[9000] = {1};"
+    )
     server = build(tmp_path / "server", calls("cudnnCreate"), cudnn, f"-Wl,-rpath,{cudnn.parent}")
     path = (
         {"LD_LIBRARY_PATH": f"{tmp_path}/other:{cudnn.parent}"} if name == "wrong-library" else {}
     )
     finding = mended(start, start([server], **path), name, [server], **path)
     assert f"{cudnn.parent}/libcudnn_part.so.9" in finding["evidence"]
+
+
+def test_cudnn_may_say_only_that_it_cannot_load_a_symbol(start, tmp_path):
+    source = CUDNN.replace(
+        "Unable to load any of {libcudnn_part.so.9.1, libcudnn_part.so.9}",
+        "Cannot load symbol cudnnCreate",
+    )
+    cudnn = library(
+        tmp_path / "libcudnn.so.9",
+        source.replace("abort()", "0").replace("dlsym(part,", "part && dlsym(part,"),
+    )
+    code = f"import ctypes; ctypes.CDLL({str(cudnn)!r}).cudnnCreate(); raise OSError"
+    assert start([sys.executable, "-c", f"{code}('cuDNN failed')"]).report.blamed == {
+        ("library-not-found", "libcudnn_part.so.9")
+    }
+    assert (
+        not start([sys.executable, "-c", f"{code}('no such data set')"]).report.ids & OF_LIBRARIES
+    )
 
 
 @pytest.mark.parametrize("at", ["launch", "dlopen"])
@@ -198,6 +218,16 @@ def test_a_fallback_leads_the_report_and_leaves_the_outcome_alone(start, back_en
     assert "libcublasLt.so.11" in finding["evidence"] and "nvidia-cublas-cu11" in str(finding)
     assert "did not get the GPU" in result.stderr.splitlines()[0]
     assert start(loading(back_end, "pass"), ["--fail-on", "cpu-fallback"]).status == 1
+
+
+@pytest.mark.parametrize(
+    ("then", "is_fallback"), [("sum(iter(int, 1))", True), ("import time; time.sleep(60)", False)]
+)
+def test_a_run_that_is_stopped_has_fallen_back_only_if_it_was_at_work(
+    start, back_end, then, is_fallback
+):
+    report = start(loading(back_end, then), ["--timeout", "3s"]).report
+    assert ("cpu-fallback" in report.ids) == is_fallback
 
 
 def test_a_driver_that_does_not_start_is_a_fallback_if_the_program_goes_on(fake):

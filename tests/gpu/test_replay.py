@@ -7,6 +7,7 @@ from cases import (
     CASES,
     FAILURES,
     HEALTHY_LIBRARIES,
+    LACKS_OF_ROOM,
     SOURCES,
     check_healthy,
     check_holder,
@@ -32,6 +33,11 @@ def test_the_planted_cause_is_found_and_no_other(replay, name, source):
 @pytest.mark.parametrize("name", FAILURES)
 def test_a_failure_is_named_and_its_healthy_twin_is_not(replay, name):
     FAILURES[name].check(replay(name), "loader")
+
+
+@pytest.mark.parametrize("name", LACKS_OF_ROOM)
+def test_error_2_without_a_full_gpu(replay, name):
+    assert LACKS_OF_ROOM[name][1] in replay(name)["findings"][0]["title"]
 
 
 def test_the_holder_of_the_memory_is_named(replay):

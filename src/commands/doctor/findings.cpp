@@ -35,7 +35,8 @@ Findings judge_init(const MachineState& machine, Variables variables) {
       .visible_gpus = machine.start.gpus.size(),
       .installation = trace::Installation{drivers, machine.kernel_module,
                                           static_cast<int>(machine.managed_gpus.size()),
-                                          static_cast<int>(without_persistence)},
+                                          static_cast<int>(without_persistence),
+                                          machine.closed_device.path, machine.closed_device.error},
       .is_wsls = machine.has_wsls_driver()};
   Findings findings;
   // A negative result is not the driver's: it is missing or it crashed.

@@ -44,6 +44,7 @@ MachineState examine(const os::Environment& environment) {
   MachineState machine{.start = find_floor(),
                        .managed_gpus = driver::query_machine().gpus,
                        .kernel_module = driver::kernel_module_version(),
+                       .closed_device = driver::find_closed_device(),
                        .drivers = driver::installed_drivers(),
                        .shadowing = binaries::find_shadowing(),
                        .cupti = look_for_cupti(environment)};

@@ -18,6 +18,7 @@ struct MachineState {
   driver::PtxTrial ptx;
   std::vector<driver::Gpu> managed_gpus;  // As NVML shows them, whatever the variables say.
   std::string kernel_module;
+  driver::ClosedDevice closed_device;
   std::vector<std::string> drivers;
   std::vector<binaries::Shadowing> shadowing;
   cache::Location cache;

@@ -2,6 +2,7 @@
 
 #include "cuda/binaries/library_search.h"
 #include "cuda/driver/libcuda.h"
+#include "os/file_status.h"
 #include "os/files.h"
 #include "os/process/helper_process.h"
 #include "support/text.h"
@@ -106,6 +107,13 @@ std::vector<MemoryUse> query_memory_use(const std::string& bus) {
 
 std::string kernel_module_version() {
   return std::string(trimmed(os::read_small_file("/sys/module/nvidia/version")));
+}
+
+ClosedDevice find_closed_device() {
+  for (const char* path : {"/dev/nvidiactl", "/dev/nvidia-uvm"}) {
+    if (const int error = os::access_error(path, os::Access::read_and_write)) return {path, error};
+  }
+  return {};
 }
 
 std::vector<std::string> installed_drivers() {

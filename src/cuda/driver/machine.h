@@ -45,6 +45,14 @@ std::vector<MemoryUse> query_memory_use(const std::string& bus);
 // The version of the kernel module, such as "580.65.06"; empty if none is loaded.
 std::string kernel_module_version();
 
+struct ClosedDevice {
+  std::string_view path;
+  int error = 0;
+};
+
+// The first of the driver's files in /dev that this process may not use, if there is one.
+ClosedDevice find_closed_device();
+
 // Every distinct libcuda.so.1 on the loader's search path, in its order, without links.
 std::vector<std::string> installed_drivers();
 

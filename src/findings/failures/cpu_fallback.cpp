@@ -27,6 +27,24 @@ bool is_gpu_turned_off(const Timeline& timeline) {
   });
 }
 
+// A start that is cut off in an import or a wait may yet have used the GPU through other code.
+bool was_stopped_before_its_work(const Timeline& timeline) {
+  const auto stop = std::ranges::find_if(
+      timeline.marks, [](const trace::Mark* mark) { return mark->cause != trace::Cause::until; });
+  if (stop == timeline.marks.end() || find_mark(timeline, trace::Cause::until) != nullptr ||
+      std::ranges::any_of(timeline.trace->all<trace::ProcessState>(),
+                          &trace::ProcessState::is_serving))
+    return false;
+  const Nanos window =
+      std::min<Nanos>(threshold::busy_window, ((*stop)->time - timeline.start) / 2);
+  Nanos computing{};
+  for (const Segment& segment : clipped(timeline.path, (*stop)->time - window, (*stop)->time)) {
+    if (segment.kind == ActivityKind::compute || segment.kind == ActivityKind::cpu_wait)
+      computing += segment.duration();
+  }
+  return computing < window / 2;
+}
+
 // The finding that says why the GPU's back end did not start.
 std::optional<Finding> find_obstacle(const Timeline& timeline) {
   Nanos refusal = timeline.start;
@@ -43,6 +61,7 @@ std::optional<Finding> find_obstacle(const Timeline& timeline) {
         return has_gone_on ? std::optional(std::move(finding)) : std::nullopt;
     }
   }
+  if (was_stopped_before_its_work(timeline)) return std::nullopt;
   const auto* fault = choose_fault(timeline, &trace::LibraryFault::is_back_end);
   return fault == nullptr ? std::nullopt : std::optional(library_finding(*fault));
 }

@@ -21,6 +21,10 @@ struct InitError {
 
 constexpr int no_device = 100;
 constexpr int invalid_device = 101;
+constexpr int system_call_failed = 304;
+constexpr int module_mismatch = 803;
+constexpr int no_forward_compatibility = 804;
+constexpr int unknown_error = 999;
 
 constexpr auto init_errors = std::to_array<InitError>({
     {3, "the driver could not be initialised",
@@ -32,9 +36,9 @@ constexpr auto init_errors = std::to_array<InitError>({
     {invalid_device, "a device number is invalid",
      "check that nvidia-smi lists the GPUs that the program asks for."},
     {802, "the system is not ready", "start nvidia-fabricmanager, of the driver's version."},
-    {803, "libcuda does not match the kernel module",
+    {module_mismatch, "libcuda does not match the kernel module",
      "use the libcuda of the kernel module's version; after a driver update, reboot."},
-    {804, "this GPU does not support forward compatibility",
+    {no_forward_compatibility, "this GPU does not support forward compatibility",
      "take the toolkit's compat folder off the library path, or update the driver."},
 });
 
@@ -57,6 +61,46 @@ InitError explain_init_error(const DriverInit& init) {
       "check that nvidia-smi lists a GPU in Windows, update the driver there, and restart WSL with "
       "wsl --shutdown. A container needs /dev/dxg and /usr/lib/wsl.";
   return error;
+}
+
+// With no kernel module, its files in /dev are missing too, but are not the cause.
+bool blame_device_file(const DriverInit& init, Finding& finding) {
+  constexpr int no_such_file = 2;
+  if (!init.installation || init.installation->closed_device.empty() ||
+      init.installation->kernel_module.empty() ||
+      (init.result != unknown_error && init.result != no_device &&
+       init.result != system_call_failed))
+    return false;
+  const Text device = init.installation->closed_device;
+  // The driver creates the second file only once it has a GPU to use.
+  if (init.result == no_device && device != "/dev/nvidiactl") return false;
+  const bool is_missing = init.installation->device_errno == no_such_file;
+  finding.title =
+      format("cuInit failed: {} {}", device, is_missing ? "is missing" : "is closed to this user");
+  finding.fix = {
+      format("give this user the group that owns {}, or the right to read and write it.", device)};
+  if (is_missing)
+    finding.fix = {
+        "have the driver's tool create it on the host, as root. Then start a container again "
+        "with --gpus all, or pass the file with --device:",
+        {"nvidia-modprobe -u -c=0"}};
+  return true;
+}
+
+// An image's own libcuda, as in the toolkit's compat folder, may hide the one that fits the module.
+bool advise_matching_driver(const DriverInit& init, Finding& finding) {
+  if (!init.installation || init.installation->kernel_module.empty() ||
+      (init.result != module_mismatch && init.result != no_forward_compatibility))
+    return false;
+  for (const Text driver : init.installation->drivers) {
+    if (!driver.ends_with(format(".so.{}", init.installation->kernel_module)) ||
+        driver == init.driver)
+      continue;
+    finding.fix = {"have the loader take the libcuda of the kernel module's version first:",
+                   {prefer_folder_of(driver)}};
+    return true;
+  }
+  return false;
 }
 
 std::string describe_installation(const trace::Installation& installation, Text loaded,
@@ -118,6 +162,7 @@ Finding driver_failed_finding(const DriverInit& init) {
                    {prefer_folder_of(hidden)}};
     return finding;
   }
+  if (blame_device_file(init, finding) || advise_matching_driver(init, finding)) return finding;
   if (code == driver_error::out_of_memory && init.address_limit != 0) {
     finding.title = "cuInit failed: ulimit -v leaves CUDA too few addresses";
     finding.evidence += format(" The process may map only {}.", human_size(init.address_limit));

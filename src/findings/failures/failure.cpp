@@ -113,6 +113,10 @@ void add_last_sight(const Timeline& timeline, const Process& process, Nanos end,
 
 }  // namespace
 
+bool has_ended_badly(const Timeline& timeline, const Process& process) {
+  return bad_end_of(timeline, process).has_value();
+}
+
 int fatal_signal_of(const Timeline& timeline, const Process& process) {
   return bad_end_of(timeline, process).value_or(BadEnd()).signal;
 }

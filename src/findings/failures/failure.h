@@ -21,6 +21,9 @@ struct Failure {
 // start that hung, it begins with the last process to meet an error.
 std::vector<const Process*> find_failed_processes(const Timeline& timeline);
 
+// By itself, and not because it was told to stop.
+bool has_ended_badly(const Timeline& timeline, const Process& process);
+
 // The signal that ended the process, or 0.
 int fatal_signal_of(const Timeline& timeline, const Process& process);
 

@@ -46,14 +46,17 @@ Findings find_known_failure(const Timeline& timeline) {
   std::ranges::reverse(chain);
   for (const Process* process : chain) {
     const KnownFailure* row = find_row(timeline, *process);
-    if (row == nullptr) continue;
+    // A program that still runs may have handled its error, and be stuck over something else.
+    const bool has_ended = has_ended_badly(timeline, *process);
+    const bool is_program = process->pid == timeline.processes.front().pid;
+    if (row == nullptr || (!has_ended && is_program && row->limit.empty())) continue;
     Finding finding{.id = FindingId::known_failure,
                     .kind = Finding::Kind::failure,
                     .owner = std::string(process->executable),
                     .title = std::string(row->cause),
                     .evidence = std::string(row->evidence),
                     .fix = {std::string(row->fix), {row->lines.begin(), row->lines.end()}},
-                    .observed = !row->says.empty(),
+                    .observed = has_ended && !row->says.empty(),
                     .is_owner_in_evidence = true};
     if (row->limit == "shared-memory") add_shared_memory(timeline, finding);
     if (row->limit == "memlock" && process->setting != nullptr &&

@@ -114,6 +114,8 @@ uintptr_t bind(const LoadedObject* user, const LoadedObject& definer, std::strin
   if (symbol.starts_with("wait")) return wrap_wait(symbol, function);
   if (user == nullptr || user->role == Role::probe) return function;
   if (user->is_python && symbol == "write") return wrap_python_write(function);
+  // Programs write whole files with putc. On stderr, it is how std::endl gets there.
+  if (symbol == "putc" && !base_name(user->path).starts_with("libstdc++")) return function;
   if (symbol == "dlerror") return wrap_dlerror(function);
   function =
       wrap_printing_call(definer, symbol, wrap_abort(symbol, wrap_sizing_call(symbol, function)));

@@ -22,9 +22,11 @@ void add_installation(trace::Recording& recording) {
   const std::vector<trace::Text> drivers(paths.begin(), paths.end());
   const std::string kernel_module = driver::kernel_module_version();
   const std::vector<driver::Gpu> gpus = driver::query_machine().gpus;
+  const driver::ClosedDevice closed = driver::find_closed_device();
   recording.add(trace::Installation{
       drivers, kernel_module, static_cast<int>(gpus.size()),
-      static_cast<int>(std::ranges::count_if(gpus, &driver::Gpu::lacks_persistence))});
+      static_cast<int>(std::ranges::count_if(gpus, &driver::Gpu::lacks_persistence)), closed.path,
+      closed.error});
 }
 
 }  // namespace jitprobe::collect

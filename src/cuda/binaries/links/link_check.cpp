@@ -1,6 +1,7 @@
 #include "cuda/binaries/links/link_check.h"
 
 #include "cuda/binaries/links/nearby_folders.h"
+#include "cuda/image/elf.h"
 #include "cuda/image/vendor.h"
 #include "os/files.h"
 #include "support/error.h"
@@ -18,6 +19,14 @@ bool is_loader(std::string_view name) { return name.starts_with("ld-linux"); }
 bool is_irreplaceable(std::string_view path) {
   return is_listed(library_stem(path), "libc libm libpthread libdl librt") ||
          (python_package_of(path) == "torch" && !image::is_vendor_library(path));
+}
+
+bool is_no_elf_file(const std::string& path) {
+  try {
+    return !image::is_elf(image::Bytes(os::MappedFile(path).content()));
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 size_t common_length(std::string_view a, std::string_view b) {
@@ -189,16 +198,16 @@ LinkFault LinkCheck::blame(const LinkedFile& user, const Symbol& symbol) {
   return fault;
 }
 
-// The loader stops at a file of the right name that is no library.
-std::optional<LinkFault> LinkCheck::find_unloadable(const LinkedFile& user) {
-  for (const std::string& name : user.dynamic().needed) {
-    if (is_loader(name) || loaded(name) != nullptr) continue;
-    for (const std::string& path : files_named_like(name, user.path())) {
-      if (base_name(path) != name || open(path) != nullptr) continue;
-      LinkFault fault = explain_defect(path, "it is not a library for this processor");
-      fault.needed_by = user.path();
-      return fault;
-    }
+// The loader stops at a file of the right name that is no library. It passes over one for another
+// processor.
+std::optional<LinkFault> LinkCheck::find_unloadable(const LinkedFile& user,
+                                                    const std::string& name) {
+  for (const std::string& path : files_named_like(name, user.path())) {
+    if (base_name(path) != name) continue;
+    if (!is_no_elf_file(path)) break;
+    LinkFault fault = explain_defect(path, "it is not a library");
+    fault.needed_by = user.path();
+    return fault;
   }
   return std::nullopt;
 }
@@ -211,7 +220,8 @@ std::optional<LinkFault> LinkCheck::find_fault(const std::vector<std::string>& u
     const auto is_there = [this](const std::string& name) {
       return is_loader(name) || loaded(name) != nullptr;
     };
-    if (!std::ranges::all_of(user->dynamic().needed, is_there)) return find_unloadable(*user);
+    const auto absent = std::ranges::find_if_not(user->dynamic().needed, is_there);
+    if (absent != user->dynamic().needed.end()) return find_unloadable(*user, *absent);
     files.push_back(user);
   }
   // The loader checks all versions first, and then binds the last file's symbols first.

@@ -48,7 +48,7 @@ class LinkCheck {
   std::vector<std::string> files_named_like(std::string_view name, const std::string& near);
   bool fits(const LinkedFile& copy, std::string_view name, const LinkedFile* user);
   void add_copies(LinkFault& fault, const LinkedFile* user, const Symbol& wanted = {});
-  std::optional<LinkFault> find_unloadable(const LinkedFile& user);
+  std::optional<LinkFault> find_unloadable(const LinkedFile& user, const std::string& name);
   LinkFault blame(const LinkedFile& user, const Symbol& symbol);
   void blame_by_likeness(LinkFault& fault);
 

@@ -75,7 +75,8 @@ std::vector<Attempt> list_attempts(const RunProcess& process) {
   const bool has_run =
       std::ranges::count(process.libraries, SpanKind::library_relocate, &trace::Span::kind) != 0;
   // For a version that is missing at the launch, the loader exits with 1.
-  if (!process.failure || (process.status != status_of_loader && (process.status != 1 || has_run)))
+  if (!process.failure || process.status == process.status_of_last_child ||
+      (process.status != status_of_loader && (process.status != 1 || has_run)))
     return attempts;
   if (has_run || attempts.empty() || attempts.back().root != process.executable)
     attempts.push_back({.time = *process.failure, .root = process.executable});
@@ -94,15 +95,18 @@ bool was_made_up_for(const RunProcess& process, const Attempt& attempt) {
 
 bool is_driver(Text library) { return library_stem(library) == "libcuda"; }
 
-// An error may call NVIDIA's library by its product's name.
-bool names_product(const std::string& messages, Text library) {
-  static const Pattern trouble("load|found|find|open|missing|install");
-  const Text stem = library_stem(library);
-  const std::string product = is_driver(library)       ? "DRIVER"
-                              : stem == "libnvidia-ml" ? "NVML"
-                                                       : upper_case(after(stem, 3));
-  return image::is_vendor_library(library) && contains(upper_case(messages), product) &&
-         (trouble.is_in_lines(messages) || contains(messages, "Found"));
+// An error may call NVIDIA's library by its product's name, and leave it to an earlier line of that
+// product's to say that something did not load.
+bool names_product(const RunProcess& process, Text library) {
+  if (!image::is_vendor_library(library) || process.output == nullptr) return false;
+  Text name = after(library_stem(library), 3);
+  const std::string product = is_driver(library)    ? "DRIVER"
+                              : name == "nvidia-ml" ? "NVML"
+                                                    : upper_case(next_field(name, '_'));
+  const Pattern trouble(
+      format("{0}.*{1}|{1}.*{0}", product, "(LOAD|FOUND|FIND|OPEN|MISSING|INSTALL)"));
+  return contains(upper_case(process.error.messages), product) &&
+         trouble.is_in_lines(upper_case(process.output->text) + '\n');
 }
 
 bool is_named(const RunProcess& process, const Attempt& attempt) {
@@ -112,7 +116,7 @@ bool is_named(const RunProcess& process, const Attempt& attempt) {
   if (was_made_up_for(process, attempt)) return false;
   return (!attempt.library().empty() && contains(messages, base_name(attempt.library()))) ||
          (!attempt.root.empty() && contains(messages, base_name(attempt.root))) ||
-         (attempt.search != nullptr && names_product(messages, attempt.library()));
+         (attempt.search != nullptr && names_product(process, attempt.library()));
 }
 
 // A native program may end over a load without naming it.
@@ -201,6 +205,13 @@ void add_mixed_cudnn(trace::Recording& recording, const RunProcess& process) {
       continue;
     const auto own = os::expand_pattern(
         os::literal_pattern(format("{}/{}", folder_of(main_part), stem)) + ".so.[0-9]*");
+    // A package may bring only libcudnn itself, and rely on the same release's parts elsewhere.
+    const auto size_of = [](Text path) {
+      return os::status_of(std::string(path).c_str()).value_or(os::FileStatus()).size;
+    };
+    if (own.empty() ? !contains(process.error.messages, "VERSION_MISMATCH")
+                    : size_of(own.front()) == size_of(span->file))
+      continue;
     trace::LibraryFault record{.time = span->time,
                                .pid = process.pid,
                                .library = base_name(span->file),
@@ -239,7 +250,11 @@ void add_faults_of(trace::Recording& recording, const RunProcess& process, bool 
     record.is_named = is_in_error;
     record.is_last_act = is_last;
     record.is_back_end = stops_gpu;
-    if (attempt.search != nullptr) record.folders = attempt.search->folders;
+    const auto resolved = [&pool](Text folder) {
+      return pool.keep(os::real_path(std::string(folder)));
+    };
+    if (attempt.search != nullptr)
+      record.folders = pool.keep_list(transformed(attempt.search->folders, resolved));
     record.is_in_searched_folder = std::ranges::any_of(record.folders, [&](Text folder) {
       return os::is_same_file(std::string(folder), folder_of(record.fitting));
     });

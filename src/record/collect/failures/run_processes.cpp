@@ -34,6 +34,7 @@ class ProcessLister {
 
   void operator()(const trace::ChildEnd& record) {
     end(key_of_child_[{record.pid, record.child}], record.time, record.status, record.signal);
+    of(record.pid).status_of_last_child = record.status;
   }
 
   void operator()(const trace::LibrarySearch& record) {

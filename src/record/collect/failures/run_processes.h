@@ -20,6 +20,7 @@ struct RunProcess {
   bool has_context = false;
   std::optional<Nanos> failure;  // When it exited with an error or was killed,
   int status = 0;                // and with which.
+  int status_of_last_child = 0;  // That failed.
 };
 
 std::vector<RunProcess> list_processes(const trace::Trace& trace);

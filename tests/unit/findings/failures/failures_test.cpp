@@ -29,6 +29,25 @@ TEST_F(DriverFailedRule, BlamesVisibleDevicesOnlyIfTheGpuIsMissing) {
   EXPECT_EQ(commands_for(802), CommandLines{});
 }
 
+TEST_F(DriverFailedRule, NamesAMissingDeviceFileOnlyForAnErrorThatItGives) {
+  const auto title_for = [this](int error) {
+    start_with({});
+    span(SpanKind::driver_init, 1s, 1100ms, {.outcome = {.result = error}});
+    add(trace::Installation{
+        .kernel_module = "580.1", .closed_device = "/dev/nvidia-uvm", .device_errno = 2});
+    return finding_in(result()).title;
+  };
+  EXPECT_EQ(title_for(999), "cuInit failed: /dev/nvidia-uvm is missing");
+  EXPECT_EQ(title_for(100), "cuInit failed: no GPU is visible");
+}
+
+TEST_F(DriverFailedRule, AdvisesTheLibcudaThatFitsTheKernelModule) {
+  const std::array<Text, 2> drivers{"/compat/libcuda.so.535.2", "/host/libcuda.so.580.1"};
+  span(SpanKind::driver_init, 1s, 1100ms, {.outcome = {.result = 803}});
+  add(trace::Installation{drivers, "580.1"});
+  EXPECT_TRUE(says(finding_in(result()).fix.commands.at(0), "LD_LIBRARY_PATH=/host\""));
+}
+
 using StubDriverRule = SpanRule<FindingId::stub_driver>;
 
 TEST_F(StubDriverRule, NamesTheStubAndStandsForTheFailedInit) {
