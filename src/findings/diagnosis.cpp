@@ -45,7 +45,7 @@ Findings apply_rules(const Timeline& timeline, const Start& start) {
   Findings findings = apply_span_rules(timeline);
   add_activity_findings(timeline, start, findings);
   add_times(timeline, start.end.time, findings);
-  settle_failures(start.outcome, findings);
+  settle_failures(timeline, start.outcome, findings);
   sort_findings(findings);
   return findings;
 }
@@ -284,7 +284,7 @@ Diagnosis diagnose_samples(const trace::Trace& trace) {
   add_activities(timeline, diagnosis);
   add_activity_findings(timeline, start, diagnosis.findings);
   add_times(timeline, start.end.time, diagnosis.findings);
-  settle_failures(start.outcome, diagnosis.findings);
+  settle_failures(timeline, start.outcome, diagnosis.findings);
   sort_findings(diagnosis.findings);
   return diagnosis;
 }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "findings/catalogue.h"
+#include "findings/failures/failure.h"
 #include "findings/sampled_start.h"
 
 namespace jitprobe::analysis {
@@ -58,13 +59,22 @@ Findings apply_span_rules(const Timeline& timeline) {
   return findings;
 }
 
-void settle_failures(StartOutcome outcome, Findings& findings) {
+void settle_failures(const Timeline& timeline, StartOutcome outcome, Findings& findings) {
   using enum Finding::Kind;
   const auto is_about_speed = [](const Finding& each) {
     return each.kind != failure && each.kind != mistake;
   };
   // The time of a wait that cannot end is no measure of anything.
   if (has_finding(findings, FindingId::deadlock)) std::erase_if(findings, is_about_speed);
+  if (has_failed_over_other_things(timeline)) {
+    for (Finding& finding : findings) {
+      if (!is_listed(name_of(finding.id), "driver-failed stub-driver driver-too-old")) continue;
+      finding.kind = mistake;
+      finding.evidence += " The program went on, and its last error is about something else.";
+      finding.next = NextStep{"mend that error. For what jitprobe sees of a failure",
+                              "jitprobe explain failure"};
+    }
+  }
   const bool has_fallen_back = has_finding(findings, FindingId::cpu_fallback);
   const bool has_exact_cause = std::ranges::any_of(findings, [](const Finding& each) {
     return each.kind == failure && !each.is_implied && each.id != FindingId::known_failure;

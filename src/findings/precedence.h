@@ -16,6 +16,6 @@ void add_activity_findings(const Timeline& timeline, const Start& start, Finding
 void link_causes(Findings& findings, const std::vector<std::vector<Interval>>& times);
 
 // A failure's most exact cause stands for the others, and leaves no room for advice on speed.
-void settle_failures(StartOutcome outcome, Findings& findings);
+void settle_failures(const Timeline& timeline, StartOutcome outcome, Findings& findings);
 
 }  // namespace jitprobe::analysis

@@ -15,6 +15,7 @@ struct LibrarySearch {
   Text needed_by;  // The file that lists it, or that called dlopen.
   Text root;       // The file that was being loaded. Empty if dlopen asked for `library` itself.
   TextList folders;
+  Text library_path;  // As the process began with it.
   bool is_from_constructor = false;
   bool is_gpu_off = false;  // By a variable that the user has set.
 
@@ -25,6 +26,7 @@ struct LibrarySearch {
     field("needed_by_file", self.needed_by);
     field("root", self.root);
     field("folders", self.folders);
+    field("library_path", self.library_path);
     field("constructor", self.is_from_constructor);
     field("gpu_off", self.is_gpu_off);
   }
@@ -69,6 +71,7 @@ struct LibraryFault {
   TextList folders;
   Text root;
   bool is_in_searched_folder = false;  // `fitting` is, under another name.
+  bool is_path_set_by_run = false;     // LD_LIBRARY_PATH was not the one that jitprobe had.
   bool is_foreign_part = false;        // `file` is a part of `needed_by`, but from another folder.
   bool is_fatal = false;               // The loader ended the process over it.
   bool is_named = false;               // The process's last error names it.
@@ -94,6 +97,7 @@ struct LibraryFault {
     field("folders", self.folders);
     field("root", self.root);
     field("in_searched_folder", self.is_in_searched_folder);
+    field("path_set_by_run", self.is_path_set_by_run);
     field("foreign_part", self.is_foreign_part);
     field("fatal", self.is_fatal);
     field("named", self.is_named);
@@ -158,8 +162,9 @@ struct ProcessError {
   Text binary;
   Text file;  // The user's own source.
   int line = 0;
-  Text known;                 // The id of the known failure that its words fit.
-  bool blames_child = false;  // They say that another process failed.
+  Text known;                          // The id of the known failure that its words fit.
+  bool blames_child = false;           // They say that another process failed.
+  bool is_about_other_things = false;  // They have no word of the GPU or its driver.
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
@@ -171,6 +176,7 @@ struct ProcessError {
     field("line", self.line);
     field("known", self.known);
     field("blames_child", self.blames_child);
+    field("other_things", self.is_about_other_things);
   }
 };
 

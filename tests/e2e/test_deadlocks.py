@@ -76,8 +76,13 @@ threading.Event().wait()"""
 
 @pytest.mark.parametrize(
     "command",
-    [[DEADLOCKS, "slow"], [DEADLOCKS, "idle"], [sys.executable, "-c", IDLE_POOL]],
-    ids=["held for long", "idle", "idle pool"],
+    [
+        [DEADLOCKS, "slow"],
+        [DEADLOCKS, "idle"],
+        [DEADLOCKS, "idle child"],
+        [sys.executable, "-c", IDLE_POOL],
+    ],
+    ids=["held for long", "idle", "idle child", "idle pool"],
 )
 def test_a_wait_without_evidence_is_none(tmp_path, command):
     assert "deadlock" not in hang(tmp_path, *command).report.ids

@@ -225,3 +225,69 @@ def test_a_full_shared_memory_has_its_size_and_the_need(script, how):
     assert "has 4.0 MiB" in finding["evidence"] and "file of 6.0 MiB" in finding["evidence"]
     assert finding["fix_commands"] == ["--shm-size=8g"]
     assert not script("open('/dev/full', 'wb', 0).write(b'x')").report.ids
+
+
+def test_a_scripts_clean_up_is_not_taken_for_its_failure(script):
+    wrapper = ["bash", "-c", '"$@"; status=$?; grep -q x /dev/null; exit $status', "bash"]
+    assert script("1 / 0", prefix=wrapper).report["failure"]["exception"] == "ZeroDivisionError"
+
+
+def test_a_child_whose_failure_was_ignored_is_not_blamed(script):
+    failure = script("import subprocess; subprocess.run('false'); exit('no data')").report[
+        "failure"
+    ]
+    assert (failure["child_command"], failure["error_text"]) == (None, "no data")
+
+
+def test_what_a_wrapper_said_before_its_exec_is_not_shown(script):
+    wrapper = ["bash", "-c", 'cd /no/such/folder 2>/dev/null; exec "$@"', "bash"]
+    assert script("exit('no data')", prefix=wrapper).report["failure"]["error_text"] == "no data"
+
+
+def test_no_word_of_the_programs_is_saved_as_an_exceptions_type(script):
+    result = script("exit('Traceback (most recent call last):\\n' + 'AcmeCorp'[::-1] + ': denied')")
+    assert "proCemcA" in result.report["failure"]["error_text"]
+    assert "proCemcA" not in result.trace.read_text()
+
+
+def test_a_handled_error_of_the_driver_is_not_the_cause_of_another(fake):
+    starts = "import ctypes; ctypes.CDLL('libcuda.so.1').cuInit(0)"
+    for then, is_cause in ("{}['rate']", False), ("raise OSError('no GPU')", True):
+        result = fake.run_command([sys.executable, "-c", f"{starts}; {then}"], FAKE_INIT_ERROR=100)
+        assert ("met a CUDA error" in result.stderr) == is_cause
+    off = fake.run_command(
+        [sys.executable, "-c", starts], FAKE_INIT_ERROR=100, CUDA_VISIBLE_DEVICES=-1
+    )
+    assert off.report["outcome"] == "ready" and "Fix:" not in off.stderr
+
+
+ODD_OUTPUT = r"""#include <printf.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+int calls;
+int print(FILE* to, const struct printf_info* i, const void* const* a) { return fprintf(to, "%d", ++calls); }
+int count(const struct printf_info* i, size_t n, int* t, int* s) { return 0; }
+void handle(int signal) { write(2, "signal\n", 7); }
+int main(void) {
+  register_printf_specifier('W', print, count);
+  fprintf(stderr, "%W %W\n");
+  static char room[1 << 16];
+  stack_t stack = {room + sizeof room / 2, 0, sizeof room / 2};
+  sigaltstack(&stack, 0);
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handle, .sa_flags = SA_ONSTACK}, 0);
+  raise(SIGUSR1);
+  size_t unused = 0;
+  while (room[unused] == 0) ++unused;
+  printf("%d %zu\n", calls, sizeof room - unused);
+}"""
+
+
+def test_copying_the_words_repeats_no_call_and_spares_a_handlers_stack(tmp_path):
+    program = build(tmp_path / "odd", ODD_OUTPUT, "-w", "-Wl,-z,now")
+    bare, recorded = execute(program), jitprobe("-q", "--", program)
+    (calls, stack), (own_calls, own_stack) = (
+        map(int, each.stdout.split()) for each in (recorded, bare)
+    )
+    assert (recorded.stderr, calls) == (bare.stderr, own_calls) and stack - own_stack < 256

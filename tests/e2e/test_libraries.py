@@ -104,13 +104,13 @@ def test_doctor_warns_where_one_installation_shadows_another(fake, tmp_path, whe
 @pytest.mark.parametrize("when", ["version", "first call", "dlopen"])
 def test_a_copy_that_an_rpath_chose_is_overruled(start, tmp_path, when):
     version = "V2" if when == "version" else None
-    good = library(tmp_path / "app/lib/libengine.so.1", gives("work"), version=version)
+    good = library(tmp_path / "my app/lib/libengine.so.1", gives("work"), version=version)
     library(tmp_path / "old/libengine.so.1", gives("rest"), version=version and "V1")
     flags = [good, f"-Wl,--disable-new-dtags,-z,lazy,-rpath,{tmp_path}/old"]
     if when == "dlopen":
-        command = loading(library(tmp_path / "app/libplug.so", calls("work", "run"), *flags))
+        command = loading(library(tmp_path / "my app/libplug.so", calls("work", "run"), *flags))
     else:
-        command = [build(tmp_path / "app/server", calls("work"), *flags)]
+        command = [build(tmp_path / "my app/server", calls("work"), *flags)]
     evidence = mended(start, start(command), "wrong-library", command)["evidence"]
     assert "RPATH" in evidence and ("of version V2" in evidence) == (when == "version")
 
@@ -273,3 +273,35 @@ def test_a_redacted_report_keeps_the_cause_and_hides_the_folders(start, tmp_path
     own_output = execute(*loading(wheel), env=environment(LD_LIBRARY_PATH=tmp_path / "the toolkit"))
     report = unwrapped(result.stderr.removeprefix(own_output.stderr))
     assert tmp_path.name not in report + result.trace.read_text() + str(result.report)
+
+
+def test_a_workers_library_is_found_when_its_parent_raises_the_error(start, back_end):
+    code = f"import ctypes, multiprocessing as m; m.get_context('fork').Pool(1).apply(ctypes.CDLL, [{str(back_end)!r}])"
+    assert start([sys.executable, "-c", code]).report.blamed == {
+        ("library-not-found", "libcublasLt.so.11")
+    }
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "ctypes.CDLL('libm.so.6').coss",
+        "try: ctypes.CDLL('libnvinfer.so.5')\nexcept OSError as e: print(e, file=sys.stderr)\nsys.exit('no model')",
+    ],
+    ids=["misspelt function", "warning"],
+)
+def test_a_loaders_message_that_is_no_cause(start, code):
+    result = start([sys.executable, "-c", f"import ctypes, sys\n{code}"])
+    assert result.status == 1 and not result.report.ids & OF_LIBRARIES
+
+
+def test_an_empty_entry_of_the_library_path_is_dropped_too(start, tmp_path, wheel):
+    shutil.copy(tmp_path / "the toolkit/libnvJitLink.so.12", tmp_path)
+    path = {"LD_LIBRARY_PATH": "/nowhere:"}
+    finding = mended(start, start(loading(wheel), **path), "wrong-library", loading(wheel), **path)
+    assert "an empty one" in finding["evidence"]
+
+
+def test_a_script_that_sets_the_library_path_is_where_to_change_it(start, tmp_path, wheel):
+    report = start(["env", f"LD_LIBRARY_PATH={tmp_path}/the toolkit", *loading(wheel)]).report
+    assert "sets LD_LIBRARY_PATH itself" in report.finding("wrong-library")["fix"]

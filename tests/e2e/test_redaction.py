@@ -57,11 +57,12 @@ def test_no_text_of_a_trace_is_kept_unless_its_field_is_known_to_be_safe(tmp_pat
         "type source activity cause state kind sharing tool sources call entries link_inputs api "
         "importing package first_kernel python function chain addresses framework network "
         "ephemeral superseded_build kernel_module bus reason problem gaps asker_function importer "
-        "distribution condition".split()
+        "distribution condition search_path kernel symbol symbol_version twin exception known "
+        "closed_device awaited".split()
     )
     name_code = set(
         "executable binary caller api_file asker runtime driver drivers tracer debugger missing "
-        "cache_entry command".split()
+        "cache_entry command library needed_by_file root fitting unfit lock".split()
     )
     examples = {}
     for trace in sorted(FIXTURES.glob("*/*.jitprobe*")):
@@ -73,10 +74,17 @@ def test_no_text_of_a_trace_is_kept_unless_its_field_is_known_to_be_safe(tmp_pat
     assert len(examples) > 30
     examples["span", "file"] = {**examples["span", "file"], "activity": "module-load"}
     header = examples["jitprobe-trace", "command"]
-    planted = {"variables": "CUDA_X=apollo.1", "until": "check:apollo", "detail": "check:apollo"}
+    planted = {
+        "message": "/apollo: no",
+        "variables": "CUDA_X=apollo.1",
+        "until": "check:apollo",
+        "detail": "check:apollo",
+    }
     records = [{**header, "host": "apollo.1", "rank": "apollo.1", "until": planted["until"]}]
     for (kind, field), record in examples.items():
-        is_code = field in name_code or (kind, field) == ("code", "file")
+        is_code = field in name_code or (
+            kind in ("code", "library-fault", "process-error") and field == "file"
+        )
         value = planted.get(field, "apollo.1/app" if is_code else "apollo.1")
         if kind not in ("jitprobe-trace", "device"):
             records.append({**record, field: [value] if isinstance(record[field], list) else value})
@@ -90,7 +98,7 @@ def test_no_text_of_a_trace_is_kept_unless_its_field_is_known_to_be_safe(tmp_pat
     "trace",
     [
         *sorted(FIXTURES.glob("starts/*.gz")),
-        *sorted(FIXTURES.glob("format-2/*")),
+        *sorted(FIXTURES.glob("format-[23]/*")),
         *sorted(FIXTURES.glob("traces/*-cold.*")),
     ],
     ids=lambda path: path.name,

@@ -27,7 +27,17 @@ FORMAT_2 = {
     "sampled-hang": {"stale-lock"},
     "native-calls": {"slow-pinning"},
 }
-FORMATS = {1: FORMAT_1, 2: FORMAT_2}
+
+FORMAT_3 = {
+    "abort": {"ptx-too-new"},
+    "cudnn-parts": {"library-not-found"},
+    "deadlock": {"deadlock"},
+    "missing-rank": {"waiting-for-peer"},
+    "other-abi": {"wrong-library"},
+    "small-shm": {"known-failure"},
+    "uvm-missing": {"cpu-fallback", "driver-failed"},
+}
+FORMATS = {1: FORMAT_1, 2: FORMAT_2, 3: FORMAT_3}
 
 
 @pytest.mark.parametrize(
@@ -40,4 +50,5 @@ def test_a_trace_opens_whole(tmp_path, version, name):
     report = report_of(trace)
     assert report.ids >= FORMATS[version][name]
     assert not any("could not be read" in note for note in report["notes"])
-    assert report["complete"] == (name not in ("timeout", "unrecorded", "sampled-hang"))
+    cut_short = ("timeout", "unrecorded", "sampled-hang", "deadlock", "missing-rank", "abort")
+    assert report["complete"] == (name not in cut_short)

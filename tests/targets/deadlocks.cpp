@@ -71,6 +71,7 @@ int main(int /*count*/, char** words) {
   if (way == "mutexes") cross_locks();
   if (way == "loader") load_beside_runtime(words[2]);
   if (way == "fork" || way == "slow") wait_for_worker(way == "fork");
-  if (way == "idle") std::promise<void>().get_future().wait();
+  if (way == "idle child" && fork() != 0) wait(nullptr);
+  if (way.starts_with("idle")) std::promise<void>().get_future().wait();
 }
 #endif

@@ -73,7 +73,7 @@ std::string prefer_folder_of(std::string_view library) {
 std::string drop_from_library_path(std::string_view folder) {
   return format(
       "export LD_LIBRARY_PATH=\"$(echo \"$LD_LIBRARY_PATH\" | tr : '\\n' | "
-      "while read -r f; do [ \"$f\" -ef {} ] || echo \"$f\"; done | paste -sd:)\"",
+      "while read -r f; do [ \"${{f:-.}}\" -ef {} ] || echo \"$f\"; done | paste -sd:)\"",
       shell_word(folder));
 }
 

@@ -6,6 +6,7 @@
 #include "findings/advice/settings.h"
 #include "findings/catalogue.h"
 #include "findings/driver_init.h"
+#include "findings/failures/failure.h"
 #include "support/paths.h"
 #include "support/text.h"
 #include "timeline/timeline.h"
@@ -129,6 +130,12 @@ Findings find_driver_failed(const Timeline& timeline) {
   Findings findings;
   for (const auto& [key, init] : failures) {
     findings.push_back(driver_failed_finding(init));
+    if (init.result == no_device && std::ranges::any_of(init.variables, variable::turns_gpu_off) &&
+        find_failed_processes(timeline).empty()) {
+      // The user wanted that, so only JSON and gates have it.
+      findings.back().kind = Finding::Kind::mistake;
+      findings.back().is_implied = true;
+    }
     findings.back().is_implied |= init.result == driver_error::not_initialised &&
                                   !catalogue::forked_after_init.rule(timeline).empty();
     findings.back().is_implied |= init.result == driver_error::out_of_memory &&

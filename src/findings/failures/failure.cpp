@@ -52,19 +52,24 @@ const Process* find_failed_child(const Timeline& timeline, const Process& parent
       (!blames && error != nullptr && !error->exception.empty()))
     return nullptr;
   const Process* found = nullptr;
-  std::tuple<bool, Nanos> best{};
+  std::tuple<bool, bool, Nanos> best{};
   for (const Process& child : timeline.processes) {
     const auto end = bad_end_of(timeline, child);
     if (!end || end->time > own_end->time || !descends_from(timeline, child, parent)) continue;
     const bool is_passed_on =
         own_end->status == (end->signal == 0 ? end->status : status_of_signal_0 + end->signal) &&
-        own_end->time - end->time < 1s &&
-        (error == nullptr || error->time < end->time + 1ms || end->signal != 0);
+        own_end->time - end->time < 2s &&
+        (error == nullptr || error->time < end->time || end->signal != 0);
     if (!is_passed_on && !(blames && own_end->time - end->time < longest_clean_up)) continue;
-    // Of several ranks the first to raise is the cause, and of a script's commands the last.
+    // Of several ranks, the first to raise is the cause. Of a script's commands it is the one that
+    // raised or crashed, or else ran longest, since those that clean up after it may fail too.
     const trace::ProcessError* its_error = last_error_of(timeline, child);
-    const bool has_raised = blames && its_error != nullptr && !its_error->exception.empty();
-    const std::tuple rank(has_raised, has_raised ? -its_error->time : end->time);
+    const bool has_raised = its_error != nullptr && !its_error->exception.empty();
+    const std::tuple rank(has_raised || trace::is_crash(end->signal) || child.uses_cuda(),
+                          has_raised && blames,
+                          has_raised && blames ? -its_error->time
+                          : blames             ? end->time
+                                               : end->time - child.begin);
     if (found == nullptr || rank > best) std::tie(found, best) = std::pair(&child, rank);
   }
   return found;
@@ -131,6 +136,21 @@ const trace::ProcessError* last_error_of(const Timeline& timeline, const Process
     return mark->cause != trace::Cause::until && mark->time - 100ms <= error->time;
   };
   return std::ranges::any_of(timeline.marks, is_earlier_stop) ? nullptr : error;
+}
+
+bool has_failed_over_other_things(const Timeline& timeline) {
+  const std::vector<const Process*> chain = find_failed_processes(timeline);
+  if (chain.empty()) return false;
+  const Process& process = *chain.back();
+  const trace::ProcessError* error = last_error_of(timeline, process);
+  if (error == nullptr || !error->is_about_other_things || fatal_signal_of(timeline, process) != 0)
+    return false;
+  // A native program's brief message may well be about the call just before it.
+  return !error->exception.empty() ||
+         std::ranges::none_of(timeline.spans, [error](const Span& span) {
+           return (span.kind == SpanKind::driver_init || span.kind == SpanKind::driver_search) &&
+                  error->time - span.end < threshold::going_on;
+         });
 }
 
 FrameIndex stack_at(const Timeline& timeline, int pid, int thread, Nanos time) {

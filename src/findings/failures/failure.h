@@ -30,6 +30,9 @@ int fatal_signal_of(const Timeline& timeline, const Process& process);
 // Null unless it came shortly before the process failed or hung.
 const trace::ProcessError* last_error_of(const Timeline& timeline, const Process& process);
 
+// Whether the start's last error has nothing to do with the GPU.
+bool has_failed_over_other_things(const Timeline& timeline);
+
 // The stack that the thread was last seen with up to `time`. Thread 0 is the main one.
 FrameIndex stack_at(const Timeline& timeline, int pid, int thread, Nanos time);
 

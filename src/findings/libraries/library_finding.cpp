@@ -6,6 +6,16 @@
 
 namespace jitprobe::analysis {
 
+Finding library_finding(const trace::LibraryFault& fault) {
+  const bool is_missing = fault.file.empty() && fault.symbol.empty();
+  Finding finding = is_missing ? missing_library_finding(fault) : wrong_library_finding(fault);
+  const auto sets_path = [](Text line) { return line.starts_with("export LD_LIBRARY_PATH="); };
+  if (fault.is_path_set_by_run && std::ranges::any_of(finding.fix.commands, sets_path))
+    finding.fix.advice.insert(
+        0, "your command or its script sets LD_LIBRARY_PATH itself, so do this after that line: ");
+  return finding;
+}
+
 const trace::LibraryFault* choose_fault(
     const Timeline& timeline, const std::function<bool(const trace::LibraryFault&)>& is_wanted) {
   const trace::LibraryFault* chosen = nullptr;

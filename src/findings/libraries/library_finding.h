@@ -8,13 +8,13 @@
 
 namespace jitprobe::analysis {
 
+// For what the user adds. Nothing else is in it, so it hides no other library.
+inline constexpr Text own_library_folder = "~/.local/lib/added";
+
 Finding missing_library_finding(const trace::LibraryFault& fault);
 Finding wrong_library_finding(const trace::LibraryFault& fault);
 
-inline Finding library_finding(const trace::LibraryFault& fault) {
-  const bool is_missing = fault.file.empty() && fault.symbol.empty();
-  return is_missing ? missing_library_finding(fault) : wrong_library_finding(fault);
-}
+Finding library_finding(const trace::LibraryFault& fault);
 
 // A program may try several names for one library. This is the most telling of the wanted faults,
 // or null.

@@ -9,9 +9,6 @@
 namespace jitprobe::analysis {
 namespace {
 
-// For what the user adds. Nothing else is in it, so it hides no other library.
-constexpr Text own_folder = "~/.local/lib/added";
-
 std::string search_first(Text folder) {
   return format("export LD_LIBRARY_PATH={}\"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\"", folder);
 }
@@ -40,9 +37,9 @@ Fix use_copy(const trace::LibraryFault& fault) {
             {shell_command({"ln", "-sfn", as_operand(base_name(copy)),
                             format("{}/{}", folder_of(copy), name)})}};
   return {"give that file the name that the loader looks for, in a folder of your own:",
-          {format("mkdir -p {}", own_folder),
-           format("ln -sfn {} {}/{}", shell_word(copy), own_folder, shell_word(name)),
-           search_first(own_folder)}};
+          {format("mkdir -p {}", own_library_folder),
+           format("ln -sfn {} {}/{}", shell_word(copy), own_library_folder, shell_word(name)),
+           search_first(own_library_folder)}};
 }
 
 Fix install(const trace::LibraryFault& fault) {
@@ -53,17 +50,21 @@ Fix install(const trace::LibraryFault& fault) {
       return {std::string(known.fix), {known.lines.begin(), known.lines.end()}};
     // pip does not add to a folder that another wheel's package is in.
     const std::string target =
-        format("{}/{}", own_folder, first(known.wheel, known.wheel.find('=')));
+        format("{}/{}", own_library_folder, first(known.wheel, known.wheel.find('=')));
     return {
         .advice = "install that release, apart from your other packages:",
         .commands = {format("python3 -m pip install --target {} {}", target,
                             shell_word(known.wheel)),
                      search_first(format("{}/{}", target, known.folder))},
-        .alternative = fault.unfit.empty()
+        .alternative = fault.unfit.empty() || contains(base_name(fault.needed_by), "_ctypes")
                            ? ""
                            : format("Or use a build of {} for the release that is here.",
                                     base_name(fault.root.empty() ? fault.needed_by : fault.root))};
   }
+  if (contains(fault.library, "/"))
+    return {
+        "build or install that file, or correct its path. A relative path starts at the working "
+        "folder."};
   return {format("install the package that has {}{}, or add its folder to LD_LIBRARY_PATH.", name,
                  fault.unfit.empty() ? "" : ", use a build for the release that is here")};
 }
@@ -83,7 +84,7 @@ Finding missing_library_finding(const trace::LibraryFault& fault) {
   if (is_by_name) {
     const std::vector<std::string> folders = distinct(fault.folders);
     evidence.push_back(folders.empty()
-                           ? "The loader has only the system's folders to look in."
+                           ? "The loader looked only in the system's folders."
                            : format("The loader looked in {}, and in the system's folders.",
                                     listed_briefly(folders, most_folders)));
   } else {

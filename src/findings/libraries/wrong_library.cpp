@@ -37,7 +37,9 @@ std::string describe_origin(const trace::LibraryFault& fault) {
   if (fault.search_path == trace::search_path::system)
     return "The loader took that copy from the system's folders.";
   if (fault.search_entry.empty()) return "";
-  return format("The entry {} of {} chose that copy.", fault.search_entry,
+  return format("The entry {} of {} chose that copy.",
+                fault.search_entry == "." ? "for the working folder (\".\", or an empty one)"
+                                          : fault.search_entry,
                 fault.search_path == variable::library_path
                     ? std::string(fault.search_path)
                     : format("a file's {}", fault.search_path));
@@ -46,7 +48,11 @@ std::string describe_origin(const trace::LibraryFault& fault) {
 Fix preload(Text library) {
   // LD_PRELOAD has no way to quote these.
   if (library.find_first_of(" :") != Text::npos)
-    return {"have the loader look in that copy's folder first:", {prefer_folder_of(library)}};
+    return {"have the loader take that copy first, through a link with a plainer path:",
+            {format("mkdir -p {}", own_library_folder),
+             format("ln -sfn {} {}/preloaded.so", shell_word(library), own_library_folder),
+             format("export LD_PRELOAD={}/preloaded.so\"${{LD_PRELOAD:+:$LD_PRELOAD}}\"",
+                    own_library_folder)}};
   return {"have the loader take that copy first:",
           {format("export LD_PRELOAD={}\"${{LD_PRELOAD:+:$LD_PRELOAD}}\"", shell_word(library))}};
 }
@@ -64,6 +70,12 @@ Fix take_other_copy(const trace::LibraryFault& fault) {
   if (has_own_folder && base_name(fault.fitting) == fault.library && !fault.search_path.empty() &&
       fault.search_path != trace::search_path::rpath)
     return {"have the loader look in that copy's folder first:", {prefer_folder_of(fault.fitting)}};
+  if (!fault.defect.empty() && fault.library.ends_with(".so") &&
+      base_name(fault.fitting) != fault.library)
+    return {
+        format("have the program ask for {}. The name without a version may be only a script for "
+               "the linker.",
+               base_name(fault.fitting))};
   if (fault.search_path.empty() && !fault.file.empty() && !fault.defect.empty())
     return {format("put a whole copy in its place, such as {}.", fault.fitting)};
   return preload(fault.fitting);

@@ -72,10 +72,13 @@ std::string describe_wait(const trace::StuckThread& thread, const std::string& h
   return "waits for a lock or a signal that no thread is left to give";
 }
 
-size_t count_threads(const Sampling& sampling, int pid, Nanos until) {
+size_t count_threads_of_parent(const Sampling& sampling, const trace::StuckThread& thread) {
+  const auto process = sampling.processes.find(thread.pid);
+  if (process == sampling.processes.end()) return 0;
   std::set<int> threads;
   for (const trace::Sample* sample : sampling.samples) {
-    if (sample->pid == pid && sample->time <= until) threads.insert(sample->thread);
+    if (sample->pid == process->second->parent && sample->time <= thread.time)
+      threads.insert(sample->thread);
   }
   return threads.size();
 }
@@ -83,10 +86,7 @@ size_t count_threads(const Sampling& sampling, int pid, Nanos until) {
 void advise_after_fork(const SampledStart& start, const trace::StuckThread& thread,
                        Finding& finding) {
   const Sampling& sampling = start.timeline.sampling;
-  const auto process = sampling.processes.find(thread.pid);
-  const size_t count = process == sampling.processes.end()
-                           ? 0
-                           : count_threads(sampling, process->second->parent, thread.time);
+  const size_t count = count_threads_of_parent(sampling, thread);
   finding.title = "a forked child waits for a thread that only its parent has";
   finding.evidence += format(" A fork copies only the thread that calls it{}.",
                              count > 1 ? format(", and the parent had {}", count) : "");
@@ -168,9 +168,15 @@ Finding deadlock_finding(const SampledStart& start, const Threads& threads) {
 
 Findings find_deadlock(const SampledStart& start) {
   if (start.start.outcome == StartOutcome::ready) return {};
-  // A pool's children all hang alike.
-  const std::map<int, Threads> stuck = find_stuck_threads(start);
+  std::map<int, Threads> stuck = find_stuck_threads(start);
+  // A lone thread whose parent had no others has lost nobody, and may be waiting for a signal.
+  std::erase_if(stuck, [&start](const auto& each) {
+    const trace::StuckThread& thread = *each.second.front();
+    return each.second.size() == 1 && thread.awaited == Awaited::wake_up &&
+           count_threads_of_parent(start.timeline.sampling, thread) < 2;
+  });
   if (stuck.empty()) return {};
+  // A pool's children all hang alike.
   return {deadlock_finding(start, stuck.begin()->second)};
 }
 

@@ -116,6 +116,9 @@ uintptr_t bind(const LoadedObject* user, const LoadedObject& definer, std::strin
   if (user->is_python && symbol == "write") return wrap_python_write(function);
   // Programs write whole files with putc. On stderr, it is how std::endl gets there.
   if (symbol == "putc" && !base_name(user->path).starts_with("libstdc++")) return function;
+  // That of libquadmath, which comes with NumPy, only prints a number.
+  if (symbol.starts_with("register_printf_") && !base_name(user->path).starts_with("libquadmath"))
+    note_custom_conversions();
   if (symbol == "dlerror") return wrap_dlerror(function);
   function =
       wrap_printing_call(definer, symbol, wrap_abort(symbol, wrap_sizing_call(symbol, function)));

@@ -53,6 +53,7 @@ void record_search() {
                             .needed_by = cause.asker == nullptr ? "" : cause.asker->path,
                             .root = cause.root == nullptr ? "" : cause.root->path,
                             .folders = {search.folders.data(), search.folder_count},
+                            .library_path = value_of(environ, variable::library_path),
                             .is_from_constructor = cause.is_from_constructor,
                             .is_gpu_off = is_gpu_off(cause.root)});
 }

@@ -31,11 +31,17 @@ std::string as_shown(std::string_view line) {
 }  // namespace
 
 void add_error_output(trace::Recording& recording, const std::vector<std::string>& pieces) {
+  // What a wrapper script said before its exec is not the program's.
+  std::map<int, Nanos> last_exec;
+  for (const auto* process : recording.trace().all<trace::Process>()) {
+    if (process->source == trace::Source::loader && !process->forked)
+      last_exec[process->pid] = process->time;
+  }
   std::map<int, Tail> tails;
   for (std::string_view piece : pieces) {
     const auto pid = parse_number<int>(next_field(piece, ' '));
     const auto time = parse_number<int64_t>(next_field(piece, ' '));
-    if (!pid || !time) continue;
+    if (!pid || !time || Nanos(*time) < last_exec[*pid]) continue;
     Tail& tail = tails[*pid];
     // What a program said and long outlived is not why it failed.
     if (piece.empty() || Nanos(*time) - tail.time > threshold::quiet_period) tail.text.clear();

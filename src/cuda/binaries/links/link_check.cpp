@@ -129,7 +129,7 @@ bool LinkCheck::fits(const LinkedFile& copy, std::string_view name, const Linked
 void LinkCheck::add_copies(LinkFault& fault, const LinkedFile* user, const Symbol& wanted) {
   constexpr size_t most_unfit = 4;
   const std::string_view name = base_name(fault.library);
-  if (name.empty() || is_irreplaceable(fault.file)) return;
+  if (name.empty() || (fault.defect.empty() && is_irreplaceable(fault.file))) return;
   for (const std::string& path : files_named_like(name, fault.needed_by)) {
     const LinkedFile* copy = open(path);
     if (copy == nullptr || os::is_same_file(path, fault.file)) continue;

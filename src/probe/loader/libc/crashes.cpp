@@ -35,12 +35,6 @@ LibcFunction<void(const char*, const char*, unsigned, const char*)> libc_assert_
   emit(trace::Crash{.time = os::now(), .places = places.list()});
 }
 
-// A handler's own stack may be too small for the unwinder.
-bool is_on_signal_stack() {
-  stack_t stack{};
-  return sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_ONSTACK) != 0;
-}
-
 void abort_wrapper() {
   if (!is_on_signal_stack()) emit_crash();
   libc_abort.real()();

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdarg>
 #include <cstdio>
 
@@ -18,6 +19,7 @@ constexpr size_t longest_piece = 16000;
 constexpr int most_pieces_a_second = 1000;
 
 std::atomic<bool> takes_error_output{true};
+std::atomic<bool> has_custom_conversions{false};
 std::atomic<int64_t> counted_second{0};
 std::atomic<int> pieces_in_second{0};
 
@@ -35,6 +37,23 @@ LibcFunction<int(FILE*, const char*, va_list)> libc_vfprintf;
 LibcFunction<int(FILE*, int, const char*, va_list)> libc_checked_vfprintf;
 LibcFunction<int(char*, size_t, const char*, va_list)> libc_vsnprintf;
 
+[[gnu::noinline]] void add_piece(std::initializer_list<std::string_view> parts) {
+  const Nanos time = os::now();
+  const int64_t second = std::chrono::duration_cast<std::chrono::seconds>(time).count();
+  if (counted_second.exchange(second) != second) pieces_in_second = 0;
+  if (!take_one(pieces_in_second, most_pieces_a_second)) return;
+  Buffer piece;
+  append_number(piece, unannounced_pid());
+  piece.append(" ");
+  append_number(piece, time.count());
+  piece.append(" ");
+  for (const std::string_view part : parts) {
+    const std::string_view end = after(part, part.size() - std::min(part.size(), longest_piece));
+    if (pieces_in_second < most_pieces_a_second) piece.append(first(end, end.find('\0')));
+  }
+  if (!add_to_side_file(trace::error_output, piece)) takes_error_output = false;
+}
+
 bool is_noted(const FILE* stream) {
   return stream != nullptr && stream->_fileno == STDERR_FILENO && takes_error_output;
 }
@@ -51,7 +70,7 @@ bool is_noted(const FILE* stream) {
 // `print` takes the values.
 template <class Print>
 int print_and_note(const FILE* stream, const char* format, va_list values, Print print) {
-  if (!is_noted(stream)) return print(values);
+  if (!is_noted(stream) || has_custom_conversions || is_on_signal_stack()) return print(values);
   va_list copy;
   va_copy(copy, values);
   const int size = print(values);
@@ -96,7 +115,7 @@ void note_like_printf(const char* format, ...) {
 }
 
 void perror_wrapper(const char* subject) {
-  note_like_printf("%s: %m\n", subject == nullptr ? "" : subject);
+  if (!is_on_signal_stack()) note_like_printf("%s: %m\n", subject == nullptr ? "" : subject);
   libc_perror.real()(subject);
 }
 
@@ -146,22 +165,15 @@ bool find_list_printers(const LoadedObject& libc) {
 
 }  // namespace
 
-[[gnu::noinline]] void note_error_output(std::initializer_list<std::string_view> parts) {
-  if (!takes_error_output) return;
-  const Nanos time = os::now();
-  const int64_t second = std::chrono::duration_cast<std::chrono::seconds>(time).count();
-  if (counted_second.exchange(second) != second) pieces_in_second = 0;
-  if (!take_one(pieces_in_second, most_pieces_a_second)) return;
-  Buffer piece;
-  append_number(piece, unannounced_pid());
-  piece.append(" ");
-  append_number(piece, time.count());
-  piece.append(" ");
-  for (const std::string_view part : parts) {
-    const std::string_view end = after(part, part.size() - std::min(part.size(), longest_piece));
-    if (pieces_in_second < most_pieces_a_second) piece.append(first(end, end.find('\0')));
-  }
-  if (!add_to_side_file(trace::error_output, piece)) takes_error_output = false;
+bool is_on_signal_stack() {
+  stack_t stack{};
+  return sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_ONSTACK) != 0;
+}
+
+void note_custom_conversions() { has_custom_conversions = true; }
+
+void note_error_output(std::initializer_list<std::string_view> parts) {
+  if (takes_error_output && !is_on_signal_stack()) add_piece(parts);
 }
 
 uintptr_t wrap_printing_call(const LoadedObject& libc, std::string_view symbol,

@@ -8,6 +8,12 @@
 
 namespace jitprobe::probe {
 
+// A handler's own stack may be too small for the probe's work.
+bool is_on_signal_stack();
+
+// A conversion of the target's own must not run twice, so no formatted text is copied after this.
+void note_custom_conversions();
+
 // The parts must be readable.
 void note_error_output(std::initializer_list<std::string_view> parts);
 

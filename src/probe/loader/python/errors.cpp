@@ -20,7 +20,7 @@ ssize_t write_wrapper(int descriptor, const void* bytes, size_t size) {
   static std::atomic<bool> is_recorded{false};
   const ssize_t written = libc_write.real()(descriptor, bytes, size);
   // Only what the kernel took is known to be readable.
-  if (descriptor == STDERR_FILENO && written > 0) {
+  if (descriptor == STDERR_FILENO && written > 0 && !is_on_signal_stack()) {
     recording_pid();  // A forked worker may have recorded nothing yet.
     note_error_output({{static_cast<const char*>(bytes), static_cast<size_t>(written)}});
   }

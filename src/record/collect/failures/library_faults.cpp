@@ -2,6 +2,8 @@
 // it ended its process, if the process's last error names it, or if it kept GPU code from starting.
 #include "cuda/binaries/library_search.h"
 #include "cuda/image/vendor.h"
+#include "cuda/variables/names.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "record/collect/collect.h"
 #include "record/collect/failures/run_processes.h"
@@ -97,7 +99,7 @@ bool is_driver(Text library) { return library_stem(library) == "libcuda"; }
 
 // An error may call NVIDIA's library by its product's name, and leave it to an earlier line of that
 // product's to say that something did not load.
-bool names_product(const RunProcess& process, Text library) {
+bool names_product(const RunProcess& process, Text messages, Text library) {
   if (!image::is_vendor_library(library) || process.output == nullptr) return false;
   Text name = after(library_stem(library), 3);
   const std::string product = is_driver(library)    ? "DRIVER"
@@ -105,27 +107,35 @@ bool names_product(const RunProcess& process, Text library) {
                                                     : upper_case(next_field(name, '_'));
   const Pattern trouble(
       format("{0}.*{1}|{1}.*{0}", product, "(LOAD|FOUND|FIND|OPEN|MISSING|INSTALL)"));
-  return contains(upper_case(process.error.messages), product) &&
+  return contains(upper_case(messages), product) &&
          trouble.is_in_lines(upper_case(process.output->text) + '\n');
 }
 
+bool speaks_of_loading(std::string_view lines) {
+  static const Pattern about_loading("[Ll]oad|[Pp]lug-?in|[Bb]ack ?end|[Ll]ibrar|dlopen");
+  return about_loading.is_in_lines(lines);
+}
+
 bool is_named(const RunProcess& process, const Attempt& attempt) {
-  const std::string& messages = process.error.messages;
+  const std::vector<std::string>& words = process.error.words;
+  // Where its last line is about something else, one before it was only a warning.
+  const bool is_last_line_alone = process.error.exception.empty() && !words.empty() &&
+                                  process.status != 0 && !speaks_of_loading(words.back() + '\n');
+  const std::string& messages = is_last_line_alone ? words.back() : process.error.messages;
   if (!attempt.message.empty() && contains(messages, attempt.message)) return true;
   if (!attempt.symbol().empty()) return contains(messages, attempt.symbol());
   if (was_made_up_for(process, attempt)) return false;
   return (!attempt.library().empty() && contains(messages, base_name(attempt.library()))) ||
          (!attempt.root.empty() && contains(messages, base_name(attempt.root))) ||
-         (attempt.search != nullptr && names_product(process, attempt.library()));
+         (attempt.search != nullptr && names_product(process, messages, attempt.library()));
 }
 
 // A native program may end over a load without naming it.
 bool is_last_act(const RunProcess& process, const Attempt& attempt) {
-  static const Pattern about_loading("[Ll]oad|[Pp]lug-?in|[Bb]ack ?end|[Ll]ibrar|dlopen");
   return process.failure && *process.failure - attempt.time < 250ms &&
          !base_name(process.executable).starts_with("python") &&
          (!attempt.root.empty() || image::is_vendor_library(attempt.library())) &&
-         (process.output == nullptr || about_loading.is_in_lines(process.error.messages)) &&
+         (process.error.words.empty() || speaks_of_loading(process.error.words.back() + '\n')) &&
          std::ranges::none_of(process.libraries,
                               [&](const trace::Span* span) { return span->time > attempt.time; });
 }
@@ -172,13 +182,18 @@ std::optional<binaries::LinkFault> explain(const Attempt& attempt, std::vector<s
                                            binaries::LinkCheck& check) {
   if (const trace::LibrarySearch* search = attempt.search)
     return check.explain_missing(std::string(search->library), std::string(search->needed_by));
-  // The message has the path as the program spelt it.
   std::string subject(attempt.subject());
-  for (const std::string& file : files) {
-    if (!subject.empty() && base_name(file).starts_with(base_name(attempt.subject())))
-      subject = file;
+  if (!attempt.symbol().empty()) {
+    // The message has the path as the program spelt it.
+    for (const std::string& file : files) {
+      if (base_name(file).starts_with(base_name(attempt.subject()))) subject = file;
+    }
+    binaries::LinkFault fault = check.explain_symbol(subject, {attempt.symbol()});
+    // What dlsym does not find may be only misspelt, or mangled.
+    const bool is_of_release =
+        !fault.needed_by.empty() || !fault.fitting.empty() || image::is_vendor_library(subject);
+    return is_of_release ? std::optional(std::move(fault)) : std::nullopt;
   }
-  if (!attempt.symbol().empty()) return check.explain_symbol(subject, {attempt.symbol()});
   if (!attempt.message.empty() && !attempt.complaint().starts_with("version "))
     return check.explain_defect(subject, std::string(attempt.complaint()));
   files.erase(files.begin(), std::find(files.rbegin(), files.rend() - 1, attempt.root).base() - 1);
@@ -191,6 +206,12 @@ void add_origin(const RunProcess& process, trace::LibraryFault& record) {
     record.search_path = span->search_path;
     record.search_entry = span->search_entry;
   }
+  const auto is_entry = [&record](const std::string& folder) {
+    return os::is_same_file(folder, std::string(record.search_entry));
+  };
+  record.is_path_set_by_run |= record.search_path == variable::library_path &&
+                               record.search_entry.starts_with('/') &&
+                               std::ranges::none_of(binaries::library_path_folders(), is_entry);
 }
 
 // libcudnn loads its parts by name, and refuses those of another release.
@@ -225,9 +246,11 @@ void add_mixed_cudnn(trace::Recording& recording, const RunProcess& process) {
   }
 }
 
-void add_faults_of(trace::Recording& recording, const RunProcess& process, bool may_have_failed,
-                   bool is_gpu_unused) {
+// `failed` may have raised a worker's error again.
+void add_faults_of(trace::Recording& recording, const RunProcess& process,
+                   const std::vector<const RunProcess*>& failed, bool is_gpu_unused) {
   constexpr int most_explained = 8;
+  const bool may_have_failed = process.failure || !process.error.exception.empty();
   std::vector<Attempt> attempts = list_attempts(process);
   std::ranges::reverse(attempts);
   const auto sources = attempts.empty() ? std::set<Text>() : sampled_sources(recording.trace());
@@ -235,7 +258,12 @@ void add_faults_of(trace::Recording& recording, const RunProcess& process, bool 
   for (const Attempt& attempt : attempts) {
     std::vector<std::string> files = files_mapped(process, attempt.time);
     binaries::LinkCheck check(files, {sources.begin(), sources.end()});
-    const bool is_in_error = may_have_failed && is_named(process, attempt);
+    const auto teller = std::ranges::find_if(failed, [&attempt](const RunProcess* each) {
+      return !attempt.message.empty() && !each->error.exception.empty() &&
+             contains(each->error.messages, attempt.message);
+    });
+    const bool is_own_error = may_have_failed && is_named(process, attempt);
+    const bool is_in_error = is_own_error || teller != failed.end();
     const bool stops_gpu = is_gpu_unused && is_back_end(process, attempt, check);
     const bool is_last = is_last_act(process, attempt);
     if (!attempt.is_fatal && !is_in_error && !stops_gpu && !is_last) continue;
@@ -244,7 +272,7 @@ void add_faults_of(trace::Recording& recording, const RunProcess& process, bool 
     trace::TextPool pool;
     trace::LibraryFault record = trace::as_record(*fault, pool);
     record.time = attempt.time;
-    record.pid = process.pid;
+    record.pid = is_own_error || !is_in_error ? process.pid : (*teller)->pid;
     record.root = attempt.root;
     record.is_fatal = attempt.is_fatal;
     record.is_named = is_in_error;
@@ -255,6 +283,9 @@ void add_faults_of(trace::Recording& recording, const RunProcess& process, bool 
     };
     if (attempt.search != nullptr)
       record.folders = pool.keep_list(transformed(attempt.search->folders, resolved));
+    record.is_path_set_by_run =
+        attempt.search != nullptr &&
+        attempt.search->library_path != os::environment_value(variable::library_path);
     record.is_in_searched_folder = std::ranges::any_of(record.folders, [&](Text folder) {
       return os::is_same_file(std::string(folder), folder_of(record.fitting));
     });
@@ -272,13 +303,15 @@ void add_library_faults(trace::Recording& recording) {
   constexpr size_t most_faults = 32;
   const std::vector<RunProcess> processes = list_processes(recording.trace());
   const bool is_gpu_unused = std::ranges::none_of(processes, &RunProcess::has_context);
+  std::vector<const RunProcess*> failed;
+  for (const RunProcess& process : processes) {
+    if (process.failure || !process.error.exception.empty()) failed.push_back(&process);
+  }
   const size_t before = recording.trace().records.size();
   for (size_t index = processes.size();
        index-- > 0 && recording.trace().records.size() - before < most_faults;) {
-    const RunProcess& process = processes[index];
-    const bool may_have_failed = process.failure || !process.error.exception.empty();
-    if (may_have_failed || is_gpu_unused)
-      add_faults_of(recording, process, may_have_failed, is_gpu_unused);
+    if (!failed.empty() || is_gpu_unused)
+      add_faults_of(recording, processes[index], failed, is_gpu_unused);
   }
 }
 

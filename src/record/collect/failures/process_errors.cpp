@@ -55,6 +55,26 @@ std::string_view find_known_failure(const RunProcess& process, bool is_short_of_
   return {};
 }
 
+// The source line of a failed assertion may be all that speaks of it.
+bool is_about_other_things(const RunProcess& process) {
+  constexpr size_t last_bytes = 400;
+  static const Pattern about_gpu("CU[A-Z_]|GPU|DRIVER|DEVICE|NV|NCCL|BACKEND|ACCELERATOR|INIT");
+  if (process.output == nullptr) return false;
+  const std::string_view text = process.output->text;
+  const std::string_view end = process.error.exception == "AssertionError"
+                                   ? after(text, text.size() - std::min(text.size(), last_bytes))
+                                   : "";
+  return !about_gpu.is_in_lines(upper_case(format("{}{}\n", process.error.messages, end)));
+}
+
+// A program that formats its own traceback may end it with any word, which no trace may hold.
+std::string_view name_of_exception(std::string_view type) {
+  static const Pattern like_a_type(
+      "(Error|Exception|Warning|Exit|Interrupt|Iteration)[A-Za-z_]*$|^([a-z_][a-z_0-9]*\\.)+[A-Z]["
+      "A-Za-z]+$");
+  return type.empty() || like_a_type.is_in_lines(format("{}\n", type)) ? type : "an exception";
+}
+
 bool blames_child(const LastError& error) {
   static const Pattern words(
       "CalledProcessError|ChildFailed|Process(Exited|Raised)Exception|BrokenProcessPool|"
@@ -77,11 +97,12 @@ void add_process_errors(trace::Recording& recording) {
     const LastError& error = process.error;
     trace::ProcessError record{.time = process.output ? process.output->time : Nanos{},
                                .pid = process.pid,
-                               .exception = error.exception,
+                               .exception = name_of_exception(error.exception),
                                .file = error.file,
                                .line = error.line,
                                .known = find_known_failure(process, is_short_of_shared_memory),
-                               .blames_child = blames_child(error)};
+                               .blames_child = blames_child(error),
+                               .is_about_other_things = is_about_other_things(process)};
     const CrashPlace crash = process.crash ? name_crash(*process.crash) : CrashPlace();
     if (!crash.binary.empty()) {
       record.time = std::max(record.time, process.crash->time);
