@@ -120,7 +120,7 @@ SAID = {
         ),
     ],
     "cudnn-version-logged": [
-        "E cuda_dnn.cc:522] Loaded runtime CuDNN library: 9.1.0 but source was compiled with: 9.8.0\n"
+        "E0101] Loaded runtime CuDNN library: 9.1.0 but source was compiled with: 9.8.0\n"
         "Traceback (most recent call last):\n"
         "XlaRuntimeError: FAILED_PRECONDITION: DNN library initialization failed."
     ],

@@ -50,7 +50,8 @@ def test_a_forked_child_waits_for_openmps_pool(tmp_path):
         "void add(void) {\n#pragma omp parallel num_threads(2)\n  { __sync_synchronize(); }\n}"
     )
     ops = library(tmp_path / "libops.so", parallel, "-fopenmp")
-    code = f"import ctypes, os\nadd = ctypes.CDLL({str(ops)!r}).add\nadd()\nos.wait() if os.fork() else add()"
+    code = f"import ctypes, os\nadd = ctypes.CDLL({str(ops)!r}).add\nadd()\n"
+    code += "os.wait() if os.fork() else add()"
     finding = hang(tmp_path, sys.executable, "-c", code).report.finding("deadlock")
     assert "libgomp" in finding["evidence"] and finding["where"] == "<string>:4"
     assert finding["fix_commands"] == ["export OMP_NUM_THREADS=1"]

@@ -80,7 +80,8 @@ def test_after_a_flood_no_earlier_error_is_shown_as_the_last(script):
 
 def test_a_workers_exception_is_found_behind_its_parent_and_behind_a_hang(script, tmp_path):
     worker = "import multiprocessing as m\ndef work(q):\n    raise MemoryError\n"
-    starts = "m.set_start_method('fork'); q = m.Queue(); p = m.Process(target=work, args=[q]); p.start()\n"
+    starts = "m.set_start_method('fork'); q = m.Queue()\n"
+    starts += "p = m.Process(target=work, args=[q]); p.start()\n"
     ends = "p.join(); raise RuntimeError(f'worker died with exit code {p.exitcode}')"
     for result in script(worker + starts + ends), script(
         worker + starts + "q.get()", ["--timeout", "3s"]
@@ -267,7 +268,9 @@ ODD_OUTPUT = r"""#include <printf.h>
 #include <stdlib.h>
 #include <unistd.h>
 int calls;
-int print(FILE* to, const struct printf_info* i, const void* const* a) { return fprintf(to, "%d", ++calls); }
+int print(FILE* to, const struct printf_info* i, const void* const* a) {
+  return fprintf(to, "%d", ++calls);
+}
 int count(const struct printf_info* i, size_t n, int* t, int* s) { return 0; }
 void handle(int signal) { write(2, "signal\n", 7); }
 int main(void) {

@@ -140,7 +140,8 @@ CUDNN = """#include <dlfcn.h>
 int cudnnCreate(void) {
   void* part = dlopen("libcudnn_part.so.9.1", RTLD_NOW);
   if (!part) part = dlopen("libcudnn_part.so.9", RTLD_NOW);
-  if (!part) fputs("Unable to load any of {libcudnn_part.so.9.1, libcudnn_part.so.9}\\n", stderr), abort();
+  if (!part)
+    fputs("Unable to load any of {libcudnn_part.so.9.1, libcudnn_part.so.9}\\n", stderr), abort();
   if (dlsym(part, "is_of_9_1")) return 0;
   return fputs("cuDNN refuses its part\\n", stderr), 1;
 }"""
@@ -249,7 +250,8 @@ def test_a_gpu_that_was_turned_off_is_no_fallback(start, back_end, off):
 
 
 def test_a_back_end_that_failed_is_no_fallback_if_the_gpu_was_used(fake, back_end):
-    then = f"import subprocess; subprocess.run([{str(fake.app)!r}, 'init', 'run', {str(fake.cubin())!r}])"
+    uses_gpu = [str(fake.app), "init", "run", str(fake.cubin())]
+    then = f"import subprocess; subprocess.run({uses_gpu})"
     assert not fake.run_command(loading(back_end, then)).report.ids & OF_LIBRARIES
 
 
@@ -276,7 +278,8 @@ def test_a_redacted_report_keeps_the_cause_and_hides_the_folders(start, tmp_path
 
 
 def test_a_workers_library_is_found_when_its_parent_raises_the_error(start, back_end):
-    code = f"import ctypes, multiprocessing as m; m.get_context('fork').Pool(1).apply(ctypes.CDLL, [{str(back_end)!r}])"
+    code = "import ctypes, multiprocessing as m\n"
+    code += f"m.get_context('fork').Pool(1).apply(ctypes.CDLL, [{str(back_end)!r}])"
     assert start([sys.executable, "-c", code]).report.blamed == {
         ("library-not-found", "libcublasLt.so.11")
     }
@@ -286,7 +289,8 @@ def test_a_workers_library_is_found_when_its_parent_raises_the_error(start, back
     "code",
     [
         "ctypes.CDLL('libm.so.6').coss",
-        "try: ctypes.CDLL('libnvinfer.so.5')\nexcept OSError as e: print(e, file=sys.stderr)\nsys.exit('no model')",
+        "try: ctypes.CDLL('libnvinfer.so.5')\n"
+        "except OSError as e: print(e, file=sys.stderr)\nsys.exit('no model')",
     ],
     ids=["misspelt function", "warning"],
 )

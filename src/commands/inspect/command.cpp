@@ -17,9 +17,9 @@
 #include "os/descriptor.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "record/collect/failures/fault_record.h"
 #include "support/error.h"
 #include "support/text.h"
-#include "trace/link_faults.h"
 
 namespace jitprobe::commands::inspect {
 namespace {
@@ -106,7 +106,7 @@ void add_link_faults(const Request& request, Inspection& inspection) {
     for (const binaries::LinkFault& fault : binaries::predict_link_faults(path)) {
       if (is_allowed(request, {fault.library}) || is_allowed(request, {fault.needed_by})) continue;
       trace::TextPool pool;
-      trace::LibraryFault record = trace::as_record(fault, pool);
+      trace::LibraryFault record = collect::as_record(fault, pool);
       record.root = fault.needed_by;
       analysis::Finding finding = analysis::library_finding(record);
       finding.observed = false;

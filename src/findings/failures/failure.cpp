@@ -1,6 +1,6 @@
 #include "findings/failures/failure.h"
 
-#include "support/last_error.h"
+#include "support/output/last_error.h"
 #include "support/text.h"
 #include "timeline/endings.h"
 #include "trace/signals.h"

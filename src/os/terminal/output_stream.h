@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "os/terminal/terminal_proxy.h"
-#include "support/line_matcher.h"
+#include "support/output/line_matcher.h"
 #include "support/pattern.h"
 
 namespace jitprobe::os {

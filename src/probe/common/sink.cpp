@@ -15,7 +15,7 @@
 #include "probe/common/system.h"
 #include "trace/loss_flag.h"
 #include "trace/process_key.h"
-#include "trace/spool_size.h"
+#include "trace/spool_files.h"
 
 namespace jitprobe::probe {
 namespace {

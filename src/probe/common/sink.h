@@ -13,7 +13,7 @@
 
 #include "probe/common/buffer.h"
 #include "trace/encode.h"
-#include "trace/side_files.h"
+#include "trace/spool_files.h"
 
 namespace jitprobe::probe {
 

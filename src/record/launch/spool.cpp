@@ -8,7 +8,7 @@
 #include "support/error.h"
 #include "support/text.h"
 #include "trace/loss_flag.h"
-#include "trace/spool_size.h"
+#include "trace/spool_files.h"
 
 namespace jitprobe::launch {
 namespace {

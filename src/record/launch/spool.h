@@ -8,7 +8,7 @@
 
 #include "os/descriptor.h"
 #include "os/temporary_folder.h"
-#include "trace/side_files.h"
+#include "trace/spool_files.h"
 
 namespace jitprobe::launch {
 

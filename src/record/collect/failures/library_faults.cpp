@@ -6,12 +6,12 @@
 #include "os/environment.h"
 #include "os/files.h"
 #include "record/collect/collect.h"
+#include "record/collect/failures/fault_record.h"
 #include "record/collect/failures/run_processes.h"
 #include "record/collect/run_files.h"
 #include "support/paths.h"
 #include "support/pattern.h"
 #include "support/text.h"
-#include "trace/link_faults.h"
 
 namespace jitprobe::collect {
 namespace {
@@ -270,7 +270,7 @@ void add_faults_of(trace::Recording& recording, const RunProcess& process,
     const auto fault = explain(attempt, std::move(files), check);
     if (!fault) continue;
     trace::TextPool pool;
-    trace::LibraryFault record = trace::as_record(*fault, pool);
+    trace::LibraryFault record = as_record(*fault, pool);
     record.time = attempt.time;
     record.pid = is_own_error || !is_in_error ? process.pid : (*teller)->pid;
     record.root = attempt.root;

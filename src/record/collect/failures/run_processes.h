@@ -1,7 +1,7 @@
 // The records about failures, by the process that they are about.
 #pragma once
 
-#include "support/last_error.h"
+#include "support/output/last_error.h"
 #include "trace/trace.h"
 
 namespace jitprobe::collect {

@@ -6,7 +6,7 @@
 #include "os/windows/process/job.h"
 #include "os/windows/process/ports.h"
 #include "support/error.h"
-#include "support/line_matcher.h"
+#include "support/output/line_matcher.h"
 
 namespace jitprobe::launch {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "os/files.h"
 #include "trace/loss_flag.h"
-#include "trace/spool_size.h"
+#include "trace/spool_files.h"
 
 namespace jitprobe::launch {
 namespace {

@@ -3,10 +3,10 @@
 #include "cuda/binaries/links/link_check.h"
 #include "trace/trace.h"
 
-namespace jitprobe::trace {
+namespace jitprobe::collect {
 
 // The record views `fault` and `pool`.
-inline LibraryFault as_record(const binaries::LinkFault& fault, TextPool& pool) {
+inline trace::LibraryFault as_record(const binaries::LinkFault& fault, trace::TextPool& pool) {
   return {.library = fault.library,
           .file = fault.file,
           .needed_by = fault.needed_by,
@@ -20,4 +20,4 @@ inline LibraryFault as_record(const binaries::LinkFault& fault, TextPool& pool) 
           .unfit = pool.keep_list({fault.unfit.begin(), fault.unfit.end()})};
 }
 
-}  // namespace jitprobe::trace
+}  // namespace jitprobe::collect

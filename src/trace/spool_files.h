@@ -1,6 +1,4 @@
-// What the loader source notes that is the user's business goes to files beside the spool, and only
-// what jitprobe concludes from it reaches the trace. Only jitprobe creates such a file, and it ends
-// the noting by removing it.
+// The files that the probes write to, and that jitprobe reads as they grow.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +6,13 @@
 
 namespace jitprobe::trace {
 
+// jitprobe replaces the file that the probes append to when it has grown to this size. So a target
+// under a limit on file sizes, such as `ulimit -f 1000`, can record any amount.
+inline constexpr uint64_t spool_rotation_size = uint64_t{128} * 1024;
+
+// What the loader source notes that is the user's business goes to files beside the spool, and only
+// what jitprobe concludes from it reaches the trace. Only jitprobe creates such a file, and it ends
+// the noting by removing it.
 struct SideFile {
   std::string_view suffix;  // Its name is the spool's with this behind it.
   uint64_t largest;

@@ -1,4 +1,4 @@
-#include "support/last_error.h"
+#include "support/output/last_error.h"
 
 #include <span>
 

@@ -1,4 +1,4 @@
-#include "support/line_matcher.h"
+#include "support/output/line_matcher.h"
 
 #include <algorithm>
 
