@@ -33,7 +33,10 @@ def start(jitprobe: str, script: Path, stem: Path, fix: list[str], fixed: bool) 
     with open(f"{stem}.log", "w") as log:
         subprocess.run(words, cwd=folder, env=env, stdout=log, stderr=log, stdin=subprocess.DEVNULL)
     saved = Path(f"{stem}.json")
-    return json.loads(saved.read_text()) if saved.exists() else {"outcome": "none", "findings": []}
+    report: dict[str, Any] = {"outcome": "none", "findings": []}
+    if saved.exists():
+        report = json.loads(saved.read_text())
+    return report
 
 
 def summarise(report: dict[str, Any]) -> str:
