@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import tomllib
-from harness import HOSTILE, ROOT, execute, jitprobe, report_of, run, unwrapped
+from harness import HOSTILE, JITPROBE, ROOT, execute, jitprobe, report_of, run, unwrapped
 from known_errors import SAID
 from native_files import build, library
 
@@ -188,6 +188,19 @@ def test_a_kill_is_put_down_to_memory_only_if_linux_counted_one(script):
     counted = result.trace.read_text().replace('"type":"close"', '"type":"close","oom_kill":true')
     result.trace.write_text(counted)
     assert "lack of memory" in report_of(result.trace).finding("known-failure")["title"]
+
+
+def test_a_kill_that_linux_counts_during_the_run_is_noticed(tmp_path):
+    counters = tmp_path / "vmstat"
+    counters.write_text("pgfault 9\noom_kill 2\n")
+    mount = f'mount --bind {counters} /proc/vmstat && exec "$@"'
+    faked = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"]
+    if execute(*faked, "true").returncode != 0:
+        pytest.skip("needs a mount namespace")
+    for count, is_counted in (2, False), (3, True):
+        dies = f"sleep 0.5; printf 'pgfault 9\\noom_kill {count}\\n' >{counters}; kill -9 $$"
+        result = execute(*faked, JITPROBE, "--", "sh", "-c", dies)
+        assert ("killed for lack of memory" in result.stderr) == is_counted
 
 
 def test_every_known_failure_has_an_example():

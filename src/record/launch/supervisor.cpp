@@ -26,7 +26,7 @@ using namespace std::chrono_literals;
 constexpr Nanos tick = 20ms;
 constexpr Nanos grace = 2s;
 
-uint64_t count_oom_kills() { return os::read_counter("/proc/vmstat", "\noom_kill"); }
+uint64_t count_oom_kills() { return os::read_counter("/proc/vmstat", "oom_kill "); }
 
 }  // namespace
 
