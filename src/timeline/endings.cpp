@@ -68,10 +68,8 @@ std::vector<std::string> describe_failed_children(const Timeline& timeline) {
   for (const Process& process : timeline.processes) {
     if (!has_failed_by_itself(timeline, process) || ++count > most_named) continue;
     const trace::ChildEnd& end = *process.bad_end;
-    sentences.push_back(end.signal == 0
-                            ? format("{} exited with status {}.", name_of(process), end.status)
-                            : format("{} was ended by signal {} ({}).", name_of(process),
-                                     end.signal, trace::describe_signal(end.signal)));
+    sentences.push_back(
+        format("{} {}.", name_of(process), trace::describe_end(end.status, end.signal)));
   }
   if (count > most_named) sentences.push_back(format("{} more failed.", count - most_named));
   return sentences;

@@ -48,6 +48,11 @@ std::string describe_signal(int signal) {
   return format("Unknown signal {}", signal);
 }
 
+std::string describe_end(int status, int signal) {
+  return signal == 0 ? format("exited with status {}", status)
+                     : format("was ended by signal {} ({})", signal, describe_signal(signal));
+}
+
 bool is_crash(int signal) {
   // SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV and SIGSYS.
   constexpr std::array crashes{4, 6, 7, 8, 11, 31};

@@ -10,6 +10,9 @@ inline constexpr int kill_signal = 9;
 // In the words of glibc's strsignal.
 std::string describe_signal(int signal);
 
+// "exited with status 1", or "was ended by signal 11 (Segmentation fault)".
+std::string describe_end(int status, int signal);
+
 // Whether a program gets this signal for a fault of its own.
 bool is_crash(int signal);
 

@@ -3,6 +3,7 @@
 #include "cuda/binaries/walk.h"
 #include "cuda/driver/machine.h"
 #include "cuda/image/prediction.h"
+#include "cuda/image/vendor.h"
 #include "cuda/variables/names.h"
 #include "jitprobe/contract.h"
 #include "os/clock.h"
@@ -69,7 +70,7 @@ void add_files_needing_jit(Attachment& attachment, const std::set<std::string>& 
   const std::string root = format("/proc/{}/root", attachment.pid);
   std::vector<std::string> paths;
   for (const std::string& file : files) {
-    if (!base_name(file).starts_with("libcuda.so") && !base_name(file).starts_with("libnvidia-"))
+    if (!image::is_driver_library(base_name(file)))
       paths.push_back(attachment.has_ended ? file : root + file);
   }
   const auto shown = [&root](std::string_view path) {

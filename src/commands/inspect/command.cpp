@@ -10,6 +10,7 @@
 #include "cuda/arch/names.h"
 #include "cuda/binaries/links/predicted_faults.h"
 #include "cuda/driver/machine.h"
+#include "cuda/image/vendor.h"
 #include "cuda/variables/driver_settings.h"
 #include "findings/catalogue.h"
 #include "findings/libraries/library_finding.h"
@@ -90,7 +91,7 @@ void add_unread(const binaries::Walk& walk, const Request& request, Inspection& 
   };
   for (const auto& [path, name] : walk.missing_libraries) {
     // A build machine has no driver, and the driver holds none of the program's code.
-    const bool is_driver = name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
+    const bool is_driver = image::is_driver_library(name);
     const bool is_runtime = name.starts_with("libcudart.so") || name.starts_with("cudart64_");
     add(name, !is_driver,
         {format("{} needs {}, which was not found and so not inspected.", base_name(path), name),

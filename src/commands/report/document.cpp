@@ -158,12 +158,12 @@ std::string interruption_text(const Diagnosis& diagnosis) {
     event = format("It was ended by signal {} ({})", *target.signal,
                    trace::describe_signal(*target.signal));
   if (target.timed_out) event = "It timed out";
-  if (diagnosis.still_running.empty() && diagnosis.last_activity) return event + ".";
+  if (diagnosis.still_running.empty() && (diagnosis.last_activity || diagnosis.failure))
+    return event + ".";
   std::vector<std::string> running;
   running.reserve(diagnosis.still_running.size());
   for (const SpanSummary& summary : diagnosis.still_running)
     running.push_back(format("{} ({})", summary.description, human_time(summary.time)));
-  if (running.empty() && diagnosis.failure) return event + ".";
   return format("{} {}.", event,
                 running.empty() ? "outside any library load or driver call that jitprobe watches"
                                 : "while " + listed(running));

@@ -11,12 +11,9 @@ using namespace analysis;
 
 std::string describe_child(const Failure& failure) {
   if (failure.process.empty()) return "";
-  std::string end = "met an error";
-  if (failure.status != 0) end = format("exited with status {}", failure.status);
-  if (failure.signal != 0)
-    end = format("was ended by signal {} ({})", failure.signal,
-                 trace::describe_signal(failure.signal));
-  return format("Its child {} {}.", failure.process, end);
+  const bool has_ended = failure.status != 0 || failure.signal != 0;
+  return format("Its child {} {}.", failure.process,
+                has_ended ? trace::describe_end(failure.status, failure.signal) : "met an error");
 }
 
 std::string describe_place_of(const Failure& failure) {

@@ -10,6 +10,10 @@ bool is_jit_library(std::string_view path) {
          name.starts_with("libnvidia-gpucomp") || name.starts_with("libnvidia-tileiras");
 }
 
+bool is_driver_library(std::string_view name) {
+  return name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
+}
+
 bool is_vendor_library(std::string_view path) {
   constexpr auto whole_names = std::to_array<std::string_view>(
       {"cuda",         "cudart",      "cudadevrt", "cublas",     "cublasLt",   "cublasmp",

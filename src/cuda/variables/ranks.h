@@ -63,12 +63,17 @@ auto find_rank(Lookup value_of) {
   return decltype(value_of(""))();
 }
 
+// How many ranks a launcher or PyTorch's variable says there are. Zero if neither does.
+template <class Lookup>
+uint32_t size_of_job(Lookup value_of) {
+  return std::max(size_from_launcher(value_of),
+                  parse_number<uint32_t>(value_of(torch_size)).value_or(0));
+}
+
 // Whether the process is a rank, and its job is not known to have only that one.
 template <class Lookup>
 bool has_peers(Lookup value_of) {
-  return !find_rank(value_of).empty() &&
-         std::max(size_from_launcher(value_of),
-                  parse_number<uint32_t>(value_of(torch_size)).value_or(0)) != 1;
+  return !find_rank(value_of).empty() && size_of_job(value_of) != 1;
 }
 
 }  // namespace jitprobe::variable

@@ -65,9 +65,12 @@ std::string unset_command(std::string_view variable) {
   return "unset " + shell_word(variable);
 }
 
+std::string prepend_command(std::string_view variable, std::string_view word) {
+  return format("export {0}={1}\"${{{0}:+:${0}}}\"", variable, word);
+}
+
 std::string prefer_folder_of(std::string_view library) {
-  return format("export LD_LIBRARY_PATH={}\"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\"",
-                shell_word(folder_of(std::string(library))));
+  return prepend_command(variable::library_path, shell_word(folder_of(std::string(library))));
 }
 
 std::string drop_from_library_path(std::string_view folder) {

@@ -20,6 +20,9 @@ void add_lasting_folder(Fix& fix, std::string_view variable, std::string_view sh
 std::string export_command(std::string_view variable, std::string_view value);
 std::string unset_command(std::string_view variable);
 
+// Puts an item first in a list such as LD_PRELOAD. `word` is ready for the shell.
+std::string prepend_command(std::string_view variable, std::string_view word);
+
 // Has the loader look beside this library first.
 std::string prefer_folder_of(std::string_view library);
 

@@ -1,4 +1,5 @@
 #include "cuda/frameworks/known_failures.h"
+#include "cuda/variables/names.h"
 #include "findings/advice/settings.h"
 #include "findings/catalogue.h"
 #include "findings/libraries/library_finding.h"
@@ -8,10 +9,6 @@
 
 namespace jitprobe::analysis {
 namespace {
-
-std::string search_first(Text folder) {
-  return format("export LD_LIBRARY_PATH={}\"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}\"", folder);
-}
 
 std::vector<std::string> distinct(trace::TextList texts) {
   std::vector<std::string> found;
@@ -39,23 +36,23 @@ Fix use_copy(const trace::LibraryFault& fault) {
   return {"give that file the name that the loader looks for, in a folder of your own:",
           {format("mkdir -p {}", own_library_folder),
            format("ln -sfn {} {}/{}", shell_word(copy), own_library_folder, shell_word(name)),
-           search_first(own_library_folder)}};
+           prepend_command(variable::library_path, own_library_folder)}};
 }
 
 Fix install(const trace::LibraryFault& fault) {
   const Text name = base_name(fault.library);
-  if (const KnownLibrary* row = find_known_library(name)) {
-    const KnownLibrary& known = *row;
-    if (known.wheel.empty())
-      return {std::string(known.fix), {known.lines.begin(), known.lines.end()}};
+  if (const KnownLibrary* known = find_known_library(name)) {
+    if (known->wheel.empty())
+      return {std::string(known->fix), {known->lines.begin(), known->lines.end()}};
     // pip does not add to a folder that another wheel's package is in.
     const std::string target =
-        format("{}/{}", own_library_folder, first(known.wheel, known.wheel.find('=')));
+        format("{}/{}", own_library_folder, first(known->wheel, known->wheel.find('=')));
     return {
         .advice = "install that release, apart from your other packages:",
         .commands = {format("python3 -m pip install --target {} {}", target,
-                            shell_word(known.wheel)),
-                     search_first(format("{}/{}", target, known.folder))},
+                            shell_word(known->wheel)),
+                     prepend_command(variable::library_path,
+                                     format("{}/{}", target, known->folder))},
         .alternative = fault.unfit.empty() || contains(base_name(fault.needed_by), "_ctypes")
                            ? ""
                            : format("Or use a build of {} for the release that is here.",

@@ -51,10 +51,9 @@ Fix preload(Text library) {
     return {"have the loader take that copy first, through a link with a plainer path:",
             {format("mkdir -p {}", own_library_folder),
              format("ln -sfn {} {}/preloaded.so", shell_word(library), own_library_folder),
-             format("export LD_PRELOAD={}/preloaded.so\"${{LD_PRELOAD:+:$LD_PRELOAD}}\"",
-                    own_library_folder)}};
+             prepend_command("LD_PRELOAD", format("{}/preloaded.so", own_library_folder))}};
   return {"have the loader take that copy first:",
-          {format("export LD_PRELOAD={}\"${{LD_PRELOAD:+:$LD_PRELOAD}}\"", shell_word(library))}};
+          {prepend_command("LD_PRELOAD", shell_word(library))}};
 }
 
 Fix take_other_copy(const trace::LibraryFault& fault) {
@@ -112,7 +111,7 @@ void advise_other_build(const trace::LibraryFault& fault, Finding& finding) {
                "conda environment, this does the first:",
                user),
         {"conda install -c conda-forge libstdcxx-ng"}};
-  } else if (library.starts_with("libcuda.so") || library.starts_with("libnvidia-")) {
+  } else if (image::is_driver_library(library)) {
     finding.fix = {"update the NVIDIA driver, or use a build for an older CUDA."};
   } else if (fault.symbol.starts_with("Py") || fault.symbol.starts_with("_Py")) {
     finding.title = format("{} was built for another Python", user);

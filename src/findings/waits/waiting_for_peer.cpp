@@ -55,9 +55,7 @@ std::string count_ranks(const SampledStart& start, const PathPart& waiting) {
   const auto lookup = [](Variables variables) {
     return [variables](Text name) { return find_value(variables, name).value_or(""); };
   };
-  const auto own = lookup(start.variables_of(waiting));
-  const uint32_t size = std::max(variable::size_from_launcher(own),
-                                 parse_number<uint32_t>(own(variable::torch_size)).value_or(0));
+  const uint32_t size = variable::size_of_job(lookup(start.variables_of(waiting)));
   std::set<uint32_t> started;
   std::set<uint32_t> come;
   const Sampling& sampling = start.timeline.sampling;

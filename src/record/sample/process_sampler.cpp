@@ -24,6 +24,12 @@ bool is_on_a_core_or_disk(ThreadState state) {
          state == ThreadState::reading;
 }
 
+os::StackSnapshot snapshot_of_blocked(int id, const os::BlockingCall& call) {
+  constexpr size_t stack_bytes = 32768;
+  return {call.program_counter, call.stack_pointer, std::nullopt,
+          os::read_memory(id, call.stack_pointer, stack_bytes)};
+}
+
 }  // namespace
 
 ProcessSampler::ProcessSampler(int pid, uint64_t home_namespace, SharedTables& shared)
@@ -263,7 +269,6 @@ void ProcessSampler::read_native_frames(Thread& thread, const os::StackSnapshot&
 
 uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCall& call,
                                     Observation& seen) {
-  constexpr size_t stack_bytes = 32768;
   const bool is_running = call.state == ThreadState::running;
   PythonReader* python = program_->python();
   const auto snapshot = is_running ? snapshot_of_running(id, thread) : std::nullopt;
@@ -288,8 +293,7 @@ uint64_t ProcessSampler::read_stack(int id, Thread& thread, const os::BlockingCa
     if (!native.empty()) return shared_.stacks.stack_id(native);
     return is_on_a_core_or_disk(thread.recorded.state) ? thread.recorded.stack : 0;
   }
-  const os::StackSnapshot blocked{call.program_counter, call.stack_pointer, std::nullopt,
-                                  os::read_memory(id, call.stack_pointer, stack_bytes)};
+  const os::StackSnapshot blocked = snapshot_of_blocked(id, call);
   // It may stay in this call for long, and is not looked at again meanwhile.
   if (!program_->space.holds(call.program_counter)) program_->space.refresh();
   return shared_.stacks.stack_id(program_->space.unwind(blocked, shared_.stacks));
@@ -305,7 +309,6 @@ void ProcessSampler::count_ranks(const RankMeeting& meeting, Nanos present) {
 
 void ProcessSampler::look_for_deadlock(const Look& look) {
   constexpr Nanos shortest_wait = 300ms;
-  constexpr size_t stack_bytes = 32768;
   std::vector<WaitingThread> waiting;
   std::vector<int> others;
   Nanos latest{};
@@ -322,9 +325,7 @@ void ProcessSampler::look_for_deadlock(const Look& look) {
   const std::tuple waits(waiting.size(), others.size(), latest);
   if (waiting.empty() || std::exchange(checked_waits_, waits) == waits) return;
   for (const WaitingThread& stuck : find_stuck_threads(pid_, std::move(waiting), others)) {
-    const os::BlockingCall& call = *stuck.call;
-    const os::StackSnapshot snapshot{call.program_counter, call.stack_pointer, std::nullopt,
-                                     os::read_memory(stuck.id, call.stack_pointer, stack_bytes)};
+    const os::StackSnapshot snapshot = snapshot_of_blocked(stuck.id, *stuck.call);
     AddressSpace& space = program_->space;
     space.refresh();
     Stack stack = threads_[stuck.id].python_stack;

@@ -172,7 +172,7 @@ void LinkCheck::blame_by_likeness(LinkFault& fault) {
       if (likeness <= best) continue;
       best = likeness;
       fault.file = path;
-      fault.library = file->dynamic().soname.empty() ? base_name(path) : file->dynamic().soname;
+      fault.library = file->name();
       fault.twin = is_twin ? name : "";
     }
   }
@@ -255,7 +255,7 @@ LinkFault LinkCheck::explain_symbol(const std::string& file, const Symbol& symbo
   const auto needed = std::ranges::find(named->needs(), symbol.name, &Symbol::name);
   if (needed == named->needs().end()) {
     fault.file = file;
-    fault.library = named->dynamic().soname.empty() ? base_name(file) : named->dynamic().soname;
+    fault.library = named->name();
     add_copies(fault, nullptr, symbol);
     return fault;
   }

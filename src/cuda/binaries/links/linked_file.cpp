@@ -84,6 +84,10 @@ LinkedFile::LinkedFile(std::string path)
   }
 }
 
+std::string_view LinkedFile::name() const {
+  return dynamic_.soname.empty() ? base_name(path_) : dynamic_.soname;
+}
+
 bool LinkedFile::answers_to(std::string_view name) const {
   name = base_name(name);
   std::string_view own = base_name(path_);

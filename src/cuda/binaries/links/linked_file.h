@@ -25,6 +25,9 @@ class LinkedFile {
   bool is_executable() const { return is_executable_; }
   bool has_device_code() const { return has_device_code_; }
 
+  // Its soname, or without one its file's name.
+  std::string_view name() const;
+
   // Whether the loader would take it for a library of that name, once it is loaded.
   bool answers_to(std::string_view name) const;
 

@@ -11,11 +11,6 @@
 namespace jitprobe::binaries {
 namespace {
 
-// A build machine has no driver.
-bool is_of_driver(std::string_view name) {
-  return name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
-}
-
 // A Python package loads those of its wheels before an extension needs them.
 bool is_loaded_by_host(const LinkedFile& root, const LinkFault& fault) {
   return !root.is_executable() && !python_package_of(fault.fitting).empty();
@@ -32,7 +27,7 @@ std::vector<LinkFault> predict_link_faults(const std::string& path) {
   if (root == nullptr) return {};
   std::vector<LinkFault> faults;
   for (const auto& [user, name] : needed.missing) {
-    if (is_of_driver(name)) continue;
+    if (image::is_driver_library(name)) continue;
     LinkFault fault = first_check.explain_missing(name, os::real_path(user));
     if (!is_loaded_by_host(*root, fault)) {
       faults.push_back(std::move(fault));
@@ -72,7 +67,8 @@ std::vector<Shadowing> find_shadowing() {
     for (const std::string& path :
          os::expand_pattern(os::literal_pattern(entries[index]) + "/lib*.so.*")) {
       const std::string name(base_name(path));
-      if (!image::is_vendor_library(name) || is_of_driver(name) || size_of(path) == 0) continue;
+      if (!image::is_vendor_library(name) || image::is_driver_library(name) || size_of(path) == 0)
+        continue;
       for (const std::string& folder : std::span(folders).subspan(index + 1)) {
         const std::string other = format("{}/{}", folder, name);
         if (size_of(other) == 0 || size_of(other) == size_of(path) ||

@@ -64,7 +64,7 @@ bool is_noted(const FILE* stream) {
   Buffer text;
   char* room = text.reserve(size + 1);
   if (room != nullptr && libc_vsnprintf.real()(room, size + 1, format, values) > 0)
-    note_error_output({room});
+    add_piece({room});
 }
 
 // `print` takes the values.
@@ -115,7 +115,8 @@ void note_like_printf(const char* format, ...) {
 }
 
 void perror_wrapper(const char* subject) {
-  if (!is_on_signal_stack()) note_like_printf("%s: %m\n", subject == nullptr ? "" : subject);
+  if (takes_error_output && !is_on_signal_stack())
+    note_like_printf("%s: %m\n", subject == nullptr ? "" : subject);
   libc_perror.real()(subject);
 }
 

@@ -307,11 +307,11 @@ void add_library_faults(trace::Recording& recording) {
   for (const RunProcess& process : processes) {
     if (process.failure || !process.error.exception.empty()) failed.push_back(&process);
   }
+  if (failed.empty() && !is_gpu_unused) return;
   const size_t before = recording.trace().records.size();
   for (size_t index = processes.size();
        index-- > 0 && recording.trace().records.size() - before < most_faults;) {
-    if (!failed.empty() || is_gpu_unused)
-      add_faults_of(recording, processes[index], failed, is_gpu_unused);
+    add_faults_of(recording, processes[index], failed, is_gpu_unused);
   }
 }
 

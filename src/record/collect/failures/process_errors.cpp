@@ -1,3 +1,4 @@
+#include "cuda/binaries/links/link_check.h"
 #include "cuda/frameworks/known_failures.h"
 #include "record/collect/collect.h"
 #include "record/collect/failures/run_processes.h"
@@ -17,8 +18,7 @@ struct CrashPlace {
 
 // The C and C++ libraries only carry out the abort, or the copy, that another has asked for.
 bool is_runtime(std::string_view binary) {
-  return is_listed(first(base_name(binary), base_name(binary).find('.')),
-                   "libc libstdc++ libc++ libc++abi libgcc_s");
+  return is_listed(binaries::library_stem(binary), "libc libstdc++ libc++ libc++abi libgcc_s");
 }
 
 CrashPlace name_crash(const trace::Crash& crash) {
