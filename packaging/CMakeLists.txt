@@ -1,4 +1,5 @@
 install(TARGETS jitprobe)
+install(TARGETS jitprobe_entry RUNTIME DESTINATION "${private_folder}")
 foreach(source loader tls_margin cupti nvtx)
   if(TARGET jitprobe_${source})
     install(TARGETS jitprobe_${source} LIBRARY DESTINATION "${private_folder}")

@@ -4,6 +4,7 @@ target_compile_definitions(jitprobe_headers INTERFACE
   JITPROBE_VERSION="${PROJECT_VERSION}"
   JITPROBE_LOADER_PROBE="libjitprobe_loader.so"
   JITPROBE_TLS_MARGIN="libjitprobe_tls_margin.so"
+  JITPROBE_ENTRY="jitprobe-entry"
   JITPROBE_CUPTI_PROBE="libjitprobe_cupti.so"
   JITPROBE_NVTX_PROBE="libjitprobe_nvtx.so")
 

@@ -5,10 +5,11 @@ set(linux_only
   "os/(process|terminal)/"
   "cuda/(rewrite/|driver/(toolkit|trials))"
   "record/"
-  "commands/(attach|bake|complete|doctor|env|hook_trial|man_page|repro|run|warm)/")
+  "commands/(agent|attach|bake|complete|doctor|env|hook_trial|man_page|repro|run|warm)/")
 list(JOIN linux_only "|" linux_only)
 list(FILTER sources EXCLUDE REGEX "^(${linux_only})")
-list(APPEND sources record/collect/saved_trace.cpp record/launch/named_files.cpp
+list(APPEND sources record/collect/saved_trace.cpp record/container/pod_history.cpp
+     record/launch/named_files.cpp
      record/launch/until.cpp record/launch/windows/timed_run.cpp)
 
 # These describe file formats and declare no function, so this machine's copies serve.

@@ -13,9 +13,13 @@ bool is_worth_a_trial(const Finding& finding, const Diagnosis& start) {
          (start.activities.empty() || finding.total_time() >= threshold::gain_in(start.total));
 }
 
+const std::vector<std::string>& program_words(const Diagnosis& start) {
+  return start.container ? start.container->program : start.command;
+}
+
 // A script that only uses the launcher's package would take its flags for its own operands.
 bool runs_launcher(const Diagnosis& start, const std::string& launcher) {
-  return std::ranges::any_of(start.command, [&](Text word) {
+  return std::ranges::any_of(program_words(start), [&](Text word) {
     return base_name(word) == launcher ||
            (word.starts_with(launcher + '.') && !word.ends_with(".py"));
   });
@@ -24,7 +28,8 @@ bool runs_launcher(const Diagnosis& start, const std::string& launcher) {
 // False if there is no way to try it.
 bool narrow_to_trial(Fix& fix, const Diagnosis& start) {
   const Overlay& overlay = fix.overlay;
-  if (!fix.bake_command.empty() && !fix.makes_fatbin) {
+  // A container's files are not this machine's to bake.
+  if (!fix.bake_command.empty() && !fix.makes_fatbin && !start.container) {
     fix = {
         .advice = "add machine code for this GPU to the file. This keeps the original beside it:",
         .commands = {fix.bake_command},
@@ -40,7 +45,7 @@ bool narrow_to_trial(Fix& fix, const Diagnosis& start) {
          .risk = fix.risk,
          .variables = fix.variables,
          .overlay = overlay};
-  return can_be_tried && !fix.commands.empty();
+  return can_be_tried && (!fix.commands.empty() || start.container);
 }
 
 // Its finding needs more time, since a report can only guess what the fix would save.
@@ -50,11 +55,12 @@ void add_collector(const Diagnosis& start, bool has_changes, std::vector<Candida
       has_changes ? 2 * threshold::gain_in(start.total) : threshold::slow_activity_in(start.total);
   if (has_finding(start.findings, FindingId::slow_gc) || time < least) return;
   const bool has_script =
-      std::ranges::any_of(start.command, [](Text word) { return word.ends_with(".py"); });
+      std::ranges::any_of(program_words(start), [](Text word) { return word.ends_with(".py"); });
   candidates.push_back({.id = FindingId::slow_gc,
                         .title = slow_gc_title,
                         .fix = advise_collecting_less(has_script),
                         .time = time});
+  if (start.container) restate_for(*start.container, candidates.back().fix);
 }
 
 }  // namespace
@@ -63,7 +69,7 @@ std::vector<Candidate> find_candidates(const Diagnosis& start, bool has_changes)
   std::vector<Candidate> candidates;
   for (Finding finding : start.findings) {
     const auto has_same_fix = [&](const Candidate& other) {
-      return other.fix.commands == finding.fix.commands;
+      return lines_of(other) == lines_of(finding);
     };
     if (is_worth_a_trial(finding, start) && narrow_to_trial(finding.fix, start) &&
         std::ranges::none_of(candidates, has_same_fix))

@@ -17,4 +17,9 @@ inline bool is_bake(const Candidate& candidate) { return !candidate.fix.bake_com
 // The finding with the most time that a filled cache would spare. Null if none has much.
 const Finding* find_cacheable_cost(const Diagnosis& start);
 
+// What tells one change from another. One that only takes an option out of a command has no lines.
+inline std::vector<std::string> lines_of(const Candidate& change) {
+  return change.fix.commands.empty() ? std::vector{change.fix.advice} : change.fix.commands;
+}
+
 }  // namespace jitprobe::analysis

@@ -4,7 +4,9 @@
 #include <set>
 
 #include "cuda/arch/gpus.h"
+#include "cuda/frameworks/lookup.h"
 #include "findings/catalogue.h"
+#include "findings/container/container_without_gpu.h"
 #include "findings/jit/slow_build.h"
 #include "findings/load_errors/load_errors.h"
 #include "findings/precedence.h"
@@ -46,6 +48,7 @@ Findings apply_rules(const Timeline& timeline, const Start& start) {
   add_activity_findings(timeline, start, findings);
   add_times(timeline, start.end.time, findings);
   settle_failures(timeline, start.outcome, findings);
+  blame_missing_gpu(findings);
   sort_findings(findings);
   return findings;
 }
@@ -83,6 +86,37 @@ Nanos time_at_stake(const Timeline& timeline, const Diagnosis& diagnosis) {
   }
   return IntervalSet(std::move(intervals))
       .within({timeline.start, timeline.start + diagnosis.total});
+}
+
+// The compiles whose results lie where the next container does not find them.
+Nanos time_of_lost_compiles(const Timeline& timeline, const Diagnosis& diagnosis) {
+  std::vector<Interval> intervals;
+  for (const Finding& finding : diagnosis.findings) {
+    const bool is_lost = std::ranges::any_of(diagnosis.caches, [&](const CacheToKeep& cache) {
+      return cache.is_ephemeral &&
+             (finding.owner == cache.path || lies_in(finding.owner, cache.path));
+    });
+    if (!is_lost ||
+        (finding.id != FindingId::cache_ephemeral && finding.id != FindingId::framework_cache))
+      continue;
+    std::ranges::copy(finding.intervals, std::back_inserter(intervals));
+    for (const size_t span : finding.spans)
+      intervals.push_back({timeline.spans[span].start, timeline.spans[span].end});
+  }
+  return IntervalSet(std::move(intervals))
+      .within({timeline.start, timeline.start + diagnosis.total});
+}
+
+void add_container(const Timeline& timeline, Diagnosis& diagnosis) {
+  diagnosis.container = describe_container(timeline);
+  if (!diagnosis.container) return;
+  diagnosis.container->compiles_lost = time_of_lost_compiles(timeline, diagnosis);
+  // Running it again with the same cache is no advice where that cache is gone.
+  const bool is_cache_lost = has_finding(diagnosis.findings, FindingId::cache_ephemeral);
+  for (Finding& finding : diagnosis.findings) {
+    restate_for(*diagnosis.container, finding.fix);
+    finding.is_implied |= is_cache_lost && finding.id == FindingId::cache_cold;
+  }
 }
 
 void add_sampling_gaps(const Timeline& timeline, Diagnosis& diagnosis) {
@@ -224,6 +258,7 @@ Diagnosis diagnose(const trace::Trace& trace) {
     diagnosis.avoidable = avoidable_time(timeline, diagnosis, ledger);
     diagnosis.at_stake = time_at_stake(timeline, diagnosis);
   }
+  add_container(timeline, diagnosis);
   diagnosis.rest_of_run.time = std::max(Nanos{}, timeline.target_end() - end.time);
   add_activities(timeline, diagnosis);
   diagnosis.program_split = split_program(timeline, ledger, diagnosis.activities);
@@ -286,6 +321,7 @@ Diagnosis diagnose_samples(const trace::Trace& trace) {
   add_times(timeline, start.end.time, diagnosis.findings);
   settle_failures(timeline, start.outcome, diagnosis.findings);
   sort_findings(diagnosis.findings);
+  add_container(timeline, diagnosis);
   return diagnosis;
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "findings/cache/caches_to_keep.h"
+#include "findings/container/container.h"
 #include "findings/failures/failure.h"
 #include "findings/finding.h"
 #include "findings/jit/duplicate_jit.h"
@@ -134,6 +135,7 @@ struct Diagnosis {
   TargetEnd target;
   std::optional<Failure> failure;
   std::vector<std::string> failed_children;  // A sentence for each.
+  std::optional<Container> container;
   std::string host;
   std::string rank;
   // In a report on a job, findings and notes are those of all ranks, and the rest the slowest's.

@@ -87,7 +87,8 @@ struct SampledStart {
   Start start;
   PathPart path;  // Without the time that a finding about a span has claimed.
 
-  Nanos total() const { return start.end.time - timeline.start; }
+  // However long a container took to come, that makes nothing in the program matter less.
+  Nanos total() const { return std::max(start.end.time - timeline.program_start, Nanos{}); }
   const Frame& frame_of(const Segment& segment) const {
     return timeline.sampling.stacks[segment.frame];
   }

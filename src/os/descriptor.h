@@ -56,6 +56,11 @@ Descriptor create_for_writing(const std::string& path, unsigned permissions);
 Descriptor create_for_reading(const std::string& path, unsigned permissions);
 Descriptor duplicate(int descriptor);
 
+// These three are only for Linux. The lock lasts as long as the descriptor.
+Descriptor open_and_lock(const std::string& path);
+bool is_locked(int descriptor);
+void close_on_exec(int descriptor);
+
 // Returns whether it worked, and else sets errno.
 bool make_empty(int descriptor);
 

@@ -10,6 +10,8 @@ namespace jitprobe::os {
 // A process's variables, in their order.
 class Environment {
  public:
+  Environment() = default;
+  explicit Environment(std::vector<std::string> entries) : entries_(std::move(entries)) {}
   static Environment inherited();
 
   std::optional<std::string> get(std::string_view name) const;

@@ -11,6 +11,9 @@ namespace jitprobe::os {
 // Within its affinity and its container's quota.
 size_t usable_cores();
 
+// Its container's quota, or 0. Linux only.
+uint64_t limit_in_millicores();
+
 // Bytes that are free or can be freed, within its container's limit.
 uint64_t usable_memory();
 

@@ -23,6 +23,9 @@ class TemporaryFolder {
   Descriptor lock_;
 };
 
+// Makes the folder if need be, and says whether it is this user's alone. Linux only.
+bool claim_folder(const std::string& path);
+
 // Removes this user's temporary folders whose jitprobe was killed. Linux only.
 void remove_abandoned_folders();
 

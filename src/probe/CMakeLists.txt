@@ -31,6 +31,13 @@ target_link_libraries(jitprobe_tls_margin PRIVATE jitprobe_headers)
 target_compile_options(jitprobe_tls_margin PRIVATE -fno-stack-protector)
 target_link_options(jitprobe_tls_margin PRIVATE -nostdlib LINKER:--no-undefined)
 set_target_properties(jitprobe_tls_margin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+add_executable(jitprobe_entry entry/entry.cpp)
+target_link_libraries(jitprobe_entry PRIVATE jitprobe_headers)
+target_compile_options(jitprobe_entry PRIVATE -fno-stack-protector -fno-builtin
+                       $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+target_link_options(jitprobe_entry PRIVATE -nostdlib -static)
+set_target_properties(jitprobe_entry PROPERTIES OUTPUT_NAME jitprobe-entry
+  POSITION_INDEPENDENT_CODE OFF RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 if(TARGET cupti_headers)
   # Before glibc 2.34, pthread_once is in a library of its own, which the driver has loaded.
   add_probe(cupti probe_calls cupti_headers pthread)

@@ -11,6 +11,10 @@
 namespace jitprobe::analysis {
 
 enum class Category : uint8_t {
+  scheduling,
+  image_pull,
+  container_create,
+  nvidia_hook,
   library_load,
   driver_init,
   context,
@@ -31,12 +35,22 @@ struct CategoryNames {
 
 // In the order of the reports.
 inline constexpr std::array all_categories{
-    Category::library_load, Category::driver_init, Category::context,     Category::module_load,
-    Category::jit_compile,  Category::cache_read,  Category::cache_write, Category::runtime_compile,
-    Category::debugger,     Category::jitprobe,    Category::program};
+    Category::library_load, Category::driver_init,      Category::context,
+    Category::module_load,  Category::jit_compile,      Category::cache_read,
+    Category::cache_write,  Category::runtime_compile,  Category::scheduling,
+    Category::image_pull,   Category::container_create, Category::nvidia_hook,
+    Category::debugger,     Category::jitprobe,         Category::program};
 
 constexpr CategoryNames names_of(Category category) {
   switch (category) {
+    case Category::scheduling:
+      return {"scheduling", "pod scheduling"};
+    case Category::image_pull:
+      return {"image-pull", "image pull"};
+    case Category::container_create:
+      return {"container-create", "container creation"};
+    case Category::nvidia_hook:
+      return {"nvidia-hook", "NVIDIA hook"};
     case Category::library_load:
       return {"library-load", "library load"};
     case Category::driver_init:
@@ -63,10 +77,15 @@ constexpr CategoryNames names_of(Category category) {
   return {};
 }
 
+constexpr bool is_before_program(Category category) {
+  return category == Category::scheduling || category == Category::image_pull ||
+         category == Category::container_create || category == Category::nvidia_hook;
+}
+
 // Whether the time went to libraries, the driver or a compiler, which the program asked for.
 constexpr bool is_requested_by_program(Category category) {
   return category != Category::debugger && category != Category::jitprobe &&
-         category != Category::program;
+         category != Category::program && !is_before_program(category);
 }
 
 // One value for each category.

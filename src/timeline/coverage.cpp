@@ -41,6 +41,10 @@ Text reason_not_installed(const Timeline& timeline, trace::Source source) {
   return {};
 }
 
+bool was_entered(const Timeline& timeline) {
+  return timeline.container_view != nullptr || timeline.container->engine == trace::kubernetes;
+}
+
 const Span* find_driver_load(const Timeline& timeline) {
   const auto found = std::ranges::find_if(timeline.spans, [](const Span& span) {
     return span.kind == SpanKind::library_map &&
@@ -176,7 +180,11 @@ std::vector<Gap> find_gaps(const Timeline& timeline) {
                            names(left)),
                     "keep that program in the foreground, or put jitprobe directly before it"});
   }
-  if (const auto launchers = find_remote_launchers(timeline); !launchers.empty()) {
+  if (const trace::Container* container = timeline.container;
+      container != nullptr && !container->problem.empty()) {
+    gaps.push_back({format("The start inside the container was not seen: {}.", container->problem),
+                    std::string(container->remedy)});
+  } else if (const auto launchers = find_remote_launchers(timeline); !launchers.empty()) {
     gaps.push_back({format("No CUDA call was seen, but what {} starts is out of the probe's reach.",
                            names(launchers)),
                     "put jitprobe directly before the program, where that runs"});
@@ -198,7 +206,8 @@ std::vector<Gap> find_gaps(const Timeline& timeline) {
     gaps.push_back(
         {format("Not all that the driver did for {} was seen.", names(unwatched)), add_cupti});
   }
-  if (gaps.empty() && std::ranges::none_of(timeline.processes, &Process::uses_cuda) &&
+  const bool has_begun = timeline.container == nullptr || was_entered(timeline);
+  if (gaps.empty() && has_begun && std::ranges::none_of(timeline.processes, &Process::uses_cuda) &&
       !would_have_seen_cuda(timeline)) {
     gaps.push_back({"No CUDA call was seen, but the probe was not in every process.", add_cupti});
   }
@@ -240,6 +249,7 @@ std::vector<std::string> describe_damage(const Timeline& timeline) {
 
 std::vector<std::string> describe_blind_spots(const Timeline& timeline,
                                               bool is_absent_cuda_explained) {
+  if (timeline.container != nullptr && !was_entered(timeline)) return {};
   std::set<std::string> notes;
   if (std::ranges::none_of(timeline.processes,
                            [](const Process& process) { return process.loader.present; })) {

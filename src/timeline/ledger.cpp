@@ -79,6 +79,14 @@ Category category_of(const Timeline& timeline, const Span& span) {
     case SpanKind::debugger_pause:
     case SpanKind::debugger_stop:
       return Category::debugger;
+    case SpanKind::scheduling:
+      return Category::scheduling;
+    case SpanKind::image_pull:
+      return Category::image_pull;
+    case SpanKind::container_create:
+      return Category::container_create;
+    case SpanKind::nvidia_hook:
+      return Category::nvidia_hook;
     case SpanKind::probe:
       return Category::jitprobe;
   }

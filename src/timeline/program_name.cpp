@@ -67,7 +67,7 @@ bool is_launcher(Text name) {
 }
 
 std::string name_program(const Timeline& timeline) {
-  const Words words = words_of(timeline.trace->header.command);
+  const Words words = words_of(command_of_program(timeline));
   const auto& processes = timeline.processes;
   auto user = std::ranges::find_if(processes, &Process::has_context);
   if (user == processes.end()) user = std::ranges::find_if(processes, &Process::uses_cuda);

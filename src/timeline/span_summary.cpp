@@ -42,6 +42,14 @@ std::string describe_span(const Span& span) {
       return "waiting for the debugger";
     case SpanKind::debugger_pause:
       return "paused in the debugger";
+    case SpanKind::scheduling:
+      return "waiting for a node";
+    case SpanKind::image_pull:
+      return format("pulling {}", span.owner);
+    case SpanKind::container_create:
+      return "creating the container";
+    case SpanKind::nvidia_hook:
+      return "giving the container its GPU";
     case SpanKind::probe:
       return "recording";
     default:

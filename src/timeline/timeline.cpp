@@ -64,6 +64,12 @@ void nest_spans(std::vector<Span>& spans) {
   }
 }
 
+trace::TextList command_of_program(const Timeline& timeline) {
+  const trace::Container* container = timeline.container;
+  return container == nullptr || container->program.empty() ? timeline.trace->header.command
+                                                            : container->program;
+}
+
 Text debugger_of(const Timeline& timeline) {
   for (const Process& process : timeline.processes) {
     if (!process.debugger.empty()) return process.debugger;
@@ -72,12 +78,15 @@ Text debugger_of(const Timeline& timeline) {
 }
 
 Timeline build_timeline(const trace::Trace& trace, Nanos present) {
-  Timeline timeline{
-      .trace = &trace, .start = trace.header.time, .end = std::max(present, trace.header.time)};
+  Timeline timeline{.trace = &trace,
+                    .start = trace.header.time,
+                    .program_start = trace.header.time,
+                    .end = std::max(present, trace.header.time)};
   read_records(timeline);
   fold_compiler_processes(timeline);
   merge_sources(timeline);
   add_debugger_spans(timeline);
+  add_container_spans(timeline);
   nest_spans(timeline.spans);
   add_hidden_loads(timeline);
   claim_own_work(timeline.spans);

@@ -144,6 +144,7 @@ struct ProcessRecord {
 struct Timeline {
   const trace::Trace* trace = nullptr;
   Nanos start{};
+  Nanos program_start{};  // In a container, that is later.
   Nanos end{};
   std::vector<Process> processes;
   std::vector<Span> spans;  // A parent comes before its children, and they in order of time.
@@ -160,6 +161,8 @@ struct Timeline {
   std::vector<const trace::Mark*> marks;
   std::map<Text, const trace::CacheState*> cache_states;  // The last of each folder.
   std::map<std::pair<Text, uint64_t>, const trace::ImageContent*> contents;  // By file and address.
+  const trace::Container* container = nullptr;
+  const trace::ContainerView* container_view = nullptr;
   const trace::Installation* installation = nullptr;
   const trace::Exit* target_exit = nullptr;
   const trace::Close* close = nullptr;
@@ -176,6 +179,9 @@ Timeline build_timeline(const trace::Trace& trace, Nanos present = {});
 // The process that a compiler works for: the nearest above it that uses CUDA or NVTX, past any
 // shell or build tool between them. If none does, its parent, or else itself.
 size_t client_of(const Timeline& timeline, size_t compiler);
+
+// In a container, that is its entry point and command.
+trace::TextList command_of_program(const Timeline& timeline);
 
 // Empty if there was none.
 Text debugger_of(const Timeline& timeline);

@@ -41,7 +41,11 @@ std::set<std::string> find_remote_launchers(const Timeline& timeline) {
   const auto add = [&](Text program) {
     if (is_listed(base_name(program), launchers)) names.emplace(base_name(program));
   };
-  if (const auto& command = timeline.trace->header.command; !command.empty()) add(command.front());
+  if (const trace::Container* container = timeline.container) {
+    if (!container->problem.empty()) names.emplace(container->engine);
+  } else if (const auto& command = timeline.trace->header.command; !command.empty()) {
+    add(command.front());
+  }
   for (const Process& process : timeline.processes) add(process.executable);
   for (const auto* process : timeline.trace->all<trace::SampledProcess>()) add(process->executable);
   return names;

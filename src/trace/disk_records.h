@@ -11,11 +11,13 @@ struct FilledCache {
   Text path;
   uint64_t new_files = 0;
   uint64_t bytes = 0;
+  Text ephemeral_storage;  // As of the driver's cache.
 
   static void fields(auto& self, auto&& field) {
     field("path", self.path);
     field("new_files", self.new_files);
     field("bytes", self.bytes);
+    field("ephemeral", self.ephemeral_storage);
   }
 };
 

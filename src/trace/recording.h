@@ -32,6 +32,9 @@ class Recording {
     add_lines(line);
   }
 
+  // For records that others have written down already.
+  void add_known_lines(std::string_view lines) { reader_.feed(lines); }
+
   // For the report alone.
   void add_unsaved(const ErrorOutput& record) {
     std::string line;

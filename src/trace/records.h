@@ -71,6 +71,10 @@ enum class SpanKind : uint8_t {
   debugger_start,  // These three are never recorded as spans; analysis finds them.
   debugger_pause,
   debugger_stop,
+  scheduling,  // These four are the steps of a container.
+  image_pull,
+  container_create,
+  nvidia_hook,
 };
 constexpr auto names_of(SpanKind /*unused*/) {
   return std::to_array<Named<SpanKind>>({
@@ -100,6 +104,10 @@ constexpr auto names_of(SpanKind /*unused*/) {
       {SpanKind::debugger_start, "debugger-start"},
       {SpanKind::debugger_pause, "debugger-pause"},
       {SpanKind::debugger_stop, "debugger-stop"},
+      {SpanKind::scheduling, "scheduling"},
+      {SpanKind::image_pull, "image-pull"},
+      {SpanKind::container_create, "container-create"},
+      {SpanKind::nvidia_hook, "nvidia-hook"},
   });
 }
 

@@ -41,10 +41,11 @@ constexpr auto field_rules = std::to_array<FieldRule>({
      "tool call entries link_inputs api importing package first_kernel python function "
      "chain addresses framework network ephemeral superseded_build kernel_module bus "
      "asker_function importer distribution condition symbol symbol_version twin search_path "
-     "exception known kernel closed_device",
+     "exception known kernel closed_device engine",
      Content::public_words},
     {"device", "name", Content::public_words},
-    {"", "reason problem gaps message defect", Content::sentence},
+    {"container container-step", "image name", Content::anything},
+    {"", "reason problem remedy gaps message defect", Content::sentence},
     {"", "executable binary caller api_file asker runtime driver drivers tracer debugger",
      Content::code_path},
     {"", "library needed_by_file root fitting unfit lock", Content::code_path},
@@ -59,7 +60,7 @@ constexpr auto field_rules = std::to_array<FieldRule>({
     {"range", "name domain", Content::label},
     {"", "rank", Content::label},
     {"generated-file", "path", Content::code_or_data_path},
-    {"", "arguments options places", Content::dropped},
+    {"", "arguments options places launch", Content::dropped},
 });
 
 Content content_of(Text record, Text field) {

@@ -74,6 +74,10 @@ constexpr Nanos cut_off_in(Nanos start) {
 // "Nothing to fix" is not said of a start that spent this long outside CUDA.
 inline constexpr Nanos long_own_time = std::chrono::seconds(1);
 
+// An engine takes a few tenths of a second to create any container, and NVIDIA's hook a few more.
+inline constexpr Nanos slow_container_creation = std::chrono::seconds(2);
+inline constexpr Nanos slow_container_step = std::chrono::seconds(1);
+
 // A cost below this gets one quiet line in the text report.
 inline constexpr Nanos worth_acting_on = std::chrono::milliseconds(100);
 // Less than this is not worth a change to a program, and takes many runs to tell from noise.

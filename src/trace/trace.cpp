@@ -31,6 +31,8 @@ void Trace::add(const Record& record) {
     // After an exec, or in a new process with an old pid, the ids start again.
     open.erase(open.lower_bound({process->pid, process->source, 0}),
                open.upper_bound({process->pid, process->source, UINT64_MAX}));
+  } else if (const auto* view = std::get_if<ContainerView>(&added)) {
+    header.sources = view->sources;
   }
 }
 

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "trace/container_records.h"
 #include "trace/disk_records.h"
 #include "trace/failure_records.h"
 #include "trace/records.h"
@@ -16,15 +17,14 @@
 
 namespace jitprobe::trace {
 
-using Record =
-    std::variant<Process, Blind, UnknownCall, LoadedFile, Span, SpanEnd, Setting, CompilerSetting,
-                 Import, Range, Usage, Device, ImageContent, FoundImage, HookTrial, CacheState,
-                 Installation, ProcessState, FailedCall, VersionCheck, ChildEnd, Pause, BuiltWith,
-                 MemoryHolder, SampledProcess, Code, Frames, Sample, SamplingEnd, DriverCalls,
-                 CallSite, Retry, AwaitedFile, FrameworkCache, SetupCall, FilledCache,
-                 GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate,
-                 LibrarySearch, FailedLoad, LibraryFault, SharedMemoryRequest, Crash, ErrorOutput,
-                 ProcessError, StuckThread, RankMeeting, Mark, Exit, Close>;
+using Record = std::variant<
+    Process, Blind, UnknownCall, LoadedFile, Span, SpanEnd, Setting, CompilerSetting, Import, Range,
+    Usage, Device, ImageContent, FoundImage, HookTrial, CacheState, Installation, ProcessState,
+    FailedCall, VersionCheck, ChildEnd, Pause, BuiltWith, MemoryHolder, SampledProcess, Code,
+    Frames, Sample, SamplingEnd, DriverCalls, CallSite, Retry, AwaitedFile, FrameworkCache,
+    SetupCall, FilledCache, GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate,
+    LibrarySearch, FailedLoad, LibraryFault, SharedMemoryRequest, Crash, ErrorOutput, ProcessError,
+    StuckThread, RankMeeting, Container, ContainerView, ContainerStep, Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {

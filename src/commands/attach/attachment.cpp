@@ -36,20 +36,25 @@ std::string explain_refusal(int pid) {
                 remedy);
 }
 
-trace::Trace sample_for(int pid, Nanos duration) {
+trace::Trace sample_for(int pid, Nanos duration, const std::string& engine) {
   trace::Recording recording(nullptr);
   const std::vector<std::string> words = masked_command(os::command_line_of(pid));
   const std::vector<trace::Text> command(words.begin(), words.end());
   const Nanos start = os::now();
   recording.add(
       trace::Header{trace_format_version, JITPROBE_VERSION, start, os::wall_time(), command});
+  if (!engine.empty()) recording.add(trace::Container{.engine = engine, .program = command});
+  // The files that a container names are not those that have the same paths out here.
+  const bool shares_files = !os::has_other_root(pid);
   sample::Sampler sampler(recording, pid, os::pid_namespace_of(), start);
+  if (!shares_files) sampler.leave_files_alone();
   while (os::now() < start + duration && os::is_running(pid)) {
     os::wait_until_readable({}, std::max(Nanos{}, sampler.next_look() - os::now()));
     sampler.look_if_due();
   }
   sampler.finish();
-  collect::take_steps(recording, {collect::add_framework_caches}, std::chrono::seconds(2));
+  if (shares_files)
+    collect::take_steps(recording, {collect::add_framework_caches}, std::chrono::seconds(2));
   return std::move(recording).finish();
 }
 
@@ -115,7 +120,8 @@ std::optional<bool> is_driver_compiling(const trace::Trace& trace, const Attachm
 
 }  // namespace
 
-Attachment attach_to(int pid, Nanos duration, std::set<cuda::Arch> gpus) {
+Attachment attach_to(int pid, Nanos duration, std::set<cuda::Arch> gpus,
+                     const std::string& engine) {
   if (!os::is_running(pid)) throw Error(format("no process with pid {} is running", pid));
   if (!os::is_proc_of_own_namespace())
     throw Error("/proc belongs to another pid namespace, so its pids name other processes");
@@ -126,7 +132,7 @@ Attachment attach_to(int pid, Nanos duration, std::set<cuda::Arch> gpus) {
       attachment.variables.push_back(masked(entry));
   }
   std::set<std::string> files = loaded_files(pid);
-  const trace::Trace trace = sample_for(pid, duration);
+  const trace::Trace trace = sample_for(pid, duration, engine);
   files.merge(loaded_files(pid));
   attachment.has_ended = !os::is_running(pid);
   attachment.diagnosis = analysis::diagnose_samples(trace);

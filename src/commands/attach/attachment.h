@@ -20,8 +20,8 @@ struct Attachment {
   std::vector<std::string> variables;  // NAME=VALUE.
 };
 
-// Throws Error if there is no such process.
-Attachment attach_to(int pid, Nanos duration, std::set<cuda::Arch> gpus);
+// Throws Error if there is no such process. `engine` is that of its container, if it is known.
+Attachment attach_to(int pid, Nanos duration, std::set<cuda::Arch> gpus, const std::string& engine);
 
 render::Document to_document(const Attachment& attachment);
 std::string to_json(const Attachment& attachment);

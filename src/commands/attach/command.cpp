@@ -4,6 +4,7 @@
 #include "commands/common/outputs.h"
 #include "cuda/arch/gpus.h"
 #include "os/descriptor.h"
+#include "record/container/engine.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -21,12 +22,17 @@ struct Options {
   }
 
   int execute() {
-    if (operands.size() != 1) throw Error("attach needs one pid. Find it with: pgrep -a NAME");
-    const int pid = parse_number<int>(trimmed(operands.front())).value_or(0);
+    if (operands.size() != 1)
+      throw Error("attach needs one pid or container. Find it with: pgrep -a NAME");
+    const std::string name(trimmed(operands.front()));
+    int pid = parse_number<int>(name).value_or(0);
+    const auto running = pid > 0 ? std::nullopt : container::find_running(name);
+    if (running) pid = running->pid;
     if (pid <= 0)
-      throw Error(format("'{}' is no pid. Find it with: pgrep -a NAME", operands.front()));
+      throw Error(format("'{}' is no pid, and no running container. Find it with: pgrep -a NAME",
+                         operands.front()));
     outputs.open({});
-    const Attachment attachment = attach_to(pid, duration, gpus);
+    const Attachment attachment = attach_to(pid, duration, gpus, running ? running->engine : "");
     outputs.write(
         {.document = to_document(attachment), .json = [&] { return to_json(attachment); }});
     return exit_code::success;
@@ -43,7 +49,7 @@ struct Options {
 extern const Command definition{
     .name = "attach",
     .summary = "Say what a process that is already running is doing or waiting for",
-    .usage = "jitprobe attach [OPTIONS] PID",
+    .usage = "jitprobe attach [OPTIONS] PID|CONTAINER",
     .description =
         "Watches a running process for a few seconds, without stopping it. It says what the "
         "process is doing and at which line, whether the driver is compiling, and which "

@@ -111,7 +111,7 @@ struct Options {
 
   // Returns what the run compiled that cannot be baked.
   std::vector<binaries::FileProblem> take_trace() {
-    const trace::Trace trace = collect::open_saved_trace(trace_path);
+    const trace::Trace trace = collect::open_trace_of_this_machine(trace_path);
     std::set<cuda::Arch> recorded;
     for (const trace::Device* device : trace.all<trace::Device>())
       recorded.insert({device->capability});

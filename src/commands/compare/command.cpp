@@ -4,6 +4,7 @@
 #include "commands/common/gate.h"
 #include "commands/common/launch_flags.h"
 #include "commands/common/outputs.h"
+#include "commands/compare/container.h"
 #include "commands/compare/experiments.h"
 #include "commands/compare/fixes/search.h"
 #include "commands/compare/observer.h"
@@ -141,7 +142,10 @@ struct Options {
       comparison.variants.push_back({std::move(variant)});
     outputs.open(launch::files_named_by(plan));
     schedule.is_quiet = outputs.is_quiet();
+    std::unique_ptr<os::TemporaryFolder> mounted;
+    if constexpr (!on_windows) mounted = prepare_container(plan, comparison.users_cache);
     const int signal = run_all(comparison);
+    mounted.reset();
     conclude(comparison);
     outputs.write(
         {.document = to_document(comparison), .json = [&] { return to_json(comparison); }});

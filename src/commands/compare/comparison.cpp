@@ -23,12 +23,6 @@ std::string describe_status(int status) {
   return format("0x{:08X}{}", code, found == known.end() ? "" : found->second);
 }
 
-std::string last_line_of(const std::string& path) {
-  const os::MappedFile output(path);
-  const std::string_view all = trimmed(output.content());
-  return masked(first(after(all, all.rfind('\n') + 1), 200));
-}
-
 std::string describe_failure(const Diagnosis& run, std::string_view last_words) {
   if (!run.findings.empty() && run.findings.front().kind == Finding::Kind::failure) {
     return format("{} [{}]", run.findings.front().title,
@@ -46,6 +40,12 @@ std::string describe_failure(const Diagnosis& run, std::string_view last_words) 
 }
 
 }  // namespace
+
+std::string last_line_of(const std::string& path) {
+  const os::MappedFile output(path);
+  const std::string_view all = trimmed(output.content());
+  return masked(first(after(all, all.rfind('\n') + 1), 200));
+}
 
 const Diagnosis& VariantResult::typical_run() const {
   return *std::ranges::min_element(runs, {}, [middle = median(totals())](const Diagnosis& run) {

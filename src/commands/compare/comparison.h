@@ -70,6 +70,9 @@ inline bool worked(const VariantResult* result) {
 // "a.so and b.so"
 std::string file_names(const std::set<std::string>& paths);
 
+// Of a file with what a program printed.
+std::string last_line_of(const std::string& path);
+
 // `output` is the file with what the program printed.
 void add_run(VariantResult& result, analysis::Diagnosis run, const std::string& output);
 

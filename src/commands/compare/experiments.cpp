@@ -3,8 +3,9 @@
 #include <random>
 
 #include "commands/common/progress_bar.h"
+#include "commands/compare/container.h"
 #include "commands/compare/observer.h"
-#include "commands/compare/private_cache.h"
+#include "cuda/cache/copy.h"
 #include "cuda/variables/names.h"
 #include "os/clock.h"
 #include "os/files.h"
@@ -36,7 +37,10 @@ const char* folder_name(Variant::Cache value) {
 class VariantRunner {
  public:
   VariantRunner(const launch::LaunchPlan& plan, std::string users_cache)
-      : observer_(make_observer(users_cache)), plan_(plan), users_cache_(std::move(users_cache)) {}
+      : observer_(make_observer(users_cache)),
+        folder_(make_work_folder(plan)),
+        plan_(plan),
+        users_cache_(std::move(users_cache)) {}
 
   int interruption() { return observer_->interruption(); }
 
@@ -51,7 +55,7 @@ class VariantRunner {
   std::string prepare_cache(Variant::Cache kind) const {
     std::string path = format("{}/{}", folder_.path(), folder_name(kind));
     if (kind != Variant::Cache::warm)
-      refresh_copy(kind == Variant::Cache::empty ? "" : users_cache_, path);
+      cache::refresh_copy(kind == Variant::Cache::empty ? "" : users_cache_, path);
     return path;
   }
 

@@ -1,6 +1,7 @@
 #include "commands/report/causes.h"
 
 #include "commands/report/activities.h"
+#include "commands/report/container.h"
 #include "support/text.h"
 #include "trace/thresholds.h"
 
@@ -104,6 +105,8 @@ Section setup_calls_section(const Diagnosis& diagnosis) {
 
 Section caches_section(const Diagnosis& diagnosis) {
   if (!has_compiles_to_keep(diagnosis)) return {};
+  if (diagnosis.container && !diagnosis.container->is_apptainer())
+    return volumes_section(diagnosis);
   Table table{"folder to keep", "of", number_column("size")};
   std::vector<std::string> pack{"tar", "-C", "/", "-czf", "caches.tgz", "--"};
   for (const CacheToKeep& cache : diagnosis.caches) {

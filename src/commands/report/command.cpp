@@ -14,6 +14,7 @@
 #include "os/machine.h"
 #include "os/output_file.h"
 #include "record/collect/saved_trace.h"
+#include "record/container/pod_history.h"
 #include "render/chart.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -71,6 +72,9 @@ struct Options {
   explicit Options(Flags& flags) {
     flags.operands(paths);
     flags.option("-o,--output", "TRACE", "With --redact, also save the redacted trace", copy_path);
+    flags.option("--kubectl", "FILE",
+                 "Add the pod's scheduling and pull, from kubectl's JSON of it and its events",
+                 [this](const std::string& path) { kubectl_paths.push_back(path); });
     output.add_flags(flags);
   }
 
@@ -81,17 +85,21 @@ struct Options {
     if (output.redacts && paths.size() != 1) throw Error("--redact takes one trace at a time");
     if (!copy_path.empty() && !output.redacts)
       throw Error("-o saves a redacted copy, so it needs --redact");
+    if (!kubectl_paths.empty() && paths.size() != 1)
+      throw Error("--kubectl takes one trace at a time");
     Arguments taken = paths;
+    taken.insert(taken.end(), kubectl_paths.begin(), kubectl_paths.end());
     std::optional<os::OutputFile> copy;
     if (!copy_path.empty()) {
       copy.emplace(copy_path);
-      refuse_to_overwrite("-o", copy_path, paths);
+      refuse_to_overwrite("-o", copy_path, taken);
       taken.push_back(copy_path);
     }
     output.outputs.open(taken);
     if (paths.size() != 1)
       return present_job(paths, output) ? exit_code::gate_tripped : exit_code::success;
-    const trace::Trace trace = collect::open_saved_trace(paths.front());
+    trace::Trace trace = collect::open_saved_trace(paths.front());
+    if (!kubectl_paths.empty()) trace = container::with_pod_history(trace, kubectl_paths);
     if (copy) {
       copy->write(trace::redacted_lines(trace));
       copy->check();
@@ -102,6 +110,7 @@ struct Options {
   }
 
   Arguments paths;
+  Arguments kubectl_paths;
   std::string copy_path;
   StartOutput output{os::standard_output};
 };

@@ -2,6 +2,7 @@
 #include "commands/report/activities.h"
 #include "commands/report/breakdown.h"
 #include "commands/report/causes.h"
+#include "commands/report/container.h"
 #include "commands/report/failure.h"
 #include "commands/report/next_step.h"
 #include "commands/report/ranks.h"
@@ -60,6 +61,8 @@ std::string summarise(const Diagnosis& diagnosis) {
 
   std::string text =
       format(fmt::runtime(outcome_phrase(diagnosis)), program, human_time(diagnosis.total));
+  if (const auto& container = diagnosis.container; container && !container->program.empty())
+    text += container->is_pod() ? " in its pod" : " in its container";
   if (!gpus.empty() && !has_finding(diagnosis.findings, FindingId::cpu_fallback))
     text += " on " + listed(gpus);
   return text + '.';
@@ -281,6 +284,7 @@ Document to_document(const Diagnosis& diagnosis, const std::string& trace_path) 
           stalls_section(diagnosis),
           has_failed ? Section() : caches_section(diagnosis),
           {"Processes that used CUDA", {processes_table(diagnosis)}, Role::detail},
+          container_section(diagnosis),
           notes_section(diagnosis.notes),
           {"",
            {Paragraph{describe_sources(diagnosis.sources)}},

@@ -2,6 +2,7 @@
 
 #include "commands/report/activities.h"
 #include "commands/report/causes.h"
+#include "commands/report/container.h"
 #include "commands/report/failure.h"
 #include "commands/report/report.h"
 #include "cuda/arch/names.h"
@@ -210,6 +211,7 @@ std::string to_json(const Diagnosis& diagnosis) {
   document["jit"] = name_of(diagnosis.jit);
   document["sources"] = sources_json(diagnosis.sources);
   document["debugger"] = text_or_null(diagnosis.debugger);
+  document["container"] = container_json(diagnosis);
   document["ledger"] = json_list(diagnosis.ledger, row_json);
   document["sampled"] = diagnosis.is_sampled;
   document["activities"] = json_list(diagnosis.activities, activity_json);

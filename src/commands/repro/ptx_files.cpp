@@ -152,7 +152,7 @@ void check_is_harmless(const std::string& path, const analysis::DeviceCompile& c
 Input open_input(const std::string& path, const std::vector<std::string>& arguments) {
   if (is_cuda_source(path)) return {.path = path, .source = read_nvcc_line(path, arguments)};
   if (!is_trace(path)) return {path};
-  Input input{path, collect::open_saved_trace(path)};
+  Input input{path, collect::open_trace_of_this_machine(path)};
   if (!input.run->all<trace::Device>().empty()) return input;
   const analysis::Timeline timeline = analysis::build_timeline(*input.run);
   const auto recorded = analysis::slowest_device_compile(

@@ -7,9 +7,7 @@
 #include "commands/run/progress.h"
 #include "jitprobe/contract.h"
 #include "os/files.h"
-#include "record/collect/collect.h"
 #include "record/launch/debugger.h"
-#include "record/launch/hook_trial.h"
 #include "record/launch/named_files.h"
 #include "record/launch/rank.h"
 #include "record/launch/supervisor.h"
@@ -31,8 +29,7 @@ struct Result {
 bool report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recording,
                          report::StartOutput& output) {
   trace::Close close = supervisor.close_trace();
-  close.has_unread_files = !collect::take_steps(
-      recording, {collect::add_image_contents, collect::add_cache_states}, supervisor.patience());
+  close.has_unread_files = !supervisor.complete(launch::Completion::Extent::later_stalls);
   recording.add(close);
   analysis::Diagnosis diagnosis = output.redacts
                                       ? analysis::diagnose(trace::redacted(recording.trace()))
@@ -63,16 +60,7 @@ Result run_and_report(const launch::LaunchPlan& plan, os::OutputFile* trace_file
       if (!output.outputs.is_quiet() && !output.redacts) progress.tick(recording.trace());
     });
     trace::Close close = supervisor.close_trace();
-    collect::Steps steps = collect::all_steps();
-    steps.emplace_back([&supervisor](trace::Recording& each) {
-      collect::add_generated_files(each, supervisor.written_files());
-      collect::add_filled_caches(each, supervisor.written_files());
-    });
-    steps.emplace_back(collect::add_disk_rate);
-    steps.emplace_back([&supervisor](trace::Recording& each) {
-      launch::add_hook_trials(each, !supervisor.has_ended());
-    });
-    close.has_unread_files = !collect::take_steps(recording, steps, supervisor.patience());
+    close.has_unread_files = !supervisor.complete(launch::Completion::Extent::everything);
     recording.add(close);
     if (output.redacts && trace_file != nullptr)
       trace_file->write(trace::redacted_lines(recording.trace()));

@@ -44,7 +44,7 @@ struct Options {
     if (sources.paths.empty() == trace_path.empty())
       throw Error("warm needs either files or --from TRACE");
     outputs.open(sources.paths.empty() ? Arguments{trace_path} : sources.paths);
-    if (!trace_path.empty()) sources.trace = collect::open_saved_trace(trace_path);
+    if (!trace_path.empty()) sources.trace = collect::open_trace_of_this_machine(trace_path);
 
     const WarmResult warmed = [&] {
       ProgressBar bar(outputs.is_quiet());

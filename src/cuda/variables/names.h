@@ -60,6 +60,8 @@ inline constexpr std::string_view debug_log = "JITPROBE_DEBUG_LOG";
 inline constexpr std::string_view restart_state = "JITPROBE_RESTART";
 // Has the loader source print this variable's value and exit, once it sees that it can work.
 inline constexpr std::string_view loader_trial = "JITPROBE_LOADER_TRIAL";
+// The pid of a sampler that is no ancestor, which each process must name to Yama.
+inline constexpr std::string_view sampler_pid = "JITPROBE_SAMPLER";
 inline constexpr std::string_view crash_stack = "JITPROBE_CRASH_STACK";
 inline constexpr std::string_view awaited_range = "JITPROBE_UNTIL_NVTX";
 

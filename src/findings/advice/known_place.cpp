@@ -10,7 +10,7 @@ namespace {
 bool is_in_effect(const Timeline& timeline, Text line, int pid) {
   if (line.starts_with("--")) {
     const Text flag = first(line, line.find_first_of(" ="));
-    return std::ranges::any_of(timeline.trace->header.command,
+    return std::ranges::any_of(command_of_program(timeline),
                                [flag](Text word) { return first(word, word.find('=')) == flag; });
   }
   const auto setting = parse_export(line);

@@ -53,6 +53,15 @@ void add_lasting_folder(Fix& fix, std::string_view variable, std::string_view sh
   fix.variables.push_back({.name = std::string(variable), .is_folder = true});
 }
 
+std::optional<LastingFolder> read_lasting_folder(std::string_view line) {
+  if (!consume(line, "export ")) return std::nullopt;
+  const std::string_view variable = next_field(line, '=');
+  if (!consume(line, "\"/var/tmp/") || !contains(line, "-cache-$(id -u)")) return std::nullopt;
+  return LastingFolder{std::string(variable), std::string(first(line, line.rfind("-cache-")))};
+}
+
+bool is_guard_of_folder(std::string_view line) { return line.starts_with("mkdir -pm 700 \"$"); }
+
 std::string export_command(std::string_view variable, std::string_view value) {
   if (users_shell == Shell::powershell)
     return format("$env:{} = {}", variable, powershell_string(value));

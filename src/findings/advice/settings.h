@@ -17,6 +17,14 @@ void add_setting(Fix& fix, std::string_view assignment);  // NAME=VALUE.
 void add_unset(Fix& fix, std::string_view variable);
 void add_lasting_folder(Fix& fix, std::string_view variable, std::string_view short_name);
 
+// These two read the lines of `add_lasting_folder` back.
+struct LastingFolder {
+  std::string variable;
+  std::string short_name;
+};
+std::optional<LastingFolder> read_lasting_folder(std::string_view line);
+bool is_guard_of_folder(std::string_view line);
+
 std::string export_command(std::string_view variable, std::string_view value);
 std::string unset_command(std::string_view variable);
 

@@ -1,6 +1,7 @@
 #include "findings/cache/cache_ephemeral.h"
 
 #include "cuda/variables/names.h"
+#include "findings/advice/settings.h"
 #include "findings/catalogue.h"
 #include "support/text.h"
 #include "timeline/timeline.h"
@@ -27,8 +28,14 @@ std::vector<size_t> compiles_stored_in(const Timeline& timeline, Text folder) {
 Findings find_cache_ephemeral(const Timeline& timeline) {
   Findings findings;
   for (const auto& [folder, state] : timeline.cache_states) {
-    if (state->ephemeral_storage.empty() || state->new_entries == 0) continue;
+    const bool was_wiped = is_wiped(timeline, state->ephemeral_storage) && !state->missing.empty();
+    if (state->ephemeral_storage.empty() || (state->new_entries == 0 && !was_wiped)) continue;
     Finding finding = ephemeral_cache_finding(folder, state->ephemeral_storage);
+    if (timeline.container != nullptr) {
+      finding.fix = {"keep it on a volume, so that only the first container compiles:"};
+      add_lasting_folder(finding.fix, variable::cache_path, "cuda");
+      finding.fix.variables.clear();  // A plan tries all caches together.
+    }
     finding.spans = compiles_stored_in(timeline, folder);
     if (!finding.spans.empty()) findings.push_back(std::move(finding));
   }

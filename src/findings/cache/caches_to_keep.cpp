@@ -1,24 +1,35 @@
 #include "findings/cache/caches_to_keep.h"
 
 #include "cuda/frameworks/lookup.h"
+#include "cuda/variables/names.h"
 
 namespace jitprobe::analysis {
 
 std::vector<CacheToKeep> find_caches_to_keep(const Timeline& timeline) {
   std::map<Text, CacheToKeep> by_path;
   for (const auto* cache : timeline.trace->all<trace::FilledCache>())
-    by_path[cache->path] = {std::string(cache->path), "", cache->bytes, cache->new_files};
+    by_path[cache->path] = {std::string(cache->path), "", cache->bytes, cache->new_files,
+                            !cache->ephemeral_storage.empty()};
   for (const trace::FrameworkCache* cache : timeline.sampling.caches) {
-    if (cache->new_files + cache->old_files != 0 &&
-        std::ranges::count(frameworks(), cache->framework, &Framework::name) != 0) {
-      by_path[cache->path] = {std::string(cache->path), std::string(cache->framework), cache->bytes,
-                              cache->new_files};
-    }
+    const auto framework = std::ranges::find(frameworks(), cache->framework, &Framework::name);
+    if (cache->new_files + cache->old_files == 0 || framework == frameworks().end()) continue;
+    by_path[cache->path] = {std::string(cache->path),
+                            std::string(cache->framework),
+                            cache->bytes,
+                            cache->new_files,
+                            !cache->ephemeral_storage.empty() && cache->new_files != 0,
+                            std::string(framework->cache.variable),
+                            std::string(framework->cache.short_name)};
   }
   for (const auto& [path, state] : timeline.cache_states) {
     if (state->entries != 0)
-      by_path[path] = {std::string(path), std::string(driver_as_keeper), state->bytes,
-                       state->new_entries};
+      by_path[path] = {std::string(path),
+                       std::string(driver_as_keeper),
+                       state->bytes,
+                       state->new_entries,
+                       !state->ephemeral_storage.empty() && state->new_entries != 0,
+                       std::string(variable::cache_path),
+                       "cuda"};
   }
   std::vector<CacheToKeep> caches;
   for (const auto& [path, cache] : by_path) {

@@ -1,6 +1,7 @@
 #include "cuda/variables/ranks.h"
 #include "findings/advice/known_place.h"
 #include "findings/advice/settings.h"
+#include "findings/cache/cache_ephemeral.h"
 #include "findings/catalogue.h"
 #include "findings/framework_match.h"
 #include "findings/sampled_start.h"
@@ -64,10 +65,11 @@ class CacheInUse {
 
   // Nothing if the cache works, or if the framework kept its results somewhere else.
   std::optional<CacheFault> find_fault() const {
-    auto fault = is_switched_off()        ? fault_of_switches()
-                 : state_ == nullptr      ? fault_of_unseen_folder()
-                 : state_->new_files == 0 ? fault_of_unchanged_folder()
-                                          : fault_of_filled_folder();
+    auto fault = is_switched_off()   ? fault_of_switches()
+                 : state_ == nullptr ? fault_of_unseen_folder()
+                 : state_->new_files == 0 && !is_wiped(timeline_, state_->ephemeral_storage)
+                     ? fault_of_unchanged_folder()
+                     : fault_of_filled_folder();
     if (fault && lacks_extra_setting()) add_setting(fault->fix, cache_.extra_setting);
     return fault;
   }
@@ -167,7 +169,9 @@ class CacheInUse {
       return CacheFault{
           title + ", and will not last",
           format("It lies in {}, which goes with {}.", state_->path,
-                 state_->ephemeral_storage == "container" ? "the container" : "a reboot"),
+                 state_->ephemeral_storage == "container" || timeline_.container != nullptr
+                     ? "the container"
+                     : "a reboot"),
           advise_lasting_folder("keep it on a volume or a disk, such as:")};
     }
     return CacheFault{

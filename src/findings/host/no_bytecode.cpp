@@ -64,6 +64,14 @@ Findings find_no_bytecode(const SampledStart& start) {
            .commands = {command},
            .risk = "the image grows by about the size of the source."};
   }
+  if (start.timeline.container != nullptr) {
+    fix = {.advice = "compile them into the image:",
+           .commands = {command},
+           .risk = "the image grows by about the size of the source.",
+           .variables = fix.variables};
+    if (fix.variables.empty())
+      fix.variables = {{.name = std::string(variable::bytecode_folder), .is_folder = true}};
+  }
   Finding finding = compiling.finding(
       FindingId::no_bytecode, Finding::Kind::avoidable, "Python compiled its modules from source",
       {format("It found no usable .pyc files{}{}.",

@@ -24,6 +24,29 @@ size_t rivals_of(const Sampling& sampling, const trace::Sample& queued) {
   }));
 }
 
+// Libraries size their pools by the machine's cores, and know nothing of a limit on processor time.
+Finding blame_cpu_limit(const PathPart& queued, size_t threads, const trace::ContainerView& view) {
+  Fix fix{.advice = "give it a CPU for each of them, in place of the limit that your command sets:",
+          .commands = {format("--cpus {}", threads)},
+          .risk = "other work on the machine then gets less."};
+  if (threads > view.cores) {
+    fix = {
+        .advice = format("raise the limit to --cpus {} if the machine has as many. Otherwise keep "
+                         "each library's pool within it:",
+                         threads),
+        .risk = "other work on the machine gets less, or work that used all threads gets slower."};
+    add_setting(fix, format("{}={}", variable::openmp_threads, view.cores));
+  }
+  Finding finding = queued.finding(
+      FindingId::oversubscribed, Finding::Kind::cost,
+      "the container's CPU limit holds the program back",
+      {format("Halfway through, it had {} ready, and a limit of {} CPUs.",
+              counted(threads, "thread"), static_cast<double>(view.millicores) / 1000)},
+      fix);
+  finding.owner = "cores";
+  return finding;
+}
+
 Findings find_oversubscribed(const SampledStart& start) {
   const Sampling& sampling = start.timeline.sampling;
   const PathPart queued = start.path.only(ActivityKind::cpu_wait);
@@ -48,6 +71,9 @@ Findings find_oversubscribed(const SampledStart& start) {
            .risk = "work that did use all cores gets slower."};
     add_setting(fix, format("{}=1", variable::openmp_threads));
   }
+  const trace::ContainerView* view = start.timeline.container_view;
+  if (view != nullptr && view->millicores != 0 && !is_pinned && threads * 1000 > view->millicores)
+    return {blame_cpu_limit(queued, threads, *view)};
   Finding finding = queued.finding(
       FindingId::oversubscribed, Finding::Kind::cost, "the program waits for a free core",
       {format("It was ready to run, and could not. Halfway through, the run had {} ready{}.",

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,6 +65,19 @@ Descriptor create_for_reading(const std::string& path, unsigned permissions) {
 }
 
 Descriptor duplicate(int descriptor) { return Descriptor(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)); }
+
+Descriptor open_and_lock(const std::string& path) {
+  Descriptor file = open_for_reading(path);
+  return flock(file.get(), LOCK_EX) == 0 ? std::move(file) : Descriptor();
+}
+
+bool is_locked(int descriptor) {
+  if (flock(descriptor, LOCK_SH | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+  flock(descriptor, LOCK_UN);
+  return false;
+}
+
+void close_on_exec(int descriptor) { fcntl(descriptor, F_SETFD, FD_CLOEXEC); }
 
 bool make_empty(int descriptor) { return ftruncate(descriptor, 0) == 0; }
 

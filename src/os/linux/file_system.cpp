@@ -1,12 +1,16 @@
 #include "os/file_system.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
+#include <sys/statvfs.h>
 
 #include <array>
 
+#include "os/descriptor.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "os/machine.h"
 #include "support/paths.h"
 #include "support/text.h"
 
@@ -25,7 +29,25 @@ bool is_in_container() {
          !environment_value("container").empty();
 }
 
+bool is_root_ephemeral = false;
+
+// A volume may be on the same file system as the root, but is another mount.
+bool is_on_root_mount(std::string path) {
+  while (!is_folder(path) && path != folder_of(path)) path = folder_of(path);
+  const auto mount_of = [](const std::string& folder) {
+    const Descriptor file(open(folder.c_str(), O_PATH | O_CLOEXEC));
+    return read_counter(format("/proc/self/fdinfo/{}", file.get()), "mnt_id:");
+  };
+  return mount_of(path) == mount_of("/");
+}
+
 }  // namespace
+
+bool allows_programs(const std::string& folder) {
+  return (file_system_of(folder).f_flags & ST_NOEXEC) == 0;
+}
+
+void take_root_as_ephemeral() { is_root_ephemeral = true; }
 
 bool is_disk_full(const std::string& folder) {
   constexpr uint64_t small_file = uint64_t{64} * 1024;
@@ -73,6 +95,7 @@ std::string file_system_name(const std::string& folder) {
 std::string_view ephemeral_storage(const std::string& folder) {
   const struct statfs own = file_system_of(folder);
   if (own.f_type == TMPFS_MAGIC || own.f_type == RAMFS_MAGIC) return "memory";
+  if (is_root_ephemeral) return is_on_root_mount(folder) ? "container" : "";
   // A volume is another file system than the root. Outside containers, an overlay may well last.
   const bool is_root_overlay =
       own.f_type == OVERLAYFS_SUPER_MAGIC && file_system_of("/").f_type == OVERLAYFS_SUPER_MAGIC;

@@ -13,16 +13,25 @@
 
 namespace jitprobe::os {
 
+uint64_t limit_in_millicores() {
+  const std::string limit = read_small_file("/sys/fs/cgroup/cpu.max");
+  std::string_view rest = trimmed(limit);
+  uint64_t quota = parse_number<uint64_t>(next_field(rest, ' ')).value_or(0);
+  uint64_t period = parse_number<uint64_t>(rest).value_or(0);
+  // The first version of cgroups has a file for each.
+  if (limit.empty()) {
+    quota = read_counter("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "");
+    period = read_counter("/sys/fs/cgroup/cpu/cpu.cfs_period_us", "");
+  }
+  return period == 0 ? 0 : quota * 1000 / period;
+}
+
 size_t usable_cores() {
   cpu_set_t allowed;
   size_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? static_cast<size_t>(CPU_COUNT(&allowed))
                      : 1;
-  const std::string limit = read_small_file("/sys/fs/cgroup/cpu.max");
-  std::string_view rest = trimmed(limit);
-  const auto quota = parse_number<size_t>(next_field(rest, ' '));
-  const size_t period = parse_number<size_t>(rest).value_or(0);
-  if (quota && period != 0) cores = std::min(cores, (*quota + period - 1) / period);
+  if (const uint64_t limit = limit_in_millicores()) cores = std::min(cores, (limit + 999) / 1000);
   return std::max<size_t>(cores, 1);
 }
 

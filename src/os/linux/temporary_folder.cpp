@@ -36,6 +36,11 @@ Descriptor take_lock(const std::string& path, int flags) {
 
 }  // namespace
 
+bool claim_folder(const std::string& path) {
+  try_make_folder(path, 0700);
+  return is_own(path, S_IFDIR) && chmod(path.c_str(), 0700) == 0;
+}
+
 void remove_abandoned_folders() {
   for (const std::string& parent : parent_folders()) {
     if (parent.empty()) continue;

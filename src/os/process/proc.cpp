@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -17,6 +18,17 @@
 #include "support/views.h"
 
 namespace jitprobe::os {
+namespace {
+
+// By its number in `man proc_pid_stat`, from the third on. Nothing if the process is gone.
+std::optional<uint64_t> stat_field(int pid, size_t number) {
+  const std::string status = read_small_file(proc_folder_of(pid) + "/stat");
+  // The name, in brackets, may itself hold spaces and brackets.
+  const auto fields = split(after(after(status, status.rfind(')')), 2), ' ');
+  return fields.size() + 2 < number ? std::nullopt : parse_number<uint64_t>(fields[number - 3]);
+}
+
+}  // namespace
 
 bool is_running(int pid) {
   if (proc_number_of(pid) == 0) return pid > 0 && (kill(pid, 0) == 0 || errno == EPERM);
@@ -28,14 +40,26 @@ bool is_stopped_by_tracer(int pid) {
 }
 
 bool is_fork_without_exec(int pid) {
-  constexpr size_t flags_field = 6;
   constexpr uint64_t no_exec_flag = 0x40;  // PF_FORKNOEXEC.
-  const std::string status = read_small_file(proc_folder_of(pid) + "/stat");
-  // The name, in brackets, may itself hold spaces and brackets (man proc_pid_stat).
-  const auto fields = split(after(after(status, status.rfind(')')), 2), ' ');
-  return fields.size() <= flags_field ||
-         (parse_number<uint64_t>(fields[flags_field]).value_or(0) & no_exec_flag) != 0;
+  return (stat_field(pid, 9).value_or(no_exec_flag) & no_exec_flag) != 0;
 }
+
+// Linux counts it from the boot, with the time that the machine has slept.
+std::optional<Nanos> start_time_of(int pid) {
+  const auto ticks = stat_field(pid, 22);
+  if (!ticks) return std::nullopt;
+  return Nanos(std::chrono::seconds(1)) / sysconf(_SC_CLK_TCK) * static_cast<int64_t>(*ticks) -
+         (read_clock(CLOCK_BOOTTIME) - now());
+}
+
+bool has_other_root(int pid) {
+  const std::string mounts = read_small_file(proc_folder_of(pid) + "/mountinfo");
+  const std::string root = proc_folder_of(pid) + "/root/";
+  return status_of(root.c_str()) ? !is_same_file(root, "/")
+                                 : mounts != read_small_file("/proc/self/mountinfo");
+}
+
+unsigned own_user() { return geteuid(); }
 
 std::optional<int> find_outer_pid(int local_pid, uint64_t pid_namespace) {
   for (const int number : numbers_in("/proc")) {

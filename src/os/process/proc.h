@@ -20,6 +20,14 @@ bool is_stopped_by_tracer(int pid);
 // Such a process has its parent's libraries without having loaded them. True if it is gone.
 bool is_fork_without_exec(int pid);
 
+// By the clock of `now`, to a hundredth of a second. Nothing if it is gone.
+std::optional<Nanos> start_time_of(int pid);
+
+// Whether it sees other files than jitprobe, as in a container.
+bool has_other_root(int pid);
+
+unsigned own_user();
+
 // The pid by which jitprobe knows a process of another pid namespace; nothing if it is gone.
 std::optional<int> find_outer_pid(int local_pid, uint64_t pid_namespace);
 

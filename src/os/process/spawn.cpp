@@ -97,6 +97,8 @@ bool shares_process_group(int pid) { return getpgid(pid) == getpgrp(); }
 
 int own_pid() { return getpid(); }
 
+int parent_pid() { return getppid(); }
+
 void volunteer_for_oom_kill() {
   write_all(Descriptor(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)).get(), "1000");
 }

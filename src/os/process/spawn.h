@@ -46,6 +46,7 @@ std::string output_of(const std::vector<std::string>& command,
 
 bool shares_process_group(int pid);
 int own_pid();
+int parent_pid();
 
 // Makes this process the first that the kernel kills when memory runs out.
 void volunteer_for_oom_kill();

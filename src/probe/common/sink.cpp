@@ -1,6 +1,7 @@
 #include "probe/common/sink.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ std::array<TraceFile, variable::trace_files.size()> traces{};
 Path executable{};
 trace::Source own_source{};
 uint64_t home_namespace = 0;
+long sampler_pid = 0;
 std::atomic<int> announcing_pid{0};
 std::atomic<int> announced_pid{0};
 std::atomic<int> own_key{0};
@@ -81,6 +83,7 @@ void announce(int pid, int forked_from) {
   const int key = own_key = trace::process_key(pid, space, home_namespace);
   const int parent =
       forked_from != 0 ? forked_from : trace::process_key(getppid(), space, home_namespace);
+  if (sampler_pid != 0 && key == pid) syscall(SYS_prctl, PR_SET_PTRACER, sampler_pid, 0, 0, 0);
   Buffer line;
   trace::encode(line, trace::Process{os::now(), key, own_source, parent, forked_from != 0,
                                      executable_path(), os::read_clock(CLOCK_REALTIME),
@@ -116,6 +119,9 @@ bool start_recording(trace::Source source, char** environment) {
   }
   home_namespace =
       parse_number<uint64_t>(value_of(environment, variable::pid_namespace)).value_or(0);
+  // A later source would overrule the tracer that the program has named by then.
+  if (source == trace::Source::loader)
+    sampler_pid = parse_number<long>(value_of(environment, variable::sampler_pid)).value_or(0);
   Buffer own_path;
   append_link_target(own_path, "/proc/self/exe");
   store(executable, own_path.view());

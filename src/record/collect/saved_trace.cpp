@@ -3,6 +3,7 @@
 #include <set>
 
 #include "os/files.h"
+#include "os/machine.h"
 #include "os/process/proc.h"
 #include "record/collect/collect.h"
 #include "support/error.h"
@@ -55,6 +56,15 @@ trace::Trace open_saved_trace(const std::string& path) {
   return saved.header.external ? complete_last_launch(saved, path) : std::move(saved);
 }
 
+trace::Trace open_trace_of_this_machine(const std::string& path) {
+  trace::Trace saved = open_saved_trace(path);
+  if (saved.all<trace::Container>().empty()) return saved;
+  throw Error(
+      format("{} is from a container, so the files that it names are not this machine's. Run "
+             "jitprobe in that image, and name the files there",
+             path));
+}
+
 trace::Trace complete_last_launch(const trace::Trace& saved, const std::string& path) {
   const Launch launch = find_last_launch(saved);
   if (launch.root == nullptr)
@@ -78,9 +88,12 @@ trace::Trace complete_last_launch(const trace::Trace& saved, const std::string& 
         },
         record);
   }
-  // On another machine, the cache and the driver are not those of the run.
+  // On another machine, or outside its container, the files are not those of the run.
   if constexpr (!on_windows) {
-    if (os::is_regular_file(std::string(launch.program))) take_steps(recording, all_steps());
+    const bool is_from_here = launch.root->local_pid == 0 &&
+                              (saved.header.host.empty() || saved.header.host == os::host_name());
+    if (is_from_here && os::is_regular_file(std::string(launch.program)))
+      take_steps(recording, all_steps());
   }
   const bool lost = trace::has_loss_flag(os::status_of(path.c_str()));
   if (!is_still_running(launch)) recording.add(trace::Close{.records_lost = lost});

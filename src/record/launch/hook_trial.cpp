@@ -61,7 +61,8 @@ os::Environment helpers_environment(const trace::Setting& setting, const std::st
   const std::string own_path = environment.get(variable::library_path).value_or("");
   environment.set(variable::library_path,
                   folder_of(setting.driver) + (own_path.empty() ? "" : ":") + own_path);
-  for (const auto& [name, value] : plan_probe(environment, spool.path(), Sources::loader).variables)
+  for (const auto& [name, value] :
+       plan_probe(environment, spool.path(), {Sources::loader}).variables)
     environment.set(name, value);
   return environment;
 }

@@ -9,8 +9,16 @@
 #include "support/text.h"
 
 namespace jitprobe::launch {
+namespace {
+
+bool has_memory = true;
+
+}  // namespace
+
+void PassedTrial::remember_nothing() { has_memory = false; }
 
 PassedTrial::PassedTrial(std::string_view trial, const std::string& tried_file) {
+  if (!has_memory) return;
   std::string identity;
   for (const std::string& path : {tried_file, os::own_executable()}) {
     const os::FileStatus status = os::status_of(path.c_str()).value_or(os::FileStatus());

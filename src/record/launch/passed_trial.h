@@ -11,6 +11,9 @@ class PassedTrial {
  public:
   PassedTrial(std::string_view trial, const std::string& tried_file);
 
+  // For all later trials of this process.
+  static void remember_nothing();
+
   bool is_remembered() const;
   void remember() const;
 

@@ -17,18 +17,6 @@
 namespace jitprobe::launch {
 namespace {
 
-// Beside the executable in a build folder, or below the same prefix once installed.
-std::string find_probe(std::string_view name) {
-  static const std::string own_folder = folder_of(os::own_executable());
-  static const std::string installed =
-      os::real_path(format("{}/{}", own_folder, JITPROBE_BIN_TO_PRIVATE));
-  for (const std::string& folder : {own_folder, installed}) {
-    std::string path = format("{}/{}", folder, name);
-    if (os::is_regular_file(path)) return path;
-  }
-  throw Error(format("{} is in neither {} nor {}", name, own_folder, installed));
-}
-
 // glibc has 16 namespaces, needs one for each auditor, and ends a program that has too few.
 void check_namespaces(const os::Environment& environment, size_t auditors) {
   constexpr size_t all_namespaces = 16;
@@ -40,29 +28,37 @@ void check_namespaces(const os::Environment& environment, size_t auditors) {
   }
 }
 
-// Before glibc 2.35, a loader does not show an auditor the calls that it binds at load time, and
-// slows all others down. Some distributions have mended that, so only a trial can tell.
-void check_loader_can_audit() {
-  const std::string loader = os::SharedLibrary("libc.so.6").file_of("__tls_get_addr");
-  const PassedTrial passed("loader-audits", loader);
-  if (passed.is_remembered()) return;
+bool passes_loader_trial(const std::optional<std::string>& library_path) {
   const std::string answer = "it audits";
   os::Environment environment = os::Environment::inherited();
   for (const char* name : {"LD_PRELOAD", "LD_DEBUG", "GLIBC_TUNABLES"}) environment.unset(name);
+  if (library_path) environment.set(variable::library_path, *library_path);
   environment.set(variable::audit,
-                  find_probe(JITPROBE_TLS_MARGIN) + ":" + find_probe(JITPROBE_LOADER_PROBE));
+                  find_own_file(JITPROBE_TLS_MARGIN) + ":" + find_own_file(JITPROBE_LOADER_PROBE));
   environment.set(variable::loader_trial, answer);
   environment.set("LD_BIND_NOW", "1");
-  if (os::output_of({os::own_executable(), "--version"}, environment) != answer)
-    throw Error(format("{} failed a trial of rtld-audit", loader));
-  passed.remember();
+  return os::output_of({os::own_executable(), "--version"}, environment) == answer;
+}
+
+// Before glibc 2.35, a loader does not show an auditor the calls that it binds at load time, and
+// slows all others down. Some distributions have mended that, so only a trial can tell.
+void check_loader_can_audit(const os::Environment& environment, ProbeSetup& setup) {
+  const std::string loader = os::SharedLibrary("libc.so.6").file_of("__tls_get_addr");
+  const PassedTrial passed("loader-audits", loader);
+  if (passed.is_remembered()) return;
+  if (passes_loader_trial({})) return passed.remember();
+  // An auditor's libc looks the loader up by name, which a minimal image has in no usual folder.
+  const std::string others = environment.get(variable::library_path).value_or("");
+  const std::string path = others + (others.empty() ? "" : ":") + folder_of(loader);
+  if (!passes_loader_trial(path)) throw Error(format("{} failed a trial of rtld-audit", loader));
+  setup.variables.emplace_back(variable::library_path, path);
 }
 
 void plan_loader_source(const os::Environment& environment, ProbeSetup& setup) {
   std::vector<std::string> auditors = split(environment.get(variable::audit).value_or(""), ':');
   std::erase_if(auditors, variable::is_own_auditor);
   for (const char* name : {JITPROBE_TLS_MARGIN, JITPROBE_LOADER_PROBE}) {
-    const std::string& probe = auditors.emplace_back(find_probe(name));
+    const std::string& probe = auditors.emplace_back(find_own_file(name));
     // The loader would complain on the target's stderr, or skip the name.
     constexpr size_t longest_auditor_name = 254;
     if (probe.find_first_of(":$") != std::string::npos || probe.size() > longest_auditor_name) {
@@ -71,7 +67,7 @@ void plan_loader_source(const os::Environment& environment, ProbeSetup& setup) {
     }
   }
   check_namespaces(environment, auditors.size());
-  check_loader_can_audit();
+  check_loader_can_audit(environment, setup);
   setup.variables.emplace_back(variable::audit, join(auditors, ":"));
   setup.variables.emplace_back(variable::load_start, std::string(19, '0'));
 }
@@ -82,7 +78,7 @@ std::string find_injection(const os::Environment& environment, std::string_view 
   const std::string own = environment.get(variable).value_or("");
   if (!own.empty() && base_name(own) != name)
     throw Error(format("{} is taken by {}", variable, own));
-  return find_probe(name);
+  return find_own_file(name);
 }
 
 // `entrance` is the variable that gets the probe's path: the driver's, or the loader source's.
@@ -116,6 +112,18 @@ void plan_trace_files(const os::Environment& environment, const std::string& own
 
 }  // namespace
 
+// Beside the executable in a build folder, or below the same prefix once installed.
+std::string find_own_file(std::string_view name) {
+  static const std::string own_folder = folder_of(os::own_executable());
+  static const std::string installed =
+      os::real_path(format("{}/{}", own_folder, JITPROBE_BIN_TO_PRIVATE));
+  for (const std::string& folder : {own_folder, installed}) {
+    std::string path = format("{}/{}", folder, name);
+    if (os::is_regular_file(path)) return path;
+  }
+  throw Error(format("{} is in neither {} nor {}", name, own_folder, installed));
+}
+
 Sources parse_sources(const std::string& text) {
   if (text == "loader") return Sources::loader;
   if (text == "cupti") return Sources::cupti;
@@ -124,7 +132,8 @@ Sources parse_sources(const std::string& text) {
 }
 
 ProbeSetup plan_probe(const os::Environment& environment, const std::string& trace_path,
-                      Sources sources) {
+                      const ProbeChoice& choice) {
+  const Sources sources = choice.sources;
   ProbeSetup setup;
   plan_trace_files(environment, trace_path, setup);
   const auto attempt = [&setup](trace::Source source, const auto& plan) {
@@ -160,6 +169,9 @@ ProbeSetup plan_probe(const os::Environment& environment, const std::string& tra
         variable::nvtx_injection,
         find_injection(environment, variable::nvtx_injection, JITPROBE_NVTX_PROBE));
   });
+  if (choice.records_crash_stack) setup.variables.emplace_back(variable::crash_stack, "1");
+  if (!choice.awaited_range.empty())
+    setup.variables.emplace_back(variable::awaited_range, choice.awaited_range);
   return setup;
 }
 

@@ -22,6 +22,15 @@ enum class Sources : uint8_t {
 // Throws Error.
 Sources parse_sources(const std::string& text);
 
+struct ProbeChoice {
+  Sources sources = Sources::loader_or_cupti;
+  bool records_crash_stack = false;
+  std::string awaited_range;
+};
+
+// One of the probes, or the entry point for containers. Throws Error.
+std::string find_own_file(std::string_view name);
+
 struct ProbeSetup {
   std::vector<std::pair<std::string_view, std::string>> variables;  // To set in the target.
   std::vector<std::pair<trace::Source, std::string>> left_out;      // With the reason.
@@ -32,6 +41,6 @@ struct ProbeSetup {
 // How to bring the probe into a target that would otherwise run in `environment`. A user's own
 // LD_AUDIT, CUDA_INJECTION64_PATH and NVTX_INJECTION64_PATH keep working, as does another jitprobe.
 ProbeSetup plan_probe(const os::Environment& environment, const std::string& trace_path,
-                      Sources sources);
+                      const ProbeChoice& choice);
 
 }  // namespace jitprobe::launch

@@ -67,10 +67,11 @@ std::string CheckRun::describe(const os::ChildExit& exit) const {
                 exit.signal + exit.status, last_line.empty() ? "" : ": ", last_line);
 }
 
-Readiness::Readiness(const Until& until, const os::Signals& signals)
+Readiness::Readiness(const Until& until, const os::Signals& signals, bool has_own_ports)
     : until_(until), signals_(signals) {
   if (until.kind == Until::Kind::check) try_check_before_launch();
-  if (until.kind == Until::Kind::port && os::is_port_listening(os::own_pid(), until.port))
+  if (until.kind == Until::Kind::port && !has_own_ports &&
+      os::is_port_listening(os::own_pid(), until.port))
     refuse_early_success(until);
 }
 
@@ -101,11 +102,11 @@ std::optional<Nanos> Readiness::run_check() {
   return std::nullopt;
 }
 
-std::optional<Nanos> Readiness::time_of_success(int target) {
+std::optional<Nanos> Readiness::time_of_success(int target, uint16_t port) {
   const Nanos present = os::now();
   if (present < next_try_) return std::nullopt;
   if (until_.kind == Until::Kind::check) return run_check();
-  if (os::is_port_listening(target, until_.port)) return present;
+  if (target != 0 && os::is_running(target) && os::is_port_listening(target, port)) return present;
   next_try_ = present + std::max<Nanos>(20ms, (os::now() - present) * 20);
   return std::nullopt;
 }

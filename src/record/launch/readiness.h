@@ -34,11 +34,12 @@ class CheckRun {
 class Readiness {
  public:
   // For before the target starts. Throws Error if the port is already taken, or if the check
-  // passes already or cannot be run.
-  Readiness(const Until& until, const os::Signals& signals);
+  // passes already or cannot be run. A container has ports of its own.
+  Readiness(const Until& until, const os::Signals& signals, bool has_own_ports);
 
   // It never waits: a check that is still running is asked about again on the next call.
-  std::optional<Nanos> time_of_success(int target);
+  // The port is looked for in the network of the process `target`, unless that is 0.
+  std::optional<Nanos> time_of_success(int target, uint16_t port);
 
   // How the check last failed, as a sentence. Empty if it has not, or has passed since.
   const std::string& last_failure() const { return last_failure_; }

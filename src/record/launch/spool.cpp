@@ -23,12 +23,12 @@ os::FileStatus status_of_part(const os::Descriptor& file) {
 
 }  // namespace
 
-Spool::Spool() {
+Spool::Spool(const std::string& folder) {
+  const std::string& place = folder.empty() ? own_folder_.emplace().path() : folder;
   std::random_device random;
-  path_ =
-      format("{}/{:08x}{:08x}{:08x}{:08x}", folder_.path(), random(), random(), random(), random());
+  path_ = format("{}/{:08x}{:08x}{:08x}{:08x}", place, random(), random(), random(), random());
   // A server may change its user before it touches CUDA. Others cannot list or guess the name.
-  if (!add_part() || !os::set_permissions(folder_.path().c_str(), 0711))
+  if (!add_part() || !os::set_permissions(place.c_str(), 0711))
     throw Error(format("cannot create {}: {}", path_, describe_errno(errno)));
   for (const trace::SideFile& each : {trace::written_files, trace::error_output})
     side_files_[each.suffix] = os::create_for_reading(format("{}{}", path_, each.suffix), 0622);

@@ -19,7 +19,8 @@ namespace jitprobe::launch {
 // The probes open it by name for each record, so it can be replaced by an empty file as it grows.
 class Spool {
  public:
-  Spool();
+  // Without a folder, it makes one. Throws Error.
+  explicit Spool(const std::string& folder = "");
 
   const std::string& path() const { return path_; }
 
@@ -46,7 +47,7 @@ class Spool {
   bool add_part();
   void read_part(Part& part, uint64_t end, std::string& lines);
 
-  os::TemporaryFolder folder_;
+  std::optional<os::TemporaryFolder> own_folder_;
   std::string path_;
   // The newest is last. A probe that opened an older one may still write to it.
   std::deque<Part> parts_;

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "cuda/variables/names.h"
 #include "jitprobe/contract.h"
 #include "os/clock.h"
 #include "os/file_status.h"
@@ -42,23 +41,53 @@ Supervisor::Supervisor(const LaunchPlan& plan, os::Signals& signals, trace::Reco
                                              ? std::array{output_.get(), output_.get()}
                                              : std::array{os::standard_output, os::standard_error});
   }
+  auto line = container::find_engine_command(plan_.command);
   if (plan_.until.kind == Until::Kind::port || plan_.until.kind == Until::Kind::check)
-    readiness_.emplace(plan_.until, signals_);
-  start();
+    readiness_.emplace(plan_.until, signals_, line && !container::may_share_network(*line));
+  oom_kills_at_start_ = count_oom_kills();
+  line ? start_container(std::move(*line)) : start_program();
 }
 
-void Supervisor::start() {
+void Supervisor::spawn(const std::vector<std::string>& words, const os::Environment& environment,
+                       bool is_preparation) {
+  os::SpawnOptions options{.before_exec =
+                               [this, is_preparation] {
+                                 if (relay_ && !is_preparation) relay_->redirect();
+                                 signals_.restore_inherited();
+                               },
+                           .exec_limit = plan_.timeout};
+  const os::Descriptor no_input =
+      output_.is_open() || is_preparation ? os::open_for_reading("/dev/null") : os::Descriptor();
+  if (no_input.is_open()) options.input = no_input.get();
+  if (is_preparation) options.output = os::standard_error;
+  if (output_.is_open()) {
+    options.output = output_.get();
+    // Nobody sees such a run, so it must not outlive a jitprobe that is killed.
+    options.ties.dies_with_parent = true;
+  }
+  pid_ = target_.emplace(os::spawn(words, environment, options)).pid();
+  tree_.emplace(*target_, marker_);
+  if (relay_ && !is_preparation) relay_->release_target_ends();
+}
+
+void Supervisor::add_header(trace::SourceChoice sources) {
+  const std::vector<std::string> shown = plan_.shown_command();
+  const std::vector<trace::Text> command(shown.begin(), shown.end());
+  const std::vector<trace::Text> typed(plan_.options.begin(), plan_.options.end());
+  const Nanos wall_start = os::wall_time() - (os::now() - start_);
+  recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command,
+                               plan_.until.text, base_name(plan_.debugger), false, os::host_name(),
+                               own_rank(), sources, relay_ && !relay_->is_on_terminal(), typed});
+}
+
+void Supervisor::start_program() {
   ProbeSetup probe;
-  std::string marker;
   try {
-    probe = plan_probe(plan_.environment, spool_.emplace().path(), plan_.sources);
-    marker = "=" + spool_->path();
+    probe = plan_probe(plan_.environment, spool_.emplace().path(), plan_.probe());
+    marker_ = "=" + spool_->path();
   } catch (const Error& error) {
     probe.left_out = {{trace::Source::loader, error.what()}, {trace::Source::cupti, error.what()}};
   }
-  if (plan_.records_crash_stack) probe.variables.emplace_back(variable::crash_stack, "1");
-  if (!plan_.until.range.empty())
-    probe.variables.emplace_back(variable::awaited_range, plan_.until.range);
   for (const auto& [source, reason] : probe.left_out) {
     if (source == trace::Source::nvtx && !plan_.until.range.empty())
       throw Error(format("--until {} cannot be seen: {}", plan_.until.text, reason));
@@ -67,51 +96,58 @@ void Supervisor::start() {
   if (plan_.debugger.empty()) {
     for (const auto& [name, value] : probe.variables) environment.set(name, value);
   }
-  const auto words =
-      plan_.debugger.empty() ? plan_.command : under_debugger(plan_.debugger, plan_.command, probe);
-
-  os::SpawnOptions options{.before_exec =
-                               [this] {
-                                 if (relay_) relay_->redirect();
-                                 signals_.restore_inherited();
-                               },
-                           .exec_limit = plan_.timeout};
-  os::Descriptor no_input;
-  if (output_.is_open()) {
-    no_input = os::open_for_reading("/dev/null");
-    options.input = no_input.get();
-    options.output = output_.get();
-    // Nobody sees such a run, so it must not outlive a jitprobe that is killed.
-    options.ties.dies_with_parent = true;
-  }
   const bool samples = !plan_.skips_samples && os::is_proc_of_own_namespace();
   // An orphan sees who has adopted it, so that is done only where it could not be read otherwise.
   if (samples && os::may_read_only_descendants()) os::adopt_orphans(true);
-  pid_ = target_.emplace(os::spawn(words, environment, options)).pid();
-  tree_.emplace(*target_, marker);
+  spawn(
+      plan_.debugger.empty() ? plan_.command : under_debugger(plan_.debugger, plan_.command, probe),
+      environment);
   key_ = trace::process_key(pid_, os::pid_namespace_of(), probe.home_namespace);
   start_ = target_->exec_time;
-  if (relay_) relay_->release_target_ends();
-
-  const std::vector<std::string> shown = plan_.shown_command();
-  const std::vector<trace::Text> command(shown.begin(), shown.end());
-  const std::vector<trace::Text> typed(plan_.options.begin(), plan_.options.end());
-  const Nanos wall_start = os::wall_time() - (os::now() - start_);
-  recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command,
-                               plan_.until.text, base_name(plan_.debugger), false, os::host_name(),
-                               own_rank(), probe.sources, relay_ && !relay_->is_on_terminal(),
-                               typed});
-  oom_kills_at_start_ = count_oom_kills();
-  meter_.add_processes({pid_});
-  if (samples) {
-    sampler_.emplace(recording_, pid_,
-                     probe.home_namespace != 0 ? probe.home_namespace : os::pid_namespace_of(),
-                     start_);
-  }
-  // A debugger loads the driver for itself, and only the loader source records such a load.
-  processes_.emplace(pid_, plan_.debugger.empty() && probe.sources != trace::SourceChoice::cupti);
+  add_header(probe.sources);
+  own_lookout_.emplace(
+      watch::LocalLookout::Target{.pid = pid_,
+                                  .key = key_,
+                                  .start = start_,
+                                  .home_namespace = probe.home_namespace != 0
+                                                        ? probe.home_namespace
+                                                        : os::pid_namespace_of(),
+                                  .is_sampled = samples,
+                                  .is_under_debugger = !plan_.debugger.empty(),
+                                  .records_loads = probe.sources != trace::SourceChoice::cupti},
+      recording_, watch_);
   for (const auto& [source, reason] : probe.left_out)
     recording_.add(trace::Blind{0, source, reason});
+}
+
+void Supervisor::start_container(container::CommandLine line) {
+  if (!plan_.debugger.empty())
+    throw Error(
+        format("--debugger would debug {}, and not the program in its container", line.engine));
+  start_ = os::now();
+  container_.emplace(std::move(line), plan_, signals_, recording_, spool_);
+  // An engine that is missing must leave an old trace as it is.
+  container_->read_command();
+  add_header(trace::SourceChoice::loader);
+  start_stage(container_->first_stage(start_));
+}
+
+void Supervisor::start_stage(const container::Stage& stage) {
+  using Kind = container::Stage::Kind;
+  const os::Environment environment =
+      plan_.container ? os::Environment::inherited() : plan_.environment;
+  if (stage.kind == Kind::wait) {
+    pid_ = target_.emplace(container_->start_waiting()).pid();
+    tree_.emplace(*target_, marker_);
+  } else {
+    spawn(stage.command, environment, stage.kind == Kind::pull);
+  }
+  container_->begin_stage(pid_, target_->exec_time);
+}
+
+watch::Lookout* Supervisor::lookout() {
+  if (container_) return container_->lookout();
+  return &*own_lookout_;
 }
 
 void Supervisor::record(const std::function<void()>& on_tick) {
@@ -130,11 +166,19 @@ void Supervisor::record(const std::function<void()>& on_tick) {
            ++count)
         send_request();
       if (ending_.stopped) end_process_tree(grace);
+      if (container_ && container_->is_detached()) let_go();
       return;
     }
     if (target_has_ended_) return;
     on_tick();
   }
+}
+
+// The engine's own command may not have printed the container's id yet.
+void Supervisor::let_go() {
+  while (!has_ended() && !container_->is_waiting()) step();
+  is_let_go_ = !has_ended();
+  target_->send(SIGTERM);
 }
 
 // Some servers listen first and load afterwards, which shows only in what they do next.
@@ -181,15 +225,19 @@ trace::Close Supervisor::close_trace() {
   }
   if (readiness_) check_failure_ = readiness_->last_failure();
   readiness_.reset();
-  if (const auto usage = has_ended() ? std::nullopt : meter_.sample()) recording_.add(*usage);
-  add_pauses({});
-  if (is_starting_) add_unrecorded_processes();
+  if (watch::Lookout* each = lookout()) each->end_startup(has_ended());
+  if (is_starting_) container_ ? container_->end_startup() : add_processes_left_running();
   const trace::Close close{.time = os::now(),
                            .records_lost = spool_ && spool_->has_lost_records(),
                            .has_oom_kill = count_oom_kills() > oom_kills_at_start_};
   if (has_ended()) spool_.reset();
   is_starting_ = false;
   return close;
+}
+
+bool Supervisor::complete(Completion::Extent extent) {
+  const Completion completion{extent, !has_ended() || is_let_go_, patience(), written_files_};
+  return container_ ? container_->complete(completion) : complete_trace(recording_, completion);
 }
 
 Ending Supervisor::wait() {
@@ -203,16 +251,12 @@ Ending Supervisor::wait() {
 }
 
 void Supervisor::step() {
-  signals_.wait(sampler_ ? std::clamp(sampler_->next_look() - os::now(), Nanos{}, tick) : tick);
+  signals_.wait(lookout() == nullptr ? tick : std::min(lookout()->time_to_next_look(), tick));
   pass_signals_on();
-  measure_usage();
+  if (watch::Lookout* each = lookout()) each->measure_usage();
   reap();
   take_records();
-  if (sampler_ && !target_has_ended_) sampler_->look_if_due();
-  if (is_starting_ && !target_has_ended_) {
-    add_pauses(watch_.debugged_processes(!plan_.debugger.empty()));
-    processes_->look_if_due(watch_.driver_users());
-  }
+  if (lookout() != nullptr && !target_has_ended_) lookout()->look();
 }
 
 void Supervisor::enforce_timeout() {
@@ -234,62 +278,44 @@ void Supervisor::pass_signals_on() {
 }
 
 void Supervisor::take_records() {
-  if (!spool_) return;
-  // Deaths are checked before the records are read, so that an exit follows all of its records.
-  std::set<int> gone = watch_.busy_processes(recording_.trace());
-  std::erase_if(gone, [this](int key) {
-    const auto pid = watch_.outer_pid(key);
-    return key == key_ || (pid && os::is_running(*pid));
-  });
-  recording_.add_lines(spool_->read_lines());
-  for (const int pid : gone) recording_.add(trace::Exit{.time = os::now(), .pid = pid});
+  if (!spool_ || lookout() == nullptr) return;
+  lookout()->take_records([this] { return spool_->read_lines(); });
+  if (!container_) return;
   watch_.catch_up(recording_.trace());
-}
-
-void Supervisor::measure_usage() {
-  if (!is_starting_) return;
-  const std::set<int> announced = watch_.take_new_processes();
-  meter_.add_processes(announced);
-  for (const int pid : announced) {
-    if (sampler_ && os::is_running(pid)) sampler_->add_process(pid);
-  }
-  // Once the target has been waited for, its counters are gone.
-  const auto usage = os::is_running(pid_) ? meter_.sample_if_due(start_) : meter_.sample();
-  if (usage) recording_.add(*usage);
+  container_->follow();
 }
 
 void Supervisor::end_sampling(bool goes_on_slowly) {
-  if (sampler_) sampler_->finish();
-  if (sampler_ && goes_on_slowly) {
-    sampler_->slow_down();
-  } else {
-    sampler_.reset();
-  }
+  if (watch::Lookout* each = lookout()) each->end_sampling(goes_on_slowly);
   os::adopt_orphans(false);
 }
 
-void Supervisor::add_pauses(const std::map<int, int>& pids) {
-  for (const trace::Pause& pause : pauses_.look(pids)) recording_.add(pause);
-}
-
 void Supervisor::reap() {
-  const auto exit = target_has_ended_ ? std::nullopt : target_->wait();
+  auto exit = target_has_ended_ ? std::nullopt : target_->wait();
   os::reap_orphans();
   if (!exit) return;
-  const Nanos time = os::now();
+  trace::Exit record{os::now(), key_, true, exit->status, exit->signal};
+  take_records();
+  if (container_) {
+    const bool may_go_on = !is_being_ended_ && ending_.interrupted_by == 0;
+    if (const auto stage = container_->end_stage(*exit, may_go_on)) return start_stage(*stage);
+    record = container_->exit_record(*exit, record.time);
+  }
   target_has_ended_ = true;
   ending_.status = exit->status;
   ending_.signal = exit->signal;
-  if (exit->is_success() && ending_.interrupted_by == 0) clean_exit_time_ = time;
-  take_records();
-  recording_.add(trace::Exit{time, key_, true, ending_.status, ending_.signal});
+  if (exit->is_success() && ending_.interrupted_by == 0) clean_exit_time_ = record.time;
+  recording_.add(record);
 }
 
 std::optional<Nanos> Supervisor::until_time() {
   if (plan_.until.kind == Until::Kind::first_kernel) return watch_.first_kernel();
   if (plan_.until.kind == Until::Kind::range) return watch_.awaited_range_end();
   if (relay_) return relay_->match_time();
-  if (readiness_) return target_has_ended_ ? std::nullopt : readiness_->time_of_success(pid_);
+  if (readiness_ && target_has_ended_) return std::nullopt;
+  if (readiness_ && container_ && plan_.until.kind == Until::Kind::port)
+    return readiness_->time_of_success(container_->pid_in_network(), container_->port_to_watch());
+  if (readiness_) return readiness_->time_of_success(pid_, plan_.until.port);
   if (plan_.until.kind == Until::Kind::exit) return clean_exit_time_;
   const Nanos deadline = start_ + plan_.until.duration;
   if (plan_.until.kind == Until::Kind::duration && os::now() >= deadline) return deadline;
@@ -297,7 +323,10 @@ std::optional<Nanos> Supervisor::until_time() {
 }
 
 void Supervisor::end_process_tree(Nanos time_to_clean_up) {
+  is_being_ended_ = true;
   end_sampling(false);
+  // The engine's command then ends by itself, with the container's status.
+  if (container_ && !target_has_ended_ && container_->stop(time_to_clean_up)) target_->wait(grace);
   const auto send_to_all = [this](int signal) {
     tree_->refresh();
     target_->send(signal);
@@ -325,23 +354,17 @@ void Supervisor::end_process_tree(Nanos time_to_clean_up) {
 
 void Supervisor::mark(Nanos time, trace::Cause cause, std::string_view detail) {
   recording_.add(trace::Mark{time, cause, detail});
-  if (cause == trace::Cause::until || !is_starting_) return;
   // Ctrl-C has reached the target by now, so for a signal the previous look counts.
-  if (cause == trace::Cause::timeout) processes_->look(watch_.driver_users());
-  for (const int pid : processes_->seen().servers)
-    recording_.add(trace::ProcessState{.pid = pid, .is_serving = true});
+  if (cause != trace::Cause::until && is_starting_ && lookout() != nullptr)
+    lookout()->add_servers(cause == trace::Cause::timeout);
 }
 
-void Supervisor::add_unrecorded_processes() {
-  for (const auto& [pid, executable] : processes_->seen().unrecorded_drivers) {
-    if (watch_.driver_users().contains(pid)) continue;
-    recording_.add(trace::ProcessState{
-        .pid = pid, .executable = executable, .has_driver = true, .is_unrecorded = true});
-  }
+void Supervisor::add_processes_left_running() {
   if (!target_has_ended_ || ending_.stopped || ending_.timed_out) return;
   tree_->refresh();
   for (const int pid : tree_->pids()) {
-    const auto has_driver = os::Errand<bool>().run(grace, [pid] { return has_driver_loaded(pid); });
+    const auto has_driver =
+        os::Errand<bool>().run(grace, [pid] { return watch::has_driver_loaded(pid); });
     // A process whose memory cannot be read in time may well be stuck in the driver.
     recording_.add(trace::ProcessState{.pid = pid,
                                        .executable = os::executable_of(pid),

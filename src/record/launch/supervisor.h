@@ -11,14 +11,12 @@
 #include "os/process/process_tree.h"
 #include "os/process/signals.h"
 #include "os/terminal/output_relay.h"
-#include "record/launch/pause_watch.h"
+#include "record/container/container_run.h"
+#include "record/launch/completion.h"
 #include "record/launch/plan.h"
-#include "record/launch/process_watch.h"
 #include "record/launch/readiness.h"
-#include "record/launch/record_watch.h"
 #include "record/launch/spool.h"
-#include "record/launch/usage_meter.h"
-#include "record/sample/sampler.h"
+#include "record/watch/local_lookout.h"
 #include "trace/recording.h"
 
 namespace jitprobe::launch {
@@ -48,37 +46,43 @@ class Supervisor {
   // recording, and this can be called again.
   trace::Close close_trace();
 
+  // Adds what the program's files say, after `close_trace`. Returns whether all could be read.
+  bool complete(Completion::Extent extent);
+
   Ending wait();
 
   // Kills at once whatever is left of the target and its children.
   void kill_tree() { end_process_tree({}); }
 
-  bool has_ended() const { return target_has_ended_ || ending_.is_stuck; }
+  bool has_ended() const { return target_has_ended_ || ending_.is_stuck || is_let_go_; }
   const Ending& ending() const { return ending_; }
-
-  // How long to wait for something that may hang, without overrunning the plan's time-out by much.
-  Nanos patience() const;
 
   // Why `--until check:` has not passed. Empty if it has, or was not asked for.
   const std::string& check_failure() const { return check_failure_; }
 
-  // What the run had written when the trace was first closed. The trace does not hold these.
-  const std::vector<std::string>& written_files() const { return written_files_; }
-
  private:
-  void start();
+  void start_program();
+  void start_container(container::CommandLine line);
+  void start_stage(const container::Stage& stage);
+  void spawn(const std::vector<std::string>& words, const os::Environment& environment,
+             bool is_preparation = false);
+  void add_header(trace::SourceChoice sources);
+  watch::Lookout* lookout();
+
+  // How long to wait for something that may hang, without overrunning the plan's time-out by much.
+  Nanos patience() const;
+
   void step();
   void enforce_timeout();
   void pass_signals_on();
   void take_records();
-  void measure_usage();
   void end_sampling(bool goes_on_slowly);
-  void add_pauses(const std::map<int, int>& pids);
   void reap();
+  void let_go();
   void watch_briefly();
   void send_request();
   void drain_output();
-  void add_unrecorded_processes();
+  void add_processes_left_running();
   std::optional<Nanos> until_time();
   void end_process_tree(Nanos time_to_clean_up);
   void mark(Nanos time, trace::Cause cause, std::string_view detail);
@@ -89,22 +93,23 @@ class Supervisor {
   std::optional<Spool> spool_;
   os::Descriptor output_;
   std::optional<os::OutputRelay> relay_;
-  RecordWatch watch_;
-  UsageMeter meter_;
-  PauseWatch pauses_;
-  std::optional<sample::Sampler> sampler_;
+  watch::RecordWatch watch_;
+  std::optional<watch::LocalLookout> own_lookout_;
+  std::optional<container::ContainerRun> container_;
   std::optional<Readiness> readiness_;
   std::string check_failure_;
-  std::vector<std::string> written_files_;
-  std::optional<os::Spawned> target_;
+  std::vector<std::string> written_files_;  // The trace does not hold these.
+  std::optional<os::Spawned> target_;       // For a container, that is its engine's command.
   std::optional<os::ProcessTree> tree_;
-  std::optional<ProcessWatch> processes_;
+  std::string marker_;  // The end of a variable that all the target's processes have.
   int pid_ = 0;
   int key_ = 0;  // The target's key in the trace (trace/process_key.h).
   Nanos start_{};
   uint64_t oom_kills_at_start_ = 0;
   std::optional<Nanos> clean_exit_time_;
-  bool is_starting_ = true;  // Afterwards, only the probes' records and rare samples are taken.
+  bool is_starting_ = true;
+  bool is_being_ended_ = false;
+  bool is_let_go_ = false;  // It is a detached container, and has started.
   bool target_has_ended_ = false;
   Ending ending_;
 };

@@ -13,7 +13,10 @@ class AwaitedFiles {
  public:
   explicit AwaitedFiles(trace::Recording& recording) : recording_(recording) {}
 
-  void add(std::string path) { paths_.insert(std::move(path)); }
+  void add(std::string path) {
+    if (!ignores_all_) paths_.insert(std::move(path));
+  }
+  void ignore_all() { ignores_all_ = true; }
   bool is_empty() const { return paths_.empty(); }
 
   // Has them looked at, unless the last look is still going on. `pids` are the run's processes.
@@ -26,6 +29,7 @@ class AwaitedFiles {
   trace::Recording& recording_;
   std::set<std::string> paths_;
   std::optional<os::HelperProcess> helper_;
+  bool ignores_all_ = false;
 };
 
 }  // namespace jitprobe::sample

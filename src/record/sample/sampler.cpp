@@ -35,8 +35,8 @@ struct UnnamedCallSite {
 
 class Sampler::Processes {
  public:
-  Processes(int root, uint64_t home_namespace, Nanos start)
-      : root_(root), home_namespace_(home_namespace), last_look_(start) {
+  Processes(int root, uint64_t home_namespace, Nanos start, int left_out)
+      : root_(root), left_out_(left_out), home_namespace_(home_namespace), last_look_(start) {
     add(root);
   }
 
@@ -57,7 +57,7 @@ class Sampler::Processes {
       std::vector<int> children;
       if (!samplers_.at(pid).look(look, children)) samplers_.erase(pid);
       for (const int child : children) {
-        if (samplers_.contains(child) || !os::is_running(child)) continue;
+        if (child == left_out_ || samplers_.contains(child) || !os::is_running(child)) continue;
         add(child);
         to_visit.push_back(child);
       }
@@ -90,6 +90,7 @@ class Sampler::Processes {
 
  private:
   int root_;
+  int left_out_;
   uint64_t home_namespace_;
   Nanos last_look_;
   uint64_t looks_ = 0;
@@ -97,10 +98,11 @@ class Sampler::Processes {
   std::map<int, ProcessSampler> samplers_;
 };
 
-Sampler::Sampler(trace::Recording& recording, int root, uint64_t home_namespace, Nanos start)
+Sampler::Sampler(trace::Recording& recording, int root, uint64_t home_namespace, Nanos start,
+                 int left_out)
     : recording_(recording),
       start_(start),
-      processes_(std::make_shared<Processes>(root, home_namespace, start)),
+      processes_(std::make_shared<Processes>(root, home_namespace, start, left_out)),
       next_look_(start + shortest_interval) {}
 
 void Sampler::start_look(bool is_last) {

@@ -18,11 +18,15 @@ namespace jitprobe::sample {
 
 class Sampler {
  public:
-  // Follows `root` and its descendants from `start` on.
-  Sampler(trace::Recording& recording, int root, uint64_t home_namespace, Nanos start);
+  // Follows `root` and its descendants from `start` on, but not the child `left_out`.
+  Sampler(trace::Recording& recording, int root, uint64_t home_namespace, Nanos start,
+          int left_out = 0);
 
   // For one that may have left the tree, as a daemon does.
   void add_process(int pid) { new_pids_.push_back(pid); }
+
+  // For a target whose paths lead to other files here: those that it waits on are not looked at.
+  void leave_files_alone() { awaited_files_.ignore_all(); }
 
   Nanos next_look() const { return next_look_; }
   void look_if_due();

@@ -63,7 +63,7 @@ struct ProcessNode {
 
 // How far apart two samples may put one moment.
 Nanos tolerance_at(const Timeline& timeline, Nanos time) {
-  return std::max<Nanos>(50ms, (time - timeline.start) / 100);
+  return std::max<Nanos>(50ms, (time - timeline.program_start) / 100);
 }
 
 // What ends at `cut_off`, with its process or with the recording, has not finished.

@@ -7,7 +7,7 @@
 namespace jitprobe::analysis {
 
 enum class ActivityKind : uint8_t {
-  library_load,  // These ten are the ledger's.
+  library_load,  // These are the ledger's, up to jitprobe.
   driver_init,
   context,
   module_load,
@@ -15,6 +15,10 @@ enum class ActivityKind : uint8_t {
   cache_read,
   cache_write,
   runtime_compile,
+  scheduling,
+  image_pull,
+  container_create,
+  nvidia_hook,
   debugger,
   jitprobe,
   import,
@@ -67,6 +71,10 @@ inline constexpr auto activity_kinds = [] {
       ledger_kind(cache_read, Category::cache_read, "reading the driver's cache"),
       ledger_kind(cache_write, Category::cache_write, "writing the driver's cache"),
       ledger_kind(runtime_compile, Category::runtime_compile, "compiling code"),
+      ledger_kind(scheduling, Category::scheduling, "waiting for a node"),
+      ledger_kind(image_pull, Category::image_pull, "pulling the image"),
+      ledger_kind(container_create, Category::container_create, "creating the container"),
+      ledger_kind(nvidia_hook, Category::nvidia_hook, "giving the container its GPU"),
       ledger_kind(debugger, Category::debugger, "waiting for the debugger"),
       ledger_kind(jitprobe, Category::jitprobe, "being recorded"),
       own_kind(import, "import", "Python imports", "importing"),

@@ -259,7 +259,7 @@ void find_module_loads(Timeline& timeline) {
   }
   for (Span& span : spans) {
     if (span.kind == SpanKind::compiler_call && span.parent) span.load = spans[*span.parent].load;
-    span.owner = owner_of(timeline, span);
+    if (span.owner.empty()) span.owner = owner_of(timeline, span);
   }
 }
 

@@ -111,6 +111,12 @@ class RecordReader {
 
   void operator()(const trace::Installation& record) { timeline_.installation = &record; }
 
+  void operator()(const trace::Container& record) { timeline_.container = &record; }
+  void operator()(const trace::ContainerView& record) { timeline_.container_view = &record; }
+  void operator()(const trace::ContainerStep& record) {
+    note_time(std::max(record.time, record.end));
+  }
+
   void operator()(const trace::HookTrial& record) { timeline_.hook_trials.push_back(&record); }
 
   void operator()(const trace::FailedCall& record) {

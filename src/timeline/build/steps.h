@@ -17,6 +17,9 @@ void merge_sources(Timeline& timeline);
 // Names the debugger, and adds its own start and its stops at library loads.
 void add_debugger_spans(Timeline& timeline);
 
+// Adds what came before the program in a container.
+void add_container_spans(Timeline& timeline);
+
 // Sorts the spans and sets their parents.
 void nest_spans(std::vector<Span>& spans);
 

@@ -38,11 +38,13 @@ bool can_be_filled(std::string folder) {
 
 }  // namespace
 
-PrivateCaches::PrivateCaches(std::string root, const os::Environment& users)
-    : root_(std::move(root)) {
+PrivateCaches::PrivateCaches(std::string root, const launch::LaunchPlan& plan)
+    : root_(std::move(root)), is_for_container_(plan.container.has_value()) {
+  const os::Environment& users = plan.environment;
   const std::vector<std::string_view> variables = users.views();
   const cache::Location drivers = cache::find_location(variables);
-  caches_.push_back({variable::cache_path, "cuda", drivers.folder, "", drivers.problem.empty()});
+  caches_.push_back({variable::cache_path, "cuda", drivers.folder, "",
+                     !is_for_container_ && drivers.problem.empty()});
   for (const Framework& framework : frameworks()) {
     const Framework::Cache& cache = framework.cache;
     const bool is_chosen = !users.get(cache.variable).value_or("").empty();
@@ -60,7 +62,7 @@ PrivateCaches::PrivateCaches(std::string root, const os::Environment& users)
                       has_user ? users.get("USER").value_or("root") : "");
     }
     caches_.push_back({cache.variable, cache.short_name, folder, cache.below_variable,
-                       !is_temporary && can_be_filled(folder)});
+                       !is_for_container_ && !is_temporary && can_be_filled(folder)});
   }
 }
 
@@ -89,16 +91,18 @@ std::string PrivateCaches::contents_of(const Cache& cache) const {
 }
 
 // Caches name their files by a hash of what was compiled.
-bool PrivateCaches::are_like_users() const {
+bool PrivateCaches::are_like_users(const FileFinder& find) const {
   uint64_t all = 0;
-  uint64_t shared = 0;
+  FileSizes counterparts;
   for (const Cache& cache : caches_) {
     for (const auto& [path, size] : list_files(contents_of(cache))) {
       all += size;
-      if (!cache.users_folder.empty() && os::is_regular_file(cache.users_folder + path))
-        shared += size;
+      if (!cache.users_folder.empty()) counterparts[cache.users_folder + path] = size;
     }
   }
+  uint64_t shared = 0;
+  for (const std::string& path : find(transformed(counterparts, &FileSizes::value_type::first)))
+    shared += counterparts[path];
   return shared * 2 >= all;
 }
 
@@ -118,8 +122,11 @@ analysis::Fix PrivateCaches::advise_keeping() const {
   }
   fix.advice = "let one start fill the caches, and bring them to a new machine or container.";
   if (!folders.empty()) fix.advice += format(" Keep {}.", listed(folders));
-  if (!fix.commands.empty())
+  if (is_for_container_) {
+    fix.advice = "keep the caches on volumes, which the first container then fills:";
+  } else if (!fix.commands.empty()) {
     fix.advice += " For those that are temporary or cannot be written, name folders that last:";
+  }
   return fix;
 }
 

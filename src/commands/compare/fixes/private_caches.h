@@ -1,16 +1,19 @@
 // Folders that stand in for the user's caches of compiled code, which trials never touch.
 #pragma once
 
+#include <functional>
+#include <set>
+
 #include "cuda/cache/location.h"
 #include "findings/finding.h"
-#include "os/environment.h"
+#include "record/launch/plan.h"
 
 namespace jitprobe::commands::compare {
 
 class PrivateCaches {
  public:
-  // `users` is the environment that the program would have.
-  PrivateCaches(std::string root, const os::Environment& users);
+  // For the program of this plan.
+  PrivateCaches(std::string root, const launch::LaunchPlan& plan);
 
   // Moves each cache that the program would use here. Returns the driver's.
   std::string redirect(os::Environment& environment) const;
@@ -24,8 +27,10 @@ class PrivateCaches {
   void clear() const;
   size_t count_files() const;
 
-  // Whether the user's own caches hold most of what these do.
-  bool are_like_users() const;
+  // Whether the user's own caches hold most of what these do. `find` says which of some files
+  // exist.
+  using FileFinder = std::function<std::set<std::string>(std::vector<std::string>)>;
+  bool are_like_users(const FileFinder& find) const;
 
   // How to have the user's next start find what these hold.
   analysis::Fix advise_keeping() const;
@@ -42,6 +47,7 @@ class PrivateCaches {
   std::string contents_of(const Cache& cache) const;
 
   std::string root_;
+  bool is_for_container_;  // Whose folders go with it.
   std::vector<Cache> caches_;
 };
 

@@ -52,6 +52,9 @@ class Search {
       search();
       plan_.search_time = os::now() - began_;
       add_variants(confirm_plan());
+      if (const auto& container = found_.first.result.runs.front().container) {
+        for (PlanStep& step : plan_.steps) restate_for(*container, step.change.fix);
+      }
     } else {
       plan_.problem = found_.first.result.problem;
       add_variants(found_.first.result);
@@ -78,7 +81,7 @@ class Search {
     if (const Finding* cost = find_cacheable_cost(start);
         cost != nullptr && bench_.kept_caches().count_files() != 0)
       found_.cacheable_cost = *cost;
-    found_.user_has_caches = !found_.cacheable_cost || bench_.kept_caches().are_like_users();
+    found_.user_has_caches = !found_.cacheable_cost || bench_.has_users_caches();
     // With kept caches a run is shorter, so as much as possible is settled there.
     if (found_.cacheable_cost || !find_candidates(start).empty()) improve(Caches::kept);
     if (found_.do_caches_matter()) improve(Caches::empty);
@@ -114,7 +117,7 @@ class Search {
   void leave_untried(const Series& best) {
     for (const Candidate& change : untried_in(best)) {
       plan_.untried.push_back(change);
-      stakes_[change.fix.commands] = Nanos::max();
+      stakes_[lines_of(change)] = Nanos::max();
     }
   }
 
@@ -122,11 +125,14 @@ class Search {
   Changes untried_in(const Series& series) const {
     Changes candidates = find_candidates(series.result.runs.back(), !found_.changes.empty());
     std::erase_if(candidates, [&](Candidate& change) {
+      const bool had_lines = !change.fix.commands.empty();
       drop_private_folders(change.fix);
-      const auto tried = stakes_.find(change.fix.commands);
+      const auto tried = stakes_.find(lines_of(change));
       const bool is_settled =
           change.id == FindingId::slow_gc && has_finding(found_.changes, change.id);
-      return change.fix.commands.empty() || is_settled ||
+      const bool is_void =
+          change.fix.commands.empty() && (had_lines || change.fix.variables.empty());
+      return is_void || is_settled ||
              (tried != stakes_.end() && change.total_time() / 2 <= tried->second);
     });
     return candidates;
@@ -152,9 +158,9 @@ class Search {
     Rejection rejection{change};
     const Outcome outcome = rejection.outcome = judge(trial, best, rejection.detail);
     if (bench_.interruption() != 0) return;
-    stakes_[change.fix.commands] = outcome == Outcome::no_gain ? change.total_time() : Nanos::max();
+    stakes_[lines_of(change)] = outcome == Outcome::no_gain ? change.total_time() : Nanos::max();
     std::erase_if(plan_.rejected, [&](const Rejection& earlier) {
-      return earlier.change.fix.commands == change.fix.commands;
+      return lines_of(earlier.change) == lines_of(change);
     });
     if (outcome != Outcome::not_possible)
       add_trial(change, trial.result, outcome == Outcome::helps && best.caches == Caches::kept);

@@ -1,5 +1,6 @@
 #include "commands/compare/fixes/workbench.h"
 
+#include "commands/compare/container.h"
 #include "cuda/arch/names.h"
 #include "cuda/variables/names.h"
 #include "os/clock.h"
@@ -25,9 +26,20 @@ Timing timing_of(const Diagnosis& run, const Samples& requests, const Changes& c
 
 Workbench::Workbench(const launch::LaunchPlan& plan, const std::string& users_cache)
     : observer_(make_observer(users_cache)),
+      folder_(make_work_folder(plan)),
       plan_(plan),
-      kept_(folder_.path() + "/kept", plan.environment),
-      empty_(folder_.path() + "/empty", plan.environment) {}
+      kept_(folder_.path() + "/kept", plan),
+      empty_(folder_.path() + "/empty", plan) {}
+
+bool Workbench::has_users_caches() {
+  return kept_.are_like_users([this](std::vector<std::string> files) {
+    if constexpr (!on_windows) {
+      if (plan_.container) return find_in_container(*observer_, plan_, std::move(files));
+    }
+    std::erase_if(files, std::not_fn(os::is_regular_file));
+    return std::set<std::string>(files.begin(), files.end());
+  });
+}
 
 std::string Workbench::baked_copy_of(const std::string& original) const {
   return format("{}/baked-{:x}/{}", folder_.path(), std::hash<std::string>()(original),

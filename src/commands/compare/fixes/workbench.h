@@ -32,6 +32,9 @@ class Workbench {
   const PrivateCaches& kept_caches() const { return kept_; }
   size_t runs() const { return runs_; }
 
+  // Whether the user's next start finds most of what the kept caches hold.
+  bool has_users_caches();
+
   // Makes the copy of a file that a change needs. Returns why that failed, or nothing.
   std::optional<std::string> bake(const analysis::Candidate& change,
                                   const std::vector<analysis::Gpu>& gpus, Nanos limit);

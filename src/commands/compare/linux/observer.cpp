@@ -2,8 +2,9 @@
 
 #include "findings/catalogue.h"
 #include "os/temporary_folder.h"
-#include "record/collect/collect.h"
+#include "record/container/store.h"
 #include "record/launch/supervisor.h"
+#include "support/text.h"
 
 namespace jitprobe::commands::compare {
 namespace {
@@ -19,6 +20,18 @@ class Recorder : public Observer {
 
   std::optional<analysis::Diagnosis> run(const launch::LaunchPlan& plan, const std::string& cache,
                                          VariantResult& result) override {
+    if (!plan.container) return record(plan, cache, result);
+    container::open_up(plan.container->work_folder);
+    auto diagnosis = record(plan, cache, result);
+    if (!container::open_up(plan.container->work_folder))
+      throw Error(format("the container has left files in {} that this user cannot look at",
+                         plan.container->work_folder));
+    return diagnosis;
+  }
+
+ private:
+  std::optional<analysis::Diagnosis> record(const launch::LaunchPlan& plan,
+                                            const std::string& cache, VariantResult& result) {
     trace::Recording recording(nullptr);
     launch::Supervisor supervisor(plan, signals_, recording);
     // Checked as the records come, so that a process that was pointed at the user's cache is
@@ -48,13 +61,12 @@ class Recorder : public Observer {
       return std::nullopt;
     }
     result.last_requests = supervisor.ending().requests;
-    close.has_unread_files =
-        !collect::take_steps(recording, collect::all_steps(), supervisor.patience());
+    if (!plan.container || !plan.container->survey.is_wanted)
+      close.has_unread_files = !supervisor.complete(launch::Completion::Extent::between_runs);
     recording.add(close);
     return analysis::diagnose(recording.trace());
   }
 
- private:
   os::Signals signals_;
   int interruption_ = 0;
 };

@@ -5,6 +5,7 @@
 #include "cuda/frameworks/lookup.h"
 #include "cuda/variables/names.h"
 #include "os/environment.h"
+#include "os/file_system.h"
 #include "record/collect/caches/cache_roots.h"
 #include "record/collect/caches/products.h"
 #include "record/collect/collect.h"
@@ -146,7 +147,8 @@ void add_filled_caches(trace::Recording& recording, const WrittenFiles& written)
     if (!bytes) continue;
     const auto count = std::ranges::count_if(
         files, [prefix = root + '/'](const std::string& file) { return file.starts_with(prefix); });
-    recording.add(trace::FilledCache{root, static_cast<uint64_t>(count), *bytes});
+    recording.add(trace::FilledCache{root, static_cast<uint64_t>(count), *bytes,
+                                     os::ephemeral_storage(root)});
     reported.insert(root);
   }
 }

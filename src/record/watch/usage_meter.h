@@ -9,7 +9,7 @@
 #include "os/process/proc.h"
 #include "trace/records.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::watch {
 
 class UsageMeter {
  public:
@@ -29,4 +29,4 @@ class UsageMeter {
   Nanos last_sample_{};
 };
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::watch

@@ -1,4 +1,4 @@
-#include "record/launch/process_watch.h"
+#include "record/watch/process_watch.h"
 
 #include <functional>
 
@@ -7,7 +7,7 @@
 #include "os/process/proc.h"
 #include "support/views.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::watch {
 namespace {
 
 using namespace std::chrono_literals;
@@ -51,4 +51,4 @@ void ProcessWatch::look_if_due(const std::set<int>& recorded) {
 
 bool has_driver_loaded(int pid) { return os::has_mapped(pid, "/libcuda.so"); }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::watch

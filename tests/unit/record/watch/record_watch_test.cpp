@@ -1,8 +1,8 @@
-#include "record/launch/record_watch.h"
+#include "record/watch/record_watch.h"
 
 #include <gtest/gtest.h>
 
-namespace jitprobe::launch {
+namespace jitprobe::watch {
 namespace {
 
 using namespace std::chrono_literals;
@@ -71,4 +71,4 @@ TEST_F(GrowingTrace, OnlyAProcessWithATracerIsDebuggedUnlessAllAre) {
 }
 
 }  // namespace
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::watch

@@ -9,7 +9,7 @@
 
 #include "trace/trace.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::watch {
 
 // The little that supervising needs to know from a trace as it grows.
 class RecordWatch {
@@ -52,4 +52,4 @@ class RecordWatch {
   std::optional<Nanos> first_kernel_;
 };
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::watch

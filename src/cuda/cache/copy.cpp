@@ -1,4 +1,4 @@
-#include "commands/compare/private_cache.h"
+#include "cuda/cache/copy.h"
 
 #include <map>
 
@@ -7,20 +7,20 @@
 #include "support/error.h"
 #include "support/host.h"
 
-namespace jitprobe::commands::compare {
+namespace jitprobe::cache {
 
 void refresh_copy(const std::string& original, const std::string& copy) {
   std::map<std::string, uint64_t> wanted;
   if (!original.empty()) {
-    for (const cache::EntryFile& entry : cache::list_entries(original))
+    for (const EntryFile& entry : list_entries(original))
       wanted[entry.path.substr(entry.path.rfind('/') - 4)] = entry.size;
     wanted["/index"] = 0;
   }
   try {
     os::make_folder(copy);
-    os::remove_file(cache::index_path(copy));
+    os::remove_file(index_path(copy));
     // An entry's name is a hash of what it was compiled from, so name and size tell enough.
-    for (const cache::EntryFile& entry : cache::list_entries(copy)) {
+    for (const EntryFile& entry : list_entries(copy)) {
       const auto same = wanted.find(entry.path.substr(copy.size()));
       if (same != wanted.end() && same->second == entry.size) {
         wanted.erase(same);
@@ -39,4 +39,4 @@ void refresh_copy(const std::string& original, const std::string& copy) {
   }
 }
 
-}  // namespace jitprobe::commands::compare
+}  // namespace jitprobe::cache

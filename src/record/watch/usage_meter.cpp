@@ -1,10 +1,10 @@
-#include "record/launch/usage_meter.h"
+#include "record/watch/usage_meter.h"
 
 #include <algorithm>
 
 #include "os/clock.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::watch {
 
 void UsageMeter::add_processes(const std::set<int>& pids) {
   for (const int pid : pids) totals_.try_emplace(pid);
@@ -40,4 +40,4 @@ std::optional<trace::Usage> UsageMeter::sample() {
   return usage;
 }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::watch

@@ -1,9 +1,9 @@
-#include "record/launch/record_watch.h"
+#include "record/watch/record_watch.h"
 
 #include "os/process/proc.h"
 #include "support/views.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::watch {
 namespace {
 
 void keep_earliest(std::optional<Nanos>& earliest, Nanos time) {
@@ -68,4 +68,4 @@ std::set<int> RecordWatch::busy_processes(const trace::Trace& trace) const {
   return keys;
 }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::watch

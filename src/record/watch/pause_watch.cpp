@@ -1,9 +1,9 @@
-#include "record/launch/pause_watch.h"
+#include "record/watch/pause_watch.h"
 
 #include "os/clock.h"
 #include "os/process/proc.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::watch {
 
 std::vector<trace::Pause> PauseWatch::look(const std::map<int, int>& pids) {
   // A debugger also stops a process for a moment at each library and thread.
@@ -22,4 +22,4 @@ std::vector<trace::Pause> PauseWatch::look(const std::map<int, int>& pids) {
   return ended;
 }
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::watch

@@ -7,7 +7,7 @@
 
 #include "trace/records.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::watch {
 
 class PauseWatch {
  public:
@@ -19,4 +19,4 @@ class PauseWatch {
   std::map<int, trace::Pause> open_;
 };
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::watch

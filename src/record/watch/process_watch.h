@@ -9,7 +9,7 @@
 
 #include "os/errand.h"
 
-namespace jitprobe::launch {
+namespace jitprobe::watch {
 
 class ProcessWatch {
  public:
@@ -39,4 +39,4 @@ class ProcessWatch {
 
 bool has_driver_loaded(int pid);
 
-}  // namespace jitprobe::launch
+}  // namespace jitprobe::watch
