@@ -1,6 +1,6 @@
 install(TARGETS jitprobe)
-install(TARGETS jitprobe_entry RUNTIME DESTINATION "${private_folder}")
-foreach(source loader tls_margin cupti nvtx)
+install(TARGETS jitprobe_entry jitprobe_copy RUNTIME DESTINATION "${private_folder}")
+foreach(source loader loader_name tls_margin cupti nvtx)
   if(TARGET jitprobe_${source})
     install(TARGETS jitprobe_${source} LIBRARY DESTINATION "${private_folder}")
   endif()

@@ -156,6 +156,18 @@ install_newest_driver_header() {
   try_install_from_conda "$PWD/.toolchain/newest-driver" --no-deps 'cuda-cudart-dev_linux-64=13.2'
 }
 
+# Without them, or where they cannot start a container, the tests say that they were skipped.
+install_container_tools() {
+  install_missing podman=podman runc=runc catatonit=catatonit slirp4netns=slirp4netns sudo=sudo
+  try_install_from_conda "$PWD/.toolchain/apptainer" apptainer
+  has docker || try_install_from_conda "$PWD/.toolchain/docker" docker-cli
+}
+
+# kubectl, and the client whose classes are generated from Kubernetes' schema.
+install_kubernetes_tools() {
+  try_install_from_conda "$PWD/.toolchain/kubernetes" kubernetes-client python-kubernetes
+}
+
 install_build_tools() {
   install_missing c++=g++ cmake=cmake make=make
   install_missing CLI/Version.hpp=libcli11-dev fmt/core.h=libfmt-dev \
@@ -181,6 +193,8 @@ install_test_tools() {
     fish=fish man=man-db dpkg-shlibdeps=dpkg-dev file=file
   install_python_modules jsonschema selenium xdist
   install_missing patchelf=patchelf llvm-strip=llvm
+  install_container_tools
+  install_kubernetes_tools
   install_pythons
   install_cuobjdump
   install_newest_driver_header

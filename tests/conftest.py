@@ -2,6 +2,7 @@ import functools
 import struct
 
 import pytest
+from engines import engines, session_engines  # noqa: F401
 from harness import (
     BUILD,
     FAKE,

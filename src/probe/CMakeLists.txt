@@ -26,18 +26,32 @@ function(add_probe source)
 endfunction()
 
 add_probe(loader probe_calls)
+# Only on x86-64 does the loader have a folder that is not one of its usual ones.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_library(jitprobe_loader_name MODULE loader_name.cpp)
+  target_link_options(jitprobe_loader_name PRIVATE -nostdlib)
+  set_target_properties(jitprobe_loader_name PROPERTIES PREFIX "" OUTPUT_NAME ld-linux-x86-64
+    SUFFIX .so.2 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+  add_dependencies(jitprobe_loader jitprobe_loader_name)
+  set_target_properties(jitprobe_loader PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
+  # Unlike a RUNPATH, an RPATH also serves what its libc needs.
+  target_link_options(jitprobe_loader PRIVATE LINKER:--disable-new-dtags)
+endif()
 add_library(jitprobe_tls_margin MODULE tls_margin.cpp)
 target_link_libraries(jitprobe_tls_margin PRIVATE jitprobe_headers)
 target_compile_options(jitprobe_tls_margin PRIVATE -fno-stack-protector)
 target_link_options(jitprobe_tls_margin PRIVATE -nostdlib LINKER:--no-undefined)
 set_target_properties(jitprobe_tls_margin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-add_executable(jitprobe_entry entry/entry.cpp)
-target_link_libraries(jitprobe_entry PRIVATE jitprobe_headers)
-target_compile_options(jitprobe_entry PRIVATE -fno-stack-protector -fno-builtin
-                       $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
-target_link_options(jitprobe_entry PRIVATE -nostdlib -static)
-set_target_properties(jitprobe_entry PROPERTIES OUTPUT_NAME jitprobe-entry
-  POSITION_INDEPENDENT_CODE OFF RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+foreach(name entry copy)
+  add_executable(jitprobe_${name} entry/${name}.cpp)
+  target_link_libraries(jitprobe_${name} PRIVATE jitprobe_headers)
+  # The compiler must not turn their loops into calls of a libc.
+  target_compile_options(jitprobe_${name} PRIVATE -fno-stack-protector -fno-builtin
+                         $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+  target_link_options(jitprobe_${name} PRIVATE -nostdlib -static)
+  set_target_properties(jitprobe_${name} PROPERTIES OUTPUT_NAME jitprobe-${name}
+    POSITION_INDEPENDENT_CODE OFF RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+endforeach()
 if(TARGET cupti_headers)
   # Before glibc 2.34, pthread_once is in a library of its own, which the driver has loaded.
   add_probe(cupti probe_calls cupti_headers pthread)

@@ -121,7 +121,8 @@ std::vector<Cure> cures_of(const analysis::Fix& fix) {
   if (!fix.warm_command.empty()) cures.push_back({{fix.quick_advice}, {{fix.warm_command}}});
   cures.push_back({{(cures.empty() ? "" : "For good, ") + fix.advice}, {fix.commands}});
   if (!fix.bake_command.empty()) {
-    cures.push_back({{format("Or, without a rebuild{} (it keeps the original):",
+    cures.push_back({{format("Or, {}without a rebuild{} (it keeps the original):",
+                             fix.bake_command.starts_with("RUN ") ? "in the Dockerfile and " : "",
                              fix.bake_time.empty() ? "" : ", in about " + fix.bake_time)},
                      {{fix.bake_command}}});
   }

@@ -62,7 +62,8 @@ bool starts_with_launcher(const Timeline& timeline, Text first_word) {
 bool is_launcher(Text name) {
   constexpr Text wrappers =
       "env nice ionice nohup setsid stdbuf time timeout taskset numactl chrt prlimit flock sudo "
-      "setpriv tini dumb-init xvfb-run mpirun mpiexec orterun srun gdb cuda-gdb compute-sanitizer";
+      "setpriv runscript tini dumb-init xvfb-run mpirun mpiexec orterun srun gdb cuda-gdb "
+      "compute-sanitizer";
   return is_shell(name) || is_listed(name, wrappers);
 }
 

@@ -8,6 +8,8 @@ foreach(name slow_injection interposer own_auditor loading_constructor)
   add_library(${name} MODULE ${name}.cpp)
 endforeach()
 
+add_executable(contained contained.cpp)
+
 function(add_tls_library name storage size alignment model)
   add_library(${name} SHARED tls_library.cpp)
   target_compile_definitions(${name} PRIVATE STORAGE=${storage} ALIGNMENT=${alignment} PUBLIC SIZE=${size})

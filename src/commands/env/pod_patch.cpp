@@ -1,7 +1,7 @@
 #include "commands/env/pod_patch.h"
 
 #include "render/json.h"
-#include "support/lists.h"
+#include "support/text.h"
 
 namespace jitprobe::commands::env {
 namespace {
@@ -18,7 +18,7 @@ std::string as_literal(const std::string& word) {
 std::string to_text(const PodPatch& patch) {
   using render::Json;
   std::vector<std::string> words{
-      "/.jitprobe/bin/jitprobe", "-o",
+      "/.jitprobe/jitprobe", "-o",
       patch.trace.empty() ? "/.jitprobe-trace/start.jitprobe" : patch.trace};
   words.insert(words.end(), patch.options.begin(), patch.options.end());
   words = transformed(words, as_literal);
@@ -26,15 +26,29 @@ std::string to_text(const PodPatch& patch) {
   // These are copied from the pod, where they mean the same.
   words.insert(words.end(), patch.command.begin(), patch.command.end());
 
-  const Json spec{{"containers",
-                   {{{"name", patch.container},
-                     {"command", words},
-                     {"volumeMounts",
-                      {{{"name", "jitprobe"}, {"mountPath", "/.jitprobe"}, {"readOnly", true}},
-                       {{"name", "jitprobe-trace"}, {"mountPath", "/.jitprobe-trace"}}}}}}},
-                  {"volumes",
-                   {{{"name", "jitprobe"}, {"image", {{"reference", patch.image}}}},
-                    {{"name", "jitprobe-trace"}, {"emptyDir", Json::object()}}}}};
+  const auto mount = [](const char* name, bool is_read_only) {
+    return Json{{"name", name}, {"mountPath", format("/.{}", name)}, {"readOnly", is_read_only}};
+  };
+  const auto volume = [](const char* name) {
+    return Json{{"name", name}, {"emptyDir", Json::object()}};
+  };
+  // With these, a namespace that allows only restricted pods takes it too.
+  const Json restrictions{{"allowPrivilegeEscalation", false},
+                          {"capabilities", {{"drop", {"ALL"}}}},
+                          {"runAsNonRoot", true},
+                          {"runAsUser", 65534},
+                          {"seccompProfile", {{"type", "RuntimeDefault"}}}};
+  const Json copier{{"name", "jitprobe"},
+                    {"image", patch.image},
+                    {"securityContext", restrictions},
+                    {"volumeMounts", Json::array({mount("jitprobe", false)})}};
+  const Json program{
+      {"name", patch.container},
+      {"command", words},
+      {"volumeMounts", Json::array({mount("jitprobe", true), mount("jitprobe-trace", false)})}};
+  const Json spec{{"initContainers", Json::array({copier})},
+                  {"containers", Json::array({program})},
+                  {"volumes", Json::array({volume("jitprobe"), volume("jitprobe-trace")})}};
   return render::dump(
       {{"spec", patch.is_for_template ? Json{{"template", {{"spec", spec}}}} : spec}});
 }

@@ -23,6 +23,8 @@ std::string label_of(const ActivityTotal& activity) {
 std::string detail_of(const ActivityTotal& activity) {
   using enum ActivityKind;
   const ActivityKind kind = activity.kind;
+  if (kind == container_create) return "";
+  if (kind == image_pull) return activity.inside;
   if (kind == framework_compile && activity.stage != Stage::none)
     return std::string(names_of(activity.stage).label);
   // In a library without lines, the time spreads over many small functions.

@@ -54,7 +54,9 @@ Section steps_section(const Diagnosis& diagnosis) {
     table.rows.push_back({is_same_process ? "" : step.process, step.name, in_seconds(step.time),
                           describe_main_activity(step.activities)});
     previous = &step.process;
-    processes[step.process] += step.time;
+    // What came before the program has bars of its own.
+    if (!diagnosis.container || step.process != diagnosis.container->engine)
+      processes[step.process] += step.time;
   }
   // In one process, the lines of the findings tell the order well enough. A debugger is no second.
   const auto large = std::ranges::count_if(processes, [&](const auto& process) {

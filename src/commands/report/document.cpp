@@ -61,7 +61,7 @@ std::string summarise(const Diagnosis& diagnosis) {
 
   std::string text =
       format(fmt::runtime(outcome_phrase(diagnosis)), program, human_time(diagnosis.total));
-  if (const auto& container = diagnosis.container; container && !container->program.empty())
+  if (const auto& container = diagnosis.container; container && container->is_entered)
     text += container->is_pod() ? " in its pod" : " in its container";
   if (!gpus.empty() && !has_finding(diagnosis.findings, FindingId::cpu_fallback))
     text += " on " + listed(gpus);

@@ -2,44 +2,23 @@
 // probe's variables from it, and becomes the program, which so keeps its pid, even if that is 1.
 //
 // It needs no file of the image, not even a libc. Whatever else fails, the program runs.
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <initializer_list>
 
 #include "jitprobe/contract.h"
-#include "probe/common/raw_system_call.h"
+#include "probe/entry/freestanding.h"
 #include "trace/container_files.h"
 
 namespace jitprobe::probe {
 namespace {
 
 namespace files = trace::container_files;
-
-[[noreturn]] void exit_with(int status) {
-  while (true) raw_system_call(SYS_exit_group, status);
-}
-
-long open_file(const char* path, int flags) {
-  return raw_system_call(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC);
-}
-
-size_t length_of(const char* text) {
-  size_t length = 0;
-  while (text[length] != '\0') ++length;
-  return length;
-}
-
-void write_texts(long file, std::initializer_list<const char*> texts) {
-  for (const char* text : texts) raw_system_call(SYS_write, file, text, length_of(text));
-}
 
 class Digits {
  public:
@@ -236,8 +215,7 @@ void answer_if_revisited(char** environment) {
 
 }  // namespace
 
-// Linux leaves the count of arguments on the stack, and behind it the arguments and the variables.
-extern "C" [[noreturn, gnu::used]] void enter(long* stack) {
+void enter(long* stack) {
   char** arguments = reinterpret_cast<char**>(stack + 1);
   char** environment = arguments + *stack + 1;
   answer_if_revisited(environment);
@@ -247,9 +225,3 @@ extern "C" [[noreturn, gnu::used]] void enter(long* stack) {
 }
 
 }  // namespace jitprobe::probe
-
-#if defined(__x86_64__)
-asm(".text\n.globl _start\n_start: mov %rsp, %rdi\ncall enter");
-#else
-asm(".text\n.balign 4\n.globl _start\n_start: mov x0, sp\nbl enter");
-#endif

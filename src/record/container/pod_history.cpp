@@ -133,7 +133,7 @@ std::optional<Pull> read_pull(const Object& event, const Object& pod, const Obje
     return std::nullopt;
   auto end = time_of(event, is_new_api ? "/deprecatedFirstTimestamp" : "/firstTimestamp");
   if (!end) end = time_of(event, "/eventTime");
-  const auto words = split(after(message, message.rfind('"') + 1), ' ');
+  const auto words = split(trimmed(after(message, message.rfind('"') + 1)), ' ');
   if (!end || words.size() < 2) return std::nullopt;
   const bool has_waiting = words.size() > 3 && words[2].starts_with('(');
   const auto size = std::ranges::find(words, "size:");

@@ -28,8 +28,8 @@ std::string find_store() {
 std::string store_programs(const std::string& store) {
   std::map<std::string, std::string> files{{"jitprobe", os::own_executable()},
                                            {JITPROBE_ENTRY, launch::find_own_file(JITPROBE_ENTRY)}};
-  for (const char* name :
-       {JITPROBE_LOADER_PROBE, JITPROBE_TLS_MARGIN, JITPROBE_CUPTI_PROBE, JITPROBE_NVTX_PROBE}) {
+  for (const char* name : {JITPROBE_LOADER_PROBE, JITPROBE_TLS_MARGIN, JITPROBE_CUPTI_PROBE,
+                           JITPROBE_NVTX_PROBE, "ld-linux-x86-64.so.2"}) {
     try {
       files[name] = launch::find_own_file(name);
     } catch (const Error&) {

@@ -28,30 +28,22 @@ void check_namespaces(const os::Environment& environment, size_t auditors) {
   }
 }
 
-bool passes_loader_trial(const std::optional<std::string>& library_path) {
+// Before glibc 2.35, a loader does not show an auditor the calls that it binds at load time, and
+// slows all others down. Some distributions have mended that, so only a trial can tell.
+void check_loader_can_audit() {
+  const std::string loader = os::SharedLibrary("libc.so.6").file_of("__tls_get_addr");
+  const PassedTrial passed("loader-audits", loader);
+  if (passed.is_remembered()) return;
   const std::string answer = "it audits";
   os::Environment environment = os::Environment::inherited();
   for (const char* name : {"LD_PRELOAD", "LD_DEBUG", "GLIBC_TUNABLES"}) environment.unset(name);
-  if (library_path) environment.set(variable::library_path, *library_path);
   environment.set(variable::audit,
                   find_own_file(JITPROBE_TLS_MARGIN) + ":" + find_own_file(JITPROBE_LOADER_PROBE));
   environment.set(variable::loader_trial, answer);
   environment.set("LD_BIND_NOW", "1");
-  return os::output_of({os::own_executable(), "--version"}, environment) == answer;
-}
-
-// Before glibc 2.35, a loader does not show an auditor the calls that it binds at load time, and
-// slows all others down. Some distributions have mended that, so only a trial can tell.
-void check_loader_can_audit(const os::Environment& environment, ProbeSetup& setup) {
-  const std::string loader = os::SharedLibrary("libc.so.6").file_of("__tls_get_addr");
-  const PassedTrial passed("loader-audits", loader);
-  if (passed.is_remembered()) return;
-  if (passes_loader_trial({})) return passed.remember();
-  // An auditor's libc looks the loader up by name, which a minimal image has in no usual folder.
-  const std::string others = environment.get(variable::library_path).value_or("");
-  const std::string path = others + (others.empty() ? "" : ":") + folder_of(loader);
-  if (!passes_loader_trial(path)) throw Error(format("{} failed a trial of rtld-audit", loader));
-  setup.variables.emplace_back(variable::library_path, path);
+  if (os::output_of({os::own_executable(), "--version"}, environment) != answer)
+    throw Error(format("{} failed a trial of rtld-audit", loader));
+  passed.remember();
 }
 
 void plan_loader_source(const os::Environment& environment, ProbeSetup& setup) {
@@ -67,7 +59,7 @@ void plan_loader_source(const os::Environment& environment, ProbeSetup& setup) {
     }
   }
   check_namespaces(environment, auditors.size());
-  check_loader_can_audit(environment, setup);
+  check_loader_can_audit();
   setup.variables.emplace_back(variable::audit, join(auditors, ":"));
   setup.variables.emplace_back(variable::load_start, std::string(19, '0'));
 }

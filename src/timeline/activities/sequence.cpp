@@ -109,8 +109,11 @@ std::vector<Step> find_steps(const Timeline& timeline, Nanos end) {
   std::list<Step> steps;
   for (const Segment& segment : path) {
     const auto role = timeline.sampling.roles.find(segment.pid);
-    steps.push_back({role == timeline.sampling.roles.end() ? "child" : role->second.name,
-                     namer.name_of(segment), segment.start - timeline.start, segment.duration()});
+    std::string process = role == timeline.sampling.roles.end() ? "child" : role->second.name;
+    if (timeline.container != nullptr && segment.start < timeline.program_start)
+      process = timeline.container->engine;
+    steps.push_back({std::move(process), namer.name_of(segment), segment.start - timeline.start,
+                     segment.duration()});
   }
   absorb_short_steps(steps, (end - timeline.start) / 50);
   for (Step& step : steps) {

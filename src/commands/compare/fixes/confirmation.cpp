@@ -105,10 +105,14 @@ void check_steps_hold(FourStarts& starts, Plan& plan) {
 }
 
 void add_step_for_caches(const Workbench& bench, const SearchResult& found, Plan& plan) {
-  if (found.user_has_caches || !found.cacheable_cost || !plan.first_start || !plan.kept_caches ||
-      !is_quicker(plan.kept_caches->after, plan.first_start->after))
+  // A cache that a step turns on in a container still goes with that container.
+  const auto turned_on = std::ranges::find_if(found.changes, turns_a_cache_on);
+  const bool needs_volume =
+      turned_on != found.changes.end() && found.first.result.runs.front().container;
+  if ((!needs_volume && (found.user_has_caches || !found.cacheable_cost)) || !plan.first_start ||
+      !plan.kept_caches || !is_quicker(plan.kept_caches->after, plan.first_start->after))
     return;
-  analysis::Candidate change{.id = found.cacheable_cost->id,
+  analysis::Candidate change{.id = found.cacheable_cost ? found.cacheable_cost->id : turned_on->id,
                              .title = "a first start compiles what caches would keep",
                              .fix = bench.kept_caches().advise_keeping()};
   // A step that turns a cache on has that saving already.
