@@ -66,8 +66,9 @@ void nest_spans(std::vector<Span>& spans) {
 
 trace::TextList command_of_program(const Timeline& timeline) {
   const trace::Container* container = timeline.container;
-  return container == nullptr || container->program.empty() ? timeline.trace->header.command
-                                                            : container->program;
+  return container == nullptr || container->program.empty() || !container->problem.empty()
+             ? timeline.trace->header.command
+             : container->program;
 }
 
 Text debugger_of(const Timeline& timeline) {

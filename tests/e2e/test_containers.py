@@ -255,6 +255,15 @@ def test_a_detached_container_is_followed_and_left_running(engines, tmp_path):
     assert "cannot with podman exec" in inside.report.finding("incomplete")["evidence"]
 
 
+def test_a_stall_after_the_report_is_told_when_the_container_ends(engines, tmp_path):
+    steps = ["/app/fake_app", "init", "print", "ready", "sleep", "1500", *JIT[2:]]
+    command = ["podman", "run", "--rm", *CACHED, engines.image(), *steps]
+    result = engines.run(tmp_path, command, ["--until", "output:^ready"])
+    assert (result.status, result.report["jit"]) == (0, "none")
+    assert "stalled after its start-up" in result.stderr and "1 kernel" in unwrapped(result.stderr)
+    assert engines.containers() == engines.leftovers() == []
+
+
 def test_a_detached_container_that_fails_gives_its_status(engines, tmp_path):
     command = ["podman", "run", "-d", engines.image(), APP, "sleep", "300", "exit", "9"]
     result = engines.run(tmp_path, command, ["--until", "port:8000"])

@@ -132,7 +132,11 @@ def test_the_manual_has_each_option(command):
     own = page(PAGE_OF_COMMAND[command])
     assert f"jitprobe {command}" in own.replace("[run]", "run")
     # The options that several commands share have pages of their own.
-    named = set(re.findall(r"--[a-z-]+", own + "".join(map(page, ("outputs", "ci", "sources")))))
+    named = set(
+        re.findall(
+            r"--[a-z-]+", own + "".join(map(page, ("outputs", "ci", "sources", "containers")))
+        )
+    )
     options = set(completions(command, "--"))
     assert options - named - {"--output"} == {"--help"} - named and "--help" in options
 

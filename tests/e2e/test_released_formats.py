@@ -30,6 +30,8 @@ FORMAT_2 = {
 
 FORMAT_3 = {
     "abort": {"ptx-too-new"},
+    "container": {"framework-cache", "cache-ephemeral"},
+    "container-without-gpu": {"container-without-gpu"},
     "cudnn-parts": {"library-not-found"},
     "deadlock": {"deadlock"},
     "missing-rank": {"waiting-for-peer"},

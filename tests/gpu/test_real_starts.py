@@ -1,5 +1,6 @@
-"""Starts of programs that others wrote, as they were recorded on an H100."""
+"""Starts of programs that others wrote, as they were recorded on an H100 or an H200."""
 
+import pytest
 from harness import ROOT, report_of
 
 
@@ -16,6 +17,18 @@ def test_vllm_has_its_steps_by_process_and_fixes_that_need_no_edit():
     assert report["findings"][0]["fix_commands"] == ["export VLLM_WORKER_MULTIPROC_METHOD=fork"]
     assert report.finding("slow-compile")["fix_commands"] == ["--enforce-eager"]
     assert any(cache["path"].endswith("/.cache/vllm") for cache in report["caches"])
+
+
+def test_the_next_container_was_faster_by_what_the_recipe_promised():
+    first, later = (
+        report_of(ROOT / f"examples/{name}.jitprobe.gz") for name in ("container", "next_container")
+    )
+    saved = first["total_seconds"] - later["total_seconds"]
+    assert first["container"]["cache_saves_seconds"] == pytest.approx(saved, rel=0.1)
+    recipe = first["container"]["cache_commands"]
+    assert len(recipe) == 4 and later["container"]["cache_commands"] == []
+    for name in ("framework-cache", "runtime-compiler", "cache-ephemeral"):
+        assert set(first.finding(name)["fix_commands"]) <= set(recipe)
 
 
 def test_a_compile_in_the_first_request_has_its_line():

@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, FAKE, TARGETS, UNDER_QEMU, Report, environment, execute
+from engines import SLOW_PTX
+from harness import BUILD, FAKE, ROOT, TARGETS, UNDER_QEMU, Report, environment, execute
 
 PACKAGES = Path(os.environ.get("JITPROBE_PACKAGES", ""))
 MAMBA = shutil.which("micromamba")
@@ -170,16 +171,67 @@ def test_cupti_records_a_program_that_brings_such_a_loader(installed):
     assert ("jit", "kernel.ptx") in report.blamed
 
 
+def old_image(engines, glibc):
+    """With that release's own loader and libraries, and the fake programs."""
+    folder = BUILD / "loaders" / glibc
+    if not folder.exists() or UNDER_QEMU:
+        pytest.skip(f"needs glibc {glibc} for this processor")
+
+    def fill(root):
+        for place in ("lib64", "driver"):
+            (root / place).mkdir()
+        (root / "lib").mkdir()
+        (root / "lib/x86_64-linux-gnu").symlink_to("/lib64")
+        for name in ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1"):
+            shutil.copy(folder / name, root / "lib64")
+        shutil.copy(folder / "ld-linux-x86-64.so.2", root / "lib64")
+        for file in [FAKE / "fake_app", *FAKE.glob("*.so*")]:
+            shutil.copy(file, root / "driver")
+        (root / "driver/kernel.ptx").write_text(SLOW_PTX)
+
+    return engines.image(fill, CMD=["/driver/fake_app", "init", "run", "/driver/kernel.ptx"])
+
+
+@pytest.mark.parametrize("glibc, source", [("2.28", "loader"), ("2.31", "cupti")])
+def test_a_package_records_in_an_old_image(installed, engines, glibc, source):
+    command = ["podman", "run", "--rm", "--read-only", old_image(engines, glibc)]
+    program = installed("*.tar.gz").prefix / "bin/jitprobe"
+    result = engines.execute(program, "-q", "--json", "-", "--", *command)
+    assert (result.returncode, result.stderr) == (0, "")
+    report = Report(json.loads(result.stdout))
+    assert ("jit", "kernel.ptx") in report.blamed and report["sources"] == [source]
+
+
+def test_a_source_build_that_is_too_new_for_the_image_names_the_packages(installed, engines):
+    if not (ROOT / "build/jitprobe").exists():
+        pytest.skip("needs the source build")
+    command = ["podman", "run", "--rm", old_image(engines, "2.28")]
+    result = engines.execute(ROOT / "build/jitprobe", "-q", "--json", "-", "--", *command)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "wheel, tarball" in Report(json.loads(result.stdout)).finding("incomplete")["fix"]
+
+
+def test_the_image_brings_a_jitprobe_that_runs(installed, engines, tmp_path):
+    if UNDER_QEMU:
+        pytest.skip("needs an engine for this processor")
+    (archive,) = PACKAGES.glob("*.oci.tar")
+    image = engines.podman("load", "--quiet", "--input", archive).split()[-1]
+    tmp_path.chmod(0o777)
+    engines.podman("run", "--rm", "-v", f"{tmp_path}:/.jitprobe", image)
+    result = execute(tmp_path / "jitprobe", "-q", "--json", "-", "--", "true")
+    assert json.loads(result.stdout)["sources"] == ["loader"]
+
+
 def test_the_files_need_only_an_old_libc(installed):
     prefix = installed("*.tar.gz").prefix
     files = [prefix / "bin/jitprobe", *prefix.glob("lib/jitprobe/*")]
-    assert len(files) == 5
+    assert len(files) == (7 if UNDER_QEMU else 8)
     for file in files:
         dynamic = execute("readelf", "--dynamic", "--version-info", file).stdout
         needed = re.findall(r"Shared library: \[(.*?)[.]so", dynamic)
         assert all(re.fullmatch("lib(c|m|dl|pthread|rt)|ld-linux.*", name) for name in needed)
         assert max(map(int, re.findall(r"GLIBC_2[.](\d+)", dynamic)), default=0) <= 28
-        assert "RPATH" not in dynamic and "RUNPATH" not in dynamic
+        assert set(re.findall(r"Library r\w+: \[(.*)\]", dynamic)) <= {"$ORIGIN"}
     licences = {file.name for file in prefix.glob("share/doc/jitprobe/licenses/*")}
     assert licences >= {"elfutils", "nettle", "libarchive", "fmt", "LGPL-3"}
 

@@ -42,6 +42,10 @@ Section next_after_attaching(const Attachment& attachment) {
   if (has_finding(attachment.diagnosis.findings, analysis::FindingId::deadlock))
     return next_section("end it and apply the fix. For more on the cause",
                         "jitprobe explain deadlock");
+  if (const auto& container = attachment.diagnosis.container)
+    return next_section(
+        format("record a whole start, with this before its {} run", container->engine),
+        "jitprobe --");
   if (attachment.files_needing_jit.empty() || attachment.is_compiling == false) {
     const auto rerun = command_to_rerun({}, attachment.diagnosis.command);
     return rerun

@@ -4,12 +4,29 @@
 #include "cuda/variables/names.h"
 
 namespace jitprobe::analysis {
+namespace {
+
+// A library's own cache is found only by the files that the run wrote to it.
+void add_variable(const Timeline& timeline, CacheToKeep& cache) {
+  for (const auto* setting : timeline.trace->all<trace::Setting>()) {
+    const Framework* owner = first_framework([&](const Framework& each) {
+      return cache_folder_of(each.cache, setting->variables) == cache.path;
+    });
+    if (owner == nullptr) continue;
+    cache.variable = owner->cache.variable;
+    cache.short_name = owner->cache.short_name;
+  }
+}
+
+}  // namespace
 
 std::vector<CacheToKeep> find_caches_to_keep(const Timeline& timeline) {
   std::map<Text, CacheToKeep> by_path;
-  for (const auto* cache : timeline.trace->all<trace::FilledCache>())
+  for (const auto* cache : timeline.trace->all<trace::FilledCache>()) {
     by_path[cache->path] = {std::string(cache->path), "", cache->bytes, cache->new_files,
                             !cache->ephemeral_storage.empty()};
+    add_variable(timeline, by_path[cache->path]);
+  }
   for (const trace::FrameworkCache* cache : timeline.sampling.caches) {
     const auto framework = std::ranges::find(frameworks(), cache->framework, &Framework::name);
     if (cache->new_files + cache->old_files == 0 || framework == frameworks().end()) continue;

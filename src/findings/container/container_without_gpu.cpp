@@ -78,7 +78,17 @@ void blame_missing_gpu(Findings& findings) {
   if (cause == findings.end()) return;
   for (Finding& finding : findings) {
     if (!is_about_absent_driver(finding)) continue;
-    finding.evidence = format("The container has no GPU. {}", finding.evidence);
+    // The driver's own complaint, such as one about a device's permissions, would mislead.
+    const std::string symptom = finding.id == FindingId::cpu_fallback ? ""
+                                : finding.id == FindingId::library_not_found
+                                    ? finding.title + ". "
+                                    : "cuInit did not work. ";
+    finding.evidence = symptom.empty()
+                           ? cause->evidence
+                           : format("{} {}{}", cause->evidence, symptom, finding.evidence);
+    finding.title = symptom.empty()
+                        ? "the container has no GPU, and the program went on without one"
+                        : cause->title;
     finding.fix = cause->fix;
     finding.next.reset();
     cause->is_implied |= !finding.is_implied;

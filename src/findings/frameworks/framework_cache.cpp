@@ -172,7 +172,7 @@ class CacheInUse {
                  state_->ephemeral_storage == "container" || timeline_.container != nullptr
                      ? "the container"
                      : "a reboot"),
-          advise_lasting_folder("keep it on a volume or a disk, such as:")};
+          advise_lasting_folder("keep it on a volume or a disk that lasts:")};
     }
     return CacheFault{
         title,

@@ -55,7 +55,7 @@ Fix advise_keeping(const Framework::Cache& cache, Variables variables) {
     fix.advice += format("keep {} ({}) between starts; in a container, put it on a volume.", chosen,
                          cache.variable);
   } else {
-    fix.advice += format("{}. Name a folder that lasts (in a container, a volume):",
+    fix.advice += format("{}. Name a folder that lasts, which in a container is a volume:",
                          cache.default_folder.empty()
                              ? "by default it keeps nothing"
                              : format("the next start is spared this if {} is still there",

@@ -110,11 +110,15 @@ void read_options(CommandLine& line, const std::function<std::string()>& read_he
   const auto next_value = [&] { return word + 1 == words.end() ? "" : *++word; };
   for (; word != words.end() && word->size() > 1 && word->starts_with('-') && *word != "--";
        ++word) {
+    const auto begin = word;
     std::string_view text = *word;
     if (text.starts_with("--")) {
       const bool has_value = contains(text, "=");
       std::string name(next_field(text, '='));
       std::string value = has_value ? std::string(text) : is_switch(name) ? "true" : next_value();
+      // nerdctl would put it before jitprobe's own.
+      if (name != "--entrypoint")
+        line.option_words.insert(line.option_words.end(), begin, word + 1);
       line.options.push_back({std::move(name), std::move(value)});
       continue;
     }
@@ -125,8 +129,8 @@ void read_options(CommandLine& line, const std::function<std::string()>& read_he
       option.value = text.empty() ? next_value() : std::string(text);
       break;
     }
+    line.option_words.insert(line.option_words.end(), begin, word + 1);
   }
-  line.option_words.assign(words.begin(), word);
   if (word != words.end() && *word == "--") ++word;
   if (word == words.end() || line.value_of("--help")) return;
   line.image = *word;
@@ -137,6 +141,7 @@ Arguments program_of(const CommandLine& line, Arguments entry_point, const Argum
   const auto chosen = line.value_of("--entrypoint");
   if (chosen) {
     entry_point = chosen->empty() ? Arguments() : Arguments{*chosen};
+    if (line.engine == "nerdctl") entry_point = line.values_of("--entrypoint");
     const auto list = nlohmann::json::parse(*chosen, nullptr, false);
     if (line.engine == "podman" && list.is_array() &&
         std::ranges::all_of(list, &nlohmann::json::is_string))

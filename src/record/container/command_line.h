@@ -29,7 +29,7 @@ struct CommandLine {
   std::string action;    // "run", "exec" and so on.
 
   // Once `read_options` has parted them, `rest` is the program's arguments.
-  Arguments option_words;
+  Arguments option_words;  // As they were typed, but for --entrypoint.
   std::vector<Option> options;
   std::string image;
   Arguments rest;

@@ -128,6 +128,9 @@ void Supervisor::start_container(container::CommandLine line) {
   container_.emplace(std::move(line), plan_, signals_, recording_, spool_);
   // An engine that is missing must leave an old trace as it is.
   container_->read_command();
+  while (const auto signal = signals_.next()) {
+    if (os::asks_to_end(signal->number)) os::die_by_signal(signal->number);  // Nothing runs yet.
+  }
   add_header(trace::SourceChoice::loader);
   start_stage(container_->first_stage(start_));
 }

@@ -4,6 +4,7 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "support/views.h"
 #include "trace/records.h"
 
 namespace jitprobe::launch {
