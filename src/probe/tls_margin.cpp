@@ -4,7 +4,7 @@
 // leaves the target a margin over what it has bare, with no change to GLIBC_TUNABLES
 // (loader/static_tls.h). And since it comes first, it notes when the loader source began to load.
 #include "cuda/variables/names.h"
-#include "probe/common/raw_system_call.h"
+#include "probe/raw_system_call.h"
 
 namespace {
 

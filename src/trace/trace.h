@@ -9,11 +9,11 @@
 #include <variant>
 #include <vector>
 
-#include "trace/container_records.h"
-#include "trace/disk_records.h"
-#include "trace/failure_records.h"
 #include "trace/records.h"
-#include "trace/sample_records.h"
+#include "trace/records/container.h"
+#include "trace/records/disk.h"
+#include "trace/records/failure.h"
+#include "trace/records/sample.h"
 
 namespace jitprobe::trace {
 

@@ -19,6 +19,7 @@ JITPROBE_NEEDS_LINUX(repro, "repro", " Here, jitprobe inspect --extract writes o
 JITPROBE_NEEDS_LINUX(complete, "complete", "")
 JITPROBE_NEEDS_LINUX(man_page, "man-page", "")
 JITPROBE_NEEDS_LINUX(hook_trial, "hook-trial", "")
+JITPROBE_NEEDS_LINUX(agent, "record-in-container", "")
 #undef JITPROBE_NEEDS_LINUX
 
 namespace run {

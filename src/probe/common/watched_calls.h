@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "support/views.h"
-#include "trace/sample_records.h"
+#include "trace/records/sample.h"
 
 namespace jitprobe::probe {
 

@@ -7,7 +7,7 @@
 
 #include <initializer_list>
 
-#include "probe/common/raw_system_call.h"
+#include "probe/raw_system_call.h"
 
 namespace jitprobe::probe {
 

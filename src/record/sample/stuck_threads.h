@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "os/process/blocking_call.h"
-#include "trace/failure_records.h"
+#include "trace/records/failure.h"
 
 namespace jitprobe::sample {
 

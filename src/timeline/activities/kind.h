@@ -2,7 +2,7 @@
 #pragma once
 
 #include "timeline/category.h"
-#include "trace/sample_records.h"
+#include "trace/records/sample.h"
 
 namespace jitprobe::analysis {
 
