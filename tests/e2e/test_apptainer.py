@@ -26,6 +26,9 @@ def image(tmp_path, env):
     fill_with_shell(root)
     for name in (".singularity.d/env", "etc", "proc", "sys", "dev", "tmp", "var/tmp"):
         (root / name).mkdir(parents=True)
+    # Apptainer applies --env only in an image that has these scripts, as each that it builds does.
+    (root / ".singularity.d/env/90-environment.sh").touch()
+    (root / ".singularity.d/env/99-base.sh").touch()
     script = root / ".singularity.d/runscript"
     script.write_text('#!/bin/sh\nLD_LIBRARY_PATH=/driver exec /app/fake_app "$@"\n')
     script.chmod(0o755)

@@ -46,13 +46,19 @@ def test_the_time_up_to_until_needs_no_probe_in_the_cuda_process(fake):
 
 
 @each_gate
-@pytest.mark.parametrize("command", [["./podman", "run"], ["sh", "-c", "./podman run; true"]])
-def test_a_program_in_a_container_passes_no_gate(tmp_path, command, gate):
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        (["./podman", "run"], "inside the container was not seen"),
+        (["sh", "-c", "./podman run; true"], "what podman starts"),
+    ],
+)
+def test_a_container_that_was_not_entered_passes_no_gate(tmp_path, command, reason, gate):
     (tmp_path / "podman").write_bytes(open("/bin/true", "rb").read())
     (tmp_path / "podman").chmod(0o755)
     result = run(tmp_path, command, gate, cwd=tmp_path)
     assert (result.status, result.report["outcome"], result.report["jit"]) == (1, *["unknown"] * 2)
-    assert "what podman starts" in result.report.finding("incomplete")["evidence"]
+    assert reason in result.report.finding("incomplete")["evidence"]
 
 
 @each_gate

@@ -27,8 +27,9 @@ def test_the_next_container_was_faster_by_what_the_recipe_promised():
     assert first["container"]["cache_saves_seconds"] == pytest.approx(saved, rel=0.1)
     recipe = first["container"]["cache_commands"]
     assert len(recipe) == 4 and later["container"]["cache_commands"] == []
-    for name in ("framework-cache", "runtime-compiler", "cache-ephemeral"):
-        assert set(first.finding(name)["fix_commands"]) <= set(recipe)
+    about_caches = ("framework-cache", "runtime-compiler", "cache-ephemeral")
+    advised = [found["fix_commands"] for found in first["findings"] if found["id"] in about_caches]
+    assert set().union(*advised) == set(recipe)
 
 
 def test_a_compile_in_the_first_request_has_its_line():
