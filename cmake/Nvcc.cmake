@@ -22,6 +22,8 @@ if(JITPROBE_CUDA_INCLUDE AND JITPROBE_CUPTI_INCLUDE)
   add_library(cupti_headers INTERFACE)
   target_include_directories(cupti_headers SYSTEM INTERFACE "${JITPROBE_CUDA_INCLUDE}"
                              "${JITPROBE_CUPTI_INCLUDE}")
+  # MinGW lacks this word of Microsoft's compiler. probe/cupti/jit_records.cpp checks the layout.
+  target_compile_options(cupti_headers INTERFACE $<$<BOOL:${WIN32}>:-D__pragma\(x\)=>)
 else()
   message(NOTICE "No CUPTI headers: left out the probe's CUPTI source, so only the loader records")
 endif()

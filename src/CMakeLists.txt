@@ -5,8 +5,8 @@ target_compile_definitions(jitprobe_headers INTERFACE
   JITPROBE_LOADER_PROBE="libjitprobe_loader.so"
   JITPROBE_TLS_MARGIN="libjitprobe_tls_margin.so"
   JITPROBE_ENTRY="jitprobe-entry"
-  JITPROBE_CUPTI_PROBE="libjitprobe_cupti.so"
-  JITPROBE_NVTX_PROBE="libjitprobe_nvtx.so")
+  JITPROBE_CUPTI_PROBE="$<IF:$<BOOL:${WIN32}>,jitprobe_cupti.dll,libjitprobe_cupti.so>"
+  JITPROBE_NVTX_PROBE="$<IF:$<BOOL:${WIN32}>,jitprobe_nvtx.dll,libjitprobe_nvtx.so>")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(probe/|commands/main.cpp)")
@@ -14,8 +14,8 @@ if(WIN32)
   include(windows.cmake)
 else()
   list(FILTER sources EXCLUDE REGEX "/windows/")
-  add_subdirectory(probe)
 endif()
+add_subdirectory(probe)
 add_library(jitprobe_core STATIC ${sources})
 target_link_libraries(jitprobe_core PUBLIC jitprobe_headers jitprobe_libraries)
 target_compile_definitions(jitprobe_core PRIVATE JITPROBE_BIN_TO_PRIVATE="${bin_to_private}")

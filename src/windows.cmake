@@ -1,16 +1,23 @@
-# The Windows build, which MinGW cross-compiles. It has all that needs no probe.
+# The Windows build, which MinGW cross-compiles. It has all that needs no loader source.
 
 set(linux_only
   ".*/linux/"
   "os/(process|terminal)/"
   "cuda/(rewrite/|driver/(toolkit|trials))"
   "record/"
-  "commands/(agent|attach|bake|complete|doctor|env|hook_trial|man_page|repro|run|warm)/")
+  "commands/(agent|attach|bake|complete|doctor|hook_trial|man_page|repro|warm)/")
 list(JOIN linux_only "|" linux_only)
+set(shared_record_sources
+  "record/.*/windows/"
+  "record/collect/(cache_states|caches/cache_gains|found_images|image_contents|saved_trace|used_ptx)"
+  "record/container/pod_history"
+  "record/launch/(launcher|named_files|probe_setup|rank|spool|until)"
+  "record/watch/awaited_records")
+list(JOIN shared_record_sources "|" shared_record_sources)
+set(record_sources ${sources})
+list(FILTER record_sources INCLUDE REGEX "^(${shared_record_sources})")
 list(FILTER sources EXCLUDE REGEX "^(${linux_only})")
-list(APPEND sources record/collect/saved_trace.cpp record/container/pod_history.cpp
-     record/launch/named_files.cpp
-     record/launch/until.cpp record/launch/windows/timed_run.cpp)
+list(APPEND sources ${record_sources})
 
 # These describe file formats and declare no function, so this machine's copies serve.
 set(format_headers "${CMAKE_CURRENT_BINARY_DIR}/formats")

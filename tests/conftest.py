@@ -1,5 +1,4 @@
 import functools
-import struct
 
 import pytest
 from engines import engines, session_engines  # noqa: F401
@@ -16,6 +15,7 @@ from harness import (
     json_of,
     run,
 )
+from plain_containers import fake_cubin
 
 
 @functools.cache
@@ -69,9 +69,7 @@ class FakeMachine:
 
     def cubin(self):
         path = self.folder / "kernel.cubin"
-        identity = b"\x7fELF\x02\x01\x01\x41\x08".ljust(16, b"\0")
-        fields = struct.pack("<HHIQQQI", 2, 190, 1, 0, 0, 0, 90 << 8)
-        path.write_bytes((identity + fields).ljust(64, b"\0"))
+        path.write_bytes(fake_cubin(90))
         return path
 
     def ask(self, *arguments, status=0, **variables):

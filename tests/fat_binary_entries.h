@@ -15,6 +15,7 @@ Number number_at(const char* address) {
 struct FatBinaryEntry {
   uint16_t kind;
   uint32_t architecture;
+  const char* payload;
 
   bool is_ptx() const { return kind == 1; }
   bool is_cubin() const { return kind == 2; }
@@ -26,6 +27,7 @@ inline std::vector<FatBinaryEntry> entries_of(const char* container) {
   const char* entry = container + number_at<uint16_t>(container + 6);
   const char* end = entry + number_at<uint64_t>(container + 8);
   for (; entry < end; entry += number_at<uint32_t>(entry + 4) + number_at<uint64_t>(entry + 8))
-    entries.push_back({number_at<uint16_t>(entry), number_at<uint32_t>(entry + 28)});
+    entries.push_back({number_at<uint16_t>(entry), number_at<uint32_t>(entry + 28),
+                       entry + number_at<uint32_t>(entry + 4)});
   return entries;
 }

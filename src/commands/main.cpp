@@ -9,18 +9,15 @@
 namespace jitprobe::commands {
 namespace {
 
-constexpr std::string_view way_to_run = on_windows ? "jitprobe compare" : "jitprobe";
-
 std::string overview() {
-  std::string text = format(
+  std::string text =
       "Explains why a CUDA program is slow to start, and what to change.\n\n"
-      "Usage: {} [OPTIONS] -- PROGRAM [ARGUMENTS...]\n"
-      "       jitprobe COMMAND [OPTIONS] ...\n\nCommands:\n",
-      way_to_run);
+      "Usage: jitprobe [OPTIONS] -- PROGRAM [ARGUMENTS...]\n"
+      "       jitprobe COMMAND [OPTIONS] ...\n\nCommands:\n";
   for (const Command* command : all_commands()) {
     if (!command->summary.empty()) text += format("  {:<9}{}\n", command->name, command->summary);
   }
-  if (on_windows) text += "\nRecording, and the other commands of the manual, need Linux.\n";
+  if (on_windows) text += "\nThe other commands of the manual need Linux.\n";
   return text + "\n`jitprobe COMMAND --help` lists a command's options.\n";
 }
 
@@ -56,7 +53,7 @@ int dispatch(const Arguments& arguments) {
   if (word.starts_with('-')) return execute(*find_command("run"), arguments);
   if (const Command* command = find_command(word))
     return execute(*command, {arguments.begin() + 1, arguments.end()});
-  tell(format("'{}' is not a command (see jitprobe --help). To run it: {} -- {}", word, way_to_run,
+  tell(format("'{}' is not a command (see jitprobe --help). To run it: jitprobe -- {}", word,
               shell_command(arguments)));
   return exit_code::bad_input;
 }

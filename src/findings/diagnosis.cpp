@@ -212,6 +212,22 @@ void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagno
     if (load.used && load.in_file && load.lacks_portable_ptx)
       diagnosis.without_portable_ptx.emplace(load.owner);
   }
+  for (const Process& process : timeline.processes) {
+    diagnosis.has_only_clues |= process.clues.has_value();
+    diagnosis.has_assumed_variables |= process.clues && process.clues->setting->is_assumed;
+  }
+  for (const auto* loaded : timeline.trace->all<trace::LoadedFile>()) {
+    const Text name = base_name(loaded->file);
+    if ((!diagnosis.has_only_clues && !timeline.trace->header.is_from_windows()) ||
+        contains(name, "jitprobe_"))
+      continue;
+    diagnosis.libraries.emplace(loaded->file);
+    diagnosis.runs_python |= name.starts_with("python3") && name.ends_with(".dll");
+  }
+  for (const auto& [folder, state] : timeline.cache_states) {
+    diagnosis.new_cache_entries += state->new_entries;
+    diagnosis.new_cache_bytes += state->new_bytes;
+  }
   for (const auto* process : timeline.trace->all<trace::SampledProcess>()) {
     if (!process->python.empty() && diagnosis.framework_variables.empty())
       diagnosis.framework_variables.assign(process->variables.begin(), process->variables.end());

@@ -152,6 +152,10 @@ struct Diagnosis {
   std::set<std::string> without_portable_ptx;  // Files with used code that has no such PTX.
   std::map<std::string, std::set<std::string>> cache_keys;  // By owner.
   std::vector<Compiled> compiled;
+  bool has_only_clues = false;         // In place of the driver calls of some process.
+  bool has_assumed_variables = false;  // No probe read them there.
+  uint64_t new_cache_entries = 0;
+  uint64_t new_cache_bytes = 0;
 };
 
 Diagnosis diagnose(const trace::Trace& trace);

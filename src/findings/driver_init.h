@@ -1,6 +1,8 @@
 // One call of cuInit, as a trace or `doctor` saw it, and the findings that it can give.
 #pragma once
 
+#include <set>
+
 #include "findings/finding.h"
 #include "timeline/timeline.h"
 
@@ -12,6 +14,7 @@ struct DriverInit {
   std::string driver;  // The libcuda in use.
   Variables variables;
   size_t visible_gpus = 0;
+  std::set<int> used_gpus;  // By the whole program. Empty if that is unknown.
   std::optional<trace::Installation> installation;
   bool is_wsls = false;  // Whether that libcuda is the one of WSL2.
   uint64_t address_limit = 0;

@@ -64,6 +64,8 @@ Start judge_stopped(const Timeline& timeline, const StartupEnd& end, Nanos stop)
   const auto states = timeline.trace->all<trace::ProcessState>();
   if (std::ranges::any_of(states, &trace::ProcessState::is_serving))
     return {StartOutcome::ready, {end.last_event}};
+  // On Windows, nothing shows whether it is busy, or waits for its user.
+  if (is_settled && timeline.trace->header.is_from_windows()) return {StartOutcome::unknown, end};
   // A busy program may be doing its real work or be stuck in a loop, and the trace cannot tell.
   if (is_settled && was_busy_before(timeline, stop) && !was_in_one_wait_before(timeline, stop))
     return {StartOutcome::unknown, end};

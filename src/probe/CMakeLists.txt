@@ -1,3 +1,12 @@
+set(probe_sink_sources common/debug_log.cpp common/sink.cpp ../os/clock.cpp)
+set(probe_calls_sources common/callers.cpp common/calls.cpp common/gpu_use.cpp
+    common/image_in_use.cpp common/image_summary.cpp common/objects.cpp common/setting.cpp
+    common/watched_calls.cpp ../cuda/image/vendor.cpp)
+if(WIN32)
+  include(windows.cmake)
+  return()
+endif()
+
 # The probes live in other people's programs: they need no library but libc, and export only
 # their entry points.
 add_compile_options(-fno-exceptions -fno-rtti -fvisibility=hidden -fasynchronous-unwind-tables)
@@ -5,18 +14,18 @@ add_compile_options(-fno-exceptions -fno-rtti -fvisibility=hidden -fasynchronous
 add_compile_options(-O2)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-add_library(probe_sink OBJECT common/debug_log.cpp common/sink.cpp common/system.cpp
-            ../os/clock.cpp ../os/linux/file_status.cpp)
+add_library(probe_sink OBJECT ${probe_sink_sources} common/linux/appending.cpp
+            common/linux/system.cpp ../os/linux/file_status.cpp)
 target_link_libraries(probe_sink PUBLIC jitprobe_headers)
-add_library(probe_calls OBJECT common/callers.cpp common/calls.cpp common/gpu_use.cpp
-            common/image_in_use.cpp common/image_summary.cpp common/objects.cpp common/setting.cpp common/symbols.cpp
-            common/watched_calls.cpp ../cuda/image/vendor.cpp)
+add_library(probe_calls OBJECT ${probe_calls_sources} common/linux/elf_objects.cpp
+            common/linux/symbols.cpp)
 target_link_libraries(probe_calls PUBLIC jitprobe_headers)
 set_target_properties(probe_sink probe_calls PROPERTIES ${unity_properties} UNITY_BUILD_BATCH_SIZE 0)
 
 function(add_probe source)
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${source}/exports.map")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${source}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/windows/[^/]*$")
   add_library(jitprobe_${source} MODULE ${sources})
   target_link_libraries(jitprobe_${source} PRIVATE probe_sink ${ARGN} ${CMAKE_DL_LIBS})
   target_link_options(jitprobe_${source} PRIVATE -static-libstdc++ -static-libgcc
@@ -46,8 +55,7 @@ foreach(name entry copy)
   add_executable(jitprobe_${name} entry/${name}.cpp)
   target_link_libraries(jitprobe_${name} PRIVATE jitprobe_headers)
   # The compiler must not turn their loops into calls of a libc.
-  target_compile_options(jitprobe_${name} PRIVATE -fno-stack-protector -fno-builtin
-                         $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
+  target_compile_options(jitprobe_${name} PRIVATE -fno-stack-protector -fno-builtin)
   target_link_options(jitprobe_${name} PRIVATE -nostdlib -static)
   set_target_properties(jitprobe_${name} PROPERTIES OUTPUT_NAME jitprobe-${name}
     POSITION_INDEPENDENT_CODE OFF RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -8,7 +8,9 @@ namespace jitprobe {
 
 bool is_absolute_path(std::string_view path) {
   const bool has_drive = after(path, 1).starts_with(":/") || after(path, 1).starts_with(":\\");
-  return path.starts_with('/') || (on_windows && (has_drive || path.starts_with('\\')));
+  const bool is_of_windows =
+      on_windows || users_shell == Shell::powershell;  // As in a trace from there.
+  return path.starts_with('/') || (is_of_windows && (has_drive || path.starts_with('\\')));
 }
 
 std::string as_operand(std::string_view path) {

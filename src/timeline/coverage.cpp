@@ -100,6 +100,19 @@ void add_disagreements(const Timeline& timeline, std::set<std::string>& notes) {
   }
 }
 
+std::string describe_clues(const Timeline& timeline, Text name, const trace::Clues& clues) {
+  return format(
+      "Only clues show the JIT of {}: it {}, and its cache gained {}.{}{}", name,
+      clues.compiler == nullptr
+          ? "was not seen to load the driver's compiler"
+          : format("loaded {} after {}", base_name(clues.compiler->file),
+                   human_time(std::max(Nanos{}, clues.compiler->time - timeline.start))),
+      counted(clues.gains.size(), "entry", "entries"),
+      clues.compiler == nullptr ? "" : " A compile's time may include other work that it did then.",
+      clues.setting->is_assumed ? " Its variables are taken to be those that the command was given."
+                                : "");
+}
+
 void add_gaps_in_calls(const Timeline& timeline, const Process& process, bool has_unseen_jit,
                        std::set<std::string>& notes) {
   const Text name = base_name(process.executable);
@@ -125,6 +138,7 @@ void add_gaps_in_calls(const Timeline& timeline, const Process& process, bool ha
   } else {
     notes.insert(format("No driver call of {} was seen after cuInit. CUPTI: {}.", name,
                         why_cupti_is_blind(timeline, process)));
+    if (process.clues) notes.insert(describe_clues(timeline, name, *process.clues));
   }
 }
 
@@ -200,11 +214,18 @@ std::vector<Gap> find_gaps(const Timeline& timeline) {
     if (!process.unknown_calls.empty() || (process.uses_cuda() && !is_watched(timeline, process)))
       unwatched.emplace(base_name(process.executable));
   }
-  constexpr const char* add_cupti =
-      "record it with --source both and no debugger; the notes say what stood in the way";
+  const char* add_cupti =
+      timeline.trace->header.is_from_windows()
+          ? "record it with CUPTI and no debugger; the notes say what stood in the way"
+          : "record it with --source both and no debugger; the notes say what stood in the way";
   if (!unwatched.empty()) {
     gaps.push_back(
         {format("Not all that the driver did for {} was seen.", names(unwatched)), add_cupti});
+  }
+  if (std::ranges::any_of(timeline.processes, &Process::is_debuggers_helper) &&
+      std::ranges::none_of(timeline.processes, &Process::uses_cuda)) {
+    gaps.push_back({"Under cuda-gdb, the driver does not load the CUPTI source into the program.",
+                    "record it with the loader source, which is the default"});
   }
   const bool has_begun = timeline.container == nullptr || was_entered(timeline);
   if (gaps.empty() && has_begun && std::ranges::none_of(timeline.processes, &Process::uses_cuda) &&
@@ -255,7 +276,10 @@ std::vector<std::string> describe_blind_spots(const Timeline& timeline,
                            [](const Process& process) { return process.loader.present; })) {
     const Text reason = reason_not_installed(timeline, trace::Source::loader);
     notes.insert(
-        timeline.trace->header.sources == trace::SourceChoice::cupti
+        timeline.trace->header.is_from_windows()
+            ? "On Windows, the time of DLL loads, imports and run-time compilers is not seen, and "
+              "counts as the program's own."
+        : timeline.trace->header.sources == trace::SourceChoice::cupti
             ? "CUPTI alone sees no library loads, imports or run-time compilers, so they count as "
               "the program's own time."
             : format("Library loads were not seen: {}.",

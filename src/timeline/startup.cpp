@@ -119,6 +119,12 @@ StartupEnd find_startup_end(const Timeline& timeline) {
     if (span->unfinished) end.reason = Reason::cut_short;
   }
   end.last_event = end.time;
+  // With no call seen, nothing tells where the start ended.
+  const auto has_clues = [](const Process& process) { return process.clues.has_value(); };
+  const bool is_unseen = std::ranges::any_of(timeline.processes, has_clues) ||
+                         (events.empty() && timeline.trace->header.is_from_windows());
+  if (is_unseen && !end.kernel_has_run && timeline.target_exit != nullptr)
+    end.time = std::max(end.time, timeline.target_exit->time);
   if (!end.kernel_has_run && ended_abruptly(timeline)) {
     const trace::Mark* timeout = find_mark(timeline, trace::Cause::timeout);
     end.time = std::max(end.time, timeout == nullptr ? timeline.target_end() : timeout->time);

@@ -88,6 +88,7 @@ Timeline build_timeline(const trace::Trace& trace, Nanos present) {
   merge_sources(timeline);
   add_debugger_spans(timeline);
   add_container_spans(timeline);
+  add_inferred_compiles(timeline);
   nest_spans(timeline.spans);
   add_hidden_loads(timeline);
   claim_own_work(timeline.spans);

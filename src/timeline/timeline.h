@@ -13,6 +13,7 @@
 #include "cuda/image/selection.h"
 #include "cuda/variables/driver_settings.h"
 #include "timeline/activities/segment.h"
+#include "trace/clues.h"
 #include "trace/trace.h"
 
 namespace jitprobe::analysis {
@@ -61,6 +62,7 @@ struct Process {
   std::optional<Nanos> end;
   Text debugger;
   std::vector<Text> unknown_calls;
+  std::optional<trace::Clues> clues;  // If they are all there is of its driver calls.
 
   // cuda-gdb has the driver start it, and it inherits the probe.
   bool is_debuggers_helper() const { return executable.ends_with("/NvDebugAgent"); }
@@ -106,7 +108,9 @@ struct Load {
   bool is_generated =
       false;               // Its file is a temporary one or a cache's, and so nobody's to change.
   image::Entries entries;  // Empty if unknown.
-  std::vector<cuda::Arch> gpus_lacking;   // The visible GPUs that it has no machine code for.
+  std::vector<const trace::Device*>
+      gpus;                              // That it was for, or all visible ones if that is unknown.
+  std::vector<cuda::Arch> gpus_lacking;  // Those of them that it has no machine code for.
   std::optional<image::Verdict> verdict;  // What the driver should do; nothing if the GPUs differ.
   bool lacks_portable_ptx = false;
   bool needs_tile_jit = false;  // On some GPU, the driver should compile its Tile IR.

@@ -131,6 +131,8 @@ constexpr auto names_of(Cause /*unused*/) {
   });
 }
 
+inline constexpr Text windows = "windows";
+
 struct Header {
   static constexpr Text type = "jitprobe-trace";
   int version = 0;
@@ -148,6 +150,9 @@ struct Header {
   bool output_is_buffered = false;  // With --until output: stdout was no terminal.
   TextList
       options;  // Those of jitprobe that shape the measurement or judge it, as they were typed.
+  Text system;  // Empty for Linux.
+
+  bool is_from_windows() const { return system == windows; }
 
   static void fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -163,6 +168,7 @@ struct Header {
     field("sources", self.sources);
     field("buffered", self.output_is_buffered);
     field("options", self.options);
+    field("system", self.system);
   }
 };
 
@@ -216,18 +222,6 @@ struct UnknownCall {
   static void fields(auto& self, auto&& field) {
     field("pid", self.pid);
     field("call", self.call);
-  }
-};
-
-// A file in a process, from the CUPTI source, which sees no library loads.
-struct LoadedFile {
-  static constexpr Text type = "loaded-file";
-  int pid = 0;
-  Text file;
-
-  static void fields(auto& self, auto&& field) {
-    field("pid", self.pid);
-    field("file", self.file);
   }
 };
 
@@ -288,6 +282,7 @@ struct Span {
   Text search_path;      // Of a library that was asked for by name: which found it,
   Text search_entry;     // and by which of its folders.
   uint64_t correlation = 0;
+  int current_gpu = 0;  // From 1: that of the thread's context, in a process that sees several.
   Outcome outcome;
   bool is_open = false;  // Not in the file: Trace::add keeps it.
 
@@ -313,6 +308,7 @@ struct Span {
     field("search_path", self.search_path);
     field("search_entry", self.search_entry);
     field("correlation", self.correlation);
+    field("current_gpu", self.current_gpu);
     Outcome::fields(self.outcome, field);
   }
 };
@@ -457,6 +453,7 @@ struct Setting {
   Text importing;              // The Python module whose import made the call.
   uint64_t address_limit = 0;  // `ulimit -v` in bytes, if there is one,
   uint64_t memlock_limit = 0;  // and `ulimit -l`.
+  bool is_assumed = false;     // The probe did not start, so this is what jitprobe gave the target.
 
   static void fields(auto& self, auto&& field) {
     field("t", self.time);
@@ -472,6 +469,7 @@ struct Setting {
     field("importing", self.importing);
     field("address_limit", self.address_limit);
     field("memlock_limit", self.memlock_limit);
+    field("assumed", self.is_assumed);
   }
 };
 

@@ -41,7 +41,7 @@ constexpr auto field_rules = std::to_array<FieldRule>({
      "tool call entries link_inputs api importing package first_kernel python function "
      "chain addresses framework network ephemeral superseded_build kernel_module bus "
      "asker_function importer distribution condition symbol symbol_version twin search_path "
-     "exception known kernel closed_device engine",
+     "exception known kernel closed_device engine system",
      Content::public_words},
     {"device", "name", Content::public_words},
     {"container container-step", "image name", Content::anything},
@@ -90,7 +90,8 @@ bool is_common_name(Text name) {
 
 bool is_code_file(Text name) {
   constexpr Text endings =
-      ".so .a .o .py .pyc .pyx .cu .cuh .c .cc .cpp .cxx .h .hpp .ii .ptx .cubin .fatbin .ltoir";
+      ".dll .exe .pyd .so .a .o .py .pyc .pyx .cu .cuh .c .cc .cpp .cxx .h .hpp .ii .ptx .cubin "
+      ".fatbin .ltoir";
   const Text unversioned = first(name, name.find_last_not_of(".0123456789") + 1);
   const bool is_cache_key = name.size() >= 12 && has_only(name, hexadecimal_digits);
   return is_listed(after(unversioned, unversioned.rfind('.')), endings) || is_cache_key;
@@ -220,8 +221,9 @@ class Redactor {
         return std::string(text);
       case Content::sentence:
         // A path may hold spaces, so all from the first path on goes.
-        if (!contains(text, "/")) return std::string(text);
-        return format("{}(path hidden)", first(text, text.rfind(' ', text.find('/')) + 1));
+        if (const size_t slash = text.find_first_of("/\\"); slash != Text::npos)
+          return format("{}(path hidden)", first(text, text.rfind(' ', slash) + 1));
+        return std::string(text);
       case Content::code_path:
         return hide_path(text, true);
       case Content::code_or_data_path:
@@ -230,7 +232,7 @@ class Redactor {
       case Content::object:
         return hide_object(text);
       case Content::command:
-        return std::string(base_name(text));
+        return std::string(after(text, text.find_last_of("/\\") + 1));
       case Content::until:
         if (!contains(text, ":") || text.starts_with("port:")) return std::string(text);
         return format("{}:{}", first(text, text.find(':')), hidden_value);

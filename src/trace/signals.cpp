@@ -48,8 +48,23 @@ std::string describe_signal(int signal) {
   return format("Unknown signal {}", signal);
 }
 
+// Windows reports a crash, or a program that it cannot load, as an exit code with the top bit set.
+std::string describe_status(int status) {
+  if (status >= 0) return std::to_string(status);
+  constexpr auto known = std::to_array<std::pair<uint32_t, std::string_view>>(
+      {{0xC0000005, " (an access violation)"},
+       {0xC00000FD, " (a stack overflow)"},
+       {0xC000013A, " (Ctrl-C)"},
+       {0xC000007B, " (a DLL is damaged, or for another processor)"},
+       {0xC0000135, " (a DLL was not found; jitprobe inspect names it)"},
+       {0xC0000139, " (a DLL lacks a function)"}});
+  const auto code = static_cast<uint32_t>(status);
+  const auto* found = std::ranges::find(known, code, &decltype(known)::value_type::first);
+  return format("0x{:08X}{}", code, found == known.end() ? "" : found->second);
+}
+
 std::string describe_end(int status, int signal) {
-  return signal == 0 ? format("exited with status {}", status)
+  return signal == 0 ? format("exited with status {}", describe_status(status))
                      : format("was ended by signal {} ({})", signal, describe_signal(signal));
 }
 

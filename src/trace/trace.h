@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "trace/records.h"
+#include "trace/records/clues.h"
 #include "trace/records/container.h"
 #include "trace/records/disk.h"
 #include "trace/records/failure.h"
@@ -17,14 +18,16 @@
 
 namespace jitprobe::trace {
 
-using Record = std::variant<
-    Process, Blind, UnknownCall, LoadedFile, Span, SpanEnd, Setting, CompilerSetting, Import, Range,
-    Usage, Device, ImageContent, FoundImage, HookTrial, CacheState, Installation, ProcessState,
-    FailedCall, VersionCheck, ChildEnd, Pause, BuiltWith, MemoryHolder, SampledProcess, Code,
-    Frames, Sample, SamplingEnd, DriverCalls, CallSite, Retry, AwaitedFile, FrameworkCache,
-    SetupCall, FilledCache, GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate,
-    LibrarySearch, FailedLoad, LibraryFault, SharedMemoryRequest, Crash, ErrorOutput, ProcessError,
-    StuckThread, RankMeeting, Container, ContainerView, ContainerStep, Mark, Exit, Close>;
+using Record =
+    std::variant<Process, Blind, UnknownCall, LoadedFile, Busy, CacheGain, Span, SpanEnd, Setting,
+                 CompilerSetting, Import, Range, Usage, Device, ImageContent, FoundImage, HookTrial,
+                 CacheState, Installation, ProcessState, FailedCall, VersionCheck, ChildEnd, Pause,
+                 BuiltWith, MemoryHolder, SampledProcess, Code, Frames, Sample, SamplingEnd,
+                 DriverCalls, CallSite, Retry, AwaitedFile, FrameworkCache, SetupCall, FilledCache,
+                 GeneratedFile, OptionalImport, CompiledFunction, SourceWord, DiskRate,
+                 LibrarySearch, FailedLoad, LibraryFault, SharedMemoryRequest, Crash, ErrorOutput,
+                 ProcessError, StuckThread, RankMeeting, Container, ContainerView, ContainerStep,
+                 Mark, Exit, Close>;
 
 // Owns the text that records view. Equal texts are kept once, since paths repeat on most lines.
 class TextPool {

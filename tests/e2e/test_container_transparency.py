@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import time
 
 import pytest
 from engines import fill_with_shell, quietly
@@ -111,11 +112,17 @@ def start(engines, *command):
 )
 def test_a_signal_does_what_it_does_bare(engines, engine, options, steps, expected):
     engines.require(engine)
-    steps = [APP, *steps, "print", "waiting", "sleep", "2500", "print", "outlived it"]
+    steps = [APP, *steps, "print", "waiting", "sleep", "3500", "print", "outlived it"]
     for run in (bare_run(engine), [*quietly(), engine, "run", "--rm"]):
-        process = start(engines, *run, *options, engines.image(), *steps)
-        process.send_signal(signal.SIGTERM)
-        assert (process.stdout.read(), process.wait()) == expected
+        # Podman passes signals on only from a moment after the start. Before, it just exits.
+        for delay in (0.2, 1, 2):
+            process = start(engines, *run, *options, engines.image(), *steps)
+            time.sleep(delay)
+            process.send_signal(signal.SIGTERM)
+            outcome = (process.stdout.read(), process.wait())
+            if outcome != ("", 0):
+                break
+        assert outcome == expected
 
 
 def test_a_container_that_is_kept_ran_its_program_once_and_can_start_again(engines, tmp_path):

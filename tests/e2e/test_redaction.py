@@ -58,7 +58,7 @@ def test_no_text_of_a_trace_is_kept_unless_its_field_is_known_to_be_safe(tmp_pat
         "importing package first_kernel python function chain addresses framework network "
         "ephemeral superseded_build kernel_module bus reason problem gaps asker_function importer "
         "distribution condition search_path kernel symbol symbol_version twin exception known "
-        "closed_device awaited engine".split()
+        "closed_device awaited engine system".split()
     )
     name_code = set(
         "executable binary caller api_file asker runtime driver drivers tracer debugger missing "

@@ -1,8 +1,9 @@
 // A program for the fake driver that does what its arguments say, in order. It reaches the driver
 // as the CUDA runtime does, through cuGetProcAddress; with LINKED, by direct calls.
-#include <dlfcn.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#ifndef _WIN32
+#include <sys/wait.h>
+#endif
 
 #include <atomic>
 #include <chrono>
@@ -16,6 +17,8 @@
 #include <map>
 #include <string>
 #include <thread>
+
+#include "libraries.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
@@ -42,13 +45,19 @@ namespace {
 #define DRIVER(name) reinterpret_cast<decltype(&(name))>(driver_function(#name))
 
 void* driver_function(const char* name) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  static void* const driver = open_library(driver_name);
   if (driver == nullptr) std::exit(4);
   void* function = nullptr;
   reinterpret_cast<int (*)(const char*, void**, int, uint64_t, int*)>(
-      dlsym(driver, "cuGetProcAddress_v2"))(name, &function, 13000, 0, nullptr);
+      symbol_of(driver, "cuGetProcAddress_v2"))(name, &function, 13000, 0, nullptr);
   return function;
 }
+#endif
+
+#ifdef _WIN32
+constexpr int line_buffering = _IONBF;  // The nearest that Windows has.
+#else
+constexpr int line_buffering = _IOLBF;
 #endif
 
 void check(int result) {
@@ -80,7 +89,7 @@ void use_gpu(int gpu) {
 // Calls a function of a library that takes one text.
 void call(const char* library, const char* function, const char* argument) {
   check(
-      reinterpret_cast<int (*)(const char*)>(dlsym(dlopen(library, RTLD_NOW), function))(argument));
+      reinterpret_cast<int (*)(const char*)>(symbol_of(open_library(library), function))(argument));
 }
 
 void spin(int milliseconds) {
@@ -119,6 +128,7 @@ int allocate(const char* mebibytes) {
   check(DRIVER(cuMemHostAlloc)(&memory, std::stoull(mebibytes) << 20U, 0));
 }
 
+#ifndef _WIN32
 // As a profiler within the program does.
 void subscribe_to_cupti() {
   void* subscriber = nullptr;
@@ -132,6 +142,7 @@ void print_file_of(void* function) {
   check(dladdr(function, &info) == 0 ? -1 : 0);
   std::printf("%s in %s\n", info.dli_sname, info.dli_fname);
 }
+#endif
 
 void timed_sleep(const char* milliseconds) {
   const auto start = std::chrono::steady_clock::now();
@@ -143,9 +154,9 @@ void timed_sleep(const char* milliseconds) {
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  std::setvbuf(stdout, nullptr, line_buffering, 0);
   const auto next = [&argv] { return *++argv; };
-  const std::map<std::string, std::function<void()>> steps{
+  std::map<std::string, std::function<void()>> steps{
       {"init",
        [] {
          check(DRIVER(cuInit)(0));
@@ -169,8 +180,6 @@ int main(int /*argc*/, char** argv) {
          for (int left = std::stoi(next()); left > 0; --left) launch_function(last_function);
        }},
       {"set-attribute", [&] { set_attribute(next()); }},
-      {"subscribe", [] { subscribe_to_cupti(); }},
-      {"locate", [] { print_file_of(reinterpret_cast<void*>(DRIVER(cuInit))); }},
       {"call",
        [&] {
          const char* library = next();
@@ -188,33 +197,17 @@ int main(int /*argc*/, char** argv) {
        }},
       {"run-library",
        [&] {
-         run_image(static_cast<const char*>(dlsym(dlopen(next(), RTLD_NOW), "embedded_ptx")));
-       }},
-      {"load-often",
-       [&] {
-         const int count = std::stoi(next());
-         void* module = nullptr;
-         // The first bytes of a loaded library are no PTX, so they pass for machine code.
-         Dl_info library{};
-         dladdr(dlsym(dlopen(next(), RTLD_NOW), "embedded_ptx"), &library);
-         for (int i = 0; i < count; ++i)
-           check(DRIVER(cuModuleLoadData)(&module, static_cast<const char*>(library.dli_fbase)));
+         run_image(static_cast<const char*>(symbol_of(open_library(next()), "embedded_ptx")));
        }},
       {"run-both",
        [&] {
          const std::jthread other(run_file, next());
          run_file(next());
        }},
-      {"dlopen", [&] { check(dlopen(next(), RTLD_NOW) == nullptr ? -1 : 0); }},
+      {"dlopen", [&] { check(open_library(next()) == nullptr ? -1 : 0); }},
       {"putenv", [&] { putenv(next()); }},
       {"sleep", [&] { timed_sleep(next()); }},
       {"print", [&] { std::puts(next()); }},
-      {"fork",
-       [] {
-         if (fork() == 0) return;
-         wait(nullptr);
-         _exit(0);
-       }},
       {"close-all",
        [] {
          for (int descriptor = 0; descriptor < 4096; ++descriptor) close(descriptor);
@@ -228,5 +221,27 @@ int main(int /*argc*/, char** argv) {
        }},
       {"_exit", [] { _exit(0); }},
   };
+#ifndef _WIN32
+  steps.insert({
+      {"subscribe", [] { subscribe_to_cupti(); }},
+      {"locate", [] { print_file_of(reinterpret_cast<void*>(DRIVER(cuInit))); }},
+      {"load-often",
+       [&] {
+         const int count = std::stoi(next());
+         void* module = nullptr;
+         // The first bytes of a loaded library are no PTX, so they pass for machine code.
+         Dl_info library{};
+         dladdr(dlsym(dlopen(next(), RTLD_NOW), "embedded_ptx"), &library);
+         for (int i = 0; i < count; ++i)
+           check(DRIVER(cuModuleLoadData)(&module, static_cast<const char*>(library.dli_fbase)));
+       }},
+      {"fork",
+       [] {
+         if (fork() == 0) return;
+         wait(nullptr);
+         _exit(0);
+       }},
+  });
+#endif
   while (const char* step = next()) steps.at(step)();
 }

@@ -1,5 +1,5 @@
 // Stands in for libcupti. FAKE_CUPTI=busy refuses the subscription, as under compute-sanitizer;
-// FAKE_CUPTI=silent accepts everything and then says nothing, as under cuda-gdb.
+// FAKE_CUPTI=silent accepts everything and then says nothing.
 // FAKE_CUPTI=contrary calls each compile a cache hit.
 #include <cupti.h>
 

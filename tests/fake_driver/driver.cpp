@@ -1,4 +1,4 @@
-// Stands in for libcuda, with the habits that were measured on driver 580.
+// Stands in for libcuda and nvcuda.dll, with the habits that were measured on driver 580.
 //
 // An image that is text is PTX, and compiles for as long as its "// compile_ms=N" comment says;
 // "fails_with=N" and "crash=1" there make that fail.
@@ -9,7 +9,11 @@
 // MiB, and a stream takes as many milliseconds to finish as its handle says. FAKE_CAPABILITY is 90
 // unless it is set. Tile IR takes FAKE_COMPILE_MS, in no library that the probe watches. If
 // that is set, a fat binary in memory with no machine code compiles for as long.
-#include <dlfcn.h>
+//
+// FAKE_CAPABILITY may list one for each GPU. cuInit takes FAKE_GPU_INIT_MS more for each that
+// CUDA_VISIBLE_DEVICES leaves. A fat binary whose PTX is not packed is judged for the current GPU.
+// With FAKE_OTHER_LAYOUT, the cache's entries are in a layout that jitprobe does not know. With
+// FAKE_DEBUGGED it loads no injection, as under cuda-gdb.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -21,11 +25,13 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <string>
 #include <thread>
 
 #include "../fat_binary_entries.h"
 #include "hooks.h"
+#include "libraries.h"
 
 FakeHooks fake_hooks{};
 
@@ -37,6 +43,7 @@ std::atomic<uintptr_t> modules{0};
 std::atomic<bool> has_unused_kernel{false};
 std::atomic<int> current_gpu{0};
 std::atomic<int> pid_at_init{0};
+std::atomic<bool> is_initialised{false};
 constexpr uint64_t free_bytes = uint64_t{1} << 30U;
 std::array<std::atomic<bool>, 8> has_primary_context{};
 
@@ -45,8 +52,30 @@ long number_in(const char* variable, long otherwise = 0) {
   return value == nullptr ? otherwise : std::strtol(value, nullptr, 10);
 }
 
+std::vector<int> numbers_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  std::istringstream list(value == nullptr ? "" : value);
+  std::vector<int> numbers;
+  for (int number = 0; list >> number; list.ignore()) numbers.push_back(number);
+  return numbers;
+}
+
+// The capability of each GPU that the process sees. Only a machine of several hides any.
+std::vector<int> visible_gpus() {
+  std::vector<int> all = numbers_in("FAKE_CAPABILITY");
+  all.resize(static_cast<size_t>(number_in("FAKE_GPUS", 1)), all.empty() ? 90 : all.back());
+  std::vector<int> chosen = numbers_in("CUDA_VISIBLE_DEVICES");
+  if (all.size() < 2 || chosen.empty()) return all;
+  for (int& gpu : chosen) gpu = all.at(static_cast<size_t>(gpu));
+  return chosen;
+}
+
+int capability_of(int gpu) { return visible_gpus().at(static_cast<size_t>(gpu)); }
+
 uint64_t now() {
-  return static_cast<uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count());
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + static_cast<uint64_t>(time.tv_nsec);
 }
 
 void wait_ms(long count) { std::this_thread::sleep_for(std::chrono::milliseconds(count)); }
@@ -80,12 +109,29 @@ void record(FakeJit operation, uint64_t start, const char* path) {
 std::string cache_folder() {
   if (number_in("CUDA_CACHE_DISABLE") == 1) return "";
   const char* chosen = std::getenv("CUDA_CACHE_PATH");
+#ifdef _WIN32
+  const char* home = std::getenv("APPDATA");
+  constexpr const char* below_home = "/NVIDIA/ComputeCache";
+#else
   const char* home = std::getenv("HOME");
+  constexpr const char* below_home = "/.nv/ComputeCache";
+#endif
   std::string folder = chosen != nullptr ? chosen : "";
-  if (chosen == nullptr && home != nullptr) folder = std::string(home) + "/.nv/ComputeCache";
+  if (chosen == nullptr && home != nullptr) folder = std::string(home) + below_home;
+  if (!std::filesystem::path(folder).is_absolute()) return "";
   std::error_code error;
-  if (folder.starts_with('/')) std::filesystem::create_directories(folder + "/0/0", error);
-  return folder.starts_with('/') && std::ofstream(folder + "/index", std::ios::app) ? folder : "";
+  std::filesystem::create_directories(folder + "/0/0", error);
+  return std::ofstream(folder + "/index", std::ios::app) ? folder : "";
+}
+
+bool try_to_lock([[maybe_unused]] FILE* index) {
+#ifdef _WIN32
+  return true;
+#else
+  struct flock lock {};
+  lock.l_type = F_WRLCK;
+  return fcntl(fileno(index), F_SETLK, &lock) == 0;
+#endif
 }
 
 // One use of the cache: its index is open and locked throughout.
@@ -93,10 +139,8 @@ template <class Use>
 void with_index(const std::string& folder, Use use) {
   FILE* index = folder.empty() ? nullptr : open_in_cache(folder + "/index", "rb+");
   if (index == nullptr) return;
-  struct flock lock {};
-  lock.l_type = F_WRLCK;
   int tries_left = 20;
-  for (; tries_left > 0 && fcntl(fileno(index), F_SETLK, &lock) != 0; --tries_left) wait_ms(10);
+  for (; tries_left > 0 && !try_to_lock(index); --tries_left) wait_ms(10);
   if (tries_left > 0) use();
   std::fclose(index);
 }
@@ -104,10 +148,10 @@ void with_index(const std::string& folder, Use use) {
 // In the real layout. FAKE_BUILD stands for another driver's build.
 std::string cache_entry(const std::string& ptx) {
   const char* build = std::getenv("FAKE_BUILD");
-  const std::string key =
-      (build == nullptr ? "Jul  7 202612:14:08" : build) + ("HOST64sm_90" + ptx);
+  const std::string key = (build == nullptr ? "Jul  7 202612:14:08" : build) +
+                          ("HOST64sm_" + std::to_string(capability_of(current_gpu)) + ptx);
   const std::array<uint64_t, 3> sizes{key.size(), 0, 0};
-  return std::string("A\0\0\0", 4)
+  return std::string(number_in("FAKE_OTHER_LAYOUT") == 1 ? "B\0\0\0" : "A\0\0\0", 4)
              .append(reinterpret_cast<const char*>(sizes.data()), sizeof sizes) +
          key;
 }
@@ -148,10 +192,10 @@ int load(void** module, const std::string& image) {
   }
   const bool forbidden = number_in("CUDA_DISABLE_PTX_JIT") == 1;
   if (!forbidden) {
-    void* compiler = dlopen("libnvidia-ptxjitcompiler.so.1", RTLD_NOW);
+    void* compiler = open_library(compiler_name);
     if (compiler == nullptr) return 221;
-    const auto enter = reinterpret_cast<int (*)(int, ...)>(
-        dlsym(compiler, hides("compiler") ? "renamed_entry_point" : "__cuda_CallJitEntryPoint"));
+    const auto enter = reinterpret_cast<int (*)(int, ...)>(symbol_of(
+        compiler, hides("compiler") ? "renamed_entry_point" : "__cuda_CallJitEntryPoint"));
     enter(11);
     enter(1, number_after("compile_ms=", image) + static_cast<int>(number_in("FAKE_COMPILE_MS")));
     if (number_after("crash=", image) != 0) _exit(1);
@@ -176,19 +220,39 @@ bool is_fat_binary_of_ptx(const char* image) {
          std::ranges::all_of(entries_of(image), &FatBinaryEntry::is_ptx);
 }
 
+// Null unless it is a fat binary whose PTX was made for this driver, and is not packed.
+const char* fake_ptx_in(const char* image) {
+  if (!std::string_view(image).starts_with("\x50\xED\x55\xBA")) return nullptr;
+  for (const FatBinaryEntry& entry : entries_of(image)) {
+    if (entry.is_ptx() && std::string_view(entry.payload).starts_with(".version"))
+      return entry.payload;
+  }
+  return nullptr;
+}
+
+bool has_machine_code(const char* container) {
+  return std::ranges::any_of(entries_of(container), [](const FatBinaryEntry& entry) {
+    return entry.is_cubin() && static_cast<int>(entry.architecture) == capability_of(current_gpu);
+  });
+}
+
 int load_from_memory(void** module, const char* image) {
+  if (const char* ptx = fake_ptx_in(image))
+    return load(module, has_machine_code(image) && number_in("CUDA_FORCE_PTX_JIT") != 1 ? "" : ptx);
   const bool compiles = number_in("FAKE_COMPILE_MS") != 0 && is_fat_binary_of_ptx(image);
   return load(module, compiles ? ".version 8.0\n.target sm_75\n" : image);
 }
 
 int first_init() {
   pid_at_init = getpid();
-  if (const char* injection = std::getenv("CUDA_INJECTION64_PATH")) {
-    if (void* library = dlopen(injection, RTLD_NOW))
-      reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
-  }
-  wait_ms(number_in("FAKE_INIT_MS", 10));
+  if (void* library = number_in("FAKE_DEBUGGED") == 1
+                          ? nullptr
+                          : open_library_named_in("CUDA_INJECTION64_PATH"))
+    reinterpret_cast<int (*)()>(symbol_of(library, "InitializeInjection"))();
+  wait_ms(number_in("FAKE_INIT_MS", 10) +
+          number_in("FAKE_GPU_INIT_MS") * static_cast<long>(visible_gpus().size()));
   const int error = static_cast<int>(number_in("FAKE_INIT_ERROR"));
+  is_initialised = error == 0;
   if (error == 0 && fake_hooks.init_finished != nullptr) fake_hooks.init_finished();
   return error;
 }
@@ -216,17 +280,17 @@ int cuDriverGetVersion(int* version) {
   return answer(version, static_cast<int>(number_in("FAKE_CUDA_VERSION", 13000)));
 }
 int cuDeviceGetCount(int* count) {
-  return answer(count, static_cast<int>(number_in("FAKE_GPUS", 1)));
+  return is_initialised ? answer(count, static_cast<int>(visible_gpus().size())) : 3;
 }
 int cuDeviceGet(int* device, int ordinal) { return answer(device, ordinal); }
-int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
-  const auto capability = static_cast<int>(number_in("FAKE_CAPABILITY", 90));
+int cuDeviceGetAttribute(int* value, int attribute, int device) {
+  const int capability = capability_of(device);
   // An H100's multiprocessors, and the threads of each.
   if (attribute == 16 || attribute == 39) return answer(value, attribute == 16 ? 132 : 2048);
   return answer(value, attribute == 75 ? capability / 10 : capability % 10);
 }
 int cuDeviceGetName(char* name, int size, int /*device*/) {
-  std::strncpy(name, "Fake GPU", static_cast<size_t>(size));
+  std::snprintf(name, static_cast<size_t>(size), "Fake GPU");
   return 0;
 }
 
@@ -257,9 +321,12 @@ int cuModuleLoadData(void** module, const char* image) {
 
 int cuModuleLoad(void** module, const char* path) {
   return traced("cuModuleLoad", {module, path}, [=] {
-    std::string image;
-    std::getline(std::ifstream(path), image, '\0');
-    return load(module, image);
+    std::ostringstream content;
+    content << std::ifstream(path, std::ios::binary).rdbuf();
+    const std::string image = content.str();
+    return image.size() > 64 && fake_ptx_in(image.c_str()) != nullptr
+               ? load_from_memory(module, image.c_str())
+               : load(module, image.substr(0, image.find('\0')));
   });
 }
 
@@ -376,11 +443,7 @@ int cuLaunchKernel(void* function, unsigned a, unsigned b, unsigned c, unsigned 
 int cuGetProcAddress_v2(const char* name, void** function, int /*version*/, uint64_t /*flags*/,
                         int* /*status*/) {
   const bool is_itself = std::string_view(name) == "cuGetProcAddress";
-  // By its path, since behind a shim its name leads to the shim.
-  Dl_info own{};
-  dladdr(&calls, &own);
-  *function = dlsym(dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD),
-                    is_itself ? "cuGetProcAddress_v2" : name);
+  *function = symbol_of(library_holding(&calls), is_itself ? "cuGetProcAddress_v2" : name);
   return *function == nullptr ? 500 : 0;
 }
 }

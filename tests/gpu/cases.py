@@ -73,6 +73,29 @@ def check_holder(report):
     assert finding["fix"].startswith("end the other programs")
 
 
+# Under cuda-gdb, with only the watch for clues: the command, variables, and who is blamed.
+CLUES = {
+    "cold": ("./mixed_app launch linked", {}, {"jit libptx.so", "cache-cold cache"}),
+    "cache-off": (
+        "./ptx_app launch",
+        {"CUDA_CACHE_DISABLE": "1"},
+        {"jit ptx_app", "cache-disabled CUDA_CACHE_DISABLE"},
+    ),
+    "forced": (
+        "./native_and_ptx_app launch",
+        {"CUDA_FORCE_PTX_JIT": "1"},
+        {"forced-jit native_and_ptx_app"},
+    ),
+    "healthy": ("./native_app launch", {"CUDA_CACHE_DISABLE": "1"}, set()),
+}
+
+
+def check_clues(name, report):
+    blamed = {" ".join(pair) for pair in report.blamed if pair[0] != "slow-driver-init"}
+    assert blamed == CLUES[name][2] | {"debugger cuda-gdb", "incomplete unknown"}
+    assert (report.seconds("jit-compile") > 0.3) == bool(CLUES[name][2])
+
+
 SOURCES = ["loader", "cupti", "both"]
 
 

@@ -5,9 +5,10 @@ import os
 import shutil
 
 import pytest
-from cases import check_pause
+from cases import CLUES, check_clues, check_pause
 from harness import (
     PROGRAMS,
+    TARGETS,
     compare,
     diff,
     environment,
@@ -90,6 +91,20 @@ def test_jit_is_timed_under_a_debugger(start, tool):
     assert result.report.blamed >= {("jit", "long_ptx_app"), ("debugger", tool)}
     assert charged == pytest.approx(result.printed("launch"), rel=0.05)
     assert min(result.report.seconds(row) for row in ("driver-init", "context", "module-load")) > 0
+
+
+@pytest.mark.parametrize("name", CLUES)
+def test_clues_show_the_jit_that_cuda_gdb_hides_from_cupti(start, name):
+    command, variables, _ = CLUES[name]
+    result = start(
+        command,
+        [*require("cuda-gdb"), "--source", "cupti"],
+        LD_PRELOAD=TARGETS / "libwatching.so",
+        **variables,
+    )
+    print(result.stdout, result.stderr)
+    keep_as_fixture(f"traces/clues-{name}.jitprobe", result.trace.read_text())
+    check_clues(name, result.report)
 
 
 def test_a_pause_in_cuda_gdb_is_not_the_programs_and_its_ranges_are_no_phases(start, tmp_path):

@@ -59,6 +59,12 @@ def test_a_library_that_is_not_the_real_one(replay, trace, finding):
     assert replay(trace)["outcome"] == "failed" and finding in replay(trace).ids
 
 
+def test_cuda_gdb_keeps_the_cupti_source_out_and_the_report_says_so(replay):
+    report = replay("cuda-gdb-cupti")
+    assert report["jit"] == "unknown"
+    assert "does not load the CUPTI source" in report.finding("incomplete")["evidence"]
+
+
 def test_a_pause_in_cuda_gdb(replay):
     check_pause(replay("cuda-gdb-paused"))
 

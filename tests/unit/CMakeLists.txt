@@ -11,7 +11,8 @@ target_link_libraries(unit_tests PRIVATE jitprobe_core GTest::gtest_main)
 # The probes' own objects repeat parts of jitprobe_core, so these sources are compiled again.
 set(probe_parts common/callers.cpp common/calls.cpp common/debug_log.cpp common/gpu_use.cpp
     common/image_in_use.cpp common/image_summary.cpp common/objects.cpp common/setting.cpp
-    common/sink.cpp common/symbols.cpp common/system.cpp common/watched_calls.cpp
+    common/sink.cpp common/watched_calls.cpp common/linux/appending.cpp
+    common/linux/elf_objects.cpp common/linux/symbols.cpp common/linux/system.cpp
     loader/copy_sizes.cpp loader/failed_calls.cpp loader/process_view.cpp loader/python/imports.cpp
     loader/libc/retries.cpp loader/timed_calls.cpp loader/wrappers.cpp loader/libc/written_files.cpp)
 list(TRANSFORM probe_parts PREPEND "${PROJECT_SOURCE_DIR}/src/probe/")

@@ -1,98 +1,48 @@
-"""What only jitprobe.exe does, under Wine and against a fake nvcuda.dll."""
+"""What only jitprobe.exe does besides recording, under Wine and against a fake nvcuda.dll."""
 
-import json
 import os
 import shutil
-import struct
 import subprocess
 import time
+import zipfile
 from pathlib import Path
 
 import pytest
-from harness import FIXTURES, PROGRAMS, Comparison, Report, environment, execute, free_port
+from harness import FIXTURES, execute, free_port
+from plain_containers import built_for, fake_ptx
+from wine import WINDOWS, machine, needs_wine  # noqa: F401
 
-if "WINDOWS_BUILD" not in os.environ:
-    pytest.skip("needs jitprobe.exe; scripts/windows-test runs it", allow_module_level=True)
-
-WINDOWS = Path(os.environ["WINDOWS_BUILD"])
-
-
-def container(*entries):
-    """A fat binary of plain entries, each (kind, architecture, payload)."""
-    body = b""
-    for kind, arch, payload in entries:
-        payload += b"\0" * (8 - len(payload) % 8)
-        version = 8 << 16 if kind == 1 else 0
-        fields = struct.pack(
-            "<HHIQIIIIIIQ", kind, 0x101, 64, len(payload), 0, 0, version, arch, 0, 0, 0x41
-        )
-        body += fields.ljust(64, b"\0") + payload
-    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(body)) + body
-
-
-class Machine:
-    """A folder with the fake programs, and a driver's cache of its own."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        for name in ("app.exe", "linked_app.exe"):
-            shutil.copy(WINDOWS / "tests/windows" / name, folder)
-
-    def dll(self, fatbin, name="kernels.dll"):
-        blank = (WINDOWS / "tests/windows/kernels.dll").read_bytes()
-        at = blank.index(b"the container goes here")
-        path = self.folder / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(blank[:at] + fatbin + blank[at + len(fatbin) :])
-
-    def command(self, *arguments):
-        return ["wine", WINDOWS / "jitprobe.exe", *map(str, arguments)]
-
-    def env(self, **variables):
-        own = {"CUDA_CACHE_PATH": f"Z:{self.folder}/cache", "FAKE_COMPILE_MS": 600}
-        return environment(**{**own, **variables})
-
-    def jitprobe(self, *arguments, **variables):
-        return execute(*self.command(*arguments), cwd=self.folder, env=self.env(**variables))
-
-    def ask(self, command, *arguments, status=0, **variables):
-        result = self.jitprobe(command, "--json", "-", *arguments, **variables)
-        assert result.returncode == status, result.stderr
-        return Report(json.loads(result.stdout))
-
-    def compare(self, *command, flags=(), **variables):
-        return Comparison(self.ask("compare", "--runs", 1, *flags, "--", *command, **variables))
+pytestmark = needs_wine
+# `compare` with CUPTI, with the probe alone, and with neither.
+each_view = pytest.mark.parametrize(
+    "view",
+    [{}, {"JITPROBE_CUPTI": "none"}, {"CUDA_INJECTION64_PATH": "another_tool.dll"}],
+    ids=["cupti", "clues", "outside"],
+)
 
 
 @pytest.fixture
-def machine(tmp_path):
-    return Machine(tmp_path)
+def needs_jit():
+    return built_for(compile_ms=600)
 
 
-@pytest.fixture(scope="module")
-def ptx():
-    return (PROGRAMS / "kernels.ptx").read_bytes()
+@pytest.fixture
+def native():
+    return built_for(90, compile_ms=600)
 
 
-@pytest.fixture(scope="module")
-def needs_jit(ptx):
-    return container((1, 75, ptx))
+def test_the_packages_hold_the_program_and_its_probes():
+    wanted = {"jitprobe.exe", "jitprobe_cupti.dll", "jitprobe_nvtx.dll"}
+    (archive,), (wheel,) = (WINDOWS.glob(f"packages/*.{kind}") for kind in ("zip", "whl"))
+    assert wanted <= {Path(name).name for name in zipfile.ZipFile(archive).namelist()}
+    paths = map(Path, zipfile.ZipFile(wheel).namelist())
+    assert {path.name for path in paths if path.parent.name == "scripts"} == wanted
+    assert wheel.name.endswith("-py3-none-win_amd64.whl")
 
 
-@pytest.fixture(scope="module")
-def native(ptx):
-    return container((2, 90, (PROGRAMS / "kernels.cubin").read_bytes()), (1, 90, ptx))
-
-
-@pytest.mark.parametrize("words", [["run", "--", "app.exe"], ["--", "app.exe"]])
-def test_run_says_that_it_cannot_record_and_points_to_compare(machine, words):
-    result = machine.jitprobe(*words)
-    assert result.returncode == 125
-    assert "cannot record on Windows yet" in result.stderr and "compare --" in result.stderr
-
-
-def test_the_program_needs_only_windows_own_dlls():
-    imports = execute("x86_64-w64-mingw32-objdump", "-p", WINDOWS / "jitprobe.exe").stdout
+@pytest.mark.parametrize("name", ["jitprobe.exe", "jitprobe_cupti.dll", "jitprobe_nvtx.dll"])
+def test_the_program_needs_only_windows_own_dlls(name):
+    imports = execute("x86_64-w64-mingw32-objdump", "-p", WINDOWS / name).stdout
     names = {line.split()[-1].lower() for line in imports.splitlines() if "DLL Name" in line}
     system = {file.name for file in Path(os.environ["WINEPREFIX"]).glob("drive_c/*/system32/*")}
     assert "kernel32.dll" in names and names <= system - {"nvcuda.dll", "nvml.dll"}
@@ -120,49 +70,66 @@ def test_inspect_asks_the_driver_for_the_gpu_and_advises_visual_studio(machine, 
     assert "Code Generation" in text and "compute_90,sm_90" in text and "bake" not in text
 
 
+@each_view
 @pytest.mark.parametrize("command", [["linked_app"], ["app.exe", "plugin", "kernels.dll"]])
-def test_compare_names_the_dll_that_is_compiled(machine, needs_jit, command):
+def test_compare_names_the_dll_that_is_compiled(machine, needs_jit, command, view):
     machine.dll(needs_jit)
-    comparison = machine.compare(*command)
+    comparison = machine.compare(*command, **view)
     finding = comparison.finding("jit")
     assert finding["owner"].endswith("/kernels.dll") and finding["seconds"] > 0.3
     assert (comparison["depends_on_jit"], comparison.statuses["jit-disabled"]) == (True, "failed")
     assert not (machine.folder / "cache").exists()
+    assert comparison.variant("cold")["new_cache_entries"] == [1]
+    assert comparison.get("recorded", True) == (not view)
 
 
-def test_compare_clears_a_program_with_machine_code(machine, native):
+@each_view
+def test_compare_clears_a_program_with_machine_code(machine, native, view):
     machine.dll(native)
-    comparison = machine.compare("linked_app.exe")
+    comparison = machine.compare(
+        "linked_app.exe", flags=["--fail-on", "jit"], FAKE_INIT_MS=200, **view
+    )
     assert (comparison["depends_on_jit"], comparison.ids) == (False, set())
 
 
 def test_a_cache_that_cannot_be_read_leaves_the_dll_inferred(machine, needs_jit):
     machine.dll(needs_jit)
-    finding = machine.compare("linked_app.exe", FAKE_OTHER_LAYOUT=1).finding("jit")
+    finding = machine.compare("linked_app.exe", FAKE_OTHER_LAYOUT=1, JITPROBE_CUPTI="none").finding(
+        "jit"
+    )
     assert finding["owner"].endswith("/kernels.dll") and finding["basis"] == "inferred"
 
 
+@each_view
 @pytest.mark.parametrize(
     ("variable", "finding"),
     [("CUDA_FORCE_PTX_JIT", "forced-jit"), ("cuda_cache_disable", "cache-disabled")],
 )
 def test_compare_blames_the_variable_that_a_debugger_passes(
-    machine, native, needs_jit, variable, finding
+    machine, native, needs_jit, variable, finding, view
 ):
     machine.dll(native if finding == "forced-jit" else needs_jit)
-    found = machine.compare("linked_app.exe", **{variable: 1}).finding(finding)
+    found = machine.compare("linked_app.exe", **{variable: 1}, **view).finding(finding)
     assert found["fix_commands"] == [f"Remove-Item -LiteralPath Env:{variable.upper()}"]
     assert "Debugging > Environment" in found["fix"]
 
 
+def test_a_plan_takes_out_the_variable_that_turns_the_cache_off(machine, needs_jit):
+    machine.dll(needs_jit)
+    plan = machine.ask("compare", "--fixes", "--", "linked_app", CUDA_CACHE_DISABLE=1)
+    assert plan["helpful_commands"] == ["Remove-Item -LiteralPath Env:CUDA_CACHE_DISABLE"]
+    assert plan["plan"]["before_seconds"] - plan["plan"]["after_seconds"] > 0.3
+
+
 def test_no_verdict_on_a_program_that_never_loads_the_driver(machine):
     comparison = machine.compare("app.exe", "sleep", "50")
-    assert (comparison["depends_on_jit"], comparison.ids) == (None, {"incomplete"})
+    assert (comparison["depends_on_jit"], comparison.ids) == (None, set())
 
 
-def test_ptx_that_changes_on_each_run_is_found(machine, ptx):
-    (machine.folder / "k.ptx").write_bytes(ptx)
-    assert "changing-input" in machine.compare("app.exe", "changing", "k.ptx").ids
+@each_view
+def test_ptx_that_changes_on_each_run_is_found(machine, view):
+    (machine.folder / "k.ptx").write_bytes(fake_ptx())
+    assert "changing-input" in machine.compare("app.exe", "changing", "k.ptx", **view).ids
 
 
 def test_arguments_arrive_as_they_were_given(machine):
@@ -188,12 +155,13 @@ def test_a_time_out_leaves_no_child_running(machine):
     assert subprocess.run(["pgrep", "-f", f"sleep.{marker}"], check=False).returncode == 1
 
 
-def test_a_script_that_chooses_its_own_cache_gives_no_false_verdict(machine, needs_jit):
+@each_view
+def test_a_script_that_chooses_its_own_cache_gives_no_false_verdict(machine, needs_jit, view):
     machine.dll(needs_jit)
     script = f"@set CUDA_CACHE_PATH=Z:{machine.folder}/other\r\n@linked_app.exe\r\n"
-    (machine.folder / "start.bat").write_text(script)
-    assert machine.jitprobe("compare", "--runs", 1, "--only", "cold", "--", "start").returncode == 0
-    assert machine.compare("start")["depends_on_jit"] is None
+    (machine.folder / "launch.bat").write_text(script)
+    assert machine.bare("cmd", "/c", "launch.bat").returncode == 0
+    assert machine.compare("launch.bat", FAKE_INIT_MS=200, **view)["depends_on_jit"] is not False
 
 
 def test_the_cache_is_looked_for_in_appdata(machine, needs_jit):

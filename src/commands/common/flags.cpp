@@ -75,7 +75,8 @@ void Flags::command_line(Arguments& words) {
 }
 
 Arguments Flags::words_of(const std::string& name) const {
-  const CLI::Option* option = app_->get_option(name);
+  const CLI::Option* option = app_->get_option_no_throw(name);
+  if (option == nullptr) return {};  // Some are only for Linux.
   const bool is_flag = option->get_items_expected_max() == 0;
   if (is_flag) return option->count() != 0 && option->as<bool>() ? Arguments{name} : Arguments();
   Arguments words;

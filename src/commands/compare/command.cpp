@@ -7,10 +7,12 @@
 #include "commands/compare/container.h"
 #include "commands/compare/experiments.h"
 #include "commands/compare/fixes/search.h"
-#include "commands/compare/observer.h"
+#include "commands/compare/jit_verdict.h"
 #include "commands/compare/report.h"
+#include "findings/catalogue.h"
 #include "jitprobe/contract.h"
 #include "record/launch/debugger.h"
+#include "record/launch/launcher.h"
 #include "record/launch/named_files.h"
 #include "record/launch/until.h"
 #include "support/error.h"
@@ -67,7 +69,7 @@ void add_variant_flags(Flags& flags, Choice& choice) {
   if constexpr (on_windows) {
     flags.option("--debugger", "TOOL", "Needs Linux", [](const std::string& /*tool*/) {
       throw Error(
-          "it needs Linux. To run with the variables of Visual Studio's debugger, see "
+          "it needs Linux. To record a launch from Visual Studio, see "
           "docs/windows.md");
     });
   } else {
@@ -99,11 +101,10 @@ struct Options {
                  "Give a variant up when one run takes this long; by default 5m",
                  [&](const std::string& text) { plan.timeout = parse_duration(text); });
     flags.option("--until", "END",
-                 format("Stop each run at {} or a duration",
-                        on_windows ? launch::kinds_of_until_without_probe : launch::kinds_of_until),
+                 format("Stop each run at {} or a duration", launch::kinds_of_until),
                  [&](const std::string& text) { plan.until = launch::parse_until(text); });
     add_launch_flags(flags, plan);
-    gate.add_fail_on(flags, findings_within_sight());
+    gate.add_fail_on(flags, analysis::ids_of_diff());
     outputs.add_flags(flags);
     flags.command_line(plan.command);
   }
@@ -149,19 +150,16 @@ struct Options {
     conclude(comparison);
     outputs.write(
         {.document = to_document(comparison), .json = [&] { return to_json(comparison); }});
-    if (signal != 0) end_as_interrupted(signal);
+    if (signal != 0) launch::end_by_signal(signal);
     if (gate.trips(comparison.findings)) return exit_code::gate_tripped;
     if (!gate.is_set()) return exit_code::success;
     if (comparison.baseline() == nullptr)
       throw Error("no variant worked, so the gate could not be checked");
-    if (comparison.is_recorded) {
-      return fails_blind(gate, comparison.baseline()->typical_run()) ? exit_code::gate_tripped
-                                                                     : exit_code::success;
-    }
-    if (!has_finding(comparison.findings, analysis::FindingId::incomplete))
+    if (comparison.has_only_clues() && comparison.depends_on_jit &&
+        std::ranges::all_of(gate.ids(), shows_in_clues))
       return exit_code::success;
-    tell("the gate fails, since it is unknown whether the start depends on JIT");
-    return exit_code::gate_tripped;
+    return fails_blind(gate, comparison.baseline()->typical_run()) ? exit_code::gate_tripped
+                                                                   : exit_code::success;
   }
 
   launch::LaunchPlan plan{.timeout = 5min,

@@ -4,24 +4,12 @@
 #include "findings/catalogue.h"
 #include "os/mapped_file.h"
 #include "support/text.h"
+#include "trace/signals.h"
 
 namespace jitprobe::commands::compare {
 namespace {
 
 using namespace analysis;
-
-// Windows reports a crash, or a program that it cannot load, as an exit code with the top bit set.
-std::string describe_status(int status) {
-  if (status >= 0) return std::to_string(status);
-  constexpr auto known = std::to_array<std::pair<uint32_t, std::string_view>>(
-      {{0xC0000005, " (an access violation)"},
-       {0xC000007B, " (a DLL is damaged, or for another processor)"},
-       {0xC0000135, " (a DLL was not found; jitprobe inspect names it)"},
-       {0xC0000139, " (a DLL lacks a function)"}});
-  const auto code = static_cast<uint32_t>(status);
-  const auto* found = std::ranges::find(known, code, &decltype(known)::value_type::first);
-  return format("0x{:08X}{}", code, found == known.end() ? "" : found->second);
-}
 
 std::string describe_failure(const Diagnosis& run, std::string_view last_words) {
   if (!run.findings.empty() && run.findings.front().kind == Finding::Kind::failure) {
@@ -34,7 +22,7 @@ std::string describe_failure(const Diagnosis& run, std::string_view last_words) 
   const std::string words = last_words.empty() ? "" : format(": {}", last_words);
   if (run.target.signal) return format("ended by signal {}{}", *run.target.signal, words);
   if (run.target.status.value_or(0) != 0)
-    return format("exit status {}{}", describe_status(run.target.status.value_or(0)), words);
+    return format("exit status {}{}", trace::describe_status(run.target.status.value_or(0)), words);
   if (!run.damage.empty()) return run.damage.front();
   return run.notes.empty() ? "it ended while it was still starting" : run.notes.front();
 }
@@ -57,6 +45,12 @@ const VariantResult* Comparison::find(std::string_view name) const {
   const auto found = std::ranges::find_if(
       variants, [name](const VariantResult& each) { return each.variant.name == name; });
   return found == variants.end() || found->runs.empty() ? nullptr : &*found;
+}
+
+bool Comparison::has_only_clues() const {
+  return std::ranges::any_of(variants, [](const VariantResult& result) {
+    return std::ranges::any_of(result.runs, &Diagnosis::has_only_clues);
+  });
 }
 
 const VariantResult* Comparison::baseline() const {

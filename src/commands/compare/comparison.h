@@ -13,17 +13,6 @@
 
 namespace jitprobe::commands::compare {
 
-// What one run added to its private cache. It is looked at only where there is no probe.
-struct NewEntries {
-  size_t count = 0;
-  uint64_t bytes = 0;
-  size_t unreadable = 0;        // In a layout that jitprobe does not know.
-  std::set<size_t> ptx_hashes;  // The driver's compiles. NVRTC's entries hold no PTX.
-  std::set<cuda::Arch> gpus;
-
-  bool shows_jit() const { return unreadable != 0 || !ptx_hashes.empty(); }
-};
-
 struct VariantResult {
   enum class Status : uint8_t { not_run, ok, failed, timed_out, invalid };
 
@@ -31,9 +20,8 @@ struct VariantResult {
   Status status = Status::not_run;
   std::string problem;
   std::vector<analysis::Diagnosis>
-      runs;  // Unless the status is ok, only the run that ended the variant.
-  std::vector<NewEntries> new_entries;  // Of each run.
-  Samples last_requests;                // How long --request took each time, in the last run.
+      runs;               // Unless the status is ok, only the run that ended the variant.
+  Samples last_requests;  // How long --request took each time, in the last run.
 
   bool is_timed() const { return status == Status::ok || status == Status::timed_out; }
   Samples totals() const { return transformed(runs, &analysis::Diagnosis::total); }
@@ -44,7 +32,6 @@ struct Comparison {
   std::vector<std::string> command;
   cache::Location users_cache;  // What the program uses without `compare`.
   std::vector<VariantResult> variants;
-  bool is_recorded = !on_windows;  // If not, the runs have only their total time.
   bool interrupted = false;
   std::optional<Plan> plan;  // Of --fixes.
 
@@ -58,6 +45,9 @@ struct Comparison {
   analysis::Findings findings;
 
   const VariantResult* find(std::string_view name) const;
+
+  // Whether the driver's calls were hidden, so that JIT shows only by its effects.
+  bool has_only_clues() const;
 
   // What the others are measured against: as-is, or else the first variant that worked.
   const VariantResult* baseline() const;

@@ -43,7 +43,7 @@ Table variants_table(const Comparison& comparison) {
       return result.is_timed() ? in_seconds(time(result)) : "";
     }));
   }
-  rows.push_back(row_of(comparison.is_recorded ? "start-up, median" : "whole run, median",
+  rows.push_back(row_of(comparison.has_only_clues() ? "whole run, median" : "start-up, median",
                         comparison, total_cell));
   rows.push_back(row_of("spread", comparison, [](const auto& result) {
     return result.runs.size() < 2 ? "" : "±" + in_seconds(spread(result.totals()));
@@ -51,9 +51,9 @@ Table variants_table(const Comparison& comparison) {
   rows.push_back(row_of("runs", comparison, [](const auto& result) {
     return result.is_timed() ? std::to_string(result.runs.size()) : "";
   }));
-  if (!comparison.is_recorded) {
+  if (comparison.has_only_clues()) {
     rows.push_back(row_of("new cache entries", comparison, [](const auto& result) {
-      return result.new_entries.empty() ? "" : std::to_string(result.new_entries.back().count);
+      return result.runs.empty() ? "" : std::to_string(result.runs.back().new_cache_entries);
     }));
   }
   if (const VariantResult* baseline = comparison.baseline()) {
@@ -70,10 +70,9 @@ Table variants_table(const Comparison& comparison) {
 
 Section next_after_comparison(const Comparison& comparison) {
   const bool has_fix = !std::ranges::all_of(comparison.findings, is_minor);
-  const auto rerun = command_to_rerun(
-      has_fix || !comparison.is_recorded ? Arguments{"compare"} : Arguments{}, comparison.command);
+  const auto rerun =
+      command_to_rerun(has_fix ? Arguments{"compare"} : Arguments{}, comparison.command);
   if (!rerun) return next_section("read what the variants are", "jitprobe explain variant cold");
-  if (!has_fix && !comparison.is_recorded) return {};
   return next_section(has_fix ? "apply the first fix and compare again" : "see where a start goes",
                       *rerun);
 }
@@ -84,7 +83,7 @@ Document variants_document(const Comparison& comparison) {
   for (const VariantResult& result : comparison.variants) {
     problems.blocks.emplace_back(
         Paragraph{.text = result.problem, .lead = format("  {}: ", result.variant.name)});
-    if (result.status == Status::ok && comparison.is_recorded)
+    if (result.status == Status::ok)
       stacks.rows.emplace_back(result.variant.name, bars_by_kind(result.runs));
   }
   return {{"",

@@ -37,17 +37,17 @@ const char* folder_name(Variant::Cache value) {
 class VariantRunner {
  public:
   VariantRunner(const launch::LaunchPlan& plan, std::string users_cache)
-      : observer_(make_observer(users_cache)),
+      : observer_(users_cache),
         folder_(make_work_folder(plan)),
         plan_(plan),
         users_cache_(std::move(users_cache)) {}
 
-  int interruption() { return observer_->interruption(); }
+  int interruption() { return observer_.interruption(); }
 
   void run(VariantResult& result) {
     const std::string cache = prepare_cache(result.variant.cache);
     const launch::LaunchPlan plan = plan_for(result.variant, cache);
-    if (auto diagnosis = observer_->run(plan, cache, result))
+    if (auto diagnosis = observer_.run(plan, cache, result))
       add_run(result, std::move(*diagnosis), plan.output_to);
   }
 
@@ -77,7 +77,7 @@ class VariantRunner {
   }
 
   // First, so that signals stay blocked until the folder is gone.
-  std::unique_ptr<Observer> observer_;
+  Observer observer_;
   os::TemporaryFolder folder_;
   const launch::LaunchPlan& plan_;
   std::string users_cache_;

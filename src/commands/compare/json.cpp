@@ -15,7 +15,7 @@ Json variant_json(const VariantResult& result, const Comparison& comparison) {
   const VariantResult* baseline = comparison.baseline();
   Json ledger = Json::array();
   for (const Category category : all_categories) {
-    if (result.runs.empty() || !comparison.is_recorded) break;
+    if (result.runs.empty()) break;
     const auto time_in = [&](const Diagnosis& run) { return run.ledger[category].time; };
     ledger.push_back({{"category", names_of(category).id},
                       {"seconds", to_seconds(median(transformed(result.runs, time_in)))}});
@@ -38,9 +38,9 @@ Json variant_json(const VariantResult& result, const Comparison& comparison) {
             {"fix_commands", result.variant.fix_commands},
             {"findings",
              findings_json(result.runs.empty() ? Findings() : result.typical_run().findings)}};
-  if (!comparison.is_recorded)
+  if (on_windows || comparison.has_only_clues())
     json["new_cache_entries"] =
-        json_list(result.new_entries, [](const NewEntries& run) { return run.count; });
+        json_list(result.runs, [](const Diagnosis& run) { return run.new_cache_entries; });
   return json;
 }
 
@@ -50,7 +50,7 @@ std::string to_json(const Comparison& comparison) {
   const VariantResult* baseline = comparison.baseline();
   Json document = json_document("compare");
   document["complete"] = !comparison.interrupted;
-  if (!comparison.is_recorded) document["recorded"] = false;
+  if (comparison.has_only_clues()) document["recorded"] = false;
   document["command"] = comparison.command;
   document["baseline"] = baseline == nullptr ? Json() : Json(baseline->variant.name);
   document["variants"] = json_list(comparison.variants, [&](const VariantResult& result) {

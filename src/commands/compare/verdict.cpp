@@ -1,5 +1,5 @@
 #include "commands/compare/comparison.h"
-#include "commands/compare/observer.h"
+#include "commands/compare/jit_verdict.h"
 #include "commands/diff/difference.h"
 #include "cuda/variables/names.h"
 #include "findings/advice/settings.h"

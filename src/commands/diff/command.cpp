@@ -4,6 +4,7 @@
 #include "commands/common/flags.h"
 #include "commands/common/gate.h"
 #include "commands/common/outputs.h"
+#include "commands/common/rerun.h"
 #include "commands/diff/difference.h"
 #include "commands/diff/report.h"
 #include "findings/catalogue.h"
@@ -51,13 +52,13 @@ struct Options {
   }
 
   int execute() {
-    users_shell = Shell::posix;  // The fixes are for the machine that recorded.
     if (paths.size() != 2)
       throw Error("diff needs two traces. Record each with: jitprobe -o TRACE -- COMMAND");
     outputs.open(paths);
 
     const trace::Trace a = collect::open_saved_trace(paths[0]);
     const trace::Trace b = collect::open_saved_trace(paths[1]);
+    advise_for_machine_of(b.header);
     const auto difference = find_difference(analysis::diagnose(a), analysis::diagnose(b));
     outputs.write({.document = to_document(difference, paths[0], paths[1]),
                    .json = [&] { return to_json(difference); },

@@ -205,7 +205,11 @@ std::vector<std::string> explain(const Difference& difference) {
   if (compiling < threshold::worth_acting_on && slow.debugger.empty())
     lines.push_back(describe_grown_step(slow, fast));
   std::erase(lines, "");
-  if (!slow.debugger.empty() && fast.debugger.empty()) {
+  const bool adds_debugger = !slow.debugger.empty() && fast.debugger.empty();
+  if (adds_debugger && !slow.sources.contains(trace::Source::loader)) {
+    lines.push_back(
+        format("The slower start ran under {}, whose own cost was not measured.", slow.debugger));
+  } else if (adds_debugger) {
     const Nanos calls =
         std::max(Nanos{}, extra({Category::driver_init, Category::context, Category::module_load}));
     const Nanos own = extra({Category::debugger}) - slow.debugger_pauses;

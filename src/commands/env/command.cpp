@@ -21,9 +21,10 @@ struct Options {
   explicit Options(Flags& flags) : parsed(flags) {
     flags.option("-o,--output", "TRACE", "Where the program is to record; it is started anew",
                  path);
-    flags.option("--format", "FORMAT", "shell (the default), launch.json or kubernetes", style);
-    flags.suggest_values({"shell", "launch.json", "kubernetes"});
-    add_source_flag(flags, sources);
+    flags.option("--format", "FORMAT",
+                 "shell (the default), launch.json, visual-studio or kubernetes", style);
+    flags.suggest_values({"shell", "launch.json", "visual-studio", "kubernetes"});
+    if constexpr (!on_windows) add_source_flag(flags, sources);
     flags.option("--container", "NAME",
                  "For kubernetes: the pod's container to record; by default main", patch.container);
     flags.option("--image", "IMAGE", "For kubernetes: where the cluster finds jitprobe's own image",
@@ -49,8 +50,9 @@ struct Options {
 
   int execute() {
     if (style == "kubernetes") return print_patch();
-    if (style != "shell" && style != "launch.json")
-      throw Error(format("--format: '{}' is none of shell, launch.json and kubernetes", style));
+    if (style != "shell" && style != "launch.json" && style != "visual-studio")
+      throw Error(format(
+          "--format: '{}' is none of shell, launch.json, visual-studio and kubernetes", style));
     for (const char* name : {"--container", "--image", "--until", "--template"}) {
       if (!parsed.words_of(name).empty())
         throw Error(format("{} is for --format kubernetes", name));
@@ -65,12 +67,16 @@ struct Options {
     for (const std::string_view name : variable::trace_files) environment.unset(name);
     const launch::ProbeSetup probe =
         launch::plan_probe(environment, os::real_path(path), {sources});
+    const std::string text = style == "shell"         ? as_shell_exports(probe.variables)
+                             : style == "launch.json" ? as_launch_json(probe.variables)
+                                                      : for_visual_studio(probe.variables);
     trace::Recording recording(&file);
     recording.add(trace::Header{.version = trace_format_version,
                                 .tool = JITPROBE_VERSION,
                                 .external = true,
                                 .host = os::host_name(),
-                                .sources = probe.sources});
+                                .sources = probe.sources,
+                                .system = on_windows ? trace::windows : ""});
     for (const auto& [source, reason] : probe.left_out) {
       recording.add(trace::Blind{0, source, reason});
       if (source != trace::Source::cupti || probe.sources != trace::SourceChoice::loader)
@@ -79,7 +85,11 @@ struct Options {
     file.check();
     // An earlier run may have left the flag for lost records.
     trace::set_loss_flag(path.c_str(), false);
-    print(style == "shell" ? as_shell_exports(probe.variables) : as_launch_json(probe.variables));
+    print(text);
+    if (style == "visual-studio")
+      tell(
+          "these lines are for a launch, so take them out afterwards: a CUDA debugger that "
+          "attaches later can kill a program that has them");
     return exit_code::success;
   }
 
@@ -92,15 +102,16 @@ struct Options {
 
 }  // namespace
 
-extern const Command definition{.name = "env",
-                                .summary = "Print what records a launch from an IDE, or in a pod",
-                                .usage =
-                                    "jitprobe env -o TRACE [--format shell|launch.json]\n       "
-                                    "jitprobe env --format kubernetes [OPTIONS] [-- COMMAND...]",
-                                .description =
-                                    "Prints the variables that record a program which an IDE "
-                                    "starts, or a patch that records a pod's start. Afterwards: "
-                                    "jitprobe report TRACE",
-                                .define = define_with<Options>};
+extern const Command definition{
+    .name = "env",
+    .summary = "Print what records a launch from an IDE, or in a pod",
+    .usage =
+        "jitprobe env -o TRACE [--format shell|launch.json|visual-studio]\n       "
+        "jitprobe env --format kubernetes [OPTIONS] [-- COMMAND...]",
+    .description =
+        "Prints the variables that record a program which an IDE "
+        "starts, or a patch that records a pod's start. Afterwards: "
+        "jitprobe report TRACE",
+    .define = define_with<Options>};
 
 }  // namespace jitprobe::commands::env

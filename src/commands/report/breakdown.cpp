@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands/report/ranks.h"
+#include "cuda/image/vendor.h"
 #include "findings/job.h"
 #include "support/text.h"
 #include "support/views.h"
@@ -124,13 +125,13 @@ Table requests_table(const Diagnosis& diagnosis) {
   Table table{"asked for through", "by", "took", "mostly"};
   for (const Request& request : diagnosis.requests) {
     // That the first call of the CUDA runtime makes the context is no news.
-    const bool is_usual = base_name(request.library).starts_with("libcudart") &&
+    const bool is_usual = image::is_cuda_runtime(request.library) &&
                           (request.main_category == Category::library_load ||
                            request.main_category == Category::driver_init ||
                            request.main_category == Category::context);
     // Nor is it that a file asks the driver for its own code.
-    const bool is_direct = base_name(request.library).starts_with("libcuda.so") &&
-                           request.caller == request.main_owner;
+    const bool is_direct =
+        image::is_libcuda(request.library) && request.caller == request.main_owner;
     if (table.rows.size() == most_shown || !matters(request.time, diagnosis) || is_usual ||
         is_direct)
       continue;

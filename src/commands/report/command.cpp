@@ -5,6 +5,7 @@
 #include <set>
 #include <variant>
 
+#include "commands/common/rerun.h"
 #include "commands/report/ranks.h"
 #include "commands/report/start_output.h"
 #include "findings/job.h"
@@ -79,7 +80,7 @@ struct Options {
   }
 
   int execute() {
-    users_shell = Shell::posix;  // The fixes are for the machine that recorded.
+    users_shell = Shell::posix;  // Until a trace says otherwise.
     if (paths.empty())
       throw Error("report needs a trace. Record one with: jitprobe -o TRACE -- COMMAND");
     if (output.redacts && paths.size() != 1) throw Error("--redact takes one trace at a time");
@@ -99,6 +100,7 @@ struct Options {
     if (paths.size() != 1)
       return present_job(paths, output) ? exit_code::gate_tripped : exit_code::success;
     trace::Trace trace = collect::open_saved_trace(paths.front());
+    advise_for_machine_of(trace.header);
     if (!kubectl_paths.empty()) trace = container::with_pod_history(trace, kubectl_paths);
     if (copy) {
       copy->write(trace::redacted_lines(trace));

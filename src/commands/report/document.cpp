@@ -154,7 +154,8 @@ std::string interruption_text(const Diagnosis& diagnosis) {
   if (diagnosis.still_running.empty() && !abrupt) {
     if (target.status.value_or(0) == 0) return "";
     return format("It {}exited with status {}.",
-                  diagnosis.outcome == StartOutcome::ready ? "later " : "", *target.status);
+                  diagnosis.outcome == StartOutcome::ready ? "later " : "",
+                  trace::describe_status(*target.status));
   }
   std::string event = target.status ? "It exited" : "The trace ends";
   if (target.signal)

@@ -8,9 +8,9 @@
 #include "jitprobe/contract.h"
 #include "os/files.h"
 #include "record/launch/debugger.h"
+#include "record/launch/launcher.h"
 #include "record/launch/named_files.h"
 #include "record/launch/rank.h"
-#include "record/launch/supervisor.h"
 #include "record/launch/until.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -26,7 +26,7 @@ struct Result {
 
 // The saved trace stays as it was reported, unless the program stalled afterwards. Returns whether
 // that trips the gate.
-bool report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recording,
+bool report_later_stalls(launch::Run& supervisor, trace::Recording& recording,
                          report::StartOutput& output) {
   trace::Close close = supervisor.close_trace();
   close.has_unread_files = !supervisor.complete(launch::Completion::Extent::later_stalls);
@@ -48,10 +48,11 @@ bool report_later_stalls(launch::Supervisor& supervisor, trace::Recording& recor
 
 Result run_and_report(const launch::LaunchPlan& plan, os::OutputFile* trace_file,
                       report::StartOutput& output) {
-  os::Signals signals;
+  const auto launcher = launch::make_launcher();
   // Only a whole trace can be redacted, so then nothing is saved until start-up is over.
   trace::Recording recording(output.redacts ? nullptr : trace_file);
-  launch::Supervisor supervisor(plan, signals, recording);
+  const auto run = launcher->start(plan, recording);
+  launch::Run& supervisor = *run;
   Result result;
   // Whatever fails from here on, the target runs to its end.
   try {
@@ -92,7 +93,7 @@ int exit_as_target_did(const Result& result) {
   const launch::Ending& ending = result.ending;
   if (ending.timed_out) return exit_code::timed_out;
   if (ending.stopped) return result.own_code;
-  if (ending.signal != 0) os::die_by_signal(ending.signal);
+  if (ending.signal != 0) launch::end_by_signal(ending.signal);
   return ending.status != 0 ? ending.status : result.own_code;
 }
 
@@ -117,13 +118,15 @@ struct Options {
         format("End start-up at {} or a duration, and report then", launch::kinds_of_until),
         [&](const std::string& text) { plan.until = launch::parse_until(text); });
     flags.flag("--stop", "End the program where --until ends its start-up", plan.stop_at_until);
-    flags.option("--debugger", "TOOL", "Run it under gdb, cuda-gdb or compute-sanitizer",
-                 [&](const std::string& tool) {
-                   launch::check_debugger(tool);
-                   plan.debugger = tool;
-                 });
-    flags.flag("--crash-stack", "Catch the signals of a crash, to name its function",
-               plan.records_crash_stack);
+    if constexpr (!on_windows) {
+      flags.option("--debugger", "TOOL", "Run it under gdb, cuda-gdb or compute-sanitizer",
+                   [&](const std::string& tool) {
+                     launch::check_debugger(tool);
+                     plan.debugger = tool;
+                   });
+      flags.flag("--crash-stack", "Catch the signals of a crash, to name its function",
+                 plan.records_crash_stack);
+    }
     add_launch_flags(flags, plan);
     flags.command_line(plan.command);
     output.add_flags(flags);

@@ -11,7 +11,6 @@ namespace jitprobe::commands {
   }
 
 JITPROBE_NEEDS_LINUX(attach, "attach", "")
-JITPROBE_NEEDS_LINUX(env, "env", " For Visual Studio's debugger, see docs/windows.md")
 JITPROBE_NEEDS_LINUX(doctor, "doctor", " Here, jitprobe compare checks the variables and the cache")
 JITPROBE_NEEDS_LINUX(warm, "warm", " Here, one run of the program fills the cache")
 JITPROBE_NEEDS_LINUX(bake, "bake", " Here, jitprobe inspect prints the flags for a rebuild")
@@ -21,16 +20,5 @@ JITPROBE_NEEDS_LINUX(man_page, "man-page", "")
 JITPROBE_NEEDS_LINUX(hook_trial, "hook-trial", "")
 JITPROBE_NEEDS_LINUX(agent, "record-in-container", "")
 #undef JITPROBE_NEEDS_LINUX
-
-namespace run {
-extern const Command definition{
-    .name = "run",
-    .define = [](Flags&) -> Action {
-      throw Error(
-          "run cannot record on Windows yet. To time the program with each cache and JIT variable, "
-          "and name the DLL at fault, use: jitprobe compare -- COMMAND");
-    },
-    .exit_code_on_error = exit_code::jitprobe_failed};
-}  // namespace run
 
 }  // namespace jitprobe::commands

@@ -16,8 +16,7 @@ namespace {
 // Windows keeps it under APPDATA, where Linux has HOME.
 std::string folder_on_windows(std::optional<std::string_view> named, std::string_view app_data) {
   if (!is_absolute_path(named.value_or(app_data))) return "";
-  return os::absolute_path(named ? std::string(*named)
-                                 : format("{}/NVIDIA/ComputeCache", app_data));
+  return os::absolute_path(named ? std::string(*named) : format("{}{}", app_data, below_app_data));
 }
 
 }  // namespace

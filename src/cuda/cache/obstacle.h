@@ -11,6 +11,9 @@
 
 namespace jitprobe::cache {
 
+// Where Windows has it by default.
+inline constexpr const char* below_app_data = "/NVIDIA/ComputeCache";
+
 // `chosen` is CUDA_CACHE_PATH. Given an empty or relative path, the driver caches nothing; it does
 // not fall back to `home`, and nothing is appended.
 template <class Path>

@@ -76,4 +76,15 @@ Modules find_modules(Bytes file) {
   }
 }
 
+uint64_t address_of(Bytes file, const Container& container) {
+  const uint64_t offset = container.bytes.file_offset();
+  if (kind_of(file) == FileKind::elf) return address_of_offset(parse_elf(file), offset).value_or(0);
+  return kind_of(file) == FileKind::pe ? pe_address_of_offset(file, offset).value_or(0) : offset;
+}
+
+std::optional<uint64_t> offset_at(Bytes file, uint64_t address) {
+  if (kind_of(file) == FileKind::elf) return offset_of_address(parse_elf(file), address);
+  return kind_of(file) == FileKind::pe ? pe_offset_of_address(file, address) : address;
+}
+
 }  // namespace jitprobe::image

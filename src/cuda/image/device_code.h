@@ -38,6 +38,11 @@ FileKind kind_of(Bytes file);
 // Throws Error, with the offset, for a file that is cut or corrupt.
 Modules find_modules(Bytes file);
 
+// A container's address, as a trace has it: relative to where its executable or library is loaded.
+// In any other file it is the offset. Both throw Error for a corrupt file.
+uint64_t address_of(Bytes file, const Container& container);
+std::optional<uint64_t> offset_at(Bytes file, uint64_t address);
+
 // Each kind of file, for find_modules and the fuzzers.
 Modules find_modules_in_elf(Bytes file);
 Modules find_modules_in_pe(Bytes file);

@@ -10,6 +10,28 @@ bool is_jit_library(std::string_view path) {
          name.starts_with("libnvidia-gpucomp") || name.starts_with("libnvidia-tileiras");
 }
 
+bool is_ptx_compiler(std::string_view path) {
+  constexpr std::string_view dll = "nvptxJitCompiler";
+  const std::string_view name = base_name(path);
+  return name.starts_with("libnvidia-ptxjitcompiler") ||
+         equal_ignoring_case(first(name, dll.size()), dll);
+}
+
+bool is_libcuda(std::string_view path) {
+  const std::string_view name = base_name(path);
+  return name.starts_with("libcuda.so") || equal_ignoring_case(name, "nvcuda.dll") ||
+         equal_ignoring_case(name, "nvcuda64.dll");
+}
+
+bool is_cuda_runtime(std::string_view path) {
+  return base_name(path).starts_with("libcudart") || base_name(path).starts_with("cudart64_");
+}
+
+bool is_part_of_driver(std::string_view path) {
+  return is_driver_library(base_name(path)) || is_libcuda(path) || is_ptx_compiler(path) ||
+         base_name(path).starts_with("libcudadebugger") || contains(path, "/DriverStore/");
+}
+
 bool is_driver_library(std::string_view name) {
   return name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
 }

@@ -29,7 +29,15 @@ Fix advise_larger_cache(uint64_t limit) {
 }
 
 Fix advise_unset(std::string_view variable, std::string_view risk) {
-  Fix fix{risk.empty() ? "unset it:" : format("unset it ({}):", risk)};
+  const std::string warning = risk.empty() ? "" : format(" ({})", risk);
+  Fix fix{
+      users_shell == Shell::powershell
+          ? format(
+                "remove it{} where it is set: in Visual Studio, the project's Debugging > "
+                "Environment "
+                "or its Nsight User Properties; else Windows' own variables. For this PowerShell:",
+                warning)
+          : format("unset it{}:", warning)};
   add_unset(fix, variable);
   return fix;
 }

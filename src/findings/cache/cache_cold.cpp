@@ -20,7 +20,9 @@ Finding describe_cold_cache(const CacheUse& use) {
           nearly_full ? format(" It is near its limit of {}, so other programs may push them out.",
                                human_size(limit))
                       : ""),
-      .fix = {use.nvrtc_spans.empty()
+      .fix = {users_shell == Shell::powershell
+                  ? "run it again with the same cache."  // Windows has no warm.
+              : use.nvrtc_spans.empty()
                   ? "run it again with the same cache. After a new build, GPU model or driver, "
                     "jitprobe warm fills the cache on all cores."
                   : "keep that folder, since NVRTC keeps its results there too. To a new machine "

@@ -11,8 +11,11 @@ Finding describe_stale_cache(const CacheUse& use) {
           .evidence = format("{} held the same PTX in {}, compiled by the driver built {}.",
                              use.state->path, counted(use.state->superseded, "entry", "entries"),
                              use.state->superseded_build),
-          .fix = {"run it again: this driver's entries are there now. After each driver update, "
-                  "jitprobe warm fills the cache before the first start."}};
+          .fix = {format("run it again: this driver's entries are there now.{}",
+                         users_shell == Shell::powershell
+                             ? ""
+                             : " After each driver update, jitprobe warm fills the cache before "
+                               "the first start.")}};
 }
 
 Findings find_cache_stale(const Timeline& timeline) {

@@ -19,10 +19,9 @@ std::string key_of(const Timeline& timeline, const Load& load) {
     if (is_cache_span(span.kind) && !span.record->file.empty())
       return std::string(base_name(span.record->file));
   }
-  const Process& process = timeline.processes[load.process];
-  if (!load.in_file || process.devices.empty()) return "";
+  if (!load.in_file || load.gpus.empty()) return "";
   return format("{}@{}@{}", load.owner, timeline.spans[load.span].record->address,
-                process.devices.front()->capability);
+                load.gpus.front()->capability);
 }
 
 std::string warm_command(const Compiled& compiled) {

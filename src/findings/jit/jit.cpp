@@ -17,16 +17,18 @@ using Jit = Load::Jit;
 void name_candidates(const Timeline& timeline, const Load& load, Finding& finding) {
   std::vector<std::string> files;
   for (const auto* found : timeline.trace->all<trace::FoundImage>()) {
-    if (found->pid == timeline.processes[load.process].pid && found->cache_entry.empty())
+    if (found->pid == timeline.processes[load.process].pid && found->cache_entry.empty() &&
+        !found->is_unreached)
       files.emplace_back(found->file);
   }
   if (files.empty()) return;
   finding.evidence += format(" Of the files that it loaded, {} would need JIT.", listed(files));
   files.insert(files.begin(), {"jitprobe", "inspect"});
-  finding.fix = {
-      "record it again with the cache on and the loader source, which name the file. "
-      "This gives the fix for each of them:",
-      {shell_command(files)}};
+  finding.fix = {format("record it again with {} the file. This gives the fix for each of them:",
+                        timeline.trace->header.is_from_windows()
+                            ? "the cache on, which names"
+                            : "the cache on and the loader source, which name"),
+                 {shell_command(files)}};
 }
 
 uint64_t ptx_size_of(const std::vector<const trace::ImageContent*>& contents) {
@@ -55,7 +57,14 @@ std::string describe_cold_start(const Timeline& timeline, const LoadGroup& group
 Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   // bake cannot finish a file that has Tile IR, so such a load decides the fix.
   const auto tile_load = std::ranges::find_if(group, &Load::needs_tile_jit);
-  const Load& load = tile_load == group.end() ? *group.front() : **tile_load;
+  Load load = tile_load == group.end() ? *group.front() : **tile_load;
+  // The file's other loads may have been for other GPUs.
+  for (const Load* each : group) {
+    for (const cuda::Arch gpu :
+         each->gpus == load.gpus ? std::vector<cuda::Arch>() : each->gpus_lacking) {
+      if (std::ranges::count(load.gpus_lacking, gpu) == 0) load.gpus_lacking.push_back(gpu);
+    }
+  }
   Finding finding{.id = FindingId::jit,
                   .owner = owner_or_unknown(load),
                   .fix = advise_rebuild(timeline, load),
@@ -99,14 +108,15 @@ Finding jit_finding(const Timeline& timeline, const LoadGroup& group) {
   }
   finding.observed = std::ranges::any_of(group, [&](const Load* each) {
     return each->jit != Jit::unseen && !is_compiling(timeline, *each) &&
-           !timeline.spans[each->span].has_guessed_image;
+           !timeline.spans[each->span].has_guessed_image &&
+           (each->in_file || !timeline.processes[each->process].clues);
   });
   return finding;
 }
 
-// A start that was cut short may not have come to the code that needs JIT.
-Findings predict_jit(const Timeline& timeline) {
-  Findings findings;
+// A start that was cut short may not have come to the code that needs JIT, and without the driver's
+// calls a read of the cache is not seen.
+void predict_jit(const Timeline& timeline, Findings& findings) {
   for (const auto* found : timeline.trace->all<trace::FoundImage>()) {
     const auto process = std::ranges::find_if(timeline.processes, [found](const Process& each) {
       return each.pid == found->pid && !each.devices.empty();
@@ -121,14 +131,14 @@ Findings predict_jit(const Timeline& timeline) {
          .owner = std::string(found->file),
          .title =
              format("{} has no machine code for {}", base_name(found->file), cuda::gpu_names(gpus)),
-         .evidence =
-             format("It is loaded, and holds {}. The run had not come to that code yet. When "
-                    "it does, the driver compiles it, unless its cache has it.",
-                    image::describe_entries(build.entries)),
+         .evidence = format(
+             "It is loaded, and holds {}. {} the driver compiles it, unless its cache has it.",
+             image::describe_entries(build.entries),
+             process->clues ? "Whether that code ran was not seen. When it does,"
+                            : "The run had not come to that code yet. When it does,"),
          .fix = advise_machine_code(build, gpus, true),
          .observed = false});
   }
-  return findings;
 }
 
 Findings find_jit(const Timeline& timeline) {
@@ -141,7 +151,7 @@ Findings find_jit(const Timeline& timeline) {
   Findings findings;
   for (const auto& [owner, group] : group_by_owner(timeline, needs_jit))
     findings.push_back(jit_finding(timeline, group));
-  std::ranges::move(predict_jit(timeline), std::back_inserter(findings));
+  predict_jit(timeline, findings);
   return findings;
 }
 

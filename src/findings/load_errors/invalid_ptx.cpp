@@ -9,11 +9,11 @@
 namespace jitprobe::analysis {
 namespace {
 
-LoadErrorText explain_invalid_ptx(const Load& load, const Process& process,
+LoadErrorText explain_invalid_ptx(const Load& load, const Process& /*process*/,
                                   const Fix& /*rebuild*/) {
   const std::string title = format("the driver could not compile the PTX of {}", subject_of(load));
   const std::string target =
-      process.devices.empty() ? "native" : cuda::sm_name({process.devices.front()->capability});
+      load.gpus.empty() ? "native" : cuda::sm_name({load.gpus.front()->capability});
   const bool is_ptx_file = load.in_file && load.owner.ends_with(".ptx");
   return {title,
           describe_holdings(load),

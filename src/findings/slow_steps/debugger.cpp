@@ -13,6 +13,13 @@ Findings find_debugger(const Timeline& timeline) {
                   .kind = Finding::Kind::cost,
                   .owner = name,
                   .title = format("{} was attached", name)};
+  if (std::ranges::none_of(timeline.processes,
+                           [](const Process& each) { return each.loader.present; })) {
+    finding.evidence =
+        "What it cost, and what its launch changes, shows only beside a run without it.";
+    finding.fix = {"record a start without it too, and give both traces to jitprobe diff."};
+    return {finding};
+  }
   Nanos start{};
   Nanos stops{};
   Nanos pauses{};

@@ -5,10 +5,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "os/files.h"
 #include "os/windows/win32.h"
+#include "support/error.h"
 
 namespace jitprobe::os {
 namespace {
@@ -65,6 +67,25 @@ Descriptor open_for_appending(const std::string& path) {
 
 Descriptor create_for_writing(const std::string& path, unsigned /*permissions*/) {
   return open_descriptor(path, _O_WRONLY | _O_CREAT | _O_EXCL);
+}
+
+// Others may write to it, and it can be renamed or removed while it is open.
+Descriptor create_for_reading(const std::string& path, unsigned /*permissions*/) {
+  HANDLE file = CreateFileW(to_system_path(path).c_str(), GENERIC_READ,
+                            FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                            CREATE_NEW, 0, nullptr);
+  if (file != INVALID_HANDLE_VALUE)
+    return Descriptor(_open_osfhandle(reinterpret_cast<intptr_t>(file), _O_RDONLY | _O_NOINHERIT));
+  errno = last_errno();
+  return {};
+}
+
+Pipe make_pipe() {
+  constexpr unsigned capacity = 1U << 20U;
+  std::array<int, 2> ends{};
+  if (_pipe(ends.data(), capacity, _O_BINARY | _O_NOINHERIT) != 0)
+    throw Error("cannot make a pipe: " + describe_errno(errno));
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
 Descriptor duplicate(int descriptor) {

@@ -8,18 +8,7 @@
 
 namespace jitprobe::os {
 
-Environment Environment::inherited() {
-  Environment environment;
-  wchar_t* block = GetEnvironmentStringsW();
-  for (const wchar_t* at = block; *at != L'\0'; at += std::wstring_view(at).size() + 1) {
-    const std::string entry = to_utf8(at);
-    // cmd keeps each drive's working folder under a name that starts with "=".
-    const std::string_view name = first(entry, entry.find('=', 1));
-    environment.entries_.push_back(canonical_variable(name).append(after(entry, name.size())));
-  }
-  FreeEnvironmentStringsW(block);
-  return environment;
-}
+Environment Environment::inherited() { return Environment(variables_of_process()); }
 
 std::string canonical_variable(std::string_view name) { return upper_case(name); }
 

@@ -146,6 +146,11 @@ bool remove_file(const std::string& path) {
   return worked(DeleteFileW(to_system_path(path).c_str()));
 }
 
+bool rename_file(const std::string& from, const std::string& to) {
+  return worked(MoveFileExW(to_system_path(from).c_str(), to_system_path(to).c_str(),
+                            MOVEFILE_REPLACE_EXISTING));
+}
+
 void remove_folder(const std::string& path) {
   try {
     for (const FolderEntry& entry : list_folder(path)) {

@@ -10,9 +10,12 @@
 
 namespace jitprobe::os {
 
-TemporaryFolder::TemporaryFolder() {
-  std::string parent = real_path(from_system_path(
-      filled_by([](wchar_t* out, DWORD size) { return GetTempPathW(size, out); })));
+TemporaryFolder::TemporaryFolder()
+    : TemporaryFolder(real_path(from_system_path(
+          filled_by([](wchar_t* out, DWORD size) { return GetTempPathW(size, out); })))) {}
+
+TemporaryFolder::TemporaryFolder(const std::string& place) {
+  std::string parent = place;
   if (parent.ends_with('/')) parent.pop_back();
   do {
     path_ = format("{}/jitprobe-{:08x}", parent, std::random_device()());

@@ -5,17 +5,20 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <span>
 
-#include "support/text.h"
 #include "support/views.h"
+
+// It needs windows.h first.
+#include <psapi.h>
 
 namespace jitprobe::os {
 
-std::wstring to_utf16(std::string_view text) {
+std::wstring to_utf16(std::string_view text, UINT code_page) {
   std::wstring wide(text.size(), L'\0');
   const auto size = static_cast<int>(text.size());
   wide.resize(
-      static_cast<size_t>(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size)));
+      static_cast<size_t>(MultiByteToWideChar(code_page, 0, text.data(), size, wide.data(), size)));
   return wide;
 }
 
@@ -41,7 +44,7 @@ std::string from_system_path(std::wstring_view path) {
   std::string text = to_utf8(path);
   std::ranges::replace(text, '\\', '/');
   std::string_view rest = text;
-  if (consume(rest, "//?/UNC/")) return format("//{}", rest);
+  if (consume(rest, "//?/UNC/")) return std::string("//").append(rest);
   return consume(rest, "//?/") && after(rest, 1).starts_with(':') ? std::string(rest) : text;
 }
 
@@ -88,7 +91,7 @@ std::string describe_last_error() {
   std::array<wchar_t, 512> words{};
   FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr, error, 0,
                  words.data(), words.size(), nullptr);
-  return format("{} (error {})", trimmed(to_utf8(words.data())), error);
+  return std::string(trimmed(to_utf8(words.data()))) + " (error " + std::to_string(error) + ")";
 }
 
 Handle open_handle(const std::string& path, DWORD access) {
@@ -101,5 +104,34 @@ Handle open_handle(const std::string& path, DWORD access) {
 }
 
 HANDLE handle_of(int descriptor) { return reinterpret_cast<HANDLE>(_get_osfhandle(descriptor)); }
+
+std::string file_of_module(HANDLE process, HMODULE module) {
+  constexpr DWORD longest_path = 32768;
+  std::wstring path(longest_path, L'\0');
+  path.resize(GetModuleFileNameExW(process, module, path.data(), longest_path));
+  return from_system_path(path);
+}
+
+std::vector<std::string> variables_of_process() {
+  const std::unique_ptr<wchar_t, decltype(&FreeEnvironmentStringsW)> block(GetEnvironmentStringsW(),
+                                                                           FreeEnvironmentStringsW);
+  std::vector<std::string> entries;
+  for (const wchar_t* at = block.get(); at != nullptr && *at != L'\0';
+       at += std::wstring_view(at).size() + 1) {
+    std::string& entry = entries.emplace_back(to_utf8(at));
+    // cmd keeps each drive's working folder under a name that starts with "=".
+    for (char& c : std::span(entry.data(), first(entry, entry.find('=', 1)).size()))
+      c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  }
+  return entries;
+}
+
+Nanos since_1970(FILETIME time) {
+  constexpr int64_t ticks_from_1601_to_1970 = 116'444'736'000'000'000;
+  constexpr Nanos tick(100);
+  const auto ticks =
+      static_cast<int64_t>(uint64_t{time.dwHighDateTime} << 32U | time.dwLowDateTime);
+  return tick * std::max<int64_t>(ticks - ticks_from_1601_to_1970, 0);
+}
 
 }  // namespace jitprobe::os

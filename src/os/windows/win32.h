@@ -1,5 +1,5 @@
 // What the Windows side of os/ shares. It calls only the functions that take UTF-16, since the
-// others would lose each character that the user's code page lacks.
+// others would lose each character that the user's code page lacks. The probe uses it too.
 #pragma once
 
 #include <windows.h>
@@ -7,10 +7,13 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "support/time.h"
 
 namespace jitprobe::os {
 
-std::wstring to_utf16(std::string_view text);
+std::wstring to_utf16(std::string_view text, UINT code_page = CP_UTF8);
 std::string to_utf8(std::wstring_view text);
 
 // A path for the system's functions, which may then be longer than MAX_PATH.
@@ -40,5 +43,13 @@ using Handle = std::unique_ptr<void, HandleCloser>;
 Handle open_handle(const std::string& path, DWORD access);
 
 HANDLE handle_of(int descriptor);
+
+// Empty if it cannot be found out. A null `module` stands for the program itself.
+std::string file_of_module(HANDLE process, HMODULE module);
+
+// NAME=VALUE, with the names in capitals.
+std::vector<std::string> variables_of_process();
+
+Nanos since_1970(FILETIME time);
 
 }  // namespace jitprobe::os

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -10,6 +8,10 @@
 #include <string_view>
 
 namespace jitprobe::probe {
+
+// Memory from the system itself. Null if there is none.
+void* map_pages(size_t size);
+void unmap_pages(void* pages, size_t size);
 
 // Whether threads may hand buffers to each other. Only the loader source has a libc of its own. The
 // others call the target's memcpy, where ThreadSanitizer would see the copies but not our atomics.
@@ -37,7 +39,7 @@ class Buffer {
     if (size_ + count < capacity_) return data_ + size_;
     const size_t capacity = std::max((size_ + count) * 2, block_size);
     void* pages = take_pages(capacity);
-    failed_ = pages == MAP_FAILED;
+    failed_ = pages == nullptr;
     if (failed_) return nullptr;
     std::memcpy(pages, data_, size_ + 1);
     release();
@@ -65,7 +67,7 @@ class Buffer {
     for (auto& spare : spare_blocks) {
       if (char* block = size == block_size ? spare.exchange(nullptr) : nullptr) return block;
     }
-    return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return map_pages(size);
   }
 
   void release() {
@@ -75,7 +77,7 @@ class Buffer {
       char* none = nullptr;
       if (is_kept && spare.compare_exchange_strong(none, data_)) return;
     }
-    munmap(data_, capacity_);
+    unmap_pages(data_, capacity_);
   }
 
   alignas(std::max_align_t) std::array<char, 400> small_{};

@@ -1,7 +1,7 @@
 // Finds who asked: the stack is followed out through NVIDIA's libraries, and no further.
+#include "cuda/image/vendor.h"
 #include "probe/common/objects.h"
 #include "probe/common/stack.h"
-#include "probe/common/symbols.h"
 #include "support/views.h"
 
 namespace jitprobe::probe {
@@ -17,7 +17,7 @@ Callers find_callers(uintptr_t return_address) {
         object->role == Role::probe || object->role == Role::cupti)
       return true;
     if (callers.nearest == 0 && object->role != Role::driver &&
-        !base_name(object->path).starts_with("libcudart")) {
+        !image::is_cuda_runtime(object->path)) {
       callers.nearest = frame.address;
     }
     if (!object->is_vendor_library) {

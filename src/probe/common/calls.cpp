@@ -99,6 +99,12 @@ uintptr_t module_used_by(const CallInFlight& flight) {
   return flight.call->input == CallInput::handle ? module_of_handle.get(flight.input) : 0;
 }
 
+// Within the other calls that are recorded, the driver may hold its locks, or not be ready.
+bool works_on_module(const WatchedCall& call) {
+  return call.kind == SpanKind::module_load || call.kind == SpanKind::module_use ||
+         call.kind == SpanKind::launch || call.kind == SpanKind::graph_setup;
+}
+
 // Returns how long the image's headers took to read. That is mostly page faults, from a disk on a
 // cold start, which the driver would otherwise take. So it is no cost of the probe's.
 Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
@@ -115,26 +121,27 @@ Nanos emit_span(const CallInFlight& flight, const trace::Outcome& outcome) {
   const Callers callers = flight.is_in_long_burst ? burst.callers : find_callers(flight.caller);
   if (flight.holds_burst) burst.callers = callers;
   const std::string_view caller = file_holding(callers.nearest);
-  const trace::Span span{.time = flight.start - outcome.overhead,
-                         .thread = thread_id(),
-                         .id = flight.id,
-                         .kind = flight.call->kind,
-                         .call = flight.call->name,
-                         .file = is_compile ? "" : image.file.view(),
-                         .image = is_compile ? image.file.view() : "",
-                         .address = image.address,
-                         .caller = caller == image.file.view() ? "" : caller,
-                         .entries = image.entries.view(),
-                         .link_inputs = image.link_inputs.view(),
-                         .name = name.view(),
-                         .api = callers.api,
-                         .api_file = callers.api_file,
-                         .asker = callers.asker,
-                         .asker_function = flight.call->kind == SpanKind::runtime_compile
-                                               ? find_asker_function(callers.asker)
-                                               : "",
-                         .correlation = flight.correlation,
-                         .outcome = outcome};
+  const trace::Span span{
+      .time = flight.start - outcome.overhead,
+      .thread = thread_id(),
+      .id = flight.id,
+      .kind = flight.call->kind,
+      .call = flight.call->name,
+      .file = is_compile ? "" : image.file.view(),
+      .image = is_compile ? image.file.view() : "",
+      .address = image.address,
+      .caller = caller == image.file.view() ? "" : caller,
+      .entries = image.entries.view(),
+      .link_inputs = image.link_inputs.view(),
+      .name = name.view(),
+      .api = callers.api,
+      .api_file = callers.api_file,
+      .asker = callers.asker,
+      .asker_function =
+          flight.call->kind == SpanKind::runtime_compile ? find_asker_function(callers.asker) : "",
+      .correlation = flight.correlation,
+      .current_gpu = works_on_module(*flight.call) ? current_gpu_among_several() : 0,
+      .outcome = outcome};
   if (flight.is_in_long_burst && outcome.result == 0 && outcome.end - flight.start < slow_call &&
       burst.was_uneventful()) {
     emit_later(span);

@@ -1,9 +1,6 @@
 #include "probe/common/debug_log.h"
 
-#include <unistd.h>
-
 #include <cerrno>
-#include <climits>
 
 #include "cuda/variables/names.h"
 #include "os/clock.h"
@@ -12,7 +9,7 @@
 namespace jitprobe::probe {
 namespace {
 
-std::array<char, PATH_MAX> log_path{};
+std::array<char, 4096> log_path{};
 
 }  // namespace
 
@@ -27,7 +24,7 @@ void debug_log(std::initializer_list<std::string_view> parts) {
   Buffer line;
   append_number(line, os::now().count());
   line.append(" ");
-  append_number(line, getpid());
+  append_number(line, own_pid());
   line.append(" ");
   for (const std::string_view part : parts) line.append(part);
   line.append("\n");

@@ -56,6 +56,8 @@ int note_launch(uintptr_t kernel) {
   return add(with_launch, gpu) ? gpu + 1 : 0;
 }
 
+int current_gpu_among_several() { return sees_several_gpus ? current_gpu() + 1 : 0; }
+
 void forget_launches() { ++launches::generation; }
 
 void forget_launches_of(uintptr_t kernel) { launches::table.put(launches::key_of(kernel), 0); }

@@ -17,6 +17,11 @@ bool will_make_context(const WatchedCall& call, int device);
 int note_new_context(const WatchedCall& call, int device);
 int note_launch(uintptr_t kernel);
 
+inline std::atomic<bool> sees_several_gpus{false};
+
+// trace::Span's `current_gpu`.
+int current_gpu_among_several();
+
 // The driver reuses the handles of what was unloaded or destroyed.
 void forget_launches();
 void forget_launches_of(uintptr_t kernel);

@@ -1,10 +1,6 @@
 #include "probe/common/image_summary.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-
-#include <climits>
-#include <optional>
 
 #include "cuda/image/layout.h"
 #include "probe/common/objects.h"
@@ -14,11 +10,12 @@ namespace jitprobe::probe {
 namespace {
 
 constexpr int max_entries = 256;
+constexpr size_t max_name = 4096;
 constexpr int max_link_inputs = 4096;
 constexpr size_t max_ptx_preamble = size_t{64} * 1024;
 
-// The target's memory. What lies in a loaded file is read in place. The rest is read through /proc,
-// where a bad address is only an error.
+// The target's memory. What lies in a loaded file is read in place, and the rest through the
+// system.
 class Memory {
  public:
   size_t read_at(uint64_t address, void* into, size_t size) const {
@@ -27,8 +24,7 @@ class Memory {
       std::memcpy(into, reinterpret_cast<const void*>(address), size);
       return size;
     }
-    if (!file_) file_.emplace("/proc/self/mem", O_RDONLY);
-    return file_->read_at(address, into, size);
+    return own_.read_at(address, into, size);
   }
 
   template <class Value>
@@ -38,7 +34,7 @@ class Memory {
 
  private:
   mutable AddressRange known_;
-  mutable std::optional<File> file_;
+  OwnMemory own_;
 };
 
 // Appends all entries or none: half a list would lead to a wrong diagnosis.
@@ -114,15 +110,15 @@ void summarise_image_in_memory(uintptr_t image, ImageSummary& summary) {
 }
 
 void read_text_in_memory(uintptr_t address, Buffer& out) {
-  read_text(Memory(), address, PATH_MAX, out);
+  read_text(Memory(), address, max_name, out);
 }
 
 void summarise_image_in_file(uintptr_t path, ImageSummary& summary) {
+  Buffer given;
+  read_text_in_memory(path, given);
   Buffer name;
-  read_text_in_memory(path, name);
-  struct stat status {};
-  // Opening a pipe could take the driver's input away.
-  if (stat(name.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  append_programs_path(name, given.c_str());
+  if (!is_plain_file(name.c_str())) return;
   const File file(name.c_str(), O_RDONLY);
   append_full_path(summary.file, name.c_str(), file);
   append_image(file, 0, summary.entries);

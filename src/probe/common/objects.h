@@ -2,7 +2,7 @@
 // lock that a constructor may hold for minutes; this one can be read at any time.
 #pragma once
 
-#include <link.h>
+#include <elf.h>
 
 #include <atomic>
 #include <cstdint>
@@ -32,8 +32,8 @@ struct AddressRange {
 struct LoadedObject {
   enum class Role : uint8_t { other, executable, loader, libc, driver, compiler, cupti, probe };
 
-  uintptr_t base;  // What is added to the addresses in its file.
-  ElfW(Dyn) * dynamic;
+  uintptr_t base;      // What is added to the addresses in its file.
+  Elf64_Dyn* dynamic;  // Null on Windows.
   std::string_view path;
   Role role;
   AddressRange extent;
@@ -63,9 +63,9 @@ struct LoadedObject {
   std::atomic<bool> is_announced;
 };
 
-// `name` is the loader's for it, and empty for the executable. Null when memory has run out.
-// Like `allocate_forever`, it relies on the caller holding a lock of the loader's.
-LoadedObject* add_object(const char* name, uintptr_t base, std::span<const ElfW(Phdr)> segments);
+// The list's place for a file that is being added. Null when memory has run out. Like
+// `allocate_forever`, it relies on the caller holding a lock.
+LoadedObject* find_or_make_object(std::string_view path);
 
 LoadedObject* newest_object();
 
@@ -77,8 +77,9 @@ std::string_view file_holding(uintptr_t address);
 // How many bytes from `address` on belong to a file's readable segment.
 size_t readable_bytes_at(uintptr_t address);
 
-// Writes to the data of an object that the loader has relocated, and may have made read-only.
-bool write_relocated(const LoadedObject& object, uintptr_t* place, uintptr_t value);
+// These two read the object's exports. They give null and nothing where there is none.
+void* exported_address(const LoadedObject& object, std::string_view name);
+std::string_view function_holding(const LoadedObject& object, uintptr_t address);
 
 // The definition in the oldest object with this role; null if there is none.
 void* find_symbol(LoadedObject::Role role, std::string_view name);

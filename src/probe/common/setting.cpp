@@ -1,16 +1,14 @@
 #include "probe/common/setting.h"
 
-#include <fcntl.h>
-#include <sys/resource.h>
-
-#include "cuda/cache/obstacle.h"
 #include "cuda/frameworks/variables.h"
 #include "cuda/variables/names.h"
 #include "cuda/variables/ranks.h"
 #include "os/clock.h"
+#include "probe/common/gpu_use.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
+#include "support/host.h"
 
 namespace jitprobe::probe {
 namespace {
@@ -18,37 +16,9 @@ namespace {
 void add_variables(MaskedList& list, bool (*is_wanted)(std::string_view name)) {
   for (char** slot = target_environment(); slot != nullptr && *slot != nullptr; ++slot) {
     std::string_view value = *slot;
-    if (is_wanted(next_field(value, '=')) && base_name(value) != JITPROBE_CUPTI_PROBE)
+    if (is_wanted(next_field(value, '=')) && !value.ends_with(JITPROBE_CUPTI_PROBE))
       list.add(*slot);
   }
-}
-
-void append_cache_folder(Buffer& out, char** environment) {
-  const bool chosen = find_variable(environment, variable::cache_path) != nullptr;
-  cache::append_folder(
-      out, chosen ? std::optional(value_of(environment, variable::cache_path)) : std::nullopt,
-      value_of(environment, variable::home));
-}
-
-void append_tracer(Buffer& out) {
-  Buffer status;
-  File("/proc/self/status", O_RDONLY).read_all(status);
-  constexpr std::string_view label = "\nTracerPid:\t";
-  std::string_view rest = after(after(status.view(), status.view().find(label)), label.size());
-  const int tracer = consume_number<int>(rest).value_or(0);
-  if (tracer == 0) return;
-  Buffer link;
-  link.append("/proc/");
-  append_number(link, tracer);
-  link.append("/exe");
-  append_link_target(out, link.c_str());
-  if (out.view().empty()) out.append("an unknown tracer");
-}
-
-// Zero for none.
-uint64_t limit_of(int resource) {
-  rlimit limit{};
-  return getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY ? 0 : limit.rlim_cur;
 }
 
 }  // namespace
@@ -60,22 +30,24 @@ void emit_setting(std::string_view importing) {
   Buffer cache;
   Buffer obstacle;
   Buffer tracer;
-  append_cache_folder(cache, environment);
-  append_tracer(tracer);
-  const int error = cache.view().empty() ? 0 : cache::find_obstacle(cache.view(), obstacle);
-  emit(trace::Setting{.time = os::now(),
-                      .driver = driver_path(),
-                      .variables = variables.list(),
-                      .cache = cache.view(),
-                      .cache_errno = error,
-                      .cache_obstacle = error == 0 ? "" : obstacle.view(),
-                      .tracer = tracer.view(),
-                      .rank = variable::find_rank([environment](std::string_view name) {
-                        return value_of(environment, name);
-                      }),
-                      .importing = importing,
-                      .address_limit = limit_of(RLIMIT_AS),
-                      .memlock_limit = limit_of(RLIMIT_MEMLOCK)});
+  append_debugger(tracer);
+  const int error = find_cache(environment, cache, obstacle);
+  trace::Setting setting{.time = os::now(),
+                         .driver = driver_path(),
+                         .variables = variables.list(),
+                         .cache = cache.view(),
+                         .cache_errno = error,
+                         .cache_obstacle = error == 0 ? "" : obstacle.view(),
+                         .tracer = tracer.view(),
+                         .rank = variable::find_rank([environment](std::string_view name) {
+                           return value_of(environment, name);
+                         }),
+                         .importing = importing};
+  if constexpr (!on_windows) {
+    setting.address_limit = address_limit();
+    setting.memlock_limit = memlock_limit();
+  }
+  emit(setting);
 }
 
 void emit_compiler_setting(std::string_view folder, trace::TextList arguments) {
@@ -85,7 +57,7 @@ void emit_compiler_setting(std::string_view folder, trace::TextList arguments) {
       .variables = variables.list(), .folder = folder, .arguments = arguments});
 }
 
-void emit_devices() {
+bool emit_devices() {
   // From cuda.h, which the loader source is built without.
   constexpr int capability_major_attribute = 75;
   constexpr int capability_minor_attribute = 76;
@@ -94,7 +66,8 @@ void emit_devices() {
   int count = 0;
   int cuda_version = 0;
   int loading_mode = 0;
-  ask_driver("cuDeviceGetCount", &count);
+  if (!ask_driver("cuDeviceGetCount", &count)) return false;
+  sees_several_gpus = count > 1;
   ask_driver("cuDriverGetVersion", &cuda_version);
   ask_driver("cuModuleGetLoadingMode", &loading_mode);
   for (int ordinal = 0; ordinal < count; ++ordinal) {
@@ -114,6 +87,7 @@ void emit_devices() {
                        .cuda_version = cuda_version,
                        .eager = loading_mode == eager_loading_mode});
   }
+  return true;
 }
 
 }  // namespace jitprobe::probe

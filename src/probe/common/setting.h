@@ -41,7 +41,7 @@ void emit_setting(std::string_view importing = {});
 // For the start of a compiler process, and the first run-time compile in any other.
 void emit_compiler_setting(std::string_view folder = {}, trace::TextList arguments = {});
 
-// For after a cuInit that succeeded.
-void emit_devices();
+// False until a cuInit has succeeded.
+bool emit_devices();
 
 }  // namespace jitprobe::probe

@@ -20,6 +20,9 @@ namespace jitprobe::probe {
 // Announces the process. False if there is no trace to record to.
 bool start_recording(trace::Source source, char** environment);
 
+// False once every trace is gone.
+bool is_recording();
+
 // This process's key in the trace. After a fork, it first announces the new process.
 int recording_pid();
 

@@ -1,9 +1,12 @@
 #pragma once
 
-#include <dlfcn.h>
 #include <unwind.h>
 
 #include <cstdint>
+
+#if __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
+#include <dlfcn.h>
+#endif
 
 namespace jitprobe::probe {
 
@@ -15,7 +18,7 @@ struct Frame {
 // Calls `visit` for the frames of this thread, from the innermost on, while it returns true.
 template <class Visit>
 void walk_stack(Visit visit) {
-#if __GLIBC_PREREQ(2, 35)
+#if __GLIBC__ * 100 + __GLIBC_MINOR__ >= 235
   // The unwinder aborts if it cannot find its own frame, as before the loader has set up.
   dl_find_object own;
   if (_dl_find_object(reinterpret_cast<void*>(&walk_stack<Visit>), &own) != 0) return;

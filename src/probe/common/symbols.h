@@ -1,9 +1,15 @@
-// Reads the dynamic sections and symbol tables of loaded objects.
+// The dynamic sections and symbol tables of loaded ELF objects. Linux only.
 #pragma once
+
+#include <link.h>
 
 #include "probe/common/objects.h"
 
 namespace jitprobe::probe {
+
+// `name` is the loader's for it, and empty for the executable. Null when memory has run out.
+// Like `allocate_forever`, it relies on the caller holding a lock of the loader's.
+LoadedObject* add_object(const char* name, uintptr_t base, std::span<const ElfW(Phdr)> segments);
 
 ElfW(Dyn) * dynamic_entry(const LoadedObject& object, ElfW(Sxword) tag);
 
@@ -22,7 +28,7 @@ std::span<const ElfW(Sym)> imported_symbols(const LoadedObject& object);
 
 const ElfW(Sym) * find_definition(const LoadedObject& object, std::string_view name);
 
-// The exported function that holds `address`; empty if none does.
-std::string_view function_holding(const LoadedObject& object, uintptr_t address);
+// Writes to the data of an object that the loader has relocated, and may have made read-only.
+bool write_relocated(const LoadedObject& object, uintptr_t* place, uintptr_t value);
 
 }  // namespace jitprobe::probe

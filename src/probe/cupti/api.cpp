@@ -1,7 +1,6 @@
 #include "probe/cupti/api.h"
 
-#include <dlfcn.h>
-
+#include "probe/cupti/system.h"
 #include "support/views.h"
 
 namespace jitprobe::probe {
@@ -14,9 +13,9 @@ CuptiApi api{};
 const CuptiApi& cupti() { return api; }
 
 bool load_cupti(const char* path, Buffer& problem) {
-  void* library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+  void* library = load_library(path);
   const auto bind = [library]<class Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(dlsym(library, name));
+    function = reinterpret_cast<Function>(library_function(library, name));
     return function != nullptr;
   };
   if (library != nullptr && bind(api.subscribe, "cuptiSubscribe") &&
@@ -32,8 +31,7 @@ bool load_cupti(const char* path, Buffer& problem) {
       bind(api.flush, "cuptiActivityFlushAll")) {
     return true;
   }
-  const char* error = dlerror();
-  problem.append(error == nullptr ? "libcupti could not be loaded" : error);
+  append_load_error(problem);
   return false;
 }
 

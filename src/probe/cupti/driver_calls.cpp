@@ -11,6 +11,7 @@
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
 #include "probe/cupti/api.h"
+#include "probe/cupti/clues.h"
 #include "probe/cupti/jit_records.h"
 #include "probe/cupti/kernel_callbacks.h"
 
@@ -68,8 +69,10 @@ void flush_after_hidden_load(const CallInFlight& flight) {
 
 void on_enter(const WatchedCall& call, const CUpti_CallbackData& data) {
   static std::atomic<bool> devices_recorded{false};
-  if (call.kind != SpanKind::driver_init && !devices_recorded && !devices_recorded.exchange(true))
+  if (call.kind != SpanKind::driver_init && !devices_recorded && !devices_recorded.exchange(true)) {
+    stop_watching_for_clues();
     emit_devices();
+  }
   if (call.kind == SpanKind::module_unload) {
     forget_launches();
     return;

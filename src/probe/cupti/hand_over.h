@@ -2,7 +2,8 @@
 //
 // CUPTI has one subscriber and one set of buffers. And once a copy of libcupti has been used, no
 // other copy in the process can be, even after cuptiFinalize. So the probe uses the copy that the
-// program would use, and lets go of it at the program's first call.
+// program would use, and lets go of it at the program's first call. On Windows nothing documented
+// shows that call, so there the probe only stays out of a program that has CUPTI loaded.
 #pragma once
 
 #include "probe/common/buffer.h"

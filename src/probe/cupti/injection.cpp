@@ -1,14 +1,13 @@
-// The CUPTI source's entry point.
-#include <unistd.h>
-
+// The CUPTI source's entry points.
 #include <cstdlib>
 
 #include "os/clock.h"
 #include "probe/common/debug_log.h"
 #include "probe/common/objects.h"
-#include "probe/common/setting.h"
 #include "probe/common/sink.h"
+#include "probe/common/system.h"
 #include "probe/cupti/api.h"
+#include "probe/cupti/clues.h"
 #include "probe/cupti/driver_calls.h"
 #include "probe/cupti/hand_over.h"
 #include "probe/cupti/jit_records.h"
@@ -27,6 +26,11 @@ void let_go() {
   emit(trace::Blind{.reason = "the program began to use CUPTI itself"});
 }
 
+bool start_recording_once() {
+  static const bool has_trace = start_recording(trace::Source::cupti, own_environment());
+  return has_trace;
+}
+
 bool attach(Buffer& problem) {
   Buffer path;
   if (!choose_cupti(path, problem) || !load_cupti(path.c_str(), problem)) return false;
@@ -39,7 +43,8 @@ bool attach(Buffer& problem) {
     unsubscribe_from_calls();
     return false;
   }
-  std::atexit(flush_jit_records);
+  // Windows has ended CUPTI's threads by then. The flush after each slow call has to do there.
+  if constexpr (!on_windows) std::atexit(flush_jit_records);
   return true;
 }
 
@@ -51,18 +56,26 @@ using namespace jitprobe::probe;
 
 // The driver calls this at the very start of the first cuInit.
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
+JITPROBE_EXPORTED int InitializeInjection() {
   const KeptErrno kept_errno;
   const Nanos start = os::now();
-  if (!start_recording(trace::Source::cupti, environ)) return 1;
+  if (!start_recording_once()) return 1;
   refresh_objects();
-  emit_setting();
+  emit_setting_once();
   Buffer problem;
   if (!attach(problem)) {
     debug_log({"cannot use CUPTI: ", problem.view()});
     emit(trace::Blind{.reason = problem.view()});
   }
+  start_watching_for_clues();
   emit_own_work(start);
   note_init_start();
   return 1;
+}
+
+// For a program to call by itself. Under cuda-gdb the driver loads the debugger's library in place
+// of this one, and other CUDA debuggers may do the same.
+JITPROBE_EXPORTED void jitprobe_watch() {
+  const KeptErrno kept_errno;
+  if (start_recording_once()) start_watching_for_clues();
 }

@@ -1,29 +1,25 @@
 #include "probe/cupti/jit_records.h"
 
-#include <unistd.h>
-
 #include <cstdlib>
 
 #include "os/clock.h"
 #include "probe/common/objects.h"
 #include "probe/common/sink.h"
+#include "probe/common/system.h"
 #include "probe/cupti/api.h"
+#include "probe/cupti/clues.h"
 
 namespace jitprobe::probe {
 namespace {
 
 using trace::SpanKind;
 
+// CUPTI packs its records, by a pragma that the build for Windows leaves out.
+static_assert(offsetof(CUpti_ActivityJit, cachePath) == 56 &&
+              offsetof(CUpti_ActivityOverhead, start) == 24);
+
 std::atomic<int> owner_pid{0};
 std::atomic<clockid_t> cupti_clock{CLOCK_MONOTONIC};
-
-// JIT that no call explains is traced back to one of these files after the run.
-void announce_loaded_files() {
-  for (LoadedObject* object = newest_object(); object != nullptr; object = object->older) {
-    if (object->loaded && !object->is_announced.exchange(true))
-      emit(trace::LoadedFile{.file = object->path});
-  }
-}
 
 void emit_jit(const CUpti_ActivityJit& record) {
   SpanKind kind = SpanKind::jit_compile;
@@ -32,10 +28,13 @@ void emit_jit(const CUpti_ActivityJit& record) {
   } else if (record.jitOperationType == CUPTI_ACTIVITY_JIT_OPERATION_CACHE_STORE) {
     kind = SpanKind::cache_store;
   }
-  announce_loaded_files();
+  // JIT that no call explains is traced back to one of these files after the run.
+  announce_loaded_files({});
+  Buffer entry;
+  if (record.cachePath != nullptr) append_programs_path(entry, record.cachePath);
   emit(trace::Span{.time = Nanos(record.start),
                    .kind = kind,
-                   .file = record.cachePath == nullptr ? "" : record.cachePath,
+                   .file = entry.view(),
                    .correlation = record.correlationId,
                    .outcome = {.end = Nanos(record.end)}});
 }
@@ -85,17 +84,19 @@ bool start_jit_records(Buffer& problem) {
     return false;
   }
   cupti().enable_activity(CUPTI_ACTIVITY_KIND_OVERHEAD);
-  owner_pid = getpid();
+  owner_pid = own_pid();
   return true;
 }
 
 // In a forked child, CUPTI would wait for a thread that is not there.
-bool owns_jit_records() { return getpid() == owner_pid; }
+bool owns_jit_records() { return own_pid() == owner_pid; }
 
 void flush_jit_records() {
   if (!owns_jit_records()) return;
   const Nanos start = os::now();
   refresh_objects();
+  // No other source names the DLLs.
+  if constexpr (on_windows) announce_loaded_files(start);
   cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
   emit_own_work(start, trace::flush_call);
 }

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 
+#include "probe/common/process_view.h"
 #include "probe/nvtx/ranges.h"
 #include "support/views.h"
 
@@ -38,7 +39,10 @@ class Name {
   void take(const wchar_t* text) {
     size_t size = 0;
     for (; text != nullptr && *text != 0 && size < longest_range_name; ++text) {
-      const auto point = std::bit_cast<uint32_t>(*text);
+      uint32_t point = std::char_traits<wchar_t>::to_int_type(*text);
+      // On Windows it is UTF-16.
+      if (on_windows && point >> 10U == 0x36 && text[1] != 0)
+        point = 0x10000 + ((point & 0x3FFU) << 10U | (static_cast<uint32_t>(*++text) & 0x3FFU));
       const unsigned tail = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
       constexpr std::array<uint32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
       utf8_[size++] = static_cast<char>(leads[tail] | point >> (6 * tail));
@@ -248,7 +252,7 @@ bool install_payload_functions(const Extension& extension) {
 }  // namespace jitprobe::probe
 
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(const void* offer) {
+JITPROBE_EXPORTED int InitializeInjectionNvtxExtension(const void* offer) {
   using namespace jitprobe::probe;
   return start_recording_ranges() &&
                  install_payload_functions(*static_cast<const Extension*>(offer))
@@ -258,8 +262,7 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(c
 
 // NVTX calls this before its first function. Zero makes it go on without a tool.
 // NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(
-    NvtxGetExportTableFunc_t get_table) {
+JITPROBE_EXPORTED int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table) {
   const auto* callbacks =
       static_cast<const NvtxExportTableCallbacks*>(get_table(NVTX_ETID_CALLBACKS));
   if (callbacks == nullptr || !jitprobe::probe::start_recording_ranges()) return 0;

@@ -1,7 +1,5 @@
 #include "probe/nvtx/ranges.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
@@ -9,6 +7,7 @@
 #include "cuda/variables/names.h"
 #include "os/clock.h"
 #include "probe/common/handle_table.h"
+#include "probe/common/process_view.h"
 #include "probe/common/sink.h"
 #include "probe/common/system.h"
 
@@ -42,9 +41,8 @@ bool is_recorded_at_start(std::string_view name) {
 // This source shares its errno with the target.
 template <class Record>
 void emit_quietly(const Record& record) {
-  const int saved_errno = errno;
+  const KeptErrno kept_errno;
   emit(record);
-  errno = saved_errno;
 }
 
 void emit_range(const OpenRange& range, Nanos end) {
@@ -67,16 +65,17 @@ void fill(OpenRange& range, const char* domain, std::string_view name, bool on_t
 
 }  // namespace
 
+int* target_errno() { return &errno; }
+
 bool start_recording_ranges() {
   // Each library that uses NVTX has a copy of it, and each copy calls us.
-  static const bool is_recording = [] {
-    const int saved_errno = errno;
-    awaited_name = value_of(environ, variable::awaited_range);
-    const bool started = start_recording(trace::Source::nvtx, environ);
-    errno = saved_errno;
-    return started;
+  static const bool has_started = [] {
+    const KeptErrno kept_errno;
+    char** environment = own_environment();
+    awaited_name = value_of(environment, variable::awaited_range);
+    return start_recording(trace::Source::nvtx, environment);
   }();
-  return is_recording;
+  return has_started;
 }
 
 void begin_range(OpenRange& range, const char* domain, std::string_view name, bool on_thread) {

@@ -7,6 +7,7 @@
 #include "os/files.h"
 #include "record/collect/collect.h"
 #include "record/collect/optional_file.h"
+#include "trace/clues.h"
 
 namespace jitprobe::collect {
 namespace {
@@ -80,7 +81,10 @@ void add_cache_state(trace::Recording& recording, const std::string& folder,
 }  // namespace
 
 void add_cache_states(trace::Recording& recording) {
-  bool used_cache = false;
+  bool used_cache =
+      std::ranges::any_of(trace::gather_clues(recording.trace()), [](const auto& each) {
+        return each.second.compiler != nullptr || !each.second.gains.empty();
+      });
   std::set<trace::Text> stored;
   std::map<std::pair<int, int>, trace::Text> last_missed;
   for (const auto* span : recording.trace().all<trace::Span>()) {

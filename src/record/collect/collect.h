@@ -4,9 +4,13 @@
 
 #include <functional>
 
+#include "support/host.h"
 #include "trace/recording.h"
 
 namespace jitprobe::collect {
+
+// The entries that were written to the cache of each process whose driver calls were not seen.
+void add_cache_gains(trace::Recording& recording);
 
 // The files behind JIT that no documented load call explains, as with the runtimes before CUDA 12.
 void add_found_images(trace::Recording& recording);
@@ -35,7 +39,8 @@ void add_process_errors(trace::Recording& recording);
 // What the frameworks that compiled have kept, and whether imported modules have .pyc files.
 void add_framework_caches(trace::Recording& recording);
 
-// The loaded files that would need JIT, where a start was cut short before its first kernel.
+// The loaded files that would need JIT, where a start was cut short before its first kernel, or
+// its driver calls were not seen.
 void add_unreached_images(trace::Recording& recording);
 
 // The slow imports that their importers could do without.
@@ -63,14 +68,21 @@ using Steps = std::vector<std::function<void(trace::Recording&)>>;
 
 // Those that need only the trace, and disturb no later run.
 inline Steps all_steps() {
-  return {add_found_images,     add_image_contents,     add_cache_states,     add_installation,
-          add_runtime_toolkits, add_memory_holders,     add_framework_caches, add_unreached_images,
-          add_optional_imports, add_compiled_functions, add_source_words,     add_library_faults,
-          add_process_errors};
+  Steps steps{add_cache_gains, add_found_images, add_image_contents, add_cache_states,
+              add_unreached_images};
+  if constexpr (!on_windows) {
+    steps.insert(steps.end(), {add_installation, add_runtime_toolkits, add_memory_holders,
+                               add_framework_caches, add_optional_imports, add_compiled_functions,
+                               add_source_words, add_library_faults, add_process_errors});
+  }
+  return steps;
 }
 
-// Takes each step in a helper process, since it reads the program's files, whose mount may hang.
-// A step that makes no progress for `patience` is given up. Returns whether all were done.
+inline Steps steps_for_later_stalls() { return {add_image_contents, add_cache_states}; }
+
+// Takes each step, on Linux in a helper process, since it reads the program's files, whose mount
+// may hang. A step that makes no progress for `patience` is given up. Returns whether all were
+// done.
 bool take_steps(trace::Recording& recording, const Steps& steps,
                 Nanos patience = std::chrono::seconds(30));
 

@@ -3,13 +3,14 @@
 
 #include "cuda/cache/entry.h"
 #include "cuda/frameworks/lookup.h"
-#include "cuda/image/elf.h"
+#include "cuda/image/device_code.h"
 #include "cuda/image/names.h"
 #include "cuda/image/vendor.h"
 #include "record/collect/collect.h"
 #include "record/collect/optional_file.h"
 #include "record/collect/used_ptx.h"
 #include "support/python_package.h"
+#include "trace/clues.h"
 
 namespace jitprobe::collect {
 namespace {
@@ -49,7 +50,7 @@ std::map<int, ProcessFacts> gather_facts(const trace::Trace& trace) {
     } else if (const auto* process = std::get_if<trace::Process>(&record)) {
       facts[process->pid].files.insert(process->executable);
     } else if (const auto* loaded = std::get_if<trace::LoadedFile>(&record)) {
-      facts[loaded->pid].files.insert(loaded->file);
+      if (!image::is_part_of_driver(loaded->file)) facts[loaded->pid].files.insert(loaded->file);
     } else if (const auto* device = std::get_if<trace::Device>(&record)) {
       facts[device->pid].capabilities.insert(device->capability);
     }
@@ -112,9 +113,7 @@ class Search {
         if (ptx == nullptr) continue;
         const std::string entries = spell(image::entries_of(module.container));
         trace::FoundImage found{.pid = pid_, .file = path, .entries = entries};
-        found.address =
-            image::address_of_offset(image::parse_elf(bytes), module.container.bytes.file_offset())
-                .value_or(0);
+        found.address = image::address_of(bytes, module.container);
         if (std::exchange(is_first, false)) recording_.add(found);
         for (const Text entry : take_entries_holding(*ptx)) {
           found.cache_entry = entry;
@@ -185,11 +184,9 @@ void add_unreached_image(trace::Recording& recording, int pid, Text path, const 
       if (module.is_link_input() ||
           image::select_entry(entries, host).verdict != image::Verdict::jit)
         continue;
-      const auto address =
-          image::address_of_offset(image::parse_elf(bytes), module.container.bytes.file_offset());
       recording.add(trace::FoundImage{.pid = pid,
                                       .file = path,
-                                      .address = address.value_or(0),
+                                      .address = image::address_of(bytes, module.container),
                                       .entries = spell(entries),
                                       .is_unreached = true});
       return;
@@ -201,13 +198,17 @@ void add_unreached_image(trace::Recording& recording, int pid, Text path, const 
 
 void add_unreached_images(trace::Recording& recording) {
   const trace::Trace& trace = recording.trace();
-  if (!was_cut_short(trace)) return;
+  const bool is_cut_short = was_cut_short(trace);
+  const std::map<int, trace::Clues> clues = trace::gather_clues(trace);
+  if (!is_cut_short && clues.empty()) return;
   // What the run has come to needs no prediction.
   std::set<int> searched;
   for (const auto* found : trace.all<trace::FoundImage>()) searched.insert(found->pid);
   const std::vector<trace::Span> loads = recorded_loads(trace);
   for (auto& [pid, facts] : gather_facts(trace)) {
-    if (facts.capabilities.empty() || facts.has_run_kernel || searched.contains(pid)) continue;
+    const bool is_open =
+        clues.contains(pid) || (is_cut_short && !facts.has_run_kernel && !searched.contains(pid));
+    if (facts.capabilities.empty() || !is_open) continue;
     const image::Host host{.gpu = {*facts.capabilities.begin()}};
     for (const trace::Span& load : loads) {
       if (facts.files.contains(load.file) &&
@@ -223,6 +224,7 @@ void add_unreached_images(trace::Recording& recording) {
 
 void add_found_images(trace::Recording& recording) {
   const bool forced = forces_jit(recording.trace());
+  const std::map<int, trace::Clues> clues = trace::gather_clues(recording.trace());
   for (auto& [pid, facts] : gather_facts(recording.trace())) {
     std::vector<image::Host> hosts;
     for (const int capability : facts.capabilities)
@@ -236,6 +238,11 @@ void add_found_images(trace::Recording& recording) {
       if (!trace::is_cache_span(span->kind)) is_drivers = true;
       if (!span->file.empty() && entries.insert(span->file).second)
         is_drivers |= search.add_entry(span->file);
+    }
+    if (const auto own = clues.find(pid); own != clues.end()) {
+      is_drivers = own->second.compiler != nullptr;
+      for (const trace::CacheGain* gain : own->second.gains)
+        is_drivers |= search.add_entry(gain->cache_entry);
     }
     if (!is_drivers) continue;
     // Two files may hold the same PTX, and the first to be searched gets it.

@@ -3,7 +3,6 @@
 
 #include "cuda/image/content.h"
 #include "cuda/image/device_code.h"
-#include "cuda/image/elf.h"
 #include "cuda/image/names.h"
 #include "cuda/image/vendor.h"
 #include "record/collect/collect.h"
@@ -53,7 +52,7 @@ std::map<std::string, ImagesByAddress> suspect_loads(const trace::Trace& trace,
 
 std::optional<image::Container> container_at(image::Bytes file, uint64_t address) {
   if (address == 0) return image::parse_image(file);
-  const auto offset = image::offset_of_address(image::parse_elf(file), address);
+  const auto offset = image::offset_at(file, address);
   return offset ? std::optional(image::parse_container(file.from(*offset, "a container")))
                 : std::nullopt;
 }

@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "cuda/image/elf.h"
 #include "cuda/image/names.h"
 #include "cuda/variables/driver_settings.h"
 #include "os/mapped_file.h"
@@ -24,15 +23,12 @@ bool needs_jit(const trace::Span& load, const image::Host& host) {
 // Throws Error if the file is no longer the one that the run loaded.
 std::vector<size_t> find_used(image::Bytes file, const image::Modules& modules,
                               const Loads& loads) {
-  const auto elf = image::kind_of(file) == image::FileKind::elf
-                       ? std::optional(image::parse_elf(file))
-                       : std::nullopt;
   std::map<uint64_t, size_t> module_at;
   for (size_t index = 0; index < modules.size(); ++index)
     module_at[modules[index].container.bytes.file_offset()] = index;
   std::set<size_t> used;
   for (const auto& [address, load] : loads) {
-    const auto offset = elf ? image::offset_of_address(*elf, address) : address;
+    const auto offset = image::offset_at(file, address);
     const auto module = offset ? module_at.find(*offset) : module_at.end();
     if (module == module_at.end() ||
         image::entries_of(modules[module->second].container) != image::parse_entries(load->entries))

@@ -8,8 +8,7 @@ bool complete_trace(trace::Recording& recording, const Completion& completion) {
   using Extent = Completion::Extent;
   if (completion.extent == Extent::nothing) return true;
   collect::Steps steps = collect::all_steps();
-  if (completion.extent == Extent::later_stalls)
-    steps = {collect::add_image_contents, collect::add_cache_states};
+  if (completion.extent == Extent::later_stalls) steps = collect::steps_for_later_stalls();
   if (completion.extent == Extent::everything) {
     steps.emplace_back([&completion](trace::Recording& each) {
       collect::add_generated_files(each, completion.written);

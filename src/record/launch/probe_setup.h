@@ -38,6 +38,9 @@ struct ProbeSetup {
   uint64_t home_namespace = 0;                                      // For trace::process_key.
 };
 
+// The loader source's part of plan_probe. Linux only. Throws Error.
+void plan_loader_source(const os::Environment& environment, ProbeSetup& setup);
+
 // How to bring the probe into a target that would otherwise run in `environment`. A user's own
 // LD_AUDIT, CUDA_INJECTION64_PATH and NVTX_INJECTION64_PATH keep working, as does another jitprobe.
 ProbeSetup plan_probe(const os::Environment& environment, const std::string& trace_path,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "support/error.h"
+#include "support/host.h"
 #include "support/text.h"
 #include "trace/loss_flag.h"
 #include "trace/spool_files.h"
@@ -69,7 +70,8 @@ std::string Spool::read_lines() {
     read_part(parts_[index], ends[index], lines);
   if (size_ >= max_size) {
     os::remove_file(path_);
-  } else if (ends.back() >= trace::spool_rotation_size &&
+  } else if (!on_windows &&  // It has no limit on file sizes, and replaces no open file.
+             ends.back() >= trace::spool_rotation_size &&
              status_of_part(parts_.back().file).links != 0) {
     add_part();
   }

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "jitprobe/contract.h"
 #include "os/clock.h"
 #include "os/file_status.h"
 #include "os/machine.h"
@@ -11,7 +10,6 @@
 #include "os/process/spawn.h"
 #include "record/launch/debugger.h"
 #include "record/launch/error_output.h"
-#include "record/launch/rank.h"
 #include "record/launch/until.h"
 #include "support/text.h"
 #include "trace/process_key.h"
@@ -71,13 +69,7 @@ void Supervisor::spawn(const std::vector<std::string>& words, const os::Environm
 }
 
 void Supervisor::add_header(trace::SourceChoice sources) {
-  const std::vector<std::string> shown = plan_.shown_command();
-  const std::vector<trace::Text> command(shown.begin(), shown.end());
-  const std::vector<trace::Text> typed(plan_.options.begin(), plan_.options.end());
-  const Nanos wall_start = os::wall_time() - (os::now() - start_);
-  recording_.add(trace::Header{trace_format_version, JITPROBE_VERSION, start_, wall_start, command,
-                               plan_.until.text, base_name(plan_.debugger), false, os::host_name(),
-                               own_rank(), sources, relay_ && !relay_->is_on_terminal(), typed});
+  launch::add_header(recording_, plan_, start_, sources, relay_ && !relay_->is_on_terminal());
 }
 
 void Supervisor::start_program() {

@@ -1,8 +1,5 @@
-// record/ runs beside the target and gives a trace. launch/ starts the target and watches it from
-// outside. collect/ adds, after the run, what would be too slow or too risky to find out inside it.
-//
-// Runs one target under the probe: starts it, moves its records into the trace, passes signals on,
-// and ends it when told to.
+// Runs one target under the probe on Linux: starts it, moves its records into the trace, passes
+// signals on, and ends it when told to.
 #pragma once
 
 #include <functional>
@@ -13,6 +10,7 @@
 #include "os/terminal/output_relay.h"
 #include "record/container/container_run.h"
 #include "record/launch/completion.h"
+#include "record/launch/launcher.h"
 #include "record/launch/plan.h"
 #include "record/launch/readiness.h"
 #include "record/launch/spool.h"
@@ -21,44 +19,19 @@
 
 namespace jitprobe::launch {
 
-struct Ending {
-  int status = 0;
-  int signal = 0;
-  int interrupted_by = 0;  // A signal to jitprobe that asks it to end.
-  bool timed_out = false;
-  bool stopped = false;   // By jitprobe, at the end of start-up.
-  bool is_stuck = false;  // It outlived SIGKILL, inside the kernel, and jitprobe waits no longer.
-  std::vector<Nanos> requests;  // How long each took that succeeded.
-  std::string request_failure;
-  int output_error = 0;  // The errno that kept jitprobe from passing the target's output on.
-};
-
-class Supervisor {
+class Supervisor final : public Run {
  public:
   // Throws SpawnError if the command cannot be run.
   Supervisor(const LaunchPlan& plan, os::Signals& signals, trace::Recording& recording);
 
-  // Records until the target has ended, or has reached the plan's `until` and is left running.
-  // Calls `on_tick` many times a second.
-  void record(const std::function<void()>& on_tick);
-
-  // Returns the record that the trace so far must end with. While the target runs on, so does the
-  // recording, and this can be called again.
-  trace::Close close_trace();
-
-  // Adds what the program's files say, after `close_trace`. Returns whether all could be read.
-  bool complete(Completion::Extent extent);
-
-  Ending wait();
-
-  // Kills at once whatever is left of the target and its children.
-  void kill_tree() { end_process_tree({}); }
-
-  bool has_ended() const { return target_has_ended_ || ending_.is_stuck || is_let_go_; }
-  const Ending& ending() const { return ending_; }
-
-  // Why `--until check:` has not passed. Empty if it has, or was not asked for.
-  const std::string& check_failure() const { return check_failure_; }
+  void record(const std::function<void()>& on_tick) override;
+  trace::Close close_trace() override;
+  bool complete(Completion::Extent extent) override;
+  Ending wait() override;
+  void kill_tree() override { end_process_tree({}); }
+  bool has_ended() const override { return target_has_ended_ || ending_.is_stuck || is_let_go_; }
+  const Ending& ending() const override { return ending_; }
+  const std::string& check_failure() const override { return check_failure_; }
 
  private:
   void start_program();

@@ -37,9 +37,6 @@ struct Until {
 inline constexpr std::string_view kinds_of_until =
     "first-kernel, exit, output:REGEX, nvtx:NAME, port:N, check:COMMAND";
 
-inline constexpr std::string_view kinds_of_until_without_probe =
-    "exit, output:REGEX, port:N, check:COMMAND";
-
 // Throws Error.
 Until parse_until(const std::string& text);
 

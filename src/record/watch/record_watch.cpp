@@ -4,13 +4,6 @@
 #include "support/views.h"
 
 namespace jitprobe::watch {
-namespace {
-
-void keep_earliest(std::optional<Nanos>& earliest, Nanos time) {
-  earliest = std::min(earliest.value_or(time), time);
-}
-
-}  // namespace
 
 void RecordWatch::catch_up(const trace::Trace& trace) {
   for (; records_seen_ < trace.records.size(); ++records_seen_) {
@@ -19,10 +12,6 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
       if (span->kind == trace::SpanKind::driver_init ||
           base_name(span->file).starts_with("libcuda.so"))
         if (const auto pid = outer_pid(span->pid)) driver_users_.insert(*pid);
-      if (span->kind == trace::SpanKind::launch && !first_kernel_) launches_.push_back(span);
-    } else if (const auto* range = std::get_if<trace::Range>(&record)) {
-      if (!awaited_range_.empty() && range->name == awaited_range_ && !awaited_range_end_)
-        awaited_ranges_.push_back(range);
     } else if (const auto* process = std::get_if<trace::Process>(&record)) {
       if (process->local_pid != 0)
         outer_pids_[process->pid] = os::find_outer_pid(process->local_pid, process->pid_namespace);
@@ -35,15 +24,7 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
       exited_keys_.insert(exit->pid);
     }
   }
-  for (const trace::Span* launch : launches_) {
-    if (!launch->is_open && launch->outcome.result == 0)
-      keep_earliest(first_kernel_, launch->outcome.end);
-  }
-  for (const trace::Range* range : awaited_ranges_) {
-    if (!range->is_open) keep_earliest(awaited_range_end_, range->end);
-  }
-  std::erase_if(launches_, [](const trace::Span* launch) { return !launch->is_open; });
-  std::erase_if(awaited_ranges_, [](const trace::Range* range) { return !range->is_open; });
+  awaited_.catch_up(trace);
 }
 
 std::optional<int> RecordWatch::outer_pid(int key) const {

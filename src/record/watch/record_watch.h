@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "record/watch/awaited_records.h"
 #include "trace/trace.h"
 
 namespace jitprobe::watch {
@@ -14,12 +15,12 @@ namespace jitprobe::watch {
 // The little that supervising needs to know from a trace as it grows.
 class RecordWatch {
  public:
-  explicit RecordWatch(std::string awaited_range) : awaited_range_(std::move(awaited_range)) {}
+  explicit RecordWatch(std::string awaited_range) : awaited_(std::move(awaited_range)) {}
 
   void catch_up(const trace::Trace& trace);
 
-  std::optional<Nanos> first_kernel() const { return first_kernel_; }
-  std::optional<Nanos> awaited_range_end() const { return awaited_range_end_; }
+  std::optional<Nanos> first_kernel() const { return awaited_.first_kernel(); }
+  std::optional<Nanos> awaited_range_end() const { return awaited_.range_end(); }
 
   // The processes that have announced themselves since the last call, by outer pid.
   std::set<int> take_new_processes() { return std::exchange(new_processes_, {}); }
@@ -38,9 +39,7 @@ class RecordWatch {
   const std::set<int>& driver_users() const { return driver_users_; }
 
  private:
-  std::string awaited_range_;
-  std::vector<const trace::Range*> awaited_ranges_;  // Those that are still open.
-  std::optional<Nanos> awaited_range_end_;
+  AwaitedRecords awaited_;
   std::set<int> new_processes_;
   std::set<int> driver_users_;
   std::set<int> keys_;
@@ -48,8 +47,6 @@ class RecordWatch {
   std::set<int> debugged_keys_;
   std::map<int, std::optional<int>> outer_pids_;  // For those in pid namespaces of their own.
   size_t records_seen_ = 0;
-  std::vector<const trace::Span*> launches_;  // Those that are still open.
-  std::optional<Nanos> first_kernel_;
 };
 
 }  // namespace jitprobe::watch

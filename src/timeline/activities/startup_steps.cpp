@@ -79,7 +79,7 @@ bool is_steady_loop(const Timeline& timeline, Interval interval) {
   if (length < threshold::steady_loop) return false;
   // A loop comes back for results, or sends the next batch after a launch.
   const Nanos part = length / static_cast<long>(threshold::calls_of_a_loop);
-  std::set<long> busy_parts;
+  std::set<int64_t> busy_parts;
   for (const trace::DriverCalls* calls : timeline.sampling.calls) {
     if (calls->kind != trace::CallKind::sync && !calls->follows_launch) continue;
     const Nanos end = std::min(calls->time + calls->busy, interval.end - 1ns);

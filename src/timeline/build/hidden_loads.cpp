@@ -75,8 +75,9 @@ bool needs_jit(Text entries, const Process& process) {
 class ImageFinder {
  public:
   explicit ImageFinder(const Timeline& timeline) : timeline_(timeline) {
-    for (const auto* found : timeline.trace->all<trace::FoundImage>())
-      found_.emplace(std::pair(found->pid, found->cache_entry), found);
+    for (const auto* found : timeline.trace->all<trace::FoundImage>()) {
+      if (!found->is_unreached) found_.emplace(std::pair(found->pid, found->cache_entry), found);
+    }
   }
 
   struct Result {

@@ -20,6 +20,9 @@ using image::Verdict;
 constexpr Nanos longest_cache_read = 500ms;
 
 void judge(Load& load, const trace::Span& record, const Process& process) {
+  load.gpus_lacking.clear();
+  load.verdict.reset();
+  load.needs_tile_jit = false;
   load.entries = image::parse_entries(record.entries);
   const std::vector<image::Entries> inputs = image::parse_link_inputs(record.link_inputs);
   if (load.entries.empty() && inputs.empty()) return;
@@ -28,7 +31,7 @@ void judge(Load& load, const trace::Span& record, const Process& process) {
   load.lacks_portable_ptx =
       image::judge_image(linked, inputs, {image::future_gpu}) == Verdict::no_image;
   std::set<Verdict> verdicts;
-  for (const trace::Device* device : process.devices) {
+  for (const trace::Device* device : load.gpus) {
     image::Host host{.gpu = {device->capability}};
     if (image::judge_image(linked, inputs, host) != Verdict::native &&
         std::ranges::count(load.gpus_lacking, host.gpu) == 0) {
@@ -49,7 +52,6 @@ void judge(Load& load, const trace::Span& record, const Process& process) {
     const auto picked = image::select_entry(linked, host).entry;
     load.needs_tile_jit |= picked && linked[*picked].kind == image::CodeKind::tile_ir;
   }
-  // Which of several GPUs a load was for is not recorded.
   if (verdicts.size() == 1) load.verdict = *verdicts.begin();
 }
 
@@ -88,7 +90,8 @@ void find_generated_images(Timeline& timeline) {
 
 void add_load(Timeline& timeline, size_t index) {
   Span& span = timeline.spans[index];
-  Load load{.span = index, .process = span.process};
+  Load load{
+      .span = index, .process = span.process, .gpus = timeline.processes[span.process].devices};
   if (span.kind == SpanKind::module_load) {
     load.in_file = !span.record->file.empty();
     load.owner = load.in_file ? span.record->file : span.record->caller;
@@ -159,6 +162,39 @@ bool was_a_compile(const Timeline& timeline, const Span& call) {
   }
   if (load != nullptr && load->verdict) return load->verdict == Verdict::jit;
   return looks_like_compile(call);
+}
+
+// Among several GPUs, a load is for those that were current in its calls, or else for those that
+// the process has a context on. If that does not explain its JIT or its error, it stays for all.
+void tie_loads_to_gpus(Timeline& timeline, const std::vector<size_t>& compiles) {
+  std::map<size_t, std::set<int>> of_load;
+  std::map<size_t, std::set<int>> of_process;
+  std::set<size_t> compiled;
+  for (const Span& span : timeline.spans) {
+    // A library belongs to no context. Only its use loads it on a GPU.
+    const bool is_library =
+        span.kind == SpanKind::module_load && span.record->call.starts_with("cuLibrary");
+    if (span.load && span.record->current_gpu != 0 && !is_library)
+      of_load[*span.load].insert(span.record->current_gpu - 1);
+    if (span.outcome.gpu != 0) of_process[span.process].insert(span.outcome.gpu - 1);
+  }
+  for (const size_t index : compiles) {
+    const auto call = enclosing_call(timeline, timeline.spans[index]);
+    if (const auto load = call ? timeline.spans[*call].load : std::nullopt) compiled.insert(*load);
+  }
+  for (size_t index = 0; index < timeline.loads.size(); ++index) {
+    Load& load = timeline.loads[index];
+    const Span& span = timeline.spans[load.span];
+    if (load.gpus.size() < 2 || span.kind != SpanKind::module_load) continue;
+    const std::set<int>& used = of_load.contains(index) ? of_load[index] : of_process[load.process];
+    Load narrowed = load;
+    std::erase_if(narrowed.gpus,
+                  [&](const trace::Device* gpu) { return !used.contains(gpu->ordinal); });
+    judge(narrowed, *span.record, timeline.processes[load.process]);
+    const bool has_trouble = load.failure || !load.jit_spans.empty() || compiled.contains(index);
+    if (!narrowed.gpus.empty() && !(has_trouble && narrowed.verdict == Verdict::native))
+      load = std::move(narrowed);
+  }
 }
 
 // CUPTI reports a compile only when it ends. But a load that needs one, and has not returned
@@ -246,6 +282,7 @@ void find_module_loads(Timeline& timeline) {
       compiles.push_back(index);
     }
   }
+  tie_loads_to_gpus(timeline, compiles);
   infer_running_compiles(timeline);
   for (size_t index = recorded; index < spans.size(); ++index) compiles.push_back(index);
   for (const size_t index : compiles) {

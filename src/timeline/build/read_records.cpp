@@ -32,7 +32,7 @@ class RecordReader {
       process_of_pid_.erase(record.pid);
       process(record.pid).executable = record.executable;
       process(record.pid).parent = parent;
-      process(record.pid).begin = record.time;
+      process(record.pid).begin = std::max(record.time, timeline_.start);
       process(record.pid).is_fork = record.forked;
       if (record.local_pid != 0) {
         namespace_of_[record.pid] = record.pid_namespace;
@@ -108,6 +108,9 @@ class RecordReader {
     end_process(record.pid, record.time);
     if (record.target) timeline_.target_exit = &record;
   }
+
+  void operator()(const trace::LoadedFile& record) { note_time(record.time); }
+  void operator()(const trace::Busy& record) { note_time(record.end); }
 
   void operator()(const trace::Installation& record) { timeline_.installation = &record; }
 

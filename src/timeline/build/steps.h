@@ -20,6 +20,9 @@ void add_debugger_spans(Timeline& timeline);
 // Adds what came before the program in a container.
 void add_container_spans(Timeline& timeline);
 
+// Adds the compiles that clues point to, in the processes whose driver calls were not seen.
+void add_inferred_compiles(Timeline& timeline);
+
 // Sorts the spans and sets their parents.
 void nest_spans(std::vector<Span>& spans);
 

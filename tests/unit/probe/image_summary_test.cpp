@@ -1,6 +1,7 @@
 #include "probe/common/image_summary.h"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

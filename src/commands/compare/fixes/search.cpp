@@ -216,8 +216,7 @@ class Search {
     if (needs_python(change) && !trial.lines)
       return "no Python process ran the lines, as under python -I or where a script sets "
              "PYTHONPATH";
-    if (trial.timings.size() > 1 || !comparison_.is_recorded || spared >= change.total_time() / 5)
-      return "";
+    if (trial.timings.size() > 1 || spared >= change.total_time() / 5) return "";
     return is_bake(change) ? "the program loads the original by its path, and not the baked copy"
                            : "the trace shows the cause as before";
   }

@@ -25,7 +25,7 @@ Timing timing_of(const Diagnosis& run, const Samples& requests, const Changes& c
 }  // namespace
 
 Workbench::Workbench(const launch::LaunchPlan& plan, const std::string& users_cache)
-    : observer_(make_observer(users_cache)),
+    : observer_(users_cache),
       folder_(make_work_folder(plan)),
       plan_(plan),
       kept_(folder_.path() + "/kept", plan),
@@ -34,7 +34,7 @@ Workbench::Workbench(const launch::LaunchPlan& plan, const std::string& users_ca
 bool Workbench::has_users_caches() {
   return kept_.are_like_users([this](std::vector<std::string> files) {
     if constexpr (!on_windows) {
-      if (plan_.container) return find_in_container(*observer_, plan_, std::move(files));
+      if (plan_.container) return find_in_container(observer_, plan_, std::move(files));
     }
     std::erase_if(files, std::not_fn(os::is_regular_file));
     return std::set<std::string>(files.begin(), files.end());
@@ -58,7 +58,7 @@ std::optional<std::string> Workbench::bake(const Candidate& change,
                           .output_to = folder_.path() + "/output",
                           .skips_samples = true};
   VariantResult result;
-  if (auto run = observer_->run(plan, empty_.redirect(plan.environment), result))
+  if (auto run = observer_.run(plan, empty_.redirect(plan.environment), result))
     add_run(result, std::move(*run), plan.output_to);
   if (os::is_regular_file(copy)) return std::nullopt;
   return result.status == VariantResult::Status::timed_out ? "bake took longer than the time left"
@@ -105,7 +105,7 @@ void Workbench::run(Series& series, std::optional<Nanos> limit) {
   const PythonOverlay overlay(folder_.path(), series.changes, plan.environment);
 
   const Nanos began = os::now();
-  auto diagnosis = observer_->run(plan, cache, series.result);
+  auto diagnosis = observer_.run(plan, cache, series.result);
   series.wall_time = os::now() - began;
   ++runs_;
   if (!diagnosis) return;

@@ -28,7 +28,7 @@ class Workbench {
  public:
   Workbench(const launch::LaunchPlan& plan, const std::string& users_cache);
 
-  int interruption() { return observer_->interruption(); }
+  int interruption() { return observer_.interruption(); }
   const PrivateCaches& kept_caches() const { return kept_; }
   size_t runs() const { return runs_; }
 
@@ -52,7 +52,7 @@ class Workbench {
   std::string baked_copy_of(const std::string& original) const;
 
   // First, so that signals stay blocked until the folder is gone.
-  std::unique_ptr<Observer> observer_;
+  Observer observer_;
   os::TemporaryFolder folder_;
   const launch::LaunchPlan& plan_;
   PrivateCaches kept_;

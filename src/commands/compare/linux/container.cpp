@@ -44,8 +44,9 @@ std::unique_ptr<os::TemporaryFolder> prepare_container(launch::LaunchPlan& plan,
   auto folder = std::make_unique<os::TemporaryFolder>(container::find_store());
   plan.environment = {};
   plan.container = {.work_folder = folder->path()};
-  plan.environment = plan.container->environment = os::Environment(
-      take_survey(*make_observer(""), plan, {}, container::survey_files::variables));
+  Observer observer("");
+  plan.environment = plan.container->environment =
+      os::Environment(take_survey(observer, plan, {}, container::survey_files::variables));
   plan.command = container::with_explicit_arguments(plan.command);
   users_cache.folder = format("{}/{}", folder->path(), container::survey_files::cache);
   return folder;

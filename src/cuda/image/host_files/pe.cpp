@@ -66,6 +66,19 @@ uint16_t machine_of_pe(Bytes file) {
   return file.read<uint16_t>(header + 4, "the PE header");
 }
 
+std::optional<uint64_t> pe_offset_of_address(Bytes file, uint64_t address) {
+  const auto bytes = parse_pe(file).at_address(address);
+  return bytes ? std::optional(bytes->file_offset()) : std::nullopt;
+}
+
+std::optional<uint64_t> pe_address_of_offset(Bytes file, uint64_t offset) {
+  for (const Section& section : parse_pe(file).sections) {
+    const uint64_t within = offset - section.content.file_offset();
+    if (within < section.content.size()) return section.address + within;
+  }
+  return std::nullopt;
+}
+
 std::vector<std::string> read_pe_imports(Bytes file) {
   struct Directory {
     uint64_t index;

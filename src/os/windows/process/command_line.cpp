@@ -1,6 +1,8 @@
 #include "os/windows/process/command_line.h"
 
+#include "jitprobe/contract.h"
 #include "os/files.h"
+#include "os/process/spawn.h"
 #include "os/windows/folders.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -39,11 +41,12 @@ CommandLine command_line_for(const std::vector<std::string>& words,
                              const Environment& environment) {
   const std::vector<std::string> found = find_on_path(words.front(), environment);
   if (found.empty()) {
-    throw Error(
+    const bool is_there = is_regular_file(words.front());
+    throw SpawnError(
         format("cannot run {}: {}", words.front(),
-               is_regular_file(words.front())
-                   ? "it is no .exe, .com, .bat or .cmd file; name its interpreter before it"
-                   : "command not found"));
+               is_there ? "it is no .exe, .com, .bat or .cmd file; name its interpreter before it"
+                        : "command not found"),
+        is_there ? exit_code::not_executable : exit_code::not_found);
   }
   const std::string program = native_path(found.front());
   const bool is_batch = matches_pattern("*.bat", program) || matches_pattern("*.cmd", program);

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
+#include <set>
 
+#include "jitprobe/contract.h"
 #include "os/clock.h"
 #include "os/descriptor.h"
+#include "os/process/spawn.h"
 #include "os/windows/win32.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 // It needs windows.h first.
@@ -26,9 +29,9 @@ std::wstring environment_block(const Environment& environment) {
   return block + L'\0';
 }
 
-HANDLE inheritable(const Descriptor& file) {
-  SetHandleInformation(handle_of(file.get()), HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
-  return handle_of(file.get());
+HANDLE inheritable(int descriptor) {
+  SetHandleInformation(handle_of(descriptor), HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+  return handle_of(descriptor);
 }
 
 std::vector<ULONG_PTR> processes_in(HANDLE job) {
@@ -49,33 +52,40 @@ struct Job::Handles {
   std::set<std::pair<ULONG_PTR, HMODULE>> named_modules;
 };
 
-Job::Job(const CommandLine& command, const Environment& environment, const std::string& output)
-    : handles_(std::make_unique<Handles>()) {
+Job::Job(const CommandLine& command, const Environment& environment, const JobOptions& options)
+    : handles_(std::make_unique<Handles>()), is_unattended_(options.is_unattended) {
   const auto failure = [&command] {
     const std::string reason =
         GetLastError() == ERROR_BAD_EXE_FORMAT ? "it is no Windows program" : describe_last_error();
-    return Error(format("cannot run {}: {}", command.program, reason));
+    return SpawnError(format("cannot run {}: {}", command.program, reason),
+                      exit_code::not_executable);
   };
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits{};
   limits.BasicLimitInformation.LimitFlags =
-      JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+      is_unattended_
+          ? JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION
+          : 0;
+  // Otherwise a program that starts a child outside its job would fail.
+  limits.BasicLimitInformation.LimitFlags |= JOB_OBJECT_LIMIT_BREAKAWAY_OK;
   if (SetInformationJobObject(handles_->job.get(), JobObjectExtendedLimitInformation, &limits,
                               sizeof limits) == 0)
     throw failure();
   // The program inherits this. A dialog about a missing DLL or a crash would look like a hang.
-  SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+  const UINT own_mode = GetErrorMode();
+  if (is_unattended_) SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
 
   const Descriptor no_input = open_for_reading("NUL");
-  const Descriptor file = open_for_writing(output);
-  if (!file.is_open()) throw Error(format("cannot write {}: {}", output, describe_errno(errno)));
+  const auto [output, errors] =
+      options.output.value_or(std::array{standard_output, standard_error});
   STARTUPINFOW streams{.cb = sizeof streams,
                        .dwFlags = STARTF_USESTDHANDLES,
-                       .hStdInput = inheritable(no_input),
-                       .hStdOutput = inheritable(file),
-                       .hStdError = inheritable(file)};
+                       .hStdInput = inheritable(is_unattended_ ? no_input.get() : standard_input),
+                       .hStdOutput = inheritable(output),
+                       .hStdError = inheritable(errors)};
   std::wstring line = to_utf16(command.line);
   std::wstring variables = environment_block(environment);
   PROCESS_INFORMATION started{};
+  start_time_ = now();
   // Suspended, so that it cannot start a child before it is in the job.
   if (CreateProcessW(to_system_path(command.program).c_str(), line.data(), nullptr, nullptr, TRUE,
                      CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT, variables.data(), nullptr,
@@ -87,11 +97,16 @@ Job::Job(const CommandLine& command, const Environment& environment, const std::
     TerminateProcess(started.hProcess, 1);
     throw failure();
   }
-  start_time_ = now();
+  SetErrorMode(own_mode);
+  pid_ = static_cast<int>(started.dwProcessId);
   ResumeThread(thread.get());
 }
 
 Job::~Job() {
+  if (is_unattended_) kill();
+}
+
+void Job::kill() {
   constexpr DWORD patience_ms = 5000;
   std::vector<Handle> processes;
   for (const ULONG_PTR id : processes_in(handles_->job.get()))
@@ -110,9 +125,13 @@ std::optional<uint32_t> Job::wait(Nanos limit) {
   return code;
 }
 
-void Job::add_loaded_files(std::set<std::string>& paths) {
-  constexpr size_t longest_path = 32768;
-  std::wstring path(longest_path, L'\0');
+std::vector<int> Job::running_pids() const {
+  return transformed(processes_in(handles_->job.get()),
+                     [](ULONG_PTR id) { return static_cast<int>(id); });
+}
+
+std::vector<LoadedModule> Job::take_new_modules() {
+  std::vector<LoadedModule> found;
   std::vector<HMODULE> modules(4096);
   for (const ULONG_PTR id : processes_in(handles_->job.get())) {
     const Handle process(
@@ -125,13 +144,13 @@ void Job::add_loaded_files(std::set<std::string>& paths) {
       continue;
     for (size_t index = 0; index < std::min(bytes / sizeof(void*), modules.size()); ++index) {
       if (handles_->named_modules.contains({id, modules[index]})) continue;
-      const DWORD size =
-          GetModuleFileNameExW(process.get(), modules[index], path.data(), longest_path);
-      if (size == 0) continue;
+      std::string path = file_of_module(process.get(), modules[index]);
+      if (path.empty()) break;
       handles_->named_modules.insert({id, modules[index]});
-      paths.insert(from_system_path({path.data(), size}));
+      found.push_back({static_cast<int>(id), std::move(path)});
     }
   }
+  return found;
 }
 
 }  // namespace jitprobe::os

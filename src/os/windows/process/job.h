@@ -1,39 +1,59 @@
-// A program and all that it starts, held in a job object. Windows ends them when the job is closed,
-// even if jitprobe is killed.
+// A program and all that it starts, held in a job object.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
+#include <vector>
 
 #include "os/windows/process/command_line.h"
 #include "support/time.h"
 
 namespace jitprobe::os {
 
+struct JobOptions {
+  std::optional<std::array<int, 2>> output;  // For its stdout and stderr, if not jitprobe's own.
+  // Nobody sees it. So it gets no stdin and shows no error dialog, and it ends with the job or with
+  // jitprobe, even if that is killed.
+  bool is_unattended = false;
+};
+
+struct LoadedModule {
+  int pid = 0;
+  std::string path;  // A process's first is its program.
+};
+
 class Job {
  public:
-  // The program gets no stdin, and `output` gets its stdout and stderr. Throws Error.
-  Job(const CommandLine& command, const Environment& environment, const std::string& output);
+  // Throws SpawnError.
+  Job(const CommandLine& command, const Environment& environment, const JobOptions& options);
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
-  // Kills what is left, and waits for it to let go of its files.
   ~Job();
+
+  // Kills what is left, and waits for it to let go of its files.
+  void kill();
+
+  int pid() const { return pid_; }
 
   Nanos start_time() const { return start_time_; }
 
   // The program's exit code; nothing if it is still running after `limit`.
   std::optional<uint32_t> wait(Nanos limit);
 
-  // Adds the programs and DLLs that are loaded in any of its processes now.
-  void add_loaded_files(std::set<std::string>& paths);
+  std::vector<int> running_pids() const;
+
+  // The programs and DLLs that have appeared in any of its processes since the last call.
+  std::vector<LoadedModule> take_new_modules();
 
  private:
   struct Handles;
   std::unique_ptr<Handles> handles_;
   Nanos start_time_{};
+  int pid_ = 0;
+  bool is_unattended_;
 };
 
 }  // namespace jitprobe::os

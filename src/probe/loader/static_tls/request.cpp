@@ -1,5 +1,7 @@
 #include "probe/loader/static_tls/request.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <new>
 #include <utility>

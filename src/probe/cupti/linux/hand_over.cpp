@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <utility>

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "probe/common/objects.h"
+#include "probe/common/symbols.h"
 #include "support/views.h"
 
 namespace jitprobe::probe {

@@ -1,0 +1,23 @@
+#include "record/launch/launcher.h"
+
+#include "jitprobe/contract.h"
+#include "os/clock.h"
+#include "os/machine.h"
+#include "record/launch/rank.h"
+#include "support/host.h"
+
+namespace jitprobe::launch {
+
+void add_header(trace::Recording& recording, const LaunchPlan& plan, Nanos start,
+                trace::SourceChoice sources, bool output_is_buffered) {
+  const std::vector<std::string> shown = plan.shown_command();
+  const std::vector<trace::Text> command(shown.begin(), shown.end());
+  const std::vector<trace::Text> typed(plan.options.begin(), plan.options.end());
+  const Nanos wall_start = os::wall_time() - (os::now() - start);
+  recording.add(trace::Header{trace_format_version, JITPROBE_VERSION, start, wall_start, command,
+                              plan.until.text, base_name(plan.debugger), false, os::host_name(),
+                              own_rank(), sources, output_is_buffered, typed,
+                              on_windows ? trace::windows : ""});
+}
+
+}  // namespace jitprobe::launch
