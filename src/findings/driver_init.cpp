@@ -18,9 +18,10 @@ std::set<int> find_used_gpus(const Timeline& timeline, const Process& process) {
       std::ranges::all_of(timeline.processes, [&](const Process& each) {
         return !each.uses_cuda() || (!each.clues && visible_in(each) == visible_in(process));
       });
+  if (!is_known) return {};
   std::set<int> used;
   for (const Span& span : timeline.spans) {
-    if (is_known && span.outcome.gpu > 0) used.insert(span.outcome.gpu - 1);
+    if (span.outcome.gpu > 0) used.insert(span.outcome.gpu - 1);
   }
   return used;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cuda/image/vendor.h"
 #include "support/text.h"
 #include "support/views.h"
 #include "timeline/unfollowed_processes.h"
@@ -47,8 +48,7 @@ bool was_entered(const Timeline& timeline) {
 
 const Span* find_driver_load(const Timeline& timeline) {
   const auto found = std::ranges::find_if(timeline.spans, [](const Span& span) {
-    return span.kind == SpanKind::library_map &&
-           base_name(span.record->file).starts_with("libcuda.so");
+    return span.kind == SpanKind::library_map && image::is_libcuda(span.record->file);
   });
   return found == timeline.spans.end() ? nullptr : &*found;
 }

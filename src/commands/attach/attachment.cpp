@@ -136,8 +136,7 @@ Attachment attach_to(int pid, Nanos duration, std::set<cuda::Arch> gpus,
   files.merge(loaded_files(pid));
   attachment.has_ended = !os::is_running(pid);
   attachment.diagnosis = analysis::diagnose_samples(trace);
-  attachment.has_driver = std::ranges::any_of(
-      files, [](const std::string& file) { return base_name(file).starts_with("libcuda.so"); });
+  attachment.has_driver = std::ranges::any_of(files, image::is_libcuda);
   attachment.is_compiling = is_driver_compiling(trace, attachment, files);
   if (attachment.gpus.empty() && attachment.has_driver)
     attachment.gpus = driver::query_machine().architectures();

@@ -5,6 +5,7 @@
 #include "cuda/arch/names.h"
 #include "cuda/driver/libcuda.h"
 #include "cuda/driver/wsl.h"
+#include "cuda/image/vendor.h"
 #include "cuda/variables/names.h"
 #include "os/clock.h"
 #include "os/environment.h"
@@ -126,10 +127,8 @@ std::string loaded_file(bool (*is_wanted)(std::string_view path)) {
 
 std::string ptx_trial_with_files(bool with_targets) {
   const std::string answer = ptx_trial(with_targets);
-  const auto is_compiler = [](std::string_view path) {
-    return base_name(path).starts_with("libnvidia-ptxjitcompiler");
-  };
-  return format("{}\n{}\n{}", answer, loaded_file(is_compiler), loaded_file(is_behind_wsl_shim));
+  return format("{}\n{}\n{}", answer, loaded_file(image::is_ptx_compiler),
+                loaded_file(is_behind_wsl_shim));
 }
 
 }  // namespace

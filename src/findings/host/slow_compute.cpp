@@ -1,3 +1,4 @@
+#include "cuda/image/vendor.h"
 #include "findings/catalogue.h"
 #include "findings/host/slow_child.h"
 #include "findings/sampled_start.h"
@@ -77,8 +78,7 @@ Findings find_slow_compute(const SampledStart& start) {
     const Frame& frame = start.frame_of(each);
     const auto process = start.timeline.sampling.processes.find(each.pid);
     // Time in the driver goes to launching kernels, or to waiting for them.
-    if (base_name(library_of(start.timeline, each)).starts_with("libcuda.so") ||
-        is_in_tool(start.timeline, each) ||
+    if (image::is_libcuda(library_of(start.timeline, each)) || is_in_tool(start.timeline, each) ||
         start.path.place_of(each, FindingId::graph_capture) != nullptr)
       return false;
     return frame.python != 0 || frame.own != 0 ||

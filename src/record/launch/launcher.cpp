@@ -4,9 +4,18 @@
 #include "os/clock.h"
 #include "os/machine.h"
 #include "record/launch/rank.h"
+#include "support/error.h"
 #include "support/host.h"
 
 namespace jitprobe::launch {
+
+os::Descriptor open_output(const LaunchPlan& plan) {
+  if (plan.output_to.empty()) return {};
+  os::Descriptor file = os::open_for_writing(plan.output_to);
+  if (!file.is_open())
+    throw Error(format("cannot write {}: {}", plan.output_to, describe_errno(errno)));
+  return file;
+}
 
 void add_header(trace::Recording& recording, const LaunchPlan& plan, Nanos start,
                 trace::SourceChoice sources, bool output_is_buffered) {

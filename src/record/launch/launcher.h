@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 
+#include "os/descriptor.h"
 #include "record/launch/completion.h"
 #include "record/launch/plan.h"
 #include "trace/recording.h"
@@ -68,6 +69,9 @@ std::unique_ptr<Launcher> make_launcher();
 
 // Ends jitprobe as that signal ends a program.
 [[noreturn]] void end_by_signal(int signal);
+
+// The plan's `output_to`, which is not open if it names none. Throws Error.
+os::Descriptor open_output(const LaunchPlan& plan);
 
 // The first record of the plan's trace, for a target that was started at `start`.
 void add_header(trace::Recording& recording, const LaunchPlan& plan, Nanos start,

@@ -29,11 +29,7 @@ uint64_t count_oom_kills() { return os::read_counter("/proc/vmstat", "oom_kill "
 
 Supervisor::Supervisor(const LaunchPlan& plan, os::Signals& signals, trace::Recording& recording)
     : plan_(plan), signals_(signals), recording_(recording), watch_(plan.until.range) {
-  if (!plan_.output_to.empty()) {
-    output_ = os::open_for_writing(plan_.output_to);
-    if (!output_.is_open())
-      throw Error(format("cannot write {}: {}", plan_.output_to, describe_errno(errno)));
-  }
+  output_ = open_output(plan_);
   if (plan_.until.pattern) {
     relay_.emplace(*plan_.until.pattern, output_.is_open()
                                              ? std::array{output_.get(), output_.get()}

@@ -1,7 +1,7 @@
 #include "record/watch/record_watch.h"
 
+#include "cuda/image/vendor.h"
 #include "os/process/proc.h"
-#include "support/views.h"
 
 namespace jitprobe::watch {
 
@@ -9,8 +9,7 @@ void RecordWatch::catch_up(const trace::Trace& trace) {
   for (; records_seen_ < trace.records.size(); ++records_seen_) {
     const trace::Record& record = trace.records[records_seen_];
     if (const auto* span = std::get_if<trace::Span>(&record)) {
-      if (span->kind == trace::SpanKind::driver_init ||
-          base_name(span->file).starts_with("libcuda.so"))
+      if (span->kind == trace::SpanKind::driver_init || image::is_libcuda(span->file))
         if (const auto pid = outer_pid(span->pid)) driver_users_.insert(*pid);
     } else if (const auto* process = std::get_if<trace::Process>(&record)) {
       if (process->local_pid != 0)

@@ -103,13 +103,9 @@ class WindowsRun final : public Run {
   }
 
   os::JobOptions set_up_output() {
-    os::JobOptions options{.is_unattended = !plan_.output_to.empty()};
-    if (options.is_unattended) {
-      output_ = os::open_for_writing(plan_.output_to);
-      if (!output_.is_open())
-        throw Error(format("cannot write {}: {}", plan_.output_to, describe_errno(errno)));
-      options.output = {output_.get(), output_.get()};
-    }
+    output_ = open_output(plan_);
+    os::JobOptions options{.is_unattended = output_.is_open()};
+    if (output_.is_open()) options.output = {output_.get(), output_.get()};
     if (plan_.until.pattern) {
       const auto destinations =
           options.output.value_or(std::array{os::standard_output, os::standard_error});

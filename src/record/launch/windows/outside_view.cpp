@@ -1,5 +1,7 @@
 #include "record/launch/windows/outside_view.h"
 
+#include <set>
+
 #include "cuda/cache/location.h"
 #include "cuda/driver/machine.h"
 #include "cuda/image/vendor.h"
@@ -44,11 +46,11 @@ void OutsideView::look(os::Job& job, bool is_last) {
 void OutsideView::add_unrecorded(trace::Recording& recording,
                                  const os::Environment& environment) const {
   constexpr trace::Source source = trace::Source::cupti;
+  std::set<int> recorded;
+  for (const auto* setting : recording.trace().all<trace::Setting>()) recorded.insert(setting->pid);
   for (const auto& [pid, files] : files_of_process_) {
     const auto driver = std::ranges::find_if(files, is_libcuda);
-    if (driver == files.end() ||
-        std::ranges::count(recording.trace().all<trace::Setting>(), pid, &trace::Setting::pid) != 0)
-      continue;
+    if (driver == files.end() || recorded.contains(pid)) continue;
     recording.add(trace::Process{.time = files.front().first,
                                  .pid = pid,
                                  .source = source,
