@@ -5,4 +5,4 @@ import torch
 layer = torch.nn.TransformerEncoderLayer(256, 4, batch_first=True, device="cuda")
 batch = torch.randn(8, 64, 256, device="cuda")
 torch.compile(layer)(batch).sum().backward()
-print(torch.special.bessel_j0(batch).sum().item())
+print("ready", torch.special.bessel_j0(batch).sum().item(), flush=True)
