@@ -2,13 +2,15 @@
 
 usage: best_changes.py JITPROBE FOLDER [PROGRAM...]
 
-Every start is that of a new container: its home is empty, but Python has its bytecode. The changes
-are those that an expert would try, whatever the report says. A program and all its changes start
-side by side, without jitprobe. FOLDER gets each program's trace, and seconds.json.
+Every start is that of a new container with two cores of its own: its home is empty, but Python has
+its bytecode. The changes are those that an expert would try, whatever the report says. They are timed
+without jitprobe, in shuffled order. FOLDER gets each program's trace, and seconds.json.
 """
 
 import json
 import os
+import queue
+import random
 import shutil
 import statistics
 import subprocess
@@ -21,7 +23,7 @@ from pathlib import Path
 
 SOURCES = Path(__file__).parent / "real_starts"
 ROUNDS = 2
-PROGRAMS_AT_ONCE = 2
+CORES_A_START = 2
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,11 @@ class Change:
 
 
 def without(*packages: str) -> Change:
-    hiding = f"import sys; sys.modules.update(dict.fromkeys({packages}))\n"
+    hiding = f"""import importlib.metadata as metadata, sys
+sys.modules.update(dict.fromkeys({packages}))
+find = metadata.Distribution.from_name
+metadata.Distribution.from_name = lambda name: find(name + "-hidden" * (name in {packages}))
+"""
     return Change("uninstall optional packages", edit=("", hiding))
 
 
@@ -41,14 +47,15 @@ def built_on_gpu(statement: str) -> Change:
     return Change("build on the GPU", edit=(statement, f'with torch.device("cuda"): {statement}'))
 
 
-UNCHANGED = Change("unchanged")
+RECORDED = Change("under jitprobe")
 JAX_CACHE = {
     "JAX_COMPILATION_CACHE_DIR": "jax-cache",
     "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
 }
+KEPT_CACHES = Change("keep the caches", JAX_CACHE, keeps_home=True)
 FOR_ALL = [
-    UNCHANGED,
-    Change("keep the caches", JAX_CACHE, keeps_home=True),
+    Change("unchanged"),
+    KEPT_CACHES,
     Change("collect less often", edit=("", "import gc; gc.set_threshold(1_000_000)\n")),
 ]
 NO_CUDNN_ATTENTION = Change(
@@ -62,7 +69,7 @@ LEAN_TRANSFORMERS = without("sklearn", "scipy", "pandas", "torchvision", "torcha
 CHANGES = {
     "lightning_trainer": [
         Change("fork the workers", edit=('"spawn"', '"fork"')),
-        without("transformers", "matplotlib", "scipy", "sklearn", "pandas"),
+        without("transformers", "scipy", "sklearn", "pandas"),
     ],
     "compiled_transformer": [Change("no torch.compile", {"TORCHDYNAMO_DISABLE": "1"})],
     "transformers_generate": [built_on_gpu("model = "), NO_CUDNN_ATTENTION, LEAN_TRANSFORMERS],
@@ -81,63 +88,76 @@ CHANGES = {
 }
 
 
-def start(program: str, change: Change, home: Path, before: list[str]) -> float:
-    """Seconds to the program's line "ready", or infinity if it has none."""
-    source = (SOURCES / f"{program}.py").read_text()
-    assert change.edit[0] in source, change
-    (home / f"{program}.py").write_text(source.replace(*change.edit, 1))
-    (home / "tmp").mkdir(exist_ok=True)
-    env = {**os.environ, **change.variables, "HOME": str(home), "TMPDIR": str(home / "tmp")}
-    began, seconds = time.monotonic(), float("inf")
-    command = [*before, "python3", f"{program}.py"]
-    with subprocess.Popen(command, cwd=home, env=env, stdout=subprocess.PIPE) as child:
-        for line in child.stdout or []:
-            if line.startswith(b"ready"):
-                seconds = time.monotonic() - began
-    return seconds
+class Bench:
+    def __init__(self, jitprobe: Path, folder: Path, scratch: Path) -> None:
+        self.jitprobe, self.folder, self.scratch = jitprobe, folder, scratch
+        cores = [str(core) for core in sorted(os.sched_getaffinity(0))]
+        self.free_cores: queue.Queue[str] = queue.Queue()
+        for some in zip(*[iter(cores)] * CORES_A_START):
+            self.free_cores.put(",".join(some))
 
+    def start(self, program: str, change: Change) -> float:
+        """Seconds to the program's line "ready", or infinity if it has none."""
+        home = (
+            self.scratch / program
+            if change.keeps_home
+            else Path(tempfile.mkdtemp(dir=self.scratch))
+        )
+        (home / "tmp").mkdir(parents=True, exist_ok=True)
+        source = (SOURCES / f"{program}.py").read_text()
+        assert change.edit[0] in source, change
+        (home / f"{program}.py").write_text(source.replace(*change.edit, 1))
+        env = {**os.environ, **change.variables, "HOME": str(home), "TMPDIR": str(home / "tmp")}
+        command = ["python3", f"{program}.py"]
+        if change is RECORDED:
+            command = [
+                str(self.jitprobe),
+                "-qo",
+                f"{self.folder}/{program}.jitprobe",
+                "--",
+                *command,
+            ]
+        cores = self.free_cores.get()
+        began, seconds = time.monotonic(), float("inf")
+        with subprocess.Popen(
+            ["taskset", "-c", cores, *command], cwd=home, env=env, stdout=subprocess.PIPE
+        ) as child:
+            for line in child.stdout or []:
+                if line.startswith(b"ready"):
+                    seconds = time.monotonic() - began
+        self.free_cores.put(cores)
+        return seconds
 
-def measure(program: str, jitprobe: str, folder: Path, scratch: Path) -> dict[str, list[float]]:
-    changes = [*FOR_ALL, *CHANGES[program]]
-    kept = scratch / program
-
-    def timed(change: Change) -> float:
-        home = kept if change.keeps_home else Path(tempfile.mkdtemp(dir=scratch))
-        return start(program, change, home, [])
-
-    def record() -> None:
-        before = [jitprobe, "-o", f"{folder}/{program}.jitprobe", "--quiet", "--"]
-        start(program, UNCHANGED, Path(tempfile.mkdtemp(dir=scratch)), before)
-
-    with ThreadPoolExecutor(len(changes) + 1) as pool:
-        recording = pool.submit(record)
-        rounds = [list(pool.map(timed, changes)) for _ in range(ROUNDS)]
-        recording.result()
-    seconds = {change.name: list(each) for change, each in zip(changes, zip(*rounds))}
-    medians = {name: statistics.median(each) for name, each in seconds.items()}
-    print(program, *(f"{name} {each:.2f} s" for name, each in medians.items()), sep="; ")
-    return seconds
+    def start_all(self, starts: list[tuple[str, Change]]) -> list[float]:
+        with ThreadPoolExecutor(self.free_cores.qsize()) as pool:
+            return list(pool.map(lambda each: self.start(*each), starts))
 
 
 def main() -> None:
-    jitprobe, folder = str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]).resolve()
+    jitprobe, folder = (Path(word).resolve() for word in sys.argv[1:3])
     programs = sys.argv[3:] or list(CHANGES)
     folder.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp())
+    bench = Bench(jitprobe, folder, Path(tempfile.mkdtemp()))
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(scratch / "bytecode"))
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(bench.scratch / "bytecode"))
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
-    def fill_caches(program: str) -> None:
-        (scratch / program).mkdir()
-        start(program, FOR_ALL[1], scratch / program, [])
-
-    with ThreadPoolExecutor(len(programs)) as pool:
-        list(pool.map(fill_caches, programs))
-    with ThreadPoolExecutor(PROGRAMS_AT_ONCE) as pool:
-        results = pool.map(lambda each: measure(each, jitprobe, folder, scratch), programs)
-        (folder / "seconds.json").write_text(json.dumps(dict(zip(programs, results)), indent=1))
-    shutil.rmtree(scratch)
+    bench.start_all([(program, KEPT_CACHES) for program in programs])
+    bench.start_all([(program, RECORDED) for program in programs])
+    starts = [(program, change) for program in programs for change in FOR_ALL + CHANGES[program]]
+    times: dict[str, dict[str, list[float]]] = {
+        program: {change.name: [] for each, change in starts if each == program}
+        for program in programs
+    }
+    for seed in range(ROUNDS):
+        random.Random(seed).shuffle(starts)
+        for (program, change), seconds in zip(starts, bench.start_all(starts)):
+            times[program][change.name].append(seconds)
+        (folder / "seconds.json").write_text(json.dumps(times, indent=1))
+    for program, changes in times.items():
+        means = [f"{name} {statistics.mean(each):.2f} s" for name, each in changes.items()]
+        print(program, *means, sep="; ")
+    shutil.rmtree(bench.scratch)
 
 
 if __name__ == "__main__":

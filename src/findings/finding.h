@@ -46,10 +46,11 @@ struct Fix {
   std::string risk;
   std::vector<VariableChange> variables;  // If they are all that it takes, for `compare --fixes`.
   std::string bake_command;               // What does the same without a rebuild.
-  std::string quick_advice;  // A cure that takes less time than the fix, and so comes first,
-  std::string warm_command;  // by this command.
-  std::string bake_time;     // How long the bake_command takes, if that can be estimated.
-  std::string alternative;   // A sentence for those whom the fix does not suit.
+  std::string quick_advice;         // A cure that takes less time than the fix, and so comes first,
+  std::string warm_command;         // by this command.
+  std::string bake_time;            // How long the bake_command takes, if that can be estimated.
+  std::string alternative;          // A sentence for those whom the fix does not suit,
+  std::string alternative_command;  // and a line that may go with it.
   Overlay overlay;
   bool makes_fatbin = false;  // Which the program has to load in place of the owner.
 };
@@ -98,6 +99,9 @@ using Findings = std::vector<Finding>;
 
 // The most important first: failures, then the time at stake, and a cause before its effect.
 void sort_findings(Findings& findings);
+
+// Where two files of one name have findings, their titles get enough of the path to differ.
+void tell_namesakes_apart(Findings& findings);
 
 inline bool is_jit(const Finding& finding) {
   return finding.id == FindingId::jit || finding.id == FindingId::jit_by_design;

@@ -6,6 +6,7 @@
 #include "cuda/driver/errors.h"
 #include "findings/outcome.h"
 #include "render/start_lanes.h"
+#include "support/symbol_names.h"
 #include "support/text.h"
 #include "support/views.h"
 #include "timeline/span_summary.h"
@@ -54,16 +55,16 @@ std::string name_of(const LaneKey& key, int pid) {
   if (key.kind == LaneKind::imports) return "Python imports";
   if (key.kind == LaneKind::process_ranges) return "NVTX";
   if (key.kind == LaneKind::compilers) return "compilers";
-  if (key.thread < 0 || key.thread == no_thread) return "no known thread";
+  if (key.thread < 0 || key.thread >= inferred_thread) return "no known thread";
   return (key.thread == pid ? "main thread" : format("thread {}", key.thread)) +
          (key.is_work ? "" : ", NVTX");
 }
 
 std::string detail_of(const Span& span, const SpanSummary& summary) {
   std::vector<std::string> parts{summary.owner, std::string(span.record->call),
-                                 std::string(span.record->name)};
+                                 readable_symbol(span.record->name)};
   if (!summary.api.empty() && summary.api != span.record->call)
-    parts.push_back("asked for through " + summary.api);
+    parts.push_back("during " + summary.api);
   if (span.outcome.result != 0) parts.push_back(driver_error::describe(span.outcome.result));
   if (span.unfinished) parts.emplace_back("did not end");
   std::erase(parts, "");
@@ -131,6 +132,16 @@ std::string_view describe_ending(const Start& start) {
   return {};
 }
 
+std::string_view why_no_stacks(const Timeline& timeline) {
+  const trace::Header& header = timeline.trace->header;
+  if (timeline.is_sampled()) return "none of its samples has a stack";
+  if (header.is_from_windows()) return "jitprobe takes no samples on Windows";
+  if (header.external) return "no samples are taken of a launch through jitprobe env";
+  if (std::ranges::count(header.options, "--no-samples") != 0)
+    return "it was recorded with --no-samples";
+  return "its trace has no samples. It was over before the first, or an old jitprobe recorded it";
+}
+
 // Sets the depths. An event that would cut across another goes to a further lane.
 std::vector<std::vector<ChartEvent>> nest(std::vector<ChartEvent> events, bool may_nest) {
   std::ranges::stable_sort(
@@ -167,6 +178,7 @@ Chart chart_of(const trace::Trace& trace, std::string_view name) {
   if (events.lanes().empty() && !timeline.is_sampled()) return chart;
   chart.lanes.push_back(overview_lane(timeline));
   chart.flame = flame_lane(timeline, start.end.time);
+  if (chart.flame.events.empty()) chart.why_no_flame = why_no_stacks(timeline);
   chart.lanes.front().process = chart.flame.process = name.empty() ? "The start" : name;
   for (auto& [key, list] : events.lanes()) {
     const Process& process = timeline.processes[key.process];

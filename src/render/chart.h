@@ -34,6 +34,7 @@ struct Chart {
   std::vector<Lane> lanes;
   // The sampled stacks, with equal callers merged. An event's `at` is only its place in the row.
   Lane flame;
+  std::string_view why_no_flame;
 };
 
 // `name` tells the chart from others, and stands before the names of its processes.

@@ -83,6 +83,7 @@ std::string chart_data(std::span<const Chart> charts) {
                               {"isUnfinished", chart.is_unfinished},
                               {"leftOut", left_out},
                               {"lanes", std::move(lanes)},
+                              {"whyNoFlame", chart.why_no_flame},
                               {"flame", rows_of(chart.flame, texts, SIZE_MAX)}});
   }
   data["texts"] = texts.list();

@@ -70,6 +70,28 @@ Cell warning_cell(std::string text) {
   return cell;
 }
 
+Cell code_cell(std::string text) {
+  Cell cell(std::move(text));
+  cell.is_code = true;
+  return cell;
+}
+
+Cell seconds_cell(std::string figure) {
+  Cell cell(std::move(figure));
+  cell.is_seconds = true;
+  return cell;
+}
+
+Cell branch_cell(std::string text, size_t depth) {
+  Cell cell(std::move(text));
+  cell.depth = depth;
+  return cell;
+}
+
+bool Table::is_tree() const {
+  return std::ranges::any_of(rows, [](const Row& row) { return row.front().depth != 0; });
+}
+
 Row Table::headings() const {
   Row row;
   for (const Column& column : columns) {
@@ -98,6 +120,7 @@ std::vector<Block> paragraphs(const std::vector<std::string>& texts) {
 
 Section findings_section(analysis::Findings findings, std::string verdict) {
   std::erase_if(findings, [](const Finding& finding) { return finding.is_implied; });
+  analysis::tell_namesakes_apart(findings);
   return {"Findings",
           {Paragraph{std::move(verdict)}, group_small_ones(std::move(findings))},
           Section::Role::summary};
@@ -127,6 +150,7 @@ std::vector<Cure> cures_of(const analysis::Fix& fix) {
                      {{fix.bake_command}}});
   }
   if (!fix.alternative.empty()) cures.push_back({{fix.alternative}});
+  if (!fix.alternative_command.empty()) cures.back().commands = {{fix.alternative_command}};
   cures.front().advice.lead = "Fix:";
   return cures;
 }

@@ -18,7 +18,7 @@
 namespace jitprobe::render {
 
 struct Paragraph {
-  enum class Tone : uint8_t { plain, headline, warning, quiet };
+  enum class Tone : uint8_t { plain, headline, warning, quiet, quoted };
 
   std::string text;
   Tone tone = Tone::plain;
@@ -31,9 +31,16 @@ struct Cell {
 
   std::string text;
   bool is_warning = false;
+  bool is_code =
+      false;  // A command or a value, which a page shows as it is even if it looks like a path.
+  bool is_seconds = false;  // A page adds the unit, since a narrow one has no headings.
+  size_t depth = 0;         // In the first column of a tree.
 };
 
 Cell warning_cell(std::string text);
+Cell code_cell(std::string text);
+Cell seconds_cell(std::string figure);  // For a table whose first heading gives the unit.
+Cell branch_cell(std::string text, size_t depth);
 
 struct Column {
   enum class Kind : uint8_t { text, number };
@@ -59,6 +66,7 @@ struct Table {
 
   bool is_number(size_t column) const { return columns.at(column).kind == Column::Kind::number; }
   Row headings() const;  // Each with its subheadings.
+  bool is_tree() const;  // A row then lies within the last one of less depth.
 
   std::vector<Column> columns;
   std::vector<Row> rows;
@@ -76,6 +84,7 @@ struct Bars {
 
   std::vector<Bar> bars;
   Nanos total{};
+  size_t most_shown = SIZE_MAX;  // A page shows the others on request.
 };
 
 // Several wholes side by side, each in its parts. Only a page draws them; a table gives the

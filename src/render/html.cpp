@@ -4,6 +4,7 @@
 #include <map>
 
 #include "render/chart_data.h"
+#include "render/code_words.h"
 #include "render/long_names.h"
 #include "render/page/assets.h"
 #include "support/text.h"
@@ -33,8 +34,18 @@ std::string html_prose(std::string_view text) {
   return out;
 }
 
+std::string html_advice(std::string_view text) {
+  std::string out;
+  for (const auto& [piece, is_code] : split_at_code(text))
+    out += is_code ? format("<code>{}</code>", html_prose(piece)) : html_prose(piece);
+  return out;
+}
+
 // Paths in a column often share a long start, so the file's name comes first.
-std::string html_cell(std::string_view text) {
+std::string html_cell(const Cell& cell) {
+  const std::string_view text = cell.text;
+  if (cell.is_code) return format("<code>{}</code>", html_text(text));
+  if (cell.is_seconds) return html_text(text) + "&nbsp;s";
   const std::string_view name = base_name(text);
   if (!text.starts_with('/') || name.empty()) return html_prose(text);
   return format(R"({} <small class="folder">{}</small>)", html_prose(name),
@@ -60,8 +71,40 @@ const char* class_of(Paragraph::Tone value) {
       return "warning";
     case Paragraph::Tone::quiet:
       return "quiet";
+    case Paragraph::Tone::quoted:
+      return "quoted";
   }
   return {};
+}
+
+// Each branch folds. Only the outermost ones are open at first.
+std::string html_tree(const Table& table) {
+  const auto line_of = [&table](const Row& row) {
+    std::string cells;
+    for (size_t column = 0; column < row.size(); ++column) {
+      cells += format(R"(<span class="{}">{}</span>)", table.is_number(column) ? "number" : "",
+                      html_cell(row[column]));
+    }
+    return format(R"(<span class="row" style="--depth:{}">{}</span>)", row.front().depth, cells);
+  };
+  std::string out =
+      format(R"(<div class="tree"><div class="headings">{}</div>)", line_of(table.headings()));
+  std::vector<size_t> open;
+  const auto close_from = [&](size_t depth) {
+    for (; !open.empty() && open.back() >= depth; open.pop_back()) out += "</details>";
+  };
+  for (auto row = table.rows.begin(); row != table.rows.end(); ++row) {
+    const size_t depth = row->front().depth;
+    close_from(depth);
+    if (row + 1 == table.rows.end() || row[1].front().depth <= depth) {
+      out += format("<div>{}</div>\n", line_of(*row));
+    } else {
+      out += format("<details{}><summary>{}</summary>\n", depth == 0 ? " open" : "", line_of(*row));
+      open.push_back(depth);
+    }
+  }
+  close_from(0);
+  return out + "</div>\n";
 }
 
 struct HtmlWriter {
@@ -77,6 +120,7 @@ struct HtmlWriter {
   }
 
   std::string operator()(const Table& table) const {
+    if (table.is_tree()) return html_tree(table);
     // A narrow window shows each row of a wider table as a list, with a label on each cell.
     constexpr size_t most_side_by_side = 3;
     std::string headings;
@@ -98,21 +142,21 @@ struct HtmlWriter {
                                       : cell.is_warning       ? "warning"
                                                               : "";
         cells += format(R"(<td data-label="{}" class="{}">{}</td>)", html_text(labels[column].text),
-                        kind, html_cell(cell.text));
+                        kind, html_cell(cell));
       }
       rows.push_back(format("<tr>{}</tr>\n", cells));
     }
+    const bool has_code = std::ranges::any_of(
+        table.rows, [](const Row& row) { return std::ranges::any_of(row, &Cell::is_code); });
     return folded_rows(rows, table.most_shown, [&](const std::string& body) {
       return format(
           R"(<div class="scrolls"><table class="{}"><thead><tr>{}</tr></thead>{}</table></div>)"
           "\n",
-          table.columns.size() > most_side_by_side ? "wide" : "", headings, body);
+          table.columns.size() > most_side_by_side || has_code ? "wide" : "", headings, body);
     });
   }
 
   std::string operator()(const Bars& bars) const {
-    // The first fix has to fit on the same screen.
-    constexpr size_t most_shown = 3;
     std::vector<std::string> rows;
     rows.reserve(bars.bars.size());
     for (const Bars::Bar& bar : bars.bars) {
@@ -122,7 +166,7 @@ struct HtmlWriter {
           html_text(bar.label), to_seconds(bar.time), share_of(bar, bars) * 100, bar.category,
           html_prose(bar.remark)));
     }
-    return folded_rows(rows, most_shown, [](const std::string& body) {
+    return folded_rows(rows, bars.most_shown, [](const std::string& body) {
       return format(R"(<table class="bars shares">{}</table>)", body);
     });
   }
@@ -182,7 +226,7 @@ struct HtmlWriter {
     std::string minor;
     size_t number = 0;
     for (const Finding& finding : findings) {
-      const std::string tail = format(R"(<span class="time">{}</span> <code>{}</code>)",
+      const std::string tail = format(R"(<span class="time">{}</span> <code class="tag">{}</code>)",
                                       shown_time(finding), tag_of(finding));
       if (is_minor(finding)) {
         minor += format(R"(<details class="quiet"><summary>Minor: {} {}</summary>{}</details>)"
@@ -200,15 +244,18 @@ struct HtmlWriter {
     const auto part = [this](const char* lead, const std::string& text) {
       return text.empty() ? "" : (*this)(Paragraph{.text = text, .lead = lead});
     };
-    const analysis::Fix& fix = finding.fix;
+    const auto advice_html = [](const Paragraph& advice) {
+      if (advice.text.empty()) return std::string();
+      const std::string lead = advice.lead.empty() ? "" : format("<b>{}</b> ", advice.lead);
+      return format(R"(<p class="advice">{}{}</p>)"
+                    "\n",
+                    lead, html_advice(advice.text));
+    };
     std::string out;
-    for (const auto& [advice, commands] : cures_of(fix)) {
-      const std::string text = advice.text.empty() ? "" : (*this)(advice);
-      const bool is_copied = commands.lines.empty() && out.empty();
-      out +=
-          (is_copied ? format(R"(<div class="to-copy">{}</div>)", text) : text) + (*this)(commands);
-    }
-    return part("", finding.evidence) + out + part("Risk:", fix.risk) +
+    for (const auto& [advice, commands] : cures_of(finding.fix))
+      out += advice_html(advice) + (*this)(commands);
+    return part("", finding.evidence) + out +
+           advice_html({.text = finding.fix.risk, .lead = "Risk:"}) +
            part("File:", needs_file_line(finding) ? finding.owner : "");
   }
 };

@@ -26,6 +26,8 @@ Json findings_json(const analysis::Findings& findings) {
     if (!finding.fix.bake_command.empty()) json["bake_command"] = finding.fix.bake_command;
     if (!finding.fix.warm_command.empty()) json["warm_command"] = finding.fix.warm_command;
     if (!finding.fix.alternative.empty()) json["alternative"] = finding.fix.alternative;
+    if (!finding.fix.alternative_command.empty())
+      json["alternative_command"] = finding.fix.alternative_command;
     if (finding.kind == analysis::Finding::Kind::needed) json["has_fix"] = false;
     if (!finding.fix.risk.empty()) json["risk"] = finding.fix.risk;
     if (!finding.intervals.empty() && finding.kind == analysis::Finding::Kind::avoidable)

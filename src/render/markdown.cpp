@@ -68,8 +68,11 @@ struct MarkdownWriter {
     all.insert(all.end(), table.rows.begin(), table.rows.end());
     std::string out;
     for (const Row& row : all) {
-      for (size_t column = 0; column < columns; ++column)
-        out += format("| {} ", column < row.size() ? markdown_text(row[column].text) : "");
+      for (size_t column = 0; column < columns; ++column) {
+        const Cell cell = column < row.size() ? row[column] : Cell();
+        out += format("| {}{} ", join(std::vector<std::string>(cell.depth, "&emsp;"), ""),
+                      markdown_text(cell.text));
+      }
       out += "|\n";
       if (&row != all.data()) continue;
       for (size_t column = 0; column < columns; ++column)
@@ -80,7 +83,7 @@ struct MarkdownWriter {
   }
 
   std::string operator()(const Bars& bars) const {
-    Table table{"what", "mostly", number_column("seconds"), number_column("share")};
+    Table table{"what", "most of it", number_column("seconds"), number_column("share")};
     for (const Bars::Bar& bar : bars.bars)
       table.rows.push_back({bar.label, bar.remark, format("{:.3f}", to_seconds(bar.time)),
                             format("{:.0f}%", share_of(bar, bars) * 100)});

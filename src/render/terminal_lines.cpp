@@ -66,7 +66,8 @@ Lines prose_words(std::string_view text) {
   });
 }
 
-// Split at the blanks outside quotes. An option stays with its value if both fit in `width`.
+// Split at the blanks outside quotes. An option stays with its value, and `test` with its
+// operands, if they fit in `width`.
 Lines command_words(std::string_view command, size_t width) {
   Lines words(1);
   char quote = 0;
@@ -86,6 +87,8 @@ Lines command_words(std::string_view command, size_t width) {
     words.back() += c;
   }
   return glued(words, [width](std::string_view option, std::string_view value) {
+    const bool begins_test = (option == "test" || option.starts_with("test -")) && value != "||";
+    if (begins_test) return display_width(option) + 1 + display_width(value) <= width;
     return option.starts_with('-') && option.find_first_of(" =") == std::string_view::npos &&
            !value.starts_with('-') && display_width(option) + 1 + display_width(value) <= width;
   });
@@ -110,6 +113,8 @@ size_t room_behind(std::string_view lead) {
   return screen_columns - std::min(display_width(lead), screen_columns / 2);
 }
 
+size_t indent_of(const Cell& cell) { return 2 * cell.depth; }
+
 class TableLayout {
  public:
   explicit TableLayout(const Table& table) : table_(table) {
@@ -122,7 +127,8 @@ class TableLayout {
     narrowest_ = widths_;
     for (const Row& row : table.rows) {
       for (size_t column = 0; column < row.size(); ++column)
-        widths_[column] = std::max(widths_[column], display_width(row[column].text));
+        widths_[column] =
+            std::max(widths_[column], indent_of(row[column]) + display_width(row[column].text));
     }
   }
 
@@ -164,7 +170,7 @@ class TableLayout {
       });
       for (const Row& row : table_.rows) {
         add_row(columns, all, [&](size_t column) {
-          return cell_lines(column < row.size() ? row[column].text : "", column);
+          return cell_lines(column < row.size() ? row[column] : Cell(), column);
         });
       }
     }
@@ -172,11 +178,15 @@ class TableLayout {
   }
 
  private:
-  Lines cell_lines(std::string_view text, size_t column) const {
+  Lines cell_lines(const Cell& cell, size_t column) const {
     constexpr size_t most_lines = 3;
-    const size_t width = widths_[column];
-    if (display_width(text) <= width) return {std::string(text)};
-    return filled_lines(prose_words(elided(text, (width - 2) * most_lines)), width, width);
+    const size_t indent = std::min(indent_of(cell), widths_[column] / 4 * 3);
+    const size_t width = widths_[column] - indent;
+    Lines lines{cell.text};
+    if (display_width(cell.text) > width)
+      lines = filled_lines(prose_words(elided(cell.text, (width - 2) * most_lines)), width, width);
+    for (std::string& line : lines) line.insert(0, indent, ' ');
+    return lines;
   }
 
   template <class LinesOfCell>

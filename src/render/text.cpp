@@ -99,8 +99,9 @@ class TextWriter {
     const size_t hidden = brief.size() - std::min(brief.size(), most_brief);
     brief.resize(brief.size() - hidden);
     return out + join(brief, "") +
-           (hidden != 0 ? hint(hidden, "There are {} more. With --full, each has its fix.")
-                        : hint(unexplained, "With --full, every finding has its fix."));
+           (hidden != 0
+                ? hint(hidden, "Findings not shown: {}. --full lists them all, with their fixes.")
+                : hint(unexplained, "--full shows the fix of every finding."));
   }
 
   std::string operator()(const Terms& terms) const {
@@ -121,6 +122,7 @@ class TextWriter {
   static const char* color_of(Paragraph::Tone tone) {
     switch (tone) {
       case Paragraph::Tone::plain:
+      case Paragraph::Tone::quoted:
         return "";
       case Paragraph::Tone::headline:
         return bold;

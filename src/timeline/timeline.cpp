@@ -78,6 +78,10 @@ Text debugger_of(const Timeline& timeline) {
   return timeline.trace->header.debugger;
 }
 
+bool is_launching_debugger(const Timeline& timeline, int pid) {
+  return !timeline.trace->header.debugger.empty() && pid == timeline.sampling.root();
+}
+
 Timeline build_timeline(const trace::Trace& trace, Nanos present) {
   Timeline timeline{.trace = &trace,
                     .start = trace.header.time,
@@ -96,6 +100,7 @@ Timeline build_timeline(const trace::Trace& trace, Nanos present) {
   cut_slices(timeline);
   if (timeline.is_sampled()) {
     find_critical_path(timeline);
+    mark_debuggers_work(timeline);
     mark_unlisted_tuning(timeline);
     find_process_roles(timeline);
     mark_repeated_imports(timeline);

@@ -75,6 +75,7 @@ struct Process {
 // For spans that are known to no thread, such as a debugger's start. Those that CUPTI alone saw
 // get negative numbers, one for each call.
 inline constexpr int no_thread = INT32_MAX;
+inline constexpr int inferred_thread = no_thread - 1;  // For those that only clues show.
 
 // A stretch of time in which one thread did one thing.
 struct Span {
@@ -189,6 +190,9 @@ trace::TextList command_of_program(const Timeline& timeline);
 
 // Empty if there was none.
 Text debugger_of(const Timeline& timeline);
+
+// Whether that process is the debugger in which jitprobe started the program.
+bool is_launching_debugger(const Timeline& timeline, int pid);
 
 constexpr bool is_library_span(SpanKind kind) {
   return kind == SpanKind::library_map || kind == SpanKind::library_relocate ||

@@ -1,6 +1,5 @@
 """The command that `no-bytecode` prints for an image."""
 
-import re
 import shutil
 
 import pytest
@@ -16,8 +15,8 @@ def test_it_reaches_into_packages_and_outlives_a_file_that_is_no_python(tmp_path
     program.add("big.inner.deep.f", SLOW_TO_COMPILE + "import time; time.sleep(0.3)").write("")
     (program.packages / "big/template.py").write_text("{% no python %}")
     finding = program.report(PYTHONDONTWRITEBYTECODE=forbidden).finding("no-bytecode")
-    assert "UV_COMPILE_BYTECODE=1" in finding["fix"]
-    (command,) = re.findall("`(.*)`", finding["fix"]) if forbidden else finding["fix_commands"]
+    assert "UV_COMPILE_BYTECODE=1" in finding["alternative" if forbidden else "fix"]
+    (command,) = [finding["alternative_command"]] if forbidden else finding["fix_commands"]
 
     shutil.rmtree(program.packages / "big/inner/__pycache__", ignore_errors=True)
     assert execute("sh", "-ec", command, env=program.env(PYTHONDONTWRITEBYTECODE=1)).returncode == 0

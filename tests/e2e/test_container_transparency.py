@@ -29,7 +29,8 @@ STARTS = {
     "signals that pid 1 ignores": ({}, [], [APP, "raise", "15", "raise", "9", "print", "alive"]),
     "crash": ({}, [], [APP, "crash"]),
     "input": ({}, ["-i"], [APP, "echo"]),
-    "unknown switches": ({}, ["--no-healthcheck", "--hostname", "h", "-Pil", "a=b"], [APP]),
+    # With -i, Podman 4.3 may lose the output of a program that leaves its input unread.
+    "unknown switches": ({}, ["--no-healthcheck", "--hostname", "h", "-Pil", "a=b"], [APP, "echo"]),
 }
 
 

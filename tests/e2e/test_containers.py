@@ -137,7 +137,7 @@ def test_a_cpu_limit_below_the_threads_is_named(engines, tmp_path):
     if engines.execute(*command[:-2]).returncode != 0:
         pytest.skip("needs a limit on processor time")
     finding = engines.run(tmp_path, command, ["--until", "exit"]).report.finding("oversubscribed")
-    assert "4 threads ready, and a limit of 0.2 CPUs" in finding["evidence"]
+    assert "4 threads ready to run, and a limit of 0.2 CPUs" in finding["evidence"]
     assert "--cpus 4" in finding["fix"] and finding["fix_commands"] == ["-e OMP_NUM_THREADS=1"]
 
 

@@ -14,6 +14,7 @@ PAGE_ROW = re.compile(
     r'<td class="track"><span class="fill ([\w-]+)"'
 )
 TEXT_ROW = re.compile(r"^  (\S.*?) +(\d+\.\d{3}) s +\d+%", re.M)
+STAGES = re.compile("<h2>The stages of compiling.*?</section>", re.S)
 REST = "all the rest"
 
 
@@ -45,16 +46,27 @@ def test_each_quantity_has_one_value(tmp_path, trace):
         assert package["import_seconds"] == pytest.approx(by_package.pop(package["name"], 0))
     assert set(by_package) <= {None}
 
-    rows = PAGE_ROW.findall(page.read_text())
+    # Each framework has stages of the same names.
+    in_stages = "".join(STAGES.findall(page.read_text()))
+    by_stage = collections.Counter()
+    for activity in report["activities"]:
+        if activity["kind"] in ("framework-compile", "autotune"):
+            by_stage[activity["inside"], activity.get("stage")] += activity["seconds"]
+    for _, seconds, _ in PAGE_ROW.findall(in_stages):
+        assert seconds in {f"{each:.3f}" for each in by_stage.values()}
+    text = re.sub(r"The stages of compiling:\n(.+\n)*", "", text)
+    rows = PAGE_ROW.findall(STAGES.sub("", page.read_text()))
     on_page = one_value_each(rows)
     in_text = one_value_each(TEXT_ROW.findall(text))
     assert in_text or report["total_seconds"] < 0.001
     assert in_text == {label: on_page[label] for label in in_text}
     ledger = {row["category"]: row["seconds"] for row in report["ledger"]}
     for label, seconds, kind in rows:
-        if label == REST or kind == "framework-compile":  # It has a bar for each framework.
+        if (
+            label in (REST, "the start inside") or kind == "framework-compile"
+        ):  # It has a bar for each framework.
             continue
-        is_of_ledger = label.endswith(("anywhere", "outside these steps"))
+        is_of_ledger = label.endswith(("anywhere", "outside this work"))
         expected = ledger[kind] if is_of_ledger else by_kind[kind.replace("program", "unknown")]
         assert float(seconds) == pytest.approx(expected, abs=0.00051), label
 

@@ -269,7 +269,7 @@ CASES = {
     ),
     "loading a dataset": is_step("datasets/load.py:load_dataset"),
     "mapping a dataset": is_step("datasets/arrow_dataset.py:map"),
-    "Lightning's look for MPI": Case(
+    "Lightning's check for MPI": Case(
         [
             "lightning/fabric/plugins/environments/mpi.py:detect",
             IMPORT,

@@ -7,6 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pasted_lines
 import pytest
 from harness import (
     FIXTURES,
@@ -63,6 +64,29 @@ def test_the_report_on_each_recorded_start():
         explained |= set(re.search("For any term: jitprobe explain (.*)", text)[1].split())
     result = jitprobe("explain", "--", *{each.strip() for each in explained} - {"all the rest"})
     assert result.returncode == 0, result.stderr
+
+
+def test_each_line_to_paste_parses_as_it_is_printed():
+    for trace in pasted_lines.TRACES:
+        lines = pasted_lines.commands_in(report(trace, "--full", "--color", "always"))
+        assert lines, trace
+        pasted_lines.check_can_be_pasted(lines)
+
+
+@pytest.mark.parametrize("line", ["keep the cache.", "export A='b", "tar x |"])
+def test_prose_and_broken_commands_do_not_pass_for_lines_to_paste(line):
+    with pytest.raises(AssertionError):
+        pasted_lines.check_can_be_pasted([line])
+
+
+def test_a_start_without_findings_says_what_is_left_to_gain():
+    text = unwrapped(report(FIXTURES / "real/e3nn_network.jitprobe.gz"))
+    assert re.search(r"No large saving is known. A small one is the [\d.]+ s of garbage", text)
+
+
+def test_a_title_does_not_deny_the_ptx_that_its_evidence_lists(tmp_path):
+    finding = report_of(recorded_trace("forced-without-ptx", tmp_path)).finding("no-image")
+    assert finding["title"].endswith("demands PTX, and native_app has none for this GPU")
 
 
 def test_the_share_of_the_start_decides_how_much_of_a_finding_is_shown():

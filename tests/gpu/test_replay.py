@@ -5,10 +5,12 @@ import re
 import pytest
 from cases import (
     CASES,
+    CLUES,
     FAILURES,
     HEALTHY_LIBRARIES,
     LACKS_OF_ROOM,
     SOURCES,
+    check_clues,
     check_healthy,
     check_holder,
     check_pause,
@@ -63,6 +65,27 @@ def test_cuda_gdb_keeps_the_cupti_source_out_and_the_report_says_so(replay):
     report = replay("cuda-gdb-cupti")
     assert report["jit"] == "unknown"
     assert "does not load the CUPTI source" in report.finding("incomplete")["evidence"]
+
+
+@pytest.mark.parametrize("name", CLUES)
+def test_clues_show_the_jit_that_cuda_gdb_hides(replay, name):
+    check_clues(name, replay(f"clues-{name}"))
+
+
+def test_the_time_from_clues_is_what_the_program_measured(replay):
+    report = replay("clues-cold")
+    compiles = [each for each in report["activities"] if each["kind"] == "jit-compile"]
+    on_path = sum(each["seconds"] for each in compiles)
+    assert on_path == pytest.approx(report.finding("jit")["seconds"], abs=0.001)
+    assert on_path == pytest.approx(1.197, rel=0.05)
+
+
+@pytest.mark.parametrize("name", [*CLUES, "cusolver"])
+def test_the_debuggers_own_work_is_not_the_programs(replay, name):
+    report = replay(f"clues-{name}")
+    assert not report.ids & {"slow-child", "slow-compute", "slow-imports"}
+    for activity in report["activities"]:
+        assert "gdb" not in f"{activity['where']} {activity['inside']}", activity
 
 
 def test_a_pause_in_cuda_gdb(replay):

@@ -18,9 +18,10 @@ Row row_of(std::string_view label, const Comparison& comparison, MakeText make_t
   return row;
 }
 
-std::string total_cell(const VariantResult& result) {
-  if (result.status == Status::ok) return in_seconds(median(result.totals()));
-  if (result.status == Status::timed_out) return "at least " + in_seconds(median(result.totals()));
+Cell total_cell(const VariantResult& result) {
+  if (result.status == Status::ok) return seconds_cell(in_seconds(median(result.totals())));
+  if (result.status == Status::timed_out)
+    return seconds_cell("at least " + in_seconds(median(result.totals())));
   return status_name(result.status);
 }
 
@@ -40,13 +41,14 @@ Table variants_table(const Comparison& comparison) {
     const auto time = [&](const VariantResult& result) { return times[&result].bars[at].time; };
     if (std::ranges::max(transformed(comparison.variants, time)) < least) continue;
     rows.push_back(row_of(kinds[at].label, comparison, [&](const auto& result) {
-      return result.is_timed() ? in_seconds(time(result)) : "";
+      return result.is_timed() ? seconds_cell(in_seconds(time(result))) : Cell();
     }));
   }
   rows.push_back(row_of(comparison.has_only_clues() ? "whole run, median" : "start-up, median",
                         comparison, total_cell));
   rows.push_back(row_of("spread", comparison, [](const auto& result) {
-    return result.runs.size() < 2 ? "" : "±" + in_seconds(spread(result.totals()));
+    return result.runs.size() < 2 ? Cell()
+                                  : seconds_cell("±" + in_seconds(spread(result.totals())));
   }));
   rows.push_back(row_of("runs", comparison, [](const auto& result) {
     return result.is_timed() ? std::to_string(result.runs.size()) : "";
@@ -58,10 +60,10 @@ Table variants_table(const Comparison& comparison) {
   }
   if (const VariantResult* baseline = comparison.baseline()) {
     rows.push_back(row_of("against " + baseline->variant.name, comparison,
-                          [baseline](const auto& result) -> std::string {
+                          [baseline](const auto& result) -> Cell {
                             const auto extra = extra_time(result, baseline);
                             if (!extra || &result == baseline) return "";
-                            if (*extra != Nanos{}) return change_in_seconds(*extra);
+                            if (*extra != Nanos{}) return seconds_cell(change_in_seconds(*extra));
                             return has_too_few_runs(result, *baseline) ? "too few runs" : "none";
                           }));
   }

@@ -155,8 +155,15 @@ std::string describe_grown_activity(const Diagnosis& slow, const Diagnosis& fast
     }
     return time;
   };
-  return format("The slower start spent {} more {}.", human_time(growth(grown)),
-                describe_doing(std::ranges::max(slow.activities, {}, growth_at_line)));
+  const ActivityTotal place = std::ranges::max(slow.activities, {}, growth_at_line);
+  if (growth_at_line(place) >= growth(grown) / 20 * 19) {
+    return format("The slower start spent {} more {}.",
+                  human_time(std::min(growth(grown), growth_at_line(place))),
+                  describe_doing(place));
+  }
+  return format("The slower start spent {} more {}. Of that, it spent {} {}.",
+                human_time(growth(grown)), describe_doing({.kind = grown.kind}),
+                human_time(growth_at_line(place)), describe_doing(place));
 }
 
 // Empty unless one step makes up much of the difference.
@@ -263,7 +270,9 @@ Findings findings_only_in(const Diagnosis& start, const Diagnosis& other) {
   Findings findings = start.findings;
   std::erase_if(findings, [&other](const Finding& finding) {
     return std::ranges::any_of(other.findings, [&finding](const Finding& same) {
-      return same.id == finding.id && base_name(same.owner) == base_name(finding.owner);
+      // The owner may be a cache's folder or a line, which moves while the cause stays.
+      return same.id == finding.id &&
+             (base_name(same.owner) == base_name(finding.owner) || same.title == finding.title);
     });
   });
   return findings;

@@ -28,7 +28,8 @@ Section times_section(const Difference& difference) {
   const Nanos least = std::max<Nanos>(500us, std::max(before.total, after.total) / 100);
   const auto add = [&](const std::string& label, Nanos a, Nanos b) {
     if (std::max(a, b) >= least)
-      table.rows.push_back({label, in_seconds(a), in_seconds(b), change_in_seconds(b - a)});
+      table.rows.push_back({label, seconds_cell(in_seconds(a)), seconds_cell(in_seconds(b)),
+                            seconds_cell(change_in_seconds(b - a))});
   };
   for (size_t at = 0; at < before.bars.size(); ++at)
     add(before.bars[at].label, before.bars[at].time, after.bars[at].time);
@@ -52,6 +53,10 @@ Paragraph introduce(const char* lead, const std::string& path, const Diagnosis& 
                          elided(shell_command(start.command), longest_command),
                          describe_date(start.wall_time)),
           .lead = lead};
+}
+
+Cell value_cell(const std::optional<std::string>& value) {
+  return value ? code_cell(*value) : Cell("(none)");
 }
 
 Section findings_of_one_side(const Difference& difference) {
@@ -81,8 +86,7 @@ Document to_document(const Difference& difference, const std::string& path_of_a,
       std::ranges::count(difference.changes, variable::cache_path, &Change::what) != 0;
   for (const Change& each : difference.changes) {
     if (each.what != fact::cache_folder || !names_cache)
-      changes.rows.push_back(
-          {each.what, each.before.value_or("(none)"), each.after.value_or("(none)")});
+      changes.rows.push_back({each.what, value_cell(each.before), value_cell(each.after)});
   }
   Section summary{"", paragraphs(difference.explanation), Section::Role::summary};
   summary.blocks.insert(summary.blocks.begin(), headline(difference_headline(difference)));

@@ -84,7 +84,8 @@ Bars activity_bars(const Diagnosis& diagnosis) {
     total.bytes += activity.bytes;
     total.details[is_own_time ? "" : detail_of(activity)] += activity.time;
   }
-  Bars bars{.total = diagnosis.total};
+  // On a page, the first fix has to fit on the same screen.
+  Bars bars{.total = diagnosis.total, .most_shown = 3};
   for (auto& [label, total] : kinds) {
     total.bar.remark = remark_of(total);
     bars.bars.push_back(total.bar);
@@ -109,15 +110,22 @@ std::string describe_main_activity(const Activities& activities) {
 }
 
 Table activities_table(const Diagnosis& diagnosis) {
-  Table table{"activity", "where", "inside", number_column("seconds")};
+  Table table{"activity", "at the line", "in or on", number_column("seconds")};
+  // Rows that are otherwise alike may differ in this.
+  const bool has_waits = std::ranges::any_of(diagnosis.activities, [&](const ActivityTotal& each) {
+    return !each.awaited.empty() && each.time >= diagnosis.total / 100;
+  });
+  if (has_waits) table.columns.emplace_back("done by");
   for (const ActivityTotal& activity : diagnosis.activities) {
-    if (activity.time >= diagnosis.total / 100)
-      table.rows.push_back(
-          {std::string(names_of(activity.kind).label), activity.where,
-           activity.kind == ActivityKind::framework_compile && activity.stage != Stage::none
-               ? format("{}, {}", activity.inside, names_of(activity.stage).label)
-               : activity.inside,
-           in_seconds(activity.time)});
+    if (activity.time < diagnosis.total / 100) continue;
+    const bool has_stage =
+        activity.kind == ActivityKind::framework_compile && activity.stage != Stage::none;
+    table.rows.push_back({std::string(names_of(activity.kind).label), activity.where,
+                          has_stage
+                              ? format("{}, {}", activity.inside, names_of(activity.stage).label)
+                              : activity.inside,
+                          in_seconds(activity.time)});
+    if (has_waits) table.rows.back().emplace_back(activity.awaited);
   }
   return table;
 }

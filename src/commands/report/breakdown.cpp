@@ -73,7 +73,7 @@ Sentences describe_own_time(const Diagnosis& diagnosis) {
 
 Table phases_table(const Diagnosis& diagnosis) {
   constexpr size_t most_shown = 8;
-  Table table{"NVTX phase", "at", "took", "of which"};
+  Table table{"NVTX phase", "began at", "took", "largest parts"};
   size_t left_out = 0;
   for (const Phase& phase : diagnosis.phases) {
     if (phase.at >= diagnosis.total || phase.time < diagnosis.total / 25) continue;
@@ -82,9 +82,10 @@ Table phases_table(const Diagnosis& diagnosis) {
       continue;
     }
     table.rows.push_back(
-        {format("{:{}}{}{}{}{}", "", phase.depth * 2, phase.domain,
-                phase.domain.empty() ? "" : ": ", phase.name.empty() ? "(no name)" : phase.name,
-                phase.count == 1 ? "" : format(" ({} times)", phase.count)),
+        {branch_cell(format("{}{}{}{}", phase.domain, phase.domain.empty() ? "" : ": ",
+                            phase.name.empty() ? "(no name)" : phase.name,
+                            phase.count == 1 ? "" : format(" ({} times)", phase.count)),
+                     static_cast<size_t>(phase.depth)),
          human_time(phase.at), human_time(phase.time) + (phase.unfinished ? ", not ended" : ""),
          main_spending(phase)});
   }
@@ -98,9 +99,10 @@ Table build_table(const Diagnosis& diagnosis) {
   for (const char* stage : stages) table.columns.push_back(number_column(stage));
   table.most_shown = 8;
   for (const RuntimeCompile& step : diagnosis.build_steps) {
-    Row& row = table.rows.emplace_back(Row{step.name, in_seconds(step.time)});
+    Row& row = table.rows.emplace_back(Row{step.name, seconds_cell(in_seconds(step.time))});
     for (const char* stage : stages)
-      row.emplace_back(step.stages.contains(stage) ? in_seconds(step.stages.at(stage)) : "");
+      row.emplace_back(step.stages.contains(stage) ? seconds_cell(in_seconds(step.stages.at(stage)))
+                                                   : Cell());
   }
   return table;
 }
@@ -122,7 +124,7 @@ Table processes_table(const Diagnosis& diagnosis) {
 
 Table requests_table(const Diagnosis& diagnosis) {
   constexpr size_t most_shown = 4;
-  Table table{"asked for through", "by", "took", "mostly"};
+  Table table{"slow call", "made by", number_column("seconds"), "the time went to"};
   for (const Request& request : diagnosis.requests) {
     // That the first call of the CUDA runtime makes the context is no news.
     const bool is_usual = image::is_cuda_runtime(request.library) &&
@@ -138,9 +140,9 @@ Table requests_table(const Diagnosis& diagnosis) {
     table.rows.push_back(
         {request.api.empty() ? std::string(base_name(request.library)) : request.api,
          std::string(request.caller.empty() ? unknown_owner : base_name(request.caller)),
-         human_time(request.time),
+         in_seconds(request.time),
          format("{}{}{}", names_of(request.main_category).label,
-                request.main_owner.empty() ? "" : ", ", base_name(request.main_owner))});
+                request.main_owner.empty() ? "" : " for ", base_name(request.main_owner))});
   }
   return table;
 }

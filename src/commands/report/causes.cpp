@@ -34,6 +34,12 @@ bool has_compiles_to_keep(const Diagnosis& diagnosis) {
   });
 }
 
+bool is_needed_elsewhere(const ImportBranch& branch, const Diagnosis& diagnosis) {
+  return std::ranges::any_of(diagnosis.imports, [&](const ImportBranch& other) {
+    return other.package == branch.package && !other.is_optional;
+  });
+}
+
 Json native_call_json(const NativeCall& call) {
   Json json{{"call", text_or_null(call.call)},
             {"caller", text_or_null(call.caller)},
@@ -46,7 +52,7 @@ Json native_call_json(const NativeCall& call) {
 }  // namespace
 
 Section steps_section(const Diagnosis& diagnosis) {
-  Table table{"process", "step", number_column("seconds"), "mostly"};
+  Table table{"process", "step", number_column("seconds"), "its largest part"};
   std::map<std::string, Nanos> processes;
   const std::string* previous = nullptr;
   for (const analysis::Step& step : diagnosis.steps) {
@@ -66,13 +72,13 @@ Section steps_section(const Diagnosis& diagnosis) {
 }
 
 Section imports_section(const Diagnosis& diagnosis) {
-  Table table{"import", number_column("seconds"), "asked for at"};
+  Table table{"import", number_column("seconds"), "imported at"};
   for (const ImportBranch& branch : diagnosis.imports) {
-    if (is_worth_a_row(branch.time, diagnosis)) {
-      table.rows.push_back({format("{:{}}{}{}", "", branch.depth * 2, branch.package,
-                                   branch.is_optional ? " (optional)" : ""),
-                            in_seconds(branch.time), short_place(branch.where)});
-    }
+    if (!is_worth_a_row(branch.time, diagnosis)) continue;
+    const bool is_optional = branch.is_optional && !is_needed_elsewhere(branch, diagnosis);
+    table.rows.push_back(
+        {branch_cell(branch.package + (is_optional ? " (optional)" : ""), branch.depth),
+         in_seconds(branch.time), short_place(branch.where)});
   }
   const auto is_large_import = [](const Finding& finding) {
     return finding.id == FindingId::slow_imports && is_large(finding);
@@ -82,8 +88,34 @@ Section imports_section(const Diagnosis& diagnosis) {
           shown_if(std::ranges::any_of(diagnosis.findings, is_large_import))};
 }
 
+Section stages_section(const Diagnosis& diagnosis) {
+  std::map<std::string, std::map<Stage, Nanos>> frameworks;
+  for (const ActivityTotal& activity : diagnosis.activities) {
+    if (activity.kind == ActivityKind::framework_compile || activity.stage != Stage::none)
+      frameworks[activity.inside][activity.stage] += activity.time;
+  }
+  Section section{"The stages of compiling", {}, Section::Role::detail};
+  for (const auto& [framework, times] : frameworks) {
+    Bars bars;
+    for (const auto& [stage, time] : times) {
+      const auto kind =
+          stage == Stage::autotuning ? ActivityKind::autotune : ActivityKind::framework_compile;
+      bars.bars.push_back({std::string(names_of(stage).label), time,
+                           std::string(names_of(stage).meaning), names_of(kind).id});
+      bars.total += time;
+    }
+    if (times.rbegin()->first == Stage::none || !is_worth_a_row(bars.total, diagnosis)) continue;
+    // The stages come in their order, and what belongs to none of them last.
+    if (times.contains(Stage::none)) std::ranges::rotate(bars.bars, bars.bars.begin() + 1);
+    section.blocks.emplace_back(
+        Paragraph{format("{}, {} in all:", framework, human_time(bars.total))});
+    section.blocks.emplace_back(std::move(bars));
+  }
+  return section;
+}
+
 Section native_calls_section(const Diagnosis& diagnosis) {
-  Table table{"library", "entered by", "from", number_column("seconds")};
+  Table table{"library", "function", "called from", number_column("seconds")};
   for (const NativeCall& call : diagnosis.native_calls) {
     if (is_worth_a_row(call.time, diagnosis))
       table.rows.push_back({std::string(base_name(call.library)), call.call,
@@ -93,7 +125,7 @@ Section native_calls_section(const Diagnosis& diagnosis) {
 }
 
 Section setup_calls_section(const Diagnosis& diagnosis) {
-  Table table{"set-up call", "from", number_column("times"), number_column("seconds")};
+  Table table{"set-up call", "called from", number_column("times"), number_column("seconds")};
   for (const NativeCall& call : diagnosis.setup_calls) {
     if (is_worth_a_row(call.time, diagnosis))
       table.rows.push_back({call.call, std::string(base_name(call.caller)),
@@ -109,7 +141,7 @@ Section caches_section(const Diagnosis& diagnosis) {
   if (!has_compiles_to_keep(diagnosis)) return {};
   if (diagnosis.container && !diagnosis.container->is_apptainer())
     return volumes_section(diagnosis);
-  Table table{"folder to keep", "of", number_column("size")};
+  Table table{"folder to keep", "filled by", number_column("size")};
   std::vector<std::string> pack{"tar", "-C", "/", "-czf", "caches.tgz", "--"};
   for (const CacheToKeep& cache : diagnosis.caches) {
     table.rows.push_back(
@@ -120,7 +152,7 @@ Section caches_section(const Diagnosis& diagnosis) {
           {Paragraph{"To spare a new machine or container these compiles, bring it these caches:"},
            table,
            Commands{{shell_command(pack), "tar -C / -xzf caches.tgz", "ADD caches.tgz /"},
-                    {"pack them", "unpack them", "in Dockerfile"}}}};
+                    {"Pack them:", "Unpack them:", "Dockerfile:"}}}};
 }
 
 void add_causes(const Diagnosis& diagnosis, Json& document) {

@@ -1,5 +1,5 @@
-// The sections that lead from where the time went to why: steps, chains of imports, native calls,
-// and the caches to keep.
+// The sections that lead from where the time went to why: steps, chains of imports, the stages of
+// a compile, native calls, and the caches to keep.
 #pragma once
 
 #include "findings/diagnosis.h"
@@ -10,6 +10,7 @@ namespace jitprobe::commands::report {
 
 render::Section steps_section(const analysis::Diagnosis& diagnosis);
 render::Section imports_section(const analysis::Diagnosis& diagnosis);
+render::Section stages_section(const analysis::Diagnosis& diagnosis);
 render::Section native_calls_section(const analysis::Diagnosis& diagnosis);
 render::Section setup_calls_section(const analysis::Diagnosis& diagnosis);
 render::Section caches_section(const analysis::Diagnosis& diagnosis);

@@ -12,15 +12,35 @@ std::vector<std::string> volume_lines_of(const analysis::Diagnosis& diagnosis) {
   return volume_lines(*container, diagnosis.caches);
 }
 
+// In their order, and then all that is left.
+render::Bars steps_before_program(const analysis::Diagnosis& diagnosis) {
+  using enum analysis::Category;
+  render::Bars bars{.total = diagnosis.total};
+  Nanos left = diagnosis.total;
+  for (const auto step : {scheduling, image_pull, container_create, nvidia_hook}) {
+    const Nanos time = time_of(diagnosis.activities, kind_of(step));
+    if (time == Nanos{}) continue;
+    const auto [id, label] = names_of(step);
+    bars.bars.push_back(
+        {std::string(label), time, step == image_pull ? diagnosis.container->image : "", id});
+    left -= time;
+  }
+  bars.bars.push_back({"the start inside", left, diagnosis.program, names_of(program).id});
+  return bars;
+}
+
 }  // namespace
 
 render::Section container_section(const analysis::Diagnosis& diagnosis) {
   const auto& container = diagnosis.container;
-  if (!container || container->is_pod()) return {};
-  return {"The container",
-          {render::Paragraph{"The command that jitprobe ran:"},
-           render::Commands{{shell_command(container->launch)}}},
-          render::Section::Role::detail};
+  if (!container) return {};
+  render::Section section{container->is_pod() ? "The pod's steps" : "The container's steps",
+                          {steps_before_program(diagnosis)},
+                          render::Section::Role::detail};
+  if (container->is_pod()) return section;
+  section.blocks.emplace_back(render::Paragraph{"The command that jitprobe ran:"});
+  section.blocks.emplace_back(render::Commands{{shell_command(container->launch)}});
+  return section;
 }
 
 render::Section volumes_section(const analysis::Diagnosis& diagnosis) {
@@ -38,7 +58,8 @@ render::Section volumes_section(const analysis::Diagnosis& diagnosis) {
                format("Its caches go with the container. With {}, one start fills them, and "
                       "each later one is spared {}:",
                       where, saving)},
-           render::Commands{lines}}};
+           // Options go into one command, so they have to paste as one line.
+           render::Commands{container.is_pod() ? lines : std::vector{join(lines, " ")}}}};
 }
 
 render::Json container_json(const analysis::Diagnosis& diagnosis) {

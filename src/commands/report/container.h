@@ -5,7 +5,8 @@
 
 namespace jitprobe::commands::report {
 
-// The command that really ran. Empty for a start outside a container.
+// The steps before the program, and the command that really ran. Empty for a start outside a
+// container.
 render::Section container_section(const analysis::Diagnosis& diagnosis);
 
 // The options that keep the caches which go with the container. Empty if there are none.

@@ -106,7 +106,7 @@ std::string main_owners(const LedgerRow& row) {
   return join(names, ", ");
 }
 
-Bars ledger_bars(const Diagnosis& diagnosis) {
+Section ledger_section(const Diagnosis& diagnosis) {
   std::vector<LedgerRow> rows(diagnosis.ledger.begin(), diagnosis.ledger.end());
   std::erase_if(rows, [](const LedgerRow& row) {
     return row.time < 500us && row.category != Category::program;
@@ -115,16 +115,25 @@ Bars ledger_bars(const Diagnosis& diagnosis) {
     return std::tuple(row.category == Category::program, row.category == Category::jitprobe,
                       -row.time);
   });
-  Bars bars{.total = diagnosis.total};
+  Bars bars{.total = diagnosis.total, .most_shown = 3};
+  bool has_wider_row = false;
   for (const LedgerRow& row : rows) {
     std::string label(names_of(row.category).label);
     // The critical path leaves out other threads, and gives a load inside an import to that import.
     const Nanos on_path = time_of(diagnosis.activities, kind_of(row.category));
-    if (in_seconds(on_path) != in_seconds(row.time)) label += ", anywhere";
-    if (row.category == Category::program) label = "outside these steps";
+    if (row.category == Category::program) {
+      label = "outside this work";
+    } else if (in_seconds(on_path) != in_seconds(row.time)) {
+      label += ", anywhere";
+      has_wider_row = true;
+    }
     bars.bars.push_back({label, row.time, main_owners(row), names_of(row.category).id});
   }
-  return bars;
+  const Paragraph key{has_wider_row ? "A row marked \"anywhere\" differs from its bar: it counts "
+                                      "all threads, and work within imports."
+                                    : "",
+                      Paragraph::Tone::quiet};
+  return {"The ledger of all threads", {bars, key}, Section::Role::detail};
 }
 
 Table owners_table(const Diagnosis& diagnosis) {
@@ -135,7 +144,7 @@ Table owners_table(const Diagnosis& diagnosis) {
   }
   std::ranges::stable_sort(shares, std::greater{},
                            [](const auto& share) { return share.first->time; });
-  Table table{"owner", "category", number_column("seconds")};
+  Table table{"file", "step", number_column("seconds")};
   for (const auto& [share, category] : shares) {
     if (table.rows.size() == most_shown || share->time < 500us) break;
     table.rows.push_back({share->owner, std::string(names_of(category).label),
@@ -185,8 +194,9 @@ Section stalls_section(const Diagnosis& diagnosis) {
   stalls.resize(std::min(count, most_shown));
   std::ranges::stable_sort(stalls, {}, &SpanSummary::at);
   Section section{"After start-up",
-                  {Paragraph{count > most_shown ? format("The longest of {} later stalls:", count)
-                                                : "Later stalls:"}}};
+                  {Paragraph{count > most_shown
+                                 ? format("The {} longest of {} later stalls:", most_shown, count)
+                                 : "Later stalls:"}}};
   for (const SpanSummary& stall : stalls) {
     section.blocks.emplace_back(Paragraph{
         .text = format("at {}: {}{}{}, {}", human_time(stall.at), stall.description,
@@ -218,6 +228,19 @@ bool has_other_compiles(const Diagnosis& diagnosis) {
          !std::ranges::all_of(diagnosis.runtime_compiles, &RuntimeCompile::is_query);
 }
 
+// A start without findings may still be long, and its reader wants to know whether to look further.
+std::string describe_small_gains(const Diagnosis& diagnosis) {
+  if (!diagnosis.is_sampled || !diagnosis.findings.empty() || !has_long_own_activity(diagnosis))
+    return "";
+  const Nanos collecting = time_of(diagnosis.activities, ActivityKind::gc);
+  if (collecting < std::max(threshold::worth_acting_on, diagnosis.total / 20))
+    return " No fix is known for this start.";
+  return format(
+      " No large saving is known. A small one is the {} of garbage collection; for that, see "
+      "jitprobe explain {}.",
+      human_time(collecting), name_of(FindingId::slow_gc));
+}
+
 std::string verdict(const Diagnosis& diagnosis) {
   if (diagnosis.jit == JitStatus::unknown) return "Whether the driver compiled any PTX is unknown.";
   if (diagnosis.jit == JitStatus::seen || leads_with_failure(diagnosis) ||
@@ -227,7 +250,7 @@ std::string verdict(const Diagnosis& diagnosis) {
   if (diagnosis.outcome != StartOutcome::ready) return "No JIT so far.";
   if (diagnosis.complete && (!diagnosis.findings.empty() || !diagnosis.failed_children.empty() ||
                              has_long_own_activity(diagnosis)))
-    return "No JIT.";
+    return "No JIT." + describe_small_gains(diagnosis);
   return diagnosis.complete ? "No JIT, nothing to fix." : "No JIT so far.";
 }
 
@@ -257,40 +280,48 @@ Document to_document(const Diagnosis& diagnosis, const std::string& trace_path) 
   const bool has_named_child = diagnosis.failure && !diagnosis.failure->process.empty() &&
                                diagnosis.failed_children.size() == 1;
   const bool has_usual_source = !diagnosis.sources.contains(trace::Source::cupti);
-  return {{"",
-           {headline(summarise(diagnosis)),
-            Paragraph{join(warnings, " "),
-                      is_ready && diagnosis.complete ? Tone::plain : Tone::warning},
-            Paragraph{describe_lead(diagnosis)}, Paragraph{describe_spread(diagnosis)},
-            Paragraph{has_named_child ? "" : join(diagnosis.failed_children, " ")}},
-           Role::summary},
-          failure_section(diagnosis),
-          has_failed ? findings : times,
-          in_detail_if_failed(steps_section(diagnosis)),
-          in_detail_if_failed(imports_section(diagnosis)),
-          native_calls_section(diagnosis),
-          setup_calls_section(diagnosis),
-          {"The build", {build_table(diagnosis)}},
-          diagnosis.job ? ranks_section(*diagnosis.job) : Section(),
-          {"By line", {diagnosis.is_sampled ? activities_table(diagnosis) : Table{}}, Role::detail},
-          {"The ledger of all threads", {ledger_bars(diagnosis)}, Role::detail},
-          {"The program's own time", {Paragraph{join(describe_own_time(diagnosis), " ")}}},
-          {"Phases", {phases_table(diagnosis)}, Role::extra},
-          {"Who asked", {requests_table(diagnosis)}, Role::extra},
-          {"By owner", {owners_table(diagnosis)}, Role::detail},
-          has_failed ? times : findings,
-          {"The rest of the run",
-           {Paragraph{describe_rest_of_run(diagnosis)}},
-           diagnosis.rest_of_run.time > diagnosis.total / 2 ? Role::body : Role::extra},
-          stalls_section(diagnosis),
-          has_failed ? Section() : caches_section(diagnosis),
-          {"Processes that used CUDA", {processes_table(diagnosis)}, Role::detail},
-          container_section(diagnosis),
-          notes_section(diagnosis.notes),
-          {"",
-           {Paragraph{describe_sources(diagnosis.sources)}},
-           has_usual_source ? Role::detail : Role::body},
-          next_step(diagnosis, trace_path)};
+  // A framework's own NVTX ranges say the same as its stages, in its own jargon.
+  const Section compile_stages = stages_section(diagnosis);
+  const bool has_long_request = std::ranges::any_of(
+      diagnosis.requests, [&](const Request& each) { return each.time >= diagnosis.total / 10; });
+  return {
+      {"",
+       {headline(summarise(diagnosis)),
+        Paragraph{join(warnings, " "),
+                  is_ready && diagnosis.complete ? Tone::plain : Tone::warning},
+        Paragraph{describe_lead(diagnosis)}, Paragraph{describe_spread(diagnosis)},
+        Paragraph{has_named_child ? "" : join(diagnosis.failed_children, " ")}},
+       Role::summary},
+      failure_section(diagnosis),
+      has_failed ? findings : times,
+      container_section(diagnosis),
+      in_detail_if_failed(steps_section(diagnosis)),
+      in_detail_if_failed(imports_section(diagnosis)),
+      compile_stages,
+      native_calls_section(diagnosis),
+      setup_calls_section(diagnosis),
+      {"The build", {build_table(diagnosis)}},
+      diagnosis.job ? ranks_section(*diagnosis.job) : Section(),
+      {"By line", {diagnosis.is_sampled ? activities_table(diagnosis) : Table{}}, Role::detail},
+      ledger_section(diagnosis),
+      {"The program's own time", {Paragraph{join(describe_own_time(diagnosis), " ")}}},
+      {"Phases",
+       {phases_table(diagnosis)},
+       compile_stages.blocks.empty() ? Role::extra : Role::detail},
+      {"Slow calls", {requests_table(diagnosis)}, has_long_request ? Role::extra : Role::detail},
+      {"The ledger, by file", {owners_table(diagnosis)}, Role::detail},
+      has_failed ? times : findings,
+      {"The rest of the run",
+       {Paragraph{describe_rest_of_run(diagnosis)}},
+       diagnosis.rest_of_run.time > diagnosis.total / 2 ? Role::body : Role::extra},
+      stalls_section(diagnosis),
+      has_failed ? Section() : caches_section(diagnosis),
+      {"Processes that used CUDA", {processes_table(diagnosis)}, Role::detail},
+      notes_section(diagnosis.notes),
+      {"",
+       {Paragraph{describe_sources(diagnosis.sources)}},
+       has_usual_source ? Role::detail : Role::body},
+      next_step(diagnosis, trace_path)};
 }
 
 }  // namespace jitprobe::commands::report

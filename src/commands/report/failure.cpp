@@ -23,7 +23,10 @@ std::string describe_place_of(const Failure& failure) {
     return format("{} raised {}{}.", subject, failure.exception, line);
   if (failure.function.empty() && line.empty()) return "";
   return format("{} {}{}{}{}.", subject, failure.is_last_sample ? "was last seen" : "crashed",
-                failure.function.empty() ? "" : " in " + failure.function,
+                failure.function.empty()
+                    ? ""
+                    : format(" in {}{}", contains(failure.function, " in ") ? "the function " : "",
+                             failure.function),
                 failure.function.empty() || line.empty() ? "" : ",", line);
 }
 
@@ -43,13 +46,13 @@ Section failure_section(const Diagnosis& diagnosis) {
   const Failure& failure = *diagnosis.failure;
   std::vector<std::string> sentences{describe_child(failure), describe_place_of(failure)};
   std::erase(sentences, "");
-  Section section{"",
+  Section section{"How it failed",
                   {Paragraph{join(sentences, " ")},
                    Paragraph{.text = failure.command, .lead = "Its command: "}},
                   Section::Role::summary};
   std::string lead = "It said: ";
   for (std::string& line : shown_words(failure)) {
-    section.blocks.emplace_back(Paragraph{.text = std::move(line), .lead = lead});
+    section.blocks.emplace_back(Paragraph{std::move(line), Paragraph::Tone::quoted, lead});
     lead.assign(lead.size(), ' ');
   }
   return section;

@@ -74,7 +74,7 @@ Section ranks_section(const Job& job) {
     return std::tuple(std::ranges::count(noted, rank) == 0, rank->problem.empty(), -rank->total);
   });
   Stacks stacks;
-  Table table{"rank", number_column("seconds"), "mostly", "problem"};
+  Table table{"rank", number_column("seconds"), "its largest part", "problem"};
   table.most_shown = most_drawn;
   for (const Rank* rank : ranks) {
     table.rows.push_back(

@@ -18,15 +18,17 @@ struct StageNames {
   Stage stage;
   std::string_view id;  // As places/ and JSON spell it.
   std::string_view label;
+  std::string_view meaning;
 };
 
 inline constexpr auto stages = std::to_array<StageNames>({
-    {Stage::none, "", "other work"},
-    {Stage::tracing, "tracing", "tracing"},
-    {Stage::cache_lookup, "cache-lookup", "cache look-up"},
-    {Stage::code_generation, "code-generation", "code generation"},
-    {Stage::autotuning, "autotuning", "autotuning"},
-    {Stage::compilers, "compilers", "compilers"},
+    {Stage::none, "", "other work", ""},
+    {Stage::tracing, "tracing", "tracing", "turning Python into a graph"},
+    {Stage::cache_lookup, "cache-lookup", "cache look-up", "finding and loading earlier results"},
+    {Stage::code_generation, "code-generation", "code generation",
+     "turning the graph into kernels"},
+    {Stage::autotuning, "autotuning", "autotuning", "timing versions of a kernel"},
+    {Stage::compilers, "compilers", "compilers", "ptxas, NVRTC or the C++ compiler"},
 });
 
 constexpr const StageNames& names_of(Stage stage) { return stages.at(static_cast<size_t>(stage)); }

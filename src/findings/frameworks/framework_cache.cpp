@@ -208,8 +208,11 @@ std::optional<Finding> judge_framework_cache(const SampledStart& start, const Pa
       {fault->evidence, cache.describe_miss(), start.work_of(framework).describe_stages(),
        keeper.is_untried ? describe_untried(keeper) : ""},
       fault->fix);
-  if (const Place* place = work.main_place(FindingId::slow_compile))
-    finding.fix.alternative = format("With no cache to bring, {}", place->advice.fix);
+  if (const Place* place = work.main_place(FindingId::slow_compile)) {
+    finding.fix.alternative = format("Another way: {}", place->advice.fix);
+    if (!place->advice.risk.empty())
+      finding.fix.risk += format(" With the other way, {}", place->advice.risk);
+  }
   finding.owner = cache.owner();
   finding.is_owner_in_evidence = !cache.is_switched_off();
   return finding;

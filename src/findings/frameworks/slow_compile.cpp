@@ -21,7 +21,9 @@ void claim_spared_steps(const SampledStart& start, const Place& place, Finding& 
       finding.intervals.push_back({segment->start, segment->end});
   }
   if (!steps.empty())
-    finding.evidence = format("The fix spares most of {}. {}", listed(steps), finding.evidence);
+    finding.evidence =
+        format("The fix spares most of {}: {}. {}", steps.size() == 1 ? "this step" : "these steps",
+               join(steps, "; "), finding.evidence);
 }
 
 Finding slow_compile_finding(const SampledStart& start, const PathPart& work) {
@@ -32,7 +34,7 @@ Finding slow_compile_finding(const SampledStart& start, const PathPart& work) {
       FindingId::slow_compile, work.has_own_line() ? Finding::Kind::cost : Finding::Kind::needed,
       format("{} does a part of its work on every start", framework.name),
       {all.describe_stages(),
-       format("{} of that lies outside what its cache keeps.", human_time(work.time()))},
+       format("Even with a full cache, {} of that comes back.", human_time(work.time()))},
       {.advice = "compile fewer or smaller functions, or run without the compiler.",
        .risk = "code that is not compiled runs slower from then on."},
       work.has_own_line() ? Lines::added : Lines::left_out);

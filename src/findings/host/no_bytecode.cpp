@@ -10,8 +10,8 @@ namespace jitprobe::analysis {
 namespace {
 
 constexpr Text image_advice =
-    "as you build a container image, set UV_COMPILE_BYTECODE=1 if uv installs the packages, or "
-    "compile them";
+    "a container image, set UV_COMPILE_BYTECODE=1 if uv installs the packages, or compile them as "
+    "you build it:";
 
 // Without a path, compileall enters no package. It also fails if any file is no valid Python, and
 // most large packages ship one.
@@ -44,10 +44,10 @@ Findings find_no_bytecode(const SampledStart& start) {
 
   std::string cause = "It wrote none either, as under python -B.";
   const std::string command = compile_command(start, compiling);
-  Fix fix{.advice = format("{} with `{}`. Elsewhere, let one more start write .pyc files to a "
-                           "folder that lasts:",
-                           image_advice, command),
-          .risk = "the folder takes about as much room as the source."};
+  Fix fix{.advice = "let one more start write .pyc files to a folder that lasts:",
+          .risk = "the folder takes about as much room as the source.",
+          .alternative = format("For {}", image_advice),
+          .alternative_command = command};
   if (is_forbidden) {
     cause =
         format("{} keeps it from writing them.", assignment_in(variables, variable::no_bytecode));
@@ -60,7 +60,7 @@ Findings find_no_bytecode(const SampledStart& start) {
     cause = cache.ephemeral_storage.empty()
                 ? "It has written them now, so the next start here is spared this."
                 : "It has written them now, but they go with the container.";
-    fix = {.advice = format("{} with:", image_advice),
+    fix = {.advice = format("for {}", image_advice),
            .commands = {command},
            .risk = "the image grows by about the size of the source."};
   }

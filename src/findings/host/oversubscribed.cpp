@@ -40,8 +40,8 @@ Finding blame_cpu_limit(const PathPart& queued, size_t threads, const trace::Con
   Finding finding = queued.finding(
       FindingId::oversubscribed, Finding::Kind::cost,
       "the container's CPU limit holds the program back",
-      {format("Halfway through, it had {} ready, and a limit of {} CPUs.",
-              counted(threads, "thread"), static_cast<double>(view.millicores) / 1000)},
+      {format("It had {} ready to run, and a limit of {} CPUs.", counted(threads, "thread"),
+              static_cast<double>(view.millicores) / 1000)},
       fix);
   finding.owner = "cores";
   return finding;
@@ -76,12 +76,12 @@ Findings find_oversubscribed(const SampledStart& start) {
     return {blame_cpu_limit(queued, threads, *view)};
   Finding finding = queued.finding(
       FindingId::oversubscribed, Finding::Kind::cost, "the program waits for a free core",
-      {format("It was ready to run, and could not. Halfway through, the run had {} ready{}.",
+      {format("It was ready to run, but had no core. It had {} ready{}.",
               counted(threads, "thread"), cores == 0 ? "" : " for " + counted(cores, "core")),
        is_pinned ? format("It is pinned to {} of the {} that the run may use.", cores,
                           counted(all_cores, "core"))
                  : "",
-       is_own_doing ? "" : "So other programs, or a limit on its processor time, took the rest."},
+       is_own_doing ? "" : "So other programs, or a limit on its CPU time, kept it from them."},
       fix);
   finding.owner = "cores";
   return {finding};

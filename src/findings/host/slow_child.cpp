@@ -46,7 +46,9 @@ bool is_in_tool(const Timeline& timeline, const Segment& segment) {
   const Text executable = process->second->executable;
   for (size_t steps = 0; steps < processes.size(); ++steps) {
     process = processes.find(process->second->parent);
-    if (process == processes.end() || process->second->executable == executable) return false;
+    if (process == processes.end() || process->second->executable == executable ||
+        is_launching_debugger(timeline, process->first))
+      return false;
     if (is_launcher(base_name(process->second->executable))) continue;
     return std::ranges::none_of(timeline.processes, [&](const Process& each) {
       return each.pid == segment.pid && each.has_context;

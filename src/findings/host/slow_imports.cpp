@@ -94,7 +94,7 @@ Fix advise_uninstalling(const std::vector<Branch>& branches) {
               "their importers that need them.",
           .overlay = overlay};
   if (words.size() == 2) return fix;
-  fix.advice += " In the program's own:";
+  fix.advice = "uninstall what it does not use, in the program's environment:";
   fix.commands = {shell_command(words)};
   return fix;
 }

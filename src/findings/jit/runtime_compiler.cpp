@@ -55,11 +55,12 @@ Fix advise_keeping(const Framework::Cache& cache, Variables variables) {
     fix.advice += format("keep {} ({}) between starts; in a container, put it on a volume.", chosen,
                          cache.variable);
   } else {
-    fix.advice += format("{}. Name a folder that lasts, which in a container is a volume:",
-                         cache.default_folder.empty()
-                             ? "by default it keeps nothing"
-                             : format("the next start is spared this if {} is still there",
-                                      cache_folder_of(cache, variables)));
+    fix.advice +=
+        format("{}. Name a folder that lasts, which in a container is a volume:",
+               cache.default_folder.empty()
+                   ? "by default it keeps nothing"
+                   : format("it keeps the result in {}, which a new machine or container lacks",
+                            cache_folder_of(cache, variables)));
     add_lasting_folder(fix, cache.variable, cache.short_name);
   }
   if (!cache.extra_setting.empty() && !has_setting(variables, cache.extra_setting))

@@ -88,7 +88,7 @@ Finding missing_library_finding(const trace::LibraryFault& fault) {
     evidence.push_back(format("There is no file at {}.", fault.library));
   }
   if (!fault.fitting.empty()) {
-    evidence.push_back(format("By its tables, {} fits.", fault.fitting));
+    evidence.push_back(format("A copy that fits is {}.", fault.fitting));
   } else if (!fault.unfit.empty()) {
     evidence.push_back(format("Only other releases are at hand, which cannot take its place: {}.",
                               listed(distinct(fault.unfit))));

@@ -175,7 +175,7 @@ Finding wrong_library_finding(const trace::LibraryFault& fault) {
   if (!is_pytorch(fault.file)) evidence.push_back(describe_origin(fault));
   if (!fault.fitting.empty()) {
     evidence.push_back(fault.is_foreign_part ? format("Its own is {}.", fault.fitting)
-                                             : format("By its tables, {} fits.", fault.fitting));
+                                             : format("A copy that fits is {}.", fault.fitting));
     finding.fix = take_other_copy(fault);
   }
   std::erase(evidence, "");

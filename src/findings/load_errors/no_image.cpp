@@ -13,7 +13,7 @@ namespace {
 LoadErrorText explain_no_image(const Load& load, const Process& process, const Fix& rebuild) {
   const Text forced = process.settings.force_jit;
   if (!forced.empty() && load.verdict && load.gpus_lacking.empty()) {
-    return {format("{} has no PTX, which {} demands", subject_of(load), forced),
+    return {format("{} demands PTX, and {} has none for this GPU", forced, subject_of(load)),
             format("{} The process saw {}, so the driver ignored the machine code.",
                    describe_holdings(load), assignment_seen(process, forced)),
             advise_unset(forced)};

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "os/descriptor.h"
+#include "support/symbol_names.h"
 #include "support/text.h"
 
 namespace jitprobe::sample {
@@ -52,7 +53,7 @@ std::string text_or_empty(const char* text) { return text == nullptr ? "" : text
 // Without the arguments of templates, which can fill a screen.
 std::string short_name_of(const std::string& symbol) {
   constexpr size_t longest = 200;
-  const std::string full = demangled(symbol);
+  const std::string full = readable_symbol(symbol);
   std::string name;
   int depth = 0;
   for (const char c : full) {

@@ -1,4 +1,4 @@
-// The buttons that switch between light and dark, and that copy a fix. A page works without them.
+// The buttons that switch between light and dark, and that copy lines to paste. A page works without them.
 (function () {
   "use strict";
 

@@ -1,6 +1,6 @@
 // Rows of events on a canvas, which can be zoomed, moved and selected. The timeline and the flame
 // graph are both one. The data is from render/chart_data.cpp, and times are in nanoseconds.
-/* exported ChartView, Events, chart, describeTime, element */
+/* exported ChartView, Events, chart, describeTime, element, nameOfStart */
 
 const element = (id) => document.getElementById(id);
 const chart = JSON.parse(element("chart").textContent);
@@ -60,12 +60,16 @@ function lookOf(category) {
   pen.fillRect(0, tile.height - 1, tile.width, 1);
   const stripes = pen.createPattern(tile, "repeat");
   stripes.setTransform(new DOMMatrix().rotate(Number(property("--angle"))));
-  looks.set(category, { colour: property("--colour"), stripes });
+  looks.set(category, { colour: property("--colour"), stripes, ink: "#000000" });
   return looks.get(category);
 }
 
-// A subclass gives rows(), describe(), drawRow(), `home` and `whole`. A row has `events` and a
-// `height`. One with toggle() is a heading that folds others.
+// What to call a start where a page has several.
+const nameOfStart = (start) => (chart.starts.length > 1 ? start.lanes[0].process : "");
+
+// A subclass gives rows(), describe(), drawRow(), longestFirst(), `home` and `whole`. A row has
+// `events` and a `height`. One with toggle() is a heading that folds others. A selection is the
+// event at `index` in a `row`, or those from there to `last`.
 class ChartView {
   constructor(id) {
     this.canvas = element(id);
@@ -107,24 +111,24 @@ class ChartView {
     return fitting < 5 ? "" : `${text.slice(0, fitting - 2)}\u2026`;
   }
 
-  boxOf(events, index) {
+  boxOf(events, index, last = index) {
     const left = Math.max(this.gutter(), this.xOf(events.start(index)));
-    const right = Math.min(this.canvas.clientWidth, this.xOf(events.end(index)));
+    const right = Math.min(this.canvas.clientWidth, this.xOf(events.end(last)));
     return { left, width: Math.max(1, right - left) };
   }
 
   drawEvent(events, index, top, height) {
     const { left, width } = this.boxOf(events, index);
-    const look = lookOf(events.category(index));
-    this.pen.globalAlpha = this.isFaded(events, index) ? 0.2 : 1;
+    const own = lookOf(events.category(index));
+    const plain = { colour: this.colour("--rule"), stripes: this.colour("--rule"), ink: this.colour("--ink") };
+    const look = this.isFaded(events, index) ? plain : own;
     if (width < 4) this.fill(look.colour, left, top + 1, width + 1, height - 2);
     else this.fill(look.stripes, left, top + 1, width - 1, height - 2);
     const name = width < 30 || height < 14 ? "" : this.shortened(events.name(index), width - 12);
     if (name !== "") {
       this.fill(look.colour, left + 2, top + height / 2 - 7, this.pen.measureText(name).width + 5, 14);
-      this.write("#000", name, left + 4, top + height / 2);
+      this.write(look.ink, name, left + 4, top + height / 2);
     }
-    this.pen.globalAlpha = 1;
   }
 
   // Of the events that end within one pixel only the first is drawn, so their number does not matter.
@@ -137,15 +141,15 @@ class ChartView {
     }
   }
 
-  isInView({ row, index }) {
-    return row.events.end(index) > this.from && row.events.start(index) < this.from + this.span;
+  isInView({ row, index, last = index }) {
+    return row.events.end(last) > this.from && row.events.start(index) < this.from + this.span;
   }
 
   outlineSelection() {
-    const { row, index } = this.selected;
+    const { row, index, last } = this.selected;
     if (!row.toggle && !this.isInView(this.selected)) return;
     const wholeRow = { left: 2, width: this.canvas.clientWidth - 4 };
-    const { left, width } = row.toggle ? wholeRow : this.boxOf(row.events, index);
+    const { left, width } = row.toggle ? wholeRow : this.boxOf(row.events, index, last);
     this.pen.strokeStyle = this.colour(this.isHeld ? "--focus" : "--ink");
     this.pen.lineWidth = this.isHeld ? 3 : 2;
     this.pen.strokeRect(left - 1, row.top, width + 2, row.height);
@@ -181,7 +185,8 @@ class ChartView {
   focusTime() {
     const selected = this.selectedEvent();
     if (selected === null) return this.from + this.span / 2;
-    const [start, end] = [selected.row.events.start(selected.index), selected.row.events.end(selected.index)];
+    const { row, index, last = index } = selected;
+    const [start, end] = [row.events.start(index), row.events.end(last)];
     if (!this.isInView(selected)) return (start + end) / 2;
     return (Math.max(start, this.from) + Math.min(end, this.from + this.span)) / 2;
   }
@@ -194,7 +199,7 @@ class ChartView {
     let from = time - (time - this.from) * factor;
     const held = this.isHeld && this.selectedEvent();
     if (held && this.isInView(held)) {
-      from = Math.min(from, held.row.events.end(held.index) - span / 20);
+      from = Math.min(from, held.row.events.end(held.last ?? held.index) - span / 20);
       from = Math.max(from, held.row.events.start(held.index) + span / 20 - span);
     }
     this.show(from, span);
@@ -202,12 +207,13 @@ class ChartView {
 
   openSelection() {
     if (this.selected === null) return;
-    const { row, index } = this.selected;
+    const { row, index, last = index } = this.selected;
     if (row.toggle) {
       row.toggle();
       this.select(this.selected, true);
     } else {
-      this.show(row.events.start(index) - row.events.length(index) / 10, row.events.length(index) * 1.2);
+      const length = row.events.end(last) - row.events.start(index);
+      this.show(row.events.start(index) - length / 10, length * 1.2);
     }
   }
 
@@ -249,23 +255,14 @@ class ChartView {
     }
   }
 
-  // Each call goes on to the next shorter event among those that `isWanted` accepts.
-  selectLongest(isWanted) {
-    const lengthOf = ({ row, index }) => row.events.length(index);
-    const goesOn = this.selected !== null && this.selected === this.longest;
-    const limit = goesOn ? lengthOf(this.longest) : Infinity;
-    let best = null;
-    for (const row of this.rows()) {
-      for (let index = 0; index < row.events.count; ++index) {
-        const length = row.events.length(index);
-        if (length < limit && (best === null || length > lengthOf(best)) && isWanted(row.events, index)) {
-          best = { row, index };
-        }
-      }
-    }
-    this.longest = best;
-    if (best === null) return;
-    this.reveal(best);
+  // Each call goes on to the next shorter one, and after the last, back to the first.
+  showLongest() {
+    const ranked = this.longestFirst();
+    if (ranked.length === 0) return;
+    const isSelected = ({ row, index }) => row === this.selected.row && index === this.selected.index;
+    const at = this.selected !== null && this.selected === this.longest ? ranked.findIndex(isSelected) : -1;
+    this.longest = ranked[(at + 1) % ranked.length];
+    this.reveal(this.longest);
     this.openSelection();
   }
 

@@ -1,5 +1,5 @@
 // The sampled stacks of a start, with a search.
-/* global ChartView, Events, chart, describeTime, element */
+/* global ChartView, Events, chart, describeTime, element, nameOfStart */
 
 class FlameGraph extends ChartView {
   constructor() {
@@ -8,6 +8,7 @@ class FlameGraph extends ChartView {
   }
 
   showStart(start) {
+    this.name = nameOfStart(start);
     this.levels = start.flame.map((numbers) => ({ events: new Events(numbers), height: 18 }));
     this.whole = this.home = this.levels[0].events.length(0);
     this.selected = null;
@@ -18,12 +19,12 @@ class FlameGraph extends ChartView {
 
   rows() { return this.levels; }
   drawRow(row) { this.drawEvents(row.events, row.top, row.height); }
-  shareOf(time) { return `${describeTime(time)}, ${Math.round((100 * time) / this.whole)}% of the start`; }
+  shareOf(time) { return `${describeTime(time)}, ${Math.round((100 * time) / this.whole)}% of ${this.name || "the start"}`; }
 
   describe({ row: { events }, index }) {
     const category = chart.labels[events.category(index)];
     const share = this.shareOf(events.length(index));
-    return [events.name(index), `: ${share}; mostly ${category}. ${events.detail(index)}`];
+    return [[this.name, events.name(index)].filter(Boolean).join(": "), `: ${share}; mostly ${category}. ${events.detail(index)}`];
   }
 
   isFaded(events, index) {
@@ -32,9 +33,13 @@ class FlameGraph extends ChartView {
   }
 
   // Without a search, the ends of the stacks say most. Their names are in brackets.
-  showLongest() {
-    this.selectLongest((events, index) =>
-      (this.wanted === "" ? events.name(index).startsWith("[") : !this.isFaded(events, index)));
+  longestFirst() {
+    const isWanted = (events, index) =>
+      (this.wanted === "" ? events.name(index).startsWith("[") : !this.isFaded(events, index));
+    const boxes = this.levels.flatMap((row) =>
+      Array.from({ length: row.events.count }, (_, index) => ({ row, index })));
+    const lengthOf = ({ row, index }) => row.events.length(index);
+    return boxes.filter(({ row, index }) => isWanted(row.events, index)).sort((a, b) => lengthOf(b) - lengthOf(a));
   }
 
   search(text) {
@@ -59,14 +64,20 @@ class FlameGraph extends ChartView {
 }
 
 const sampledStarts = chart.starts.filter((start) => start.flame.length > 0);
-if (sampledStarts.length > 0) {
-  element("flame-section").hidden = false;
-  const flame = new FlameGraph();
+element("flame-missing").textContent = chart.starts
+  .filter((start) => start.flame.length === 0)
+  .map((start) => `${nameOfStart(start) || "This start"} has no flame graph, because ${start.whyNoFlame}.`)
+  .join(" ");
+const flame = sampledStarts.length === 0 ? null : new FlameGraph();
+if (flame !== null) {
+  element("flame-graph").hidden = false;
   const [search, choice] = [element("flame-search"), element("flame-start")];
-  choice.append(...sampledStarts.map((start) => new Option(start.lanes[0].process)));
-  choice.hidden = sampledStarts.length === 1;
+  choice.append(...sampledStarts.map((start) => new Option(nameOfStart(start))));
+  choice.parentElement.hidden = chart.starts.length === 1;
   choice.addEventListener("change", () => flame.showStart(sampledStarts[choice.selectedIndex]));
   search.addEventListener("input", () => flame.search(search.value));
   search.addEventListener("keydown", (event) => event.key === "Enter" && flame.showLongest());
-  flame.showStart(sampledStarts[0]);
+  const slowest = sampledStarts.reduce((a, b) => (b.startup > a.startup ? b : a));
+  choice.selectedIndex = sampledStarts.indexOf(slowest);
+  flame.showStart(slowest);
 }

@@ -1,5 +1,5 @@
 // Each start as one full lane, with its processes folded beneath it.
-/* global ChartView, Events, chart, describeTime, element */
+/* global ChartView, Events, chart, describeTime, element, nameOfStart */
 
 function foldingRow(start, heading, children, isOpen) {
   const row = { start, heading, children, isOpen, events: new Events(), height: 24 };
@@ -19,13 +19,35 @@ function rowsOfStart(start) {
   for (const fold of folds) fold.isProcess = true;
   return [
     { start, title: `${overview.process}: ${overview.name}`, events: new Events(), height: 22 },
-    ...rowsOf(overview, 40).map((row) => Object.assign(row, { depth: 1 })),
+    ...rowsOf(overview, 40).map((row) => Object.assign(row, { depth: 1, isOverview: true })),
     ...(folds.length > 1 ? [foldingRow(start, `${folds.length} processes`, folds, false)] : folds),
   ];
 }
 
 const unfolded = (rows, isOpen) =>
   rows.flatMap((row) => (row.children && isOpen(row) ? [row, ...unfolded(row.children, isOpen)] : [row]));
+
+// A wait that wakes up now and then is cut into many events that look alike, but it is one stretch.
+// Only the time before the end of start-up counts.
+function stretchesOf(row) {
+  const { events, start } = row;
+  const longestBreak = start.startup / 50;
+  const [stretches, latest] = [[], new Map()];
+  for (let index = 0; index < events.count && events.start(index) < start.startup; ++index) {
+    if (events.category(index) === "program") continue;
+    const look = `${events.name(index)}\n${events.detail(index)}`;
+    let stretch = latest.get(look);
+    if (stretch === undefined || events.start(index) - events.end(stretch.last) > longestBreak) {
+      stretch = { row, index, time: 0, pieces: 0 };
+      stretches.push(stretch);
+      latest.set(look, stretch);
+    }
+    stretch.last = index;
+    stretch.pieces += 1;
+    stretch.time += Math.min(events.end(index), start.startup) - events.start(index);
+  }
+  return stretches;
+}
 
 class Timeline extends ChartView {
   constructor() {
@@ -36,7 +58,6 @@ class Timeline extends ChartView {
     const startup = Math.max(1000, ...chart.starts.map((start) => start.startup));
     // An unfinished start gets room to show that something is missing.
     const margin = chart.starts.some((start) => start.isUnfinished) ? 1.12 : 1.02;
-    this.startup = startup;
     this.home = startup * margin;
     this.whole = Math.max(startup, ...ends) * margin;
   }
@@ -47,17 +68,19 @@ class Timeline extends ChartView {
   // Only the lanes of an unfolded process need room for their names.
   gutter() { return this.hasLabels ? Math.min(150, this.canvas.clientWidth / 4) : 0; }
 
-  describe({ row, index }) {
+  describe({ row, index, time, pieces }) {
     if (row.toggle) return [row.heading, `: click or press Enter to ${row.isOpen ? "fold" : "unfold"}.`];
     const { events } = row;
-    const when = `${describeTime(events.length(index))} at ${describeTime(events.start(index))}`;
+    const [length, start] = [describeTime(time ?? events.length(index)), describeTime(events.start(index))];
+    const when = pieces > 1 ? `${length} in ${pieces} pieces from ${start} on` : `${length} at ${start}`;
     const category = chart.labels[events.category(index)];
-    return [events.name(index), `: ${when}; ${category}, ${row.lane.name}. ${events.detail(index)}`];
+    const name = [nameOfStart(row.start), events.name(index)].filter(Boolean).join(": ");
+    return [name, `: ${when}; ${category}, ${row.lane.name}. ${events.detail(index)}`];
   }
 
-  showLongest() {
-    const isRest = (events, index) => ["program", "nvtx"].includes(events.category(index));
-    this.selectLongest((events, index) => !isRest(events, index) && events.start(index) < this.startup);
+  longestFirst() {
+    this.stretches ??= this.tree.filter((row) => row.isOverview).flatMap(stretchesOf).sort((a, b) => b.time - a.time);
+    return this.stretches;
   }
 
   draw() {
@@ -79,16 +102,22 @@ class Timeline extends ChartView {
     }
   }
 
+  // The ending stands beside its line, on the side with more room, and the title keeps clear of it.
   drawTitle({ start, title, top, height }) {
     const width = this.canvas.clientWidth;
     const endX = this.xOf(start.startup);
-    const endingWidth = endX > 0 && endX <= width ? this.pen.measureText(start.ending).width + 8 : 0;
-    const endingX = endX + endingWidth < width / 2 ? width - endingWidth : endX - endingWidth;
+    let [titleX, titleEnd] = [0, width];
     this.fill(this.colour("--panel"), 0, top, width, height);
-    const room = (endingWidth ? endingX : width) - 12;
-    this.write(this.colour("--ink"), this.shortened(title, room), 4, top + height / 2);
-    const ink = this.colour(start.isUnfinished ? "--warning" : "--ink");
-    if (endingWidth) this.write(ink, start.ending, endingX + 4, top + height / 2);
+    if (endX > 0 && endX <= width) {
+      const endingWidth = this.pen.measureText(start.ending).width + 8;
+      const endingX = endX < width / 2 ? endX : endX - endingWidth;
+      const ink = this.colour(start.isUnfinished ? "--warning" : "--ink");
+      this.write(ink, start.ending, endingX + 4, top + height / 2);
+      const fitsBefore = this.pen.measureText(title).width + 12 < endingX;
+      if (fitsBefore || endX >= width / 2) titleEnd = endingX;
+      else titleX = endingX + endingWidth + 24;
+    }
+    this.write(this.colour("--ink"), this.shortened(title, titleEnd - titleX - 12), titleX + 4, top + height / 2);
   }
 
   // A folded process still shows when it was busy.

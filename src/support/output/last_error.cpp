@@ -37,7 +37,11 @@ std::string_view exception_type(std::string_view line) {
 void take_frame(std::string_view line, LastError& error) {
   if (!consume(line, "  File \"")) return;
   const std::string_view file = next_field(line, '"');
-  if (!consume(line, ", line ") || is_installed_code(file) || file.starts_with("<frozen")) return;
+  // Cython's frames have the path from where their package was built.
+  const bool is_cythons = file.ends_with(".pyx") && !file.starts_with('/');
+  if (!consume(line, ", line ") || is_installed_code(file) || is_cythons ||
+      file.starts_with("<frozen"))
+    return;
   error.file = file;
   error.line = consume_number<int>(line).value_or(0);
 }

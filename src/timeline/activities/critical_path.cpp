@@ -186,7 +186,7 @@ class PathFinder {
     }
     const size_t seen = whole.size();
     fill_until(end_of_sampling(timeline_));
-    if (seen != 0 && whole.size() > seen) whole.back().object = "its exit, inside Linux";
+    if (seen != 0 && whole.size() > seen) whole.back().object = "Linux was ending the process";
     segments = std::move(whole);
   }
 
@@ -445,7 +445,7 @@ Segments with_threadless_spans(const Timeline& timeline, const Segments& path) {
   std::vector<const Slice*> slices;
   for (const Slice& slice : timeline.slices) {
     const int thread = timeline.spans[slice.span].thread;
-    if (thread <= 0 || thread == no_thread) slices.push_back(&slice);
+    if (thread <= 0 || thread >= inferred_thread) slices.push_back(&slice);
   }
   std::ranges::sort(slices, {}, &Slice::start);
   Segments whole;

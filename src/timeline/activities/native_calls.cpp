@@ -1,5 +1,6 @@
 #include "timeline/activities/native_calls.h"
 
+#include "support/symbol_names.h"
 #include "support/views.h"
 
 namespace jitprobe::analysis {
@@ -46,7 +47,7 @@ std::vector<NativeCall> sum_native_calls(const Timeline& timeline,
     if (part.library.empty()) continue;
     const FrameIndex entry = stacks[segment->frame].entry;
     if (const FrameIndex caller = stacks.caller_of(entry); caller != 0) {
-      part.call = stacks[entry].code->function;
+      part.call = readable_symbol(stacks[entry].code->function);
       part.caller = stacks.place_of(caller);
     }
     sum.add(part);

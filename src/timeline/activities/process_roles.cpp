@@ -52,7 +52,7 @@ void find_process_roles(Timeline& timeline) {
     if (role.place != nullptr) {
       role.name = role.place->process;
     } else if (pid == sampling.root()) {
-      role.name = "main process";
+      role.name = is_launching_debugger(timeline, pid) ? "debugger" : "main process";
     } else if (tasks.contains(pid)) {
       role.name = format("{}()", sampling.stacks[tasks[pid]].code->function);
       role.is_noun = false;

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "support/symbol_names.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
@@ -57,7 +58,8 @@ class StepNamer {
     const trace::Code& code = *stacks_[frame].code;
     const Text file = base_name(code.file);
     const bool needs_module = code.binary.empty() && code.function.starts_with("__");
-    return format("{}{}()", needs_module ? first(file, file.find('.') + 1) : "", code.function);
+    return format("{}{}()", needs_module ? first(file, file.find('.') + 1) : "",
+                  readable_symbol(code.function));
   }
 
   static bool is_wrapper(Text function) {

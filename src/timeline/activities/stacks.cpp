@@ -2,6 +2,7 @@
 
 #include "cuda/image/vendor.h"
 #include "support/installed_code.h"
+#include "support/symbol_names.h"
 #include "support/text.h"
 
 namespace jitprobe::analysis {
@@ -193,14 +194,15 @@ std::string CallStacks::place_of(FrameIndex index) const {
   const trace::Code& code = *frame.code;
   if (!code.file.empty() && frame.line != 0) return format("{}:{}", code.file, frame.line);
   const trace::Text file = code.file.empty() ? code.binary : code.file;
-  return code.function.empty() ? std::string(file) : format("{} in {}", code.function, file);
+  return code.function.empty() ? std::string(file)
+                               : format("{} in {}", readable_symbol(code.function), file);
 }
 
 std::string CallStacks::function_of(FrameIndex index) const {
   const trace::Code* code = frames_[index].code;
   if (code == nullptr) return "";
   if (!is_python(*code))
-    return format("{}{}{}", code->function, code->function.empty() ? "" : " in ",
+    return format("{}{}{}", readable_symbol(code->function), code->function.empty() ? "" : " in ",
                   base_name(code->binary));
   trace::Text path = base_name(code->file);
   if (const trace::Text package = python_package_of(code->file); !package.empty()) {
@@ -219,6 +221,9 @@ std::string short_place(std::string_view place) {
   if (const std::string_view package = python_package_of(place);
       !package.empty() && contains(place, ".py:"))
     return std::string(after(place, static_cast<size_t>(package.data() - place.data())));
+  // Every package has a file of this name.
+  if (const size_t name = place.rfind("/__init__.py:"); name != std::string_view::npos)
+    return format("{}{}", base_name(first(place, name)), after(place, name));
   const size_t path = place.starts_with('/') ? 0 : place.find(" in /");
   if (path == 0 || path == std::string_view::npos) return std::string(base_name(place));
   return format("{} in {}", first(place, path), base_name(place));

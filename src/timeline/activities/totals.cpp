@@ -153,7 +153,10 @@ std::string describe_awaited(const Timeline& timeline, const Segment& segment) {
     return format("the thread {}()", sampling.stacks[task].code->function);
   const int pid = segment.awaited_child != 0 ? segment.awaited_child : segment.pid;
   const auto role = sampling.roles.find(pid);
-  if (pid == sampling.root() || role == sampling.roles.end()) return "";
+  const auto awaited = sampling.processes.find(pid);
+  const bool is_debugged_program = awaited != sampling.processes.end() &&
+                                   is_launching_debugger(timeline, awaited->second->parent);
+  if (pid == sampling.root() || is_debugged_program || role == sampling.roles.end()) return "";
   return role->second.in_a_sentence();
 }
 

@@ -127,4 +127,32 @@ void add_debugger_spans(Timeline& timeline) {
   timeline.spans.insert(timeline.spans.end(), added.begin(), added.end());
 }
 
+void mark_debuggers_work(Timeline& timeline) {
+  if (debugger_of(timeline).empty()) return;
+  const Sampling& sampling = timeline.sampling;
+  std::set<int> own_processes;
+  for (const Process& process : timeline.processes) {
+    if (process.is_debuggers_helper()) own_processes.insert(process.pid);
+  }
+  Text executable;
+  if (const auto root = sampling.processes.find(sampling.root());
+      root != sampling.processes.end() && is_launching_debugger(timeline, root->first))
+    executable = root->second->executable;
+  const auto is_debugger = [executable](Text file) { return !file.empty() && file == executable; };
+  for (const auto& [pid, process] : sampling.processes) {
+    if (is_debugger(process->executable)) own_processes.insert(pid);
+  }
+  const auto binary_at = [&sampling](FrameIndex frame) {
+    return frame == 0 ? Text() : sampling.stacks[frame].code->binary;
+  };
+  for (Segment& segment : timeline.path) {
+    if (names_of(segment.kind).category == Category::program &&
+        (own_processes.contains(segment.pid) || is_debuggers_library(binary_at(segment.frame))))
+      segment.kind = ActivityKind::debugger;
+    // A thread with no line of its own has that of the one that waits for it.
+    if (segment.kind == ActivityKind::debugger || is_debugger(binary_at(segment.where)))
+      segment.where = 0;
+  }
+}
+
 }  // namespace jitprobe::analysis

@@ -11,7 +11,6 @@ namespace {
 
 void add_inferred(Timeline& timeline, size_t process, SpanKind kind, Interval time,
                   Text entry = {}) {
-  constexpr int thread = no_thread - 1;
   time.start = std::max(time.start, timeline.start);
   time.end = std::max(time.start, time.end);
   const trace::Span& record = timeline.made_up_records.emplace_back(
@@ -19,7 +18,7 @@ void add_inferred(Timeline& timeline, size_t process, SpanKind kind, Interval ti
   timeline.spans.push_back({.start = time.start,
                             .end = time.end,
                             .process = process,
-                            .thread = thread,
+                            .thread = inferred_thread,
                             .kind = kind,
                             .record = &record});
   timeline.end = std::max(timeline.end, time.end);

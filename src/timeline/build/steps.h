@@ -17,6 +17,9 @@ void merge_sources(Timeline& timeline);
 // Names the debugger, and adds its own start and its stops at library loads.
 void add_debugger_spans(Timeline& timeline);
 
+// On the critical path, what only samples show of the debugger's own processes and libraries.
+void mark_debuggers_work(Timeline& timeline);
+
 // Adds what came before the program in a container.
 void add_container_spans(Timeline& timeline);
 

@@ -56,6 +56,10 @@ Timing typical(Timings runs) {
     middle.requests.push_back(
         median(transformed(runs, [index](const Timing& run) { return run.requests.at(index); })));
   }
+  const auto distance = [&](const Timing& run) {
+    return std::chrono::abs(run.start - middle.start);
+  };
+  if (!runs.empty()) middle.parts = std::ranges::min_element(runs, {}, distance)->parts;
   return middle;
 }
 

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "render/document.h"
 #include "support/statistics.h"
 
 namespace jitprobe::commands::compare {
@@ -13,6 +14,8 @@ struct Timing {
   Nanos rest{};      // Of a program that runs on by itself after its start.
   Samples requests;  // None, or the first and the second.
   Nanos waiting_for_cores{};
+  render::Bars
+      parts;  // Of the start; for several runs, of the one that is nearest to their median.
 
   Nanos whole() const;
 };

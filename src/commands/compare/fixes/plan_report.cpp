@@ -108,7 +108,8 @@ std::string summarise(const Plan& plan) {
 Table times_table(const Plan& plan) {
   Table table{"seconds", number_column("before"), number_column("after")};
   const auto add = [&table](const char* label, Nanos before, Nanos after) {
-    table.rows.push_back({label, in_seconds(before), in_seconds(after)});
+    table.rows.push_back(
+        {label, seconds_cell(in_seconds(before)), seconds_cell(in_seconds(after))});
   };
   if (const auto& row = plan.first_start)
     add("first start on a new machine", row->before.start, row->after.start);
@@ -128,6 +129,28 @@ Table times_table(const Plan& plan) {
   if (std::max(before.rest, after.rest) >= threshold::worth_acting_on)
     add("rest of the run", before.rest, after.rest);
   return table;
+}
+
+// The parts are one run's, so they are stretched to the median that the table gives.
+Bars parts_of(const Timing& timing) {
+  Bars bars = timing.parts;
+  for (Bars::Bar& bar : bars.bars)
+    bar.time = std::chrono::duration_cast<Nanos>(timing.start * share_of(bar, timing.parts));
+  bars.total = timing.start;
+  return bars;
+}
+
+Stacks times_picture(const Plan& plan) {
+  Stacks stacks;
+  if (plan.steps.empty()) return stacks;
+  const auto add = [&stacks](std::string_view start, const BeforeAndAfter& times) {
+    stacks.rows.emplace_back(format("{}before", start), parts_of(times.before));
+    stacks.rows.emplace_back(format("{}after", start), parts_of(times.after));
+  };
+  if (plan.first_start) add("new machine, ", *plan.first_start);
+  if (plan.kept_caches) add("kept caches, ", *plan.kept_caches);
+  if (stacks.rows.empty()) add("", plan.start);
+  return stacks;
 }
 
 // A single line says most, and tells two fixes of one finding apart.
@@ -194,6 +217,7 @@ Document plan_document(const Plan& plan, bool is_interrupted) {
            {headline(summarise(plan)), Paragraph{plan.problem, Paragraph::Tone::warning, "Why: "},
             Paragraph{is_interrupted ? "Interrupted; this is the plan so far." : ""}},
            Section::Role::summary},
+          {"", {times_picture(plan)}, Section::Role::summary},
           {"The plan", {transformed(plan.steps, as_finding)}, Section::Role::summary},
           {"Before and after", {times_table(plan)}, Section::Role::summary},
           rejected_section(plan),

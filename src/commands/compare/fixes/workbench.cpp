@@ -19,7 +19,8 @@ Timing timing_of(const Diagnosis& run, const Samples& requests, const Changes& c
   // For a change that is meant to free the cores, those waits are the point.
   const bool is_about_cores = has_finding(changes, analysis::FindingId::oversubscribed);
   return {run.total, is_stopped ? Nanos{} : run.rest_of_run.time, requests,
-          is_about_cores ? Nanos{} : time_of(run.activities, analysis::ActivityKind::cpu_wait)};
+          is_about_cores ? Nanos{} : time_of(run.activities, analysis::ActivityKind::cpu_wait),
+          render::bars_by_kind({&run, 1})};
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ TEST_F(SlowCompileRule, AFixThatLeavesStepsOutHasAllTheirTime) {
   sample(7s, ThreadState::running, runner("load_model"));
   const Finding finding = finding_in(ready_at(9s));
   EXPECT_EQ(finding.time, 7s);
-  EXPECT_TRUE(says(finding.evidence, "spares most of capturing CUDA graphs and the compile"));
+  EXPECT_TRUE(says(finding.evidence, "these steps: capturing CUDA graphs; the compile"));
 }
 
 class XlaTuningRule : public ActivityRule<FindingId::autotuning> {

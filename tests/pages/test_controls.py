@@ -1,98 +1,28 @@
-"""The pages, in real Chromium."""
+"""The pages' layout and controls, in real Chromium."""
 
 import json
 import re
-import shutil
 
 import pytest
-from harness import FIXTURES, PROGRAMS, jitprobe, recorded_trace
-
-pytest.importorskip("selenium")
-if shutil.which("chromedriver") is None:
-    pytest.skip("needs Chromium", allow_module_level=True)
-
-from browser import chromium, requests_made  # noqa: E402
-from selenium.webdriver import ActionChains, Keys  # noqa: E402
+from harness import FIXTURES, PROGRAMS, recorded_trace
+from page_actions import (
+    Keys,
+    check_nothing_sticks_out,
+    point_at,
+    press,
+    resize,
+    sees_selection,
+    selection,
+    span,
+    tab_to,
+    texts,
+)
 
 PIXELS = "return document.getElementById('timeline').toDataURL()"
 WHEEL = """const canvas = document.getElementById("timeline");
 const clientX = canvas.getBoundingClientRect().left + arguments[1];
 canvas.dispatchEvent(new WheelEvent("wheel", {deltaY: arguments[0], clientX, ctrlKey: true}));"""
 BACKGROUND = "return getComputedStyle(document.body).backgroundColor"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-def resize(browser, width, height):
-    size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-
-
-@pytest.fixture
-def open_page(browser, fake):
-    page = fake.folder / "page.html"
-
-    def open_output_of(command, *arguments):
-        result = jitprobe(command, "--html", page, *arguments, env=fake.env())
-        assert result.returncode == 0, result.stderr
-        browser.get("about:blank")
-        requests_made(browser)
-        browser.get(page.as_uri())
-        return browser
-
-    resize(browser, 1280, 720)
-    yield open_output_of
-    assert browser.get_log("browser") == []
-    assert requests_made(browser) == {page.as_uri()}
-
-
-def texts(page, selector):
-    return [element.text for element in page.find_elements("css selector", selector)]
-
-
-def press(page, *keys):
-    ActionChains(page).send_keys(*keys).perform()
-
-
-def selection(page, chart="timeline"):
-    return page.find_element("id", f"{chart}-selection").text
-
-
-def tab_to(page, wanted):
-    for _ in range(40):
-        if page.switch_to.active_element.get_attribute("id") == wanted:
-            return
-        press(page, Keys.TAB)
-    raise AssertionError(f"the keyboard does not reach {wanted}")
-
-
-def point_at(page, x, y):
-    """A share of the timeline's width, and pixels from its top."""
-    canvas = page.find_element("id", "timeline")
-    page.execute_script("arguments[0].scrollIntoView({block: 'center'})", canvas)
-    width, height = canvas.size["width"], canvas.size["height"]
-    return ActionChains(page).move_to_element_with_offset(
-        canvas, int(width * (x - 0.5)), y - height // 2
-    )
-
-
-def span(page):
-    return page.execute_script("return timeline.span")
-
-
-def sees_selection(page):
-    return page.execute_script("return timeline.isInView(timeline.selected)")
-
-
-def check_nothing_sticks_out(page):
-    page.execute_script("document.querySelectorAll('details').forEach((d) => (d.open = true))")
-    wide = "return [...document.querySelectorAll('html, .scrolls, pre, table')]"
-    wide += ".filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.innerText.slice(0, 60))"
-    assert page.execute_script(wide) == []
 
 
 @pytest.mark.parametrize("size", [(1280, 720), (390, 844)])
@@ -105,8 +35,8 @@ def test_the_first_screen_has_the_outcome_the_costs_and_the_fix(browser, open_pa
     page = open_page("report", FIXTURES / f"{trace}.jitprobe.gz")
     assert texts(page, "h1")[0].startswith("python3 ")
     assert "Python imports" in texts(page, ".shares th")[:2]
-    button = page.find_element("css selector", "article button")
-    assert button.text == "Copy" and button.rect["y"] + button.rect["height"] < size[1]
+    fix = page.find_element("css selector", "article .advice")
+    assert fix.text.startswith("Fix: ") and fix.rect["y"] + fix.rect["height"] < size[1]
     check_nothing_sticks_out(page)
 
 
@@ -189,7 +119,7 @@ def test_a_click_holds_a_selection(open_page, tmp_path):
     assert texts(page, "#timeline-view") != before
 
 
-def test_the_flame_graph_can_be_searched(open_page, tmp_path):
+def test_the_flame_graph_can_be_searched(open_page):
     page = open_page("report", FIXTURES / "starts/compiles_with_torch.jitprobe.gz")
     tab_to(page, "flame-search")
     press(page, "[GARBAGE")
@@ -198,8 +128,6 @@ def test_the_flame_graph_can_be_searched(open_page, tmp_path):
     assert "sympy" in selection(page, "flame")
     press(page, "zzz")
     assert texts(page, "#flame-matches") == ["Nothing matches."]
-    page = open_page("report", recorded_trace("cold", tmp_path))
-    assert "Flame graph" not in texts(page, "h2")
 
 
 def test_a_run_that_was_stopped_looks_unfinished(open_page, tmp_path):
