@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from many_modules import build, describe_cores
+from many_modules import build, compiling_power, describe_cores
 
 JITPROBE = f"{sys.argv[1]}/jitprobe"
 
@@ -71,7 +71,7 @@ def main() -> None:
         if sys.argv[2:]:
             measure_pruning(Path(sys.argv[2]), Path(name, "output"))
         else:
-            print(describe_cores())
+            print(describe_cores(compiling_power()))
             measure_baking(Path(name, "many"), 32, 1)
             measure_baking(Path(name, "huge"), 1, 24, "--split")
 

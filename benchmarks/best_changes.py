@@ -3,8 +3,8 @@
 usage: best_changes.py JITPROBE FOLDER [PROGRAM...]
 
 Every start is that of a new container with two cores of its own: its home is empty, but Python has
-its bytecode. The changes are those that an expert would try, whatever the report says. They are timed
-without jitprobe, in shuffled order. FOLDER gets each program's trace, and seconds.json.
+its bytecode. The changes are those that an expert would try. They are timed without jitprobe, in
+shuffled order. FOLDER gets each program's trace, and seconds.json.
 """
 
 import json
@@ -22,7 +22,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 SOURCES = Path(__file__).parent / "real_starts"
-ROUNDS = 2
+ROUNDS = int(os.environ.get("ROUNDS", "2"))
 CORES_A_START = 2
 
 
@@ -81,10 +81,13 @@ CHANGES = {
     "numpyro_mcmc": [NO_AUTOTUNING],
     "diffrax_ode": [NO_AUTOTUNING],
     "cupy_segments": [],
-    "geometric_gat": [without("scipy", "pandas", "sklearn")],
+    "geometric_gat": [without("transformers", "pandas", "numba")],
     "torchaudio_wav2vec": [built_on_gpu("model = ")],
     "e3nn_network": [Change("no TorchScript fusion", {"PYTORCH_TENSOREXPR": "0"})],
     "botorch_candidate": [],
+    "clip_similarity": [built_on_gpu("model = "), NO_CUDNN_ATTENTION, LEAN_TRANSFORMERS],
+    "torchmetrics_accuracy": [without("transformers", "torchvision", "torchaudio", "scipy")],
+    "optimistix_fit": [NO_AUTOTUNING],
 }
 
 

@@ -64,8 +64,11 @@ def build(
     return folder / "many"
 
 
-def describe_cores() -> str:
-    """A virtual machine's cores may be halves of real ones, or shared with other machines."""
+def compiling_power() -> float:
+    """How many cores' worth this machine compiles at once.
+
+    A virtual machine's cores may be halves of real ones, or shared with other machines.
+    """
     cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "module.cu").write_text(MODULE)
@@ -80,4 +83,8 @@ def describe_cores() -> str:
             return time.monotonic() - began
 
         alone, together = (min(seconds_for(copies) for _ in range(2)) for copies in (1, cores))
-    return f"{cores} cores, which compile {cores * alone / together:.1f} times as much as one"
+    return cores * alone / together
+
+
+def describe_cores(power: float) -> str:
+    return f"{len(os.sched_getaffinity(0))} cores, which compile {power:.1f} times as much as one"

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from many_modules import build, describe_cores
+from many_modules import build, compiling_power, describe_cores
 
 
 def timed(command: list[str | Path], cache: Path) -> tuple[float, bytes]:
@@ -32,7 +32,7 @@ def steps_for(seconds: float, folder: Path) -> int:
     return steps
 
 
-def measure(folder: Path, seconds: float) -> None:
+def measure(folder: Path, seconds: float, power: float) -> None:
     program = build(folder, 32, steps_for(seconds, folder))
     cold, expected = timed([program], folder / "cold")
     each = (cold - timed([program], folder / "cold")[0]) / 32
@@ -44,15 +44,17 @@ def measure(folder: Path, seconds: float) -> None:
         assert output == expected
         print(
             f"warm {warming:.2f} s + first start {first:.2f} s: "
-            f"{cold / (warming + first):.1f} times as fast"
+            f"{cold / (warming + first):.1f} times as fast. "
+            f"warm compiles {32 * each / warming / power:.0%} of what the cores can"
         )
 
 
 def main() -> None:
-    print(describe_cores())
+    power = compiling_power()
+    print(describe_cores(power))
     for seconds in (1.5, 0.5):
         with tempfile.TemporaryDirectory() as name:
-            measure(Path(name), seconds)
+            measure(Path(name), seconds, power)
 
 
 if __name__ == "__main__":

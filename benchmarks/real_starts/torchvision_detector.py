@@ -1,4 +1,4 @@
-"""A Faster R-CNN from torchvision, with cuDNN's benchmark mode, up to boxes in images of 3 sizes."""
+"""A Faster R-CNN from torchvision, with cuDNN's benchmark mode, on images of three sizes."""
 
 import torch
 from torchvision.models.detection import fasterrcnn_resnet50_fpn

@@ -1,4 +1,4 @@
-"""A Qwen2 of 0.5 billion weights from Transformers, built from its config, up to its first tokens."""
+"""A Qwen2 of 0.5 billion weights from Transformers, built from its config, up to its answer."""
 
 import torch
 from transformers import Qwen2Config, Qwen2ForCausalLM

@@ -48,12 +48,11 @@ bool narrow_to_trial(Fix& fix, const Diagnosis& start) {
   return can_be_tried && (!fix.commands.empty() || start.container);
 }
 
-// Its finding needs more time, since a report can only guess what the fix would save.
-void add_collector(const Diagnosis& start, bool has_changes, std::vector<Candidate>& candidates) {
+// Once other changes have shortened the start, less time than its finding needs is worth a trial.
+void add_collector(const Diagnosis& start, std::vector<Candidate>& candidates) {
   const Nanos time = time_of(start.activities, ActivityKind::gc);
-  const Nanos least =
-      has_changes ? 2 * threshold::gain_in(start.total) : threshold::slow_activity_in(start.total);
-  if (has_finding(start.findings, FindingId::slow_gc) || time < least) return;
+  if (has_finding(start.findings, FindingId::slow_gc) || time < 2 * threshold::gain_in(start.total))
+    return;
   const bool has_script =
       std::ranges::any_of(program_words(start), [](Text word) { return word.ends_with(".py"); });
   candidates.push_back({.id = FindingId::slow_gc,
@@ -75,7 +74,7 @@ std::vector<Candidate> find_candidates(const Diagnosis& start, bool has_changes)
         std::ranges::none_of(candidates, has_same_fix))
       candidates.push_back(std::move(finding));
   }
-  add_collector(start, has_changes, candidates);
+  if (has_changes) add_collector(start, candidates);
   std::ranges::stable_sort(candidates, {}, is_bake);
   return candidates;
 }

@@ -16,7 +16,7 @@
      "The driver's state for one process on one GPU. The first CUDA call creates it, which usually takes a tenth of a second to a second, and cannot be skipped."},
     {"cache", "cache|cache read|cache write|ComputeCache",
      "The folder in which the driver keeps what JIT has compiled, so that the next start can skip it. By default it is ~/.nv/ComputeCache. Frameworks such as Triton have caches of their own."},
-    {"module", "module|image|module load",
+    {"module", "module|image|loading GPU code",
      "The GPU code of one source file, which the driver loads as one piece. It is also called an image. In Python, a module is a file that is imported."},
     {"fat-binary", "fat binary|fat binaries|fatbin",
      "What nvcc embeds in a program for each source file: the same code in several forms, called entries. The driver picks the entry that suits the GPU."},

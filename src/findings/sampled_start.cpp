@@ -89,7 +89,10 @@ std::string PathPart::describe_stages() const {
   }
   if (parts.empty() || (parts.size() == 1 && by_stage[0].segments_[0]->stage == Stage::none))
     return "";
-  return format("Of the compile's {}, {}.", human_time(time_),
+  // The report has a bar for each of the two.
+  const bool has_tuning = only(ActivityKind::autotune).time() > Nanos{};
+  return format("Of the {} of compiling{}, {}.", human_time(time_),
+                has_tuning ? " and autotuning" : "",
                 listed(parts).insert(parts[0].find(" to "), " went"));
 }
 

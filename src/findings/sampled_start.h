@@ -58,7 +58,8 @@ class PathPart {
   // "It is at a.py:3.", or "Most of it is at a.py:3 (1.2 s) and b.py:9 (0.4 s)." Empty if unknown.
   std::string describe_lines() const;
 
-  // "Of the compile's 5 s, 3 s went to tracing and 2 s to compilers." Empty if no stage is known.
+  // "Of the 5 s of compiling, 3 s went to tracing and 2 s to compilers." Empty if no stage is
+  // known.
   std::string describe_stages() const;
 
   // Whether the user can edit the line that took longest.

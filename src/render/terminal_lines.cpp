@@ -66,7 +66,7 @@ Lines prose_words(std::string_view text) {
   });
 }
 
-// Split at the blanks outside quotes. An option stays with its value, and `test` with its
+// Split at the blanks outside quotes. An option stays with its value, and a test or unset with
 // operands, if they fit in `width`.
 Lines command_words(std::string_view command, size_t width) {
   Lines words(1);
@@ -87,8 +87,8 @@ Lines command_words(std::string_view command, size_t width) {
     words.back() += c;
   }
   return glued(words, [width](std::string_view option, std::string_view value) {
-    const bool begins_test = (option == "test" || option.starts_with("test -")) && value != "||";
-    if (begins_test) return display_width(option) + 1 + display_width(value) <= width;
+    const bool wants_operand = is_listed(option, "test unset") || option == "test -O";
+    if (wants_operand) return display_width(option) + 1 + display_width(value) <= width;
     return option.starts_with('-') && option.find_first_of(" =") == std::string_view::npos &&
            !value.starts_with('-') && display_width(option) + 1 + display_width(value) <= width;
   });

@@ -105,7 +105,7 @@ class TextWriter {
   }
 
   std::string operator()(const Terms& terms) const {
-    std::string line = "For any term: jitprobe explain";
+    std::string line = "Look terms up: jitprobe explain";
     for (const analysis::Term& term : terms) {
       if (line.size() + 1 + term.name.size() > screen_columns) break;
       line += ' ' + term.name;

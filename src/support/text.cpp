@@ -149,6 +149,7 @@ std::string human_time(Nanos time) {
   if (seconds < 9.995) return format("{:.2f} s", seconds);
   if (seconds < 120) return format("{:.1f} s", seconds);
   const long whole = std::lround(seconds);
+  if (whole >= 2L * 3600) return format("{} h {} min", whole / 3600, whole / 60 % 60);
   return format("{} min {} s", whole / 60, whole % 60);
 }
 

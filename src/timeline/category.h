@@ -58,7 +58,7 @@ constexpr CategoryNames names_of(Category category) {
     case Category::context:
       return {"context", "context creation"};
     case Category::module_load:
-      return {"module-load", "module load"};
+      return {"module-load", "loading GPU code"};
     case Category::jit_compile:
       return {"jit-compile", "PTX compile"};
     case Category::cache_read:

@@ -125,7 +125,7 @@ void add_gaps_in_calls(const Timeline& timeline, const Process& process, bool ha
     if (const trace::HookTrial* trial = find_doubtful_trial(timeline, process)) {
       notes.insert(describe_trial(*trial));
     } else if (has_unseen_jit) {
-      notes.insert("The driver's use of its cache was not seen, and counts as module load.");
+      notes.insert("The driver's use of its cache was not seen, and counts as loading GPU code.");
     }
     if (timeline.trace->header.sources == trace::SourceChoice::both) {
       notes.insert(format("CUPTI {} {}: {}.",

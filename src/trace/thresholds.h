@@ -37,8 +37,6 @@ inline constexpr size_t too_many_contexts = 3;
 inline constexpr Nanos slow_activity = std::chrono::milliseconds(500);
 // and a share of the start that a user would notice.
 constexpr Nanos slow_activity_in(Nanos start) { return std::max(slow_activity, start / 20); }
-// Importing a framework collects for a few tenths of a second when all is well.
-inline constexpr Nanos slow_gc = std::chrono::seconds(1);
 // Healthy ranks reach their first meeting a few tenths of a second apart.
 inline constexpr Nanos slow_peer = std::chrono::seconds(1);
 // Every program computes, so one function has to stand out,

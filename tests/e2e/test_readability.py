@@ -61,7 +61,7 @@ def test_the_report_on_each_recorded_start():
         assert not re.search(r"[Ee]rror \d+(?! \(\"|, \"|\d)", unwrapped(text)), text
         assert not ("No JIT" in text and re.search(r"compiles code|torch\.compile", text)), text
         explained |= set(re.findall(r"^  (\S.{17}) *[\d.]+ s\b", text, re.M))
-        explained |= set(re.search("For any term: jitprobe explain (.*)", text)[1].split())
+        explained |= set(re.search("Look terms up: jitprobe explain (.*)", text)[1].split())
     result = jitprobe("explain", "--", *{each.strip() for each in explained} - {"all the rest"})
     assert result.returncode == 0, result.stderr
 

@@ -52,7 +52,10 @@ class Start:
 
 
 STARTS = {
-    "compiles_with_torch": Start("framework-compile", "framework-cache", fix="again"),
+    # On a machine's first run, the modules that a compile imports have no bytecode yet.
+    "compiles_with_torch": Start(
+        "framework-compile", "framework-cache", fix="again", shares_with=("bytecode",)
+    ),
     "benchmarks_in_cudnn": Start("autotune", "autotuning", prepared_by="prepare"),
     "loads_a_language_model": Start(
         "file-read",
@@ -69,7 +72,7 @@ STARTS = {
         "jax",
         "commands",
         variables={"JAX_COMPILATION_CACHE_DIR": None},
-        shares_with=("autotune",),
+        shares_with=("autotune", "bytecode"),
     ),
     "tunes_in_triton": Start("autotune", "autotuning", "triton", "commands", "same"),
     "imports_from_source": Start(

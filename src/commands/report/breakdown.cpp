@@ -66,7 +66,9 @@ Sentences describe_own_time(const Diagnosis& diagnosis) {
   }
   for (const Package& package : diagnosis.packages) {
     if (!package.initialising_module.empty())
-      sentences.push_back(format("Importing {} initialises CUDA.", package.initialising_module));
+      sentences.push_back(format(
+          "Importing {} initialises CUDA. A child that is forked after that cannot use the GPU.",
+          package.initialising_module));
   }
   return sentences;
 }

@@ -72,7 +72,7 @@ Section steps_section(const Diagnosis& diagnosis) {
 }
 
 Section imports_section(const Diagnosis& diagnosis) {
-  Table table{"import", number_column("seconds"), "imported at"};
+  Table table{"import, with all it pulls in", number_column("seconds"), "imported at"};
   for (const ImportBranch& branch : diagnosis.imports) {
     if (!is_worth_a_row(branch.time, diagnosis)) continue;
     const bool is_optional = branch.is_optional && !is_needed_elsewhere(branch, diagnosis);

@@ -72,7 +72,35 @@ bool leads_with_failure(const Diagnosis& diagnosis) {
   return has_failure(diagnosis.findings) || diagnosis.outcome == StartOutcome::failed;
 }
 
-std::string describe_lead(const Diagnosis& diagnosis) {
+// Only an avoidable finding has a sure saving. That of the others depends on the change.
+std::string describe_saving(const Diagnosis& diagnosis, const Findings& shown) {
+  std::vector<std::string> sure;
+  Nanos last_sure{};
+  bool has_others = false;
+  size_t number = 0;
+  for (const Finding& finding : shown) {
+    if (is_minor(finding)) continue;
+    ++number;
+    if (finding.time == Nanos{}) continue;
+    if (finding.kind == Finding::Kind::avoidable) {
+      sure.push_back(std::to_string(number));
+      last_sure = finding.time;
+    } else if (finding.kind == Finding::Kind::cost) {
+      if (number == 1 && finding.time > diagnosis.avoidable && !leads_with_failure(diagnosis))
+        return format("Fix 1 has the most to gain, up to {}.", human_time(finding.time));
+      has_others = true;
+    }
+  }
+  if (sure.empty() || diagnosis.avoidable < threshold::worth_acting_on) return "";
+  const char* more = has_others ? ", and the others may add to that" : "";
+  if (sure.size() == 1)
+    return format("Fix {} can save {}{}.", sure.front(),
+                  human_time(std::min(last_sure, diagnosis.avoidable)), more);
+  return format("Fixes {} together can save {}{}.", listed(sure), human_time(diagnosis.avoidable),
+                more);
+}
+
+std::string describe_lead(const Diagnosis& diagnosis, const Findings& findings) {
   if (has_finding(diagnosis.findings, FindingId::cpu_fallback) ||
       has_finding(diagnosis.findings, FindingId::deadlock))
     return "";
@@ -84,13 +112,8 @@ std::string describe_lead(const Diagnosis& diagnosis) {
   if (diagnosis.outcome != StartOutcome::failed)
     sentences.push_back(is_hang ? describe_last_activity(diagnosis)
                                 : describe_largest_activity(diagnosis));
-  // The other fixes save an amount that depends on the change, and may well save more.
-  const bool has_others = std::ranges::any_of(diagnosis.findings, [&](const Finding& each) {
-    return each.kind == Finding::Kind::cost && each.time > diagnosis.avoidable / 2;
-  });
-  if (diagnosis.avoidable >= threshold::worth_acting_on)
-    sentences.push_back(format("The fixes below can save {}{}.", human_time(diagnosis.avoidable),
-                               has_others ? " or more" : ""));
+  sentences.push_back(describe_saving(diagnosis, findings));
+  std::erase(sentences, "");
   return join(sentences, " ");
 }
 
@@ -228,13 +251,15 @@ bool has_other_compiles(const Diagnosis& diagnosis) {
          !std::ranges::all_of(diagnosis.runtime_compiles, &RuntimeCompile::is_query);
 }
 
-// A start without findings may still be long, and its reader wants to know whether to look further.
+// A start without a fix may still be long, and its reader wants to know whether to look further.
 std::string describe_small_gains(const Diagnosis& diagnosis) {
-  if (!diagnosis.is_sampled || !diagnosis.findings.empty() || !has_long_own_activity(diagnosis))
+  const auto has_fix = [](const Finding& each) { return each.kind != Finding::Kind::needed; };
+  if (!diagnosis.is_sampled || std::ranges::any_of(diagnosis.findings, has_fix) ||
+      !has_long_own_activity(diagnosis))
     return "";
   const Nanos collecting = time_of(diagnosis.activities, ActivityKind::gc);
   if (collecting < std::max(threshold::worth_acting_on, diagnosis.total / 20))
-    return " No fix is known for this start.";
+    return diagnosis.findings.empty() ? " No fix is known for this start." : "";
   return format(
       " No large saving is known. A small one is the {} of garbage collection; for that, see "
       "jitprobe explain {}.",
@@ -250,7 +275,7 @@ std::string verdict(const Diagnosis& diagnosis) {
   if (diagnosis.outcome != StartOutcome::ready) return "No JIT so far.";
   if (diagnosis.complete && (!diagnosis.findings.empty() || !diagnosis.failed_children.empty() ||
                              has_long_own_activity(diagnosis)))
-    return "No JIT." + describe_small_gains(diagnosis);
+    return "No JIT. The driver had no GPU code to compile." + describe_small_gains(diagnosis);
   return diagnosis.complete ? "No JIT, nothing to fix." : "No JIT so far.";
 }
 
@@ -289,7 +314,8 @@ Document to_document(const Diagnosis& diagnosis, const std::string& trace_path) 
        {headline(summarise(diagnosis)),
         Paragraph{join(warnings, " "),
                   is_ready && diagnosis.complete ? Tone::plain : Tone::warning},
-        Paragraph{describe_lead(diagnosis)}, Paragraph{describe_spread(diagnosis)},
+        Paragraph{describe_lead(diagnosis, std::get<Findings>(findings.blocks.back()))},
+        Paragraph{describe_spread(diagnosis)},
         Paragraph{has_named_child ? "" : join(diagnosis.failed_children, " ")}},
        Role::summary},
       failure_section(diagnosis),

@@ -25,7 +25,7 @@ Finding describe_cold_cache(const CacheUse& use) {
               : use.nvrtc_spans.empty()
                   ? "run it again with the same cache. After a new build, GPU model or driver, "
                     "jitprobe warm fills the cache on all cores."
-                  : "keep that folder, since NVRTC keeps its results there too. To a new machine "
+                  : "keep that folder, which holds what the compiler NVRTC made. To a new machine "
                     "or a new container, bring it along."}};
 }
 

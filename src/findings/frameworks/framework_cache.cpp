@@ -139,10 +139,12 @@ class CacheInUse {
                         format("The program names its folder, in {}.", base_name(source->path)),
                         advise_keeping()};
     }
-    return CacheFault{"is off",
-                      format("It keeps nothing unless {} is set, or the program names a folder.",
-                             cache_.variable),
-                      advise_lasting_folder("name a folder that lasts:")};
+    return CacheFault{
+        "is off",
+        format("It keeps nothing unless {} is set, or the program names a folder.",
+               cache_.variable),
+        advise_lasting_folder(
+            "name a folder that outlives the run, which in a container is a volume:")};
   }
 
   std::optional<CacheFault> fault_of_unchanged_folder() const {

@@ -3,7 +3,6 @@
 #include "findings/catalogue.h"
 #include "findings/sampled_start.h"
 #include "support/text.h"
-#include "trace/thresholds.h"
 
 namespace jitprobe::analysis {
 namespace {
@@ -18,7 +17,7 @@ Findings find_slow_gc(const SampledStart& start) {
   const PathPart collecting = start.path.only(ActivityKind::gc).only([&](const Segment& each) {
     return start.frame_of(each).python != 0;
   });
-  if (!start.matters(collecting) || collecting.time() < threshold::slow_gc) return {};
+  if (!start.matters(collecting)) return {};
   // Libraries also collect on purpose, so only the time of one line of the user's is a sure saving.
   const PathPart line = collecting.by_line().front();
   const Frame& frame = start.frame_of(line.main_segment());

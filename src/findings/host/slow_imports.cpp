@@ -121,8 +121,8 @@ Finding imports_finding(const BranchFinder& finder, const PathPart& imports, Nee
     finding = imports.finding(FindingId::slow_imports, Finding::Kind::cost,
                               "packages are imported only because they are installed",
                               {evidence,
-                               "Their importers treat them as optional, nothing else that was "
-                               "imported requires them, and no sample saw them in use."},
+                               "Each is optional to its importer, nothing else that was imported "
+                               "requires it, and the start was not seen to use it."},
                               advise_uninstalling(branches), Lines::left_out);
   } else if (need == Need::unused) {
     finding = imports.finding(

@@ -20,14 +20,15 @@ using Compiles = std::vector<const RuntimeCompile*>;
 
 constexpr Text the_build = "the build";
 
-// "NVRTC was given 3 programs (a.cu, ...), for 0.50 s."
+// "The compiler NVRTC was given 3 programs (a.cu, ...), for 0.50 s."
 std::string describe_compiles(const Compiles& compiles) {
   using Cache = RuntimeCompile::Cache;
   const RuntimeCompile& slowest = **std::ranges::max_element(compiles, {}, &RuntimeCompile::time);
   Nanos time{};
   for (const RuntimeCompile* compile : compiles) time += compile->time;
-  std::string text = format("{} {} {}", slowest.compiler, slowest.is_process ? "ran" : "was given",
-                            counted(compiles.size(), slowest.is_process ? "time" : "program"));
+  std::string text =
+      format(fmt::runtime(slowest.is_process ? "{} ran {}" : "The compiler {} was given {}"),
+             slowest.compiler, counted(compiles.size(), slowest.is_process ? "time" : "program"));
   if (!slowest.name.empty())
     text += format(" ({}{})", base_name(slowest.name), compiles.size() == 1 ? "" : ", ...");
   text += ", for " + human_time(time);

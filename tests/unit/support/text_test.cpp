@@ -29,6 +29,8 @@ TEST(Text, DurationsTakeUnitsAndRefuseNonsense) {
   EXPECT_EQ(parse_duration("1m30s"), 90s);
   EXPECT_EQ(parse_duration(" 1 Hour 0 min .5 seconds"), 3600500ms);
   EXPECT_EQ(parse_duration(human_time(125s)), 125s);
+  EXPECT_EQ(human_time(24h + 26s), "24 h 0 min");
+  EXPECT_EQ(parse_duration(human_time(150min)), 150min);
   for (const char* text :
        {"", "0", "-1s", "inf", "nans", "1e30", "5x", "s", "1m30", "1s1m", "1m-5s", "1:30", "1,5s"})
     EXPECT_THROW(parse_duration(text), Error) << text;

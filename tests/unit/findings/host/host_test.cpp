@@ -56,7 +56,7 @@ TEST_F(NoBytecodeRule, WithoutThatVariableTheFolderSaysWhetherItIsMended) {
 
 using SlowGcRule = ActivityRule<FindingId::slow_gc>;
 
-TEST_F(SlowGcRule, TheCollectorMayTakeUpToASecond) {
+TEST_F(SlowGcRule, TheCollectorMayTakeUpToHalfASecond) {
   const auto collect_for = [this](Nanos time) {
     start_python({});
     sample(0s, ThreadState::running, users_line(4), {.is_collecting = true});
@@ -67,7 +67,8 @@ TEST_F(SlowGcRule, TheCollectorMayTakeUpToASecond) {
   EXPECT_EQ(finding.owner, "/app.py:4");
   EXPECT_EQ(finding.time, 1s);
   EXPECT_TRUE(says(finding.fix.advice, "gc.freeze()"));
-  EXPECT_FALSE(is_in(collect_for(999ms)));
+  EXPECT_TRUE(is_in(collect_for(500ms)));
+  EXPECT_FALSE(is_in(collect_for(499ms)));
 }
 
 using SlowComputeRule = ActivityRule<FindingId::slow_compute>;
