@@ -1,4 +1,4 @@
-// The records of a trace, one JSON object a line (docs/trace-format.md).
+// The records of a trace, one JSON object a line (src/trace/README.md).
 //
 // Each record lists its fields once, in `fields`, for the writer and the reader alike. Records are
 // flat and hold their text by view, so the probe can write them without allocating; a Trace owns

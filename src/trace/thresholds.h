@@ -1,5 +1,4 @@
-// The figures that decide a verdict, each with its reason. docs/findings.md sets them beside the
-// measured floor.
+// The figures that decide a verdict, each with its reason.
 #pragma once
 
 #include <algorithm>

@@ -13,6 +13,7 @@ from harness import (
     FIXTURES,
     JITPROBE,
     PROGRAMS,
+    ROOT,
     execute,
     jitprobe,
     recorded_trace,
@@ -82,6 +83,21 @@ def test_prose_and_broken_commands_do_not_pass_for_lines_to_paste(line):
 def test_a_start_without_findings_says_what_is_left_to_gain():
     text = unwrapped(report(FIXTURES / "real/e3nn_network.jitprobe.gz"))
     assert re.search(r"No large saving is known. A small one is the [\d.]+ s of garbage", text)
+
+
+def test_the_lead_says_which_fixes_its_saving_is_of():
+    def lead(trace):
+        return unwrapped(report(trace).partition("\n\n")[0])
+
+    assert lead(ROOT / "examples/slow_start.jitprobe").endswith("Fix 1 can save 1.93 s.")
+    assert "Fixes 1 and 3 together can save 5.66 s" in lead(ROOT / "examples/container.jitprobe.gz")
+    assert lead(ROOT / "examples/vllm.jitprobe.gz").endswith("can save the most, up to 31.9 s.")
+    assert "Fix" not in lead(ROOT / "examples/missing_rank.jitprobe.gz")
+
+
+def test_an_import_that_another_package_requires_is_not_marked_optional():
+    text = report(ROOT / "examples/torchmetrics_accuracy.jitprobe.gz")
+    assert "transformers (optional)" in text and re.search(r"^    scipy +\d", text, re.M)
 
 
 def test_a_title_does_not_deny_the_ptx_that_its_evidence_lists(tmp_path):

@@ -5,7 +5,8 @@ from harness import ROOT, report_of
 
 
 def replay(name):
-    return report_of(ROOT / f"tests/fixtures/real/{name}.jitprobe.gz")
+    folder = "examples" if name == "vllm" else "tests/fixtures/real"
+    return report_of(ROOT / folder / f"{name}.jitprobe.gz")
 
 
 def test_vllm_has_its_steps_by_process_and_fixes_that_need_no_edit():

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import FIXTURES, PROGRAMS, diff, json_of, recorded_trace, report_of
+from harness import FIXTURES, PROGRAMS, ROOT, diff, json_of, recorded_trace, report_of
 from mock_packages import MockProgram
 from page_actions import check_nothing_sticks_out, clipboard_after_each_copy, resize, texts
 from pasted_lines import check_can_be_pasted
@@ -151,7 +151,7 @@ def test_tables_keep_their_units_on_a_phone(browser, open_page, fake):
     source.write_text("__global__ void kernel() {}")
     for arguments in (
         ["diff", *LANGUAGE_MODEL],
-        ["report", FIXTURES / "real/vllm.jitprobe.gz"],
+        ["report", ROOT / "examples/vllm.jitprobe.gz"],
         ["compare", "--runs", 2, "--", fake.app, "init", "run", fake.ptx(compile_ms=20)],
         ["run", "--", "sh", "-c", f"nvcc -c {source} -o {source}.o; true"],
     ):

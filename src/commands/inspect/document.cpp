@@ -208,7 +208,7 @@ Section flags_section(const Inspection& inspection) {
 
 Section next_after_inspection(const Inspection& inspection, const Findings& findings) {
   if (inspection.paths.empty()) return {};
-  if (inspection.files.empty())
+  if (inspection.files.empty() && findings.empty())
     return next_section("read what it looked for", "jitprobe explain device-code");
   if (findings.empty() && !blind_spots(inspection, {FindingId::jit}).empty())
     return next_section("let it read what the notes name, or a gate would fail. For more",

@@ -34,12 +34,6 @@ bool has_compiles_to_keep(const Diagnosis& diagnosis) {
   });
 }
 
-bool is_needed_elsewhere(const ImportBranch& branch, const Diagnosis& diagnosis) {
-  return std::ranges::any_of(diagnosis.imports, [&](const ImportBranch& other) {
-    return other.package == branch.package && !other.is_optional;
-  });
-}
-
 Json native_call_json(const NativeCall& call) {
   Json json{{"call", text_or_null(call.call)},
             {"caller", text_or_null(call.caller)},
@@ -75,7 +69,7 @@ Section imports_section(const Diagnosis& diagnosis) {
   Table table{"import, with all it pulls in", number_column("seconds"), "imported at"};
   for (const ImportBranch& branch : diagnosis.imports) {
     if (!is_worth_a_row(branch.time, diagnosis)) continue;
-    const bool is_optional = branch.is_optional && !is_needed_elsewhere(branch, diagnosis);
+    const bool is_optional = branch.is_optional && !branch.is_required;
     table.rows.push_back(
         {branch_cell(branch.package + (is_optional ? " (optional)" : ""), branch.depth),
          in_seconds(branch.time), short_place(branch.where)});

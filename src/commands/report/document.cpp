@@ -86,8 +86,10 @@ std::string describe_saving(const Diagnosis& diagnosis, const Findings& shown) {
       sure.push_back(std::to_string(number));
       last_sure = finding.time;
     } else if (finding.kind == Finding::Kind::cost) {
-      if (number == 1 && finding.time > diagnosis.avoidable && !leads_with_failure(diagnosis))
-        return format("Fix 1 has the most to gain, up to {}.", human_time(finding.time));
+      if (number == 1 && finding.time > diagnosis.avoidable) {
+        if (diagnosis.outcome != StartOutcome::ready) return "";
+        return format("Fix 1 can save the most, up to {}.", human_time(finding.time));
+      }
       has_others = true;
     }
   }

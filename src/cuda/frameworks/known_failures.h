@@ -1,5 +1,5 @@
 // What is known of how other people's software fails, and of where a library comes from. Each is a
-// row in a file of places/, whose keys docs/places.md describes.
+// row in a file of places/, whose keys places/README.md describes.
 #pragma once
 
 #include "cuda/frameworks/frameworks.h"

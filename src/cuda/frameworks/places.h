@@ -1,5 +1,5 @@
 // Known places: functions of other people's software, and what time inside them means. Each is a
-// row in a file of places/, whose keys docs/places.md describes.
+// row in a file of places/, whose keys places/README.md describes.
 #pragma once
 
 #include <array>

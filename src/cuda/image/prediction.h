@@ -1,7 +1,7 @@
 // What the driver will do with a whole file, from the rule for each container.
 //
 // A container that is meant for another GPU looks like one that was built with the wrong flags,
-// so it matters who made the file: docs/inspect.md gives the rules.
+// so it matters who made the file: src/cuda/README.md gives the rules.
 #pragma once
 
 #include <map>

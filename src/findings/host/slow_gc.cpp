@@ -59,8 +59,8 @@ const FindingType catalogue::slow_gc{
     .name = "slow-gc",
     .meaning = "Python's garbage collector took a large part of the start.",
     .advice =
-        "Collect once instead of in a loop, or disable it while starting and then call "
-        "gc.freeze().",
+        "Begin the program with: import gc; gc.set_threshold(1_000_000). If it calls "
+        "gc.collect() in a loop, collect once instead.",
     .activity_rule = find_slow_gc};
 
 }  // namespace jitprobe::analysis

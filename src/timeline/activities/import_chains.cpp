@@ -9,6 +9,7 @@ namespace {
 struct BranchSum {
   Nanos time{};
   bool is_optional = true;
+  bool is_required = false;
   std::map<std::string, Nanos> lines;
 };
 
@@ -59,6 +60,7 @@ std::vector<ImportBranch> find_import_branches(const Timeline& timeline, Nanos e
       BranchSum& sum = sums[path];
       sum.time += segment.duration();
       sum.is_optional &= link.optional != nullptr;
+      sum.is_required |= link.optional != nullptr && !link.optional->needed_by.empty();
       sum.lines[timeline.sampling.stacks.place_of(link.importer)] += segment.duration();
       // What a GPU framework imports is not for its users to change.
       if (is_framework_package(link.package)) break;
@@ -72,8 +74,8 @@ std::vector<ImportBranch> find_import_branches(const Timeline& timeline, Nanos e
       place.emplace_back(-sums.at({path.begin(), last + 1}).time, *last);
     const auto line =
         std::ranges::max_element(sum.lines, {}, [](const auto& each) { return each.second; });
-    in_order[place] = {std::string(path.back()), line->first, sum.time, sum.is_optional,
-                       path.size() - 1};
+    in_order[place] = {std::string(path.back()), line->first,     sum.time,
+                       sum.is_optional,          path.size() - 1, sum.is_required};
   }
   std::vector<ImportBranch> branches;
   branches.reserve(in_order.size());

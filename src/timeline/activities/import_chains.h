@@ -30,6 +30,7 @@ struct ImportBranch {
   Nanos time{};       // With all that it pulled in.
   bool is_optional = false;
   size_t depth = 0;
+  bool is_required = false;  // By another package or the user's code, though it is optional here.
 };
 
 // The imports on the critical path before `end`, but for those that a process only repeats. Each

@@ -368,12 +368,12 @@ trace::TextList Sampling::variables_of(int pid) const {
 }
 
 Segments clipped(const Segments& segments, Nanos start, Nanos end) {
-  Segments part;
-  for (auto each = std::ranges::upper_bound(segments, start, {}, &Segment::end);
-       each != segments.end() && each->start < end && start < end; ++each) {
-    Segment& copy = part.emplace_back(*each);
-    copy.start = std::max(copy.start, start);
-    copy.end = std::min(copy.end, end);
+  if (start >= end) return {};
+  const auto from = std::ranges::upper_bound(segments, start, {}, &Segment::end);
+  Segments part(from, std::ranges::lower_bound(from, segments.end(), end, {}, &Segment::start));
+  for (Segment& each : part) {
+    each.start = std::max(each.start, start);
+    each.end = std::min(each.end, end);
   }
   return part;
 }
