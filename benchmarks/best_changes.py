@@ -66,7 +66,7 @@ NO_BENCHMARK = Change("no cudnn.benchmark", edit=("benchmark = True", "benchmark
 NO_AUTOTUNING = Change("no XLA autotuning", {"XLA_FLAGS": "--xla_gpu_autotune_level=0"})
 LEAN_TRANSFORMERS = without("sklearn", "scipy", "pandas", "torchvision", "torchaudio")
 
-CHANGES = {
+CHANGES: dict[str, list[Change]] = {
     "lightning_trainer": [
         Change("fork the workers", edit=('"spawn"', '"fork"')),
         without("transformers", "scipy", "sklearn", "pandas"),

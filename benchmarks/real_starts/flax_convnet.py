@@ -11,11 +11,10 @@ weights = network.init(jax.random.key(1), images)
 optimizer = optax.adam(1e-3)
 
 
-@jax.jit
 def step(weights: optax.Params, images: jax.Array) -> optax.Params:
     gradient = jax.grad(lambda each: (network.apply(each, images) ** 2).mean())(weights)
     return optax.apply_updates(weights, optimizer.update(gradient, optimizer.init(weights))[0])
 
 
-jax.block_until_ready(step(weights, images))
+jax.block_until_ready(jax.jit(step)(weights, images))
 print("ready", flush=True)

@@ -5,7 +5,7 @@ import torch
 from torchvision.models.segmentation import lraspp_mobilenet_v3_large
 
 
-class Segmenter(lightning.LightningModule):
+class Segmenter(lightning.LightningModule):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.network = lraspp_mobilenet_v3_large(weights_backbone=None, num_classes=4)

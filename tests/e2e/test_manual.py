@@ -20,28 +20,41 @@ from harness import (
     unwrapped,
 )
 
-README = (ROOT / "README.md").read_text()
-LINES = [
-    line for block in re.findall(r"```sh\n(.*?)```", README, re.S) for line in block.splitlines()
-]
+README = ROOT / "README.md"
+GUIDES = sorted((ROOT / "docs/guides").glob("*.md"))
 PAGE_OF_COMMAND = {
     "run": "run",
-    "attach": "activities",
+    "attach": "run",
     "report": "run",
     "compare": "compare",
     "diff": "compare",
     "env": "compare",
     "inspect": "inspect",
-    "doctor": "doctor",
-    "cache": "warm",
-    "warm": "warm",
+    "doctor": "cuda",
+    "cache": "bake",
+    "warm": "bake",
     "bake": "bake",
-    "repro": "repro",
+    "repro": "guides/slow-build",
     "explain": "findings",
 }
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
+NOTES = [*ROOT.glob("C*.md"), *ROOT.glob("places/*.md"), *ROOT.glob("src/**/*.md")]
 MANUAL = "".join(page.read_text() for page in PAGES)
 TRANSCRIPT = re.compile(r"(?:<!-- recorded: (\S+) -->\n)?```console\n(.*?)```", re.S)
+
+
+def blocks_of(path):
+    """The kind and the text of each block of code."""
+    return re.findall(r"^ *```(\w*)\n(.*?)^ *```", path.read_text(), re.S | re.M)
+
+
+def lines_of(path, wanted="sh"):
+    return [
+        line.strip()
+        for kind, text in blocks_of(path)
+        if kind == wanted
+        for line in text.splitlines()
+    ]
 
 
 def is_excerpt(shown, printed):
@@ -77,28 +90,52 @@ def test_a_pages_commands_print_what_it_shows(path, tmp_path):
             elif command.endswith("# needs a GPU"):
                 assert shown == ""
                 continue
-            result = execute("bash", "-c", f"{command} 2>&1", cwd=tmp_path, env=env)
-            assert result.returncode == ("jitprobe: --fail-on" in result.stdout), result.stdout
+            result = execute("bash", "-c", f"exec 2>&1; {command}", cwd=tmp_path, env=env)
+            fails = command.endswith("# fails") or "jitprobe: --fail-on" in result.stdout
+            assert result.returncode == fails, result.stdout
             compared = str if re.match("jitprobe (report|diff)", command) else words_of
             assert is_excerpt(compared(shown), compared(result.stdout)), (command, result.stdout)
 
 
 def test_ci_runs_the_readmes_scripts():
-    scripts = {line.split()[0] for line in LINES if line.startswith("scripts/")} - {
+    scripts = {line.split()[0] for line in lines_of(README) if line.startswith("scripts/")} - {
         "scripts/gpu-test"
     }
     assert scripts == set((ROOT / ".ci/run").read_text().split()) & scripts != set()
 
 
+@pytest.mark.parametrize("path", [README, *GUIDES], ids=lambda path: path.stem)
+def test_no_command_of_the_readme_or_a_guide_escapes_these_tests(path):
+    for kind, text in blocks_of(path):
+        is_output = kind == "text" and not re.search(r"^([$]|jitprobe) ", text, re.M)
+        is_synopsis = kind == "" and "[OPTIONS]" in text
+        assert kind in ("console", "sh", "dockerfile") or is_output or is_synopsis, text
+
+
 @pytest.mark.nvcc
-def test_the_readmes_commands_run_in_their_order(fake):
-    ptx = fake.ptx(compile_ms=20)
-    steps = shlex.join([str(fake.app), "init", "run", str(ptx), "print", "listening"])
-    # A binary, for the commands that read it, that runs the fake program.
-    source = fake.folder / "myapp.cpp"
-    source.write_text(f'#include <cstdlib>\nint main() {{ return std::system(R"({steps})"); }}')
-    assert execute("c++", source, "-o", fake.folder / "myapp").returncode == 0
-    shutil.copy(fake.folder / "myapp", fake.folder / "server")
+def test_the_guides_lines_for_a_dockerfile_run(tmp_path):
+    lines = [line for guide in GUIDES for line in lines_of(guide, "dockerfile")]
+    program = shutil.copy(BUILD / "examples/slow_start", tmp_path)
+    assert lines
+    for line in lines:
+        words = line.replace("/app/myapp", program).split()
+        assert words[:2] == ["RUN", "jitprobe"] and jitprobe(*words[2:]).returncode == 0
+    assert jitprobe("inspect", "--gpu", "A100,H100", "--fail-on", "jit", program).returncode == 0
+
+
+@pytest.mark.nvcc
+@pytest.mark.parametrize("path", filter(lines_of, PAGES), ids=lambda path: path.stem)
+def test_a_pages_shell_lines_run_in_their_order(fake, path):
+    steps = [str(fake.app), "init", "run", str(fake.ptx(compile_ms=20)), "print", "listening"]
+    # Binaries, for the commands that read them, that run the fake program.
+    for name, more in (("myapp", []), ("server", ["sleep", "4000"])):
+        source = fake.folder / f"{name}.cpp"
+        command = shlex.join([*steps, *more])
+        source.write_text(
+            f'#include <cstdlib>\nint main() {{ return std::system(R"({command})"); }}'
+        )
+        assert execute("c++", source, "-o", fake.folder / name).returncode == 0
+    shutil.copy("/bin/true", fake.folder / "ask-server")
     (fake.folder / "build").symlink_to(BUILD)
     env = fake.env(
         HOME=fake.folder,
@@ -107,12 +144,15 @@ def test_the_readmes_commands_run_in_their_order(fake):
         OMPI_MCA_rmaps_base_oversubscribe=1,
         OMPI_MCA_plm_rsh_agent="false",
     )
-    env["PATH"] = f"{fake.folder}/.local/bin:{env['PATH']}"
-    for line in (line for line in LINES if not line.startswith("scripts/")):
+    env["PATH"] = f"{fake.folder / '.local/bin' if path == README else BUILD}:{env['PATH']}"
+    lines = [line for line in lines_of(path) if not line.startswith("scripts/")]
+    # The README shows two commands before it says how to install.
+    for line in sorted(lines, key=lambda line: not line.startswith("cmake --install")):
         result = execute("bash", "-c", line, cwd=fake.folder, env=env)
         # The fake program needs JIT, so the gate trips.
         assert result.returncode == (1 if "--fail-on jit" in line else 0), (line, result.stderr)
-    assert (fake.folder / "app.html").exists() and (fake.folder / "bug/repro.sh").exists()
+    if path == README:
+        assert (fake.folder / "app.html").exists() and (fake.folder / "bug/repro.sh").exists()
 
 
 def completions(*words):
@@ -132,11 +172,7 @@ def test_the_manual_has_each_option(command):
     own = page(PAGE_OF_COMMAND[command])
     assert f"jitprobe {command}" in own.replace("[run]", "run")
     # The options that several commands share have pages of their own.
-    named = set(
-        re.findall(
-            r"--[a-z-]+", own + "".join(map(page, ("outputs", "ci", "sources", "containers")))
-        )
-    )
+    named = set(re.findall(r"--[a-z-]+", own + "".join(map(page, ("reports", "containers")))))
     options = set(completions(command, "--"))
     assert options - named - {"--output"} == {"--help"} - named and "--help" in options
 
@@ -149,7 +185,7 @@ def test_the_manuals_tables_have_no_option_that_the_program_lacks():
 
 
 def test_the_table_of_gpus_is_the_programs():
-    rows = re.findall(r"^\| (sm_\d+) \| (\w+) \|(.*?)\| ([\d.]+) \|", page("gpus"), re.M)
+    rows = re.findall(r"^\| (sm_\d+) \| (\w+) \|(.*?)\| ([\d.]+) \|", page("cuda"), re.M)
     explained = jitprobe("explain", *(f"sm_{number}" for number in range(30, 200))).stdout
     known = re.findall(r"(sm_\d+) The architecture of (\w+) GPUs", unwrapped(explained))
     assert [row[:2] for row in rows] == known
@@ -184,8 +220,14 @@ def test_explain_takes_a_name_as_it_is_pasted_and_helps_with_a_wrong_one():
     assert (result.returncode, "The nearest is cache-cold" in result.stderr) == (2, True)
 
 
+def test_the_readmes_first_screen_has_the_two_commands_and_a_plan():
+    screen = "\n".join(README.read_text().splitlines()[:40])
+    assert "jitprobe -- ./myapp" in screen and "jitprobe compare --fixes -- ./myapp" in screen
+    assert re.search(r"```text\n.* starts in .* With these.*?```", screen, re.S)
+
+
 def test_links_lead_somewhere():
-    for source in PAGES:
+    for source in PAGES + NOTES:
         for target, heading in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", source.read_text()):
             path = source.parent / target if target else source
             assert path.exists(), (source, target)
