@@ -65,6 +65,12 @@ constexpr bool names_secret(std::string_view name) {
   return found && !is_listed_ignoring_case(part, "file path dir");
 }
 
+// "Pwd" is a password in a connection string and in MYSQL_PWD, but the working folder elsewhere.
+constexpr bool sets_pwd_to_password(std::string_view name, std::string_view rest) {
+  return ends_ignoring_case(name, "pwd") && consume(rest, "=") && !rest.empty() &&
+         !is_among(rest[0], "/$");
+}
+
 // As "--api-keys A B" does.
 constexpr bool takes_several(std::string_view option) {
   return ends_in_any(option, "keys tokens secrets passwords");
@@ -234,7 +240,8 @@ void append_masked(Out& out, std::string_view text) {
       mask_after_option(out, text, is_first);
     } else if (!name.empty()) {
       keep(out, text, name.size());
-      if (names_secret(name)) mask_after_name(out, text, name, is_first);
+      if (names_secret(name) || sets_pwd_to_password(name, text))
+        mask_after_name(out, text, name, is_first);
     } else if (text.starts_with("://")) {
       keep(out, text, 3);
       mask_user_of_url(out, text);

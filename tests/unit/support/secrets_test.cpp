@@ -11,6 +11,9 @@ TEST(Secrets, AreMaskedWhereverPeopleTypeThem) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"--hf-token=a b;c", "--hf-token=***"},
       {"PGPASSWORD=a&b", "PGPASSWORD=***"},
+      {"Server=db;Uid=me;Pwd=x;Port=1", "Server=db;Uid=me;Pwd=***;Port=1"},
+      {"MYSQL_PWD=x", "MYSQL_PWD=***"},
+      {"PWD=/home/me run --pwd /app", "PWD=/home/me run --pwd /app"},
       {"-Ddb.password=x", "-Ddb.password=***"},
       {"+wandb.apiKey=x", "+wandb.apiKey=***"},
       {"HF_TOKEN=x python a.py --api-key y --size 3",
