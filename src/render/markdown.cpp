@@ -83,7 +83,7 @@ struct MarkdownWriter {
   }
 
   std::string operator()(const Bars& bars) const {
-    Table table{"what", "most of it", number_column("seconds"), number_column("share")};
+    Table table{"what", "detail", number_column("seconds"), number_column("share")};
     for (const Bars::Bar& bar : bars.bars)
       table.rows.push_back({bar.label, bar.remark, format("{:.3f}", to_seconds(bar.time)),
                             format("{:.0f}%", share_of(bar, bars) * 100)});

@@ -158,6 +158,9 @@ def test_scheduling_and_the_pull_join_the_start(save, tmp_path):
     assert json_of("report", TRACE, *files) == report
     page = tmp_path / "page.html"
     text = jitprobe("report", TRACE, *files, "--full", "--html", page).stdout
+    steps = page.read_text().partition("<h2>The pod&#39;s steps")[2].partition("</section>")[0]
+    names = ["pod scheduling", "image pull", "container creation", "the start inside"]
+    assert re.findall('"row">(.*?)<', steps) == names
     assert not re.search("hunter2|PLAIN", text + page.read_text() + json.dumps(report))
 
 
