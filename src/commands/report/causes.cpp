@@ -100,7 +100,8 @@ Section stages_section(const Diagnosis& diagnosis) {
     }
     if (times.rbegin()->first == Stage::none || !is_worth_a_row(bars.total, diagnosis)) continue;
     // The stages come in their order, and what belongs to none of them last.
-    if (times.contains(Stage::none)) std::ranges::rotate(bars.bars, bars.bars.begin() + 1);
+    if (times.contains(Stage::none))
+      std::rotate(bars.bars.begin(), bars.bars.begin() + 1, bars.bars.end());
     section.blocks.emplace_back(
         Paragraph{format("{}, {} in all:", framework, human_time(bars.total))});
     section.blocks.emplace_back(std::move(bars));

@@ -1,6 +1,6 @@
 // Rows of events on a canvas, which can be zoomed, moved and selected. The timeline and the flame
 // graph are both one. The data is from render/chart_data.cpp, and times are in nanoseconds.
-/* exported ChartView, Events, chart, describeTime, element, nameOfStart */
+/* exported ChartView, Events, chart, describeTime, element, nameOfStart, withStart */
 
 const element = (id) => document.getElementById(id);
 const chart = JSON.parse(element("chart").textContent);
@@ -66,6 +66,7 @@ function lookOf(category) {
 
 // What to call a start where a page has several.
 const nameOfStart = (start) => (chart.starts.length > 1 ? start.lanes[0].process : "");
+const withStart = (start, name) => (chart.starts.length > 1 ? `${nameOfStart(start)}: ${name}` : name);
 
 // A subclass gives rows(), describe(), drawRow(), longestFirst(), `home` and `whole`. A row has
 // `events` and a `height`. One with toggle() is a heading that folds others. A selection is the
@@ -119,9 +120,7 @@ class ChartView {
 
   drawEvent(events, index, top, height) {
     const { left, width } = this.boxOf(events, index);
-    const own = lookOf(events.category(index));
-    const plain = { colour: this.colour("--rule"), stripes: this.colour("--rule"), ink: this.colour("--ink") };
-    const look = this.isFaded(events, index) ? plain : own;
+    const look = this.isFaded(events, index) ? this.fadedLook : lookOf(events.category(index));
     if (width < 4) this.fill(look.colour, left, top + 1, width + 1, height - 2);
     else this.fill(look.stripes, left, top + 1, width - 1, height - 2);
     const name = width < 30 || height < 14 ? "" : this.shortened(events.name(index), width - 12);
@@ -158,6 +157,8 @@ class ChartView {
   draw() {
     const { canvas, pen } = this;
     this.style = getComputedStyle(canvas);
+    const grey = this.colour("--rule");
+    this.fadedLook = { colour: grey, stripes: grey, ink: this.colour("--ink") };
     let height = this.top();
     for (const row of this.rows()) [row.top, height] = [height, height + row.height];
     const scale = Math.min(window.devicePixelRatio, 16000 / height);
@@ -199,8 +200,9 @@ class ChartView {
     let from = time - (time - this.from) * factor;
     const held = this.isHeld && this.selectedEvent();
     if (held && this.isInView(held)) {
-      from = Math.min(from, held.row.events.end(held.last ?? held.index) - span / 20);
-      from = Math.max(from, held.row.events.start(held.index) + span / 20 - span);
+      const { row, index, last = index } = held;
+      from = Math.min(from, row.events.end(last) - span / 20);
+      from = Math.max(from, row.events.start(index) + span / 20 - span);
     }
     this.show(from, span);
   }
@@ -260,7 +262,8 @@ class ChartView {
     const ranked = this.longestFirst();
     if (ranked.length === 0) return;
     const isSelected = ({ row, index }) => row === this.selected.row && index === this.selected.index;
-    const at = this.selected !== null && this.selected === this.longest ? ranked.findIndex(isSelected) : -1;
+    const goesOn = this.selected !== null && this.selected === this.longest;
+    const at = goesOn ? ranked.findIndex(isSelected) : -1;
     this.longest = ranked[(at + 1) % ranked.length];
     this.reveal(this.longest);
     this.openSelection();

@@ -1,5 +1,5 @@
 // The sampled stacks of a start, with a search.
-/* global ChartView, Events, chart, describeTime, element, nameOfStart */
+/* global ChartView, Events, chart, describeTime, element, nameOfStart, withStart */
 
 class FlameGraph extends ChartView {
   constructor() {
@@ -8,7 +8,7 @@ class FlameGraph extends ChartView {
   }
 
   showStart(start) {
-    this.name = nameOfStart(start);
+    this.start = start;
     this.levels = start.flame.map((numbers) => ({ events: new Events(numbers), height: 18 }));
     this.whole = this.home = this.levels[0].events.length(0);
     this.selected = null;
@@ -19,12 +19,17 @@ class FlameGraph extends ChartView {
 
   rows() { return this.levels; }
   drawRow(row) { this.drawEvents(row.events, row.top, row.height); }
-  shareOf(time) { return `${describeTime(time)}, ${Math.round((100 * time) / this.whole)}% of ${this.name || "the start"}`; }
+
+  shareOf(time) {
+    const percent = Math.round((100 * time) / this.whole);
+    return `${describeTime(time)}, ${percent}% of ${nameOfStart(this.start) || "the start"}`;
+  }
 
   describe({ row: { events }, index }) {
     const category = chart.labels[events.category(index)];
     const share = this.shareOf(events.length(index));
-    return [[this.name, events.name(index)].filter(Boolean).join(": "), `: ${share}; mostly ${category}. ${events.detail(index)}`];
+    const name = withStart(this.start, events.name(index));
+    return [name, `: ${share}; mostly ${category}. ${events.detail(index)}`];
   }
 
   isFaded(events, index) {
@@ -39,7 +44,8 @@ class FlameGraph extends ChartView {
     const boxes = this.levels.flatMap((row) =>
       Array.from({ length: row.events.count }, (_, index) => ({ row, index })));
     const lengthOf = ({ row, index }) => row.events.length(index);
-    return boxes.filter(({ row, index }) => isWanted(row.events, index)).sort((a, b) => lengthOf(b) - lengthOf(a));
+    const wanted = boxes.filter(({ row, index }) => isWanted(row.events, index));
+    return wanted.sort((a, b) => lengthOf(b) - lengthOf(a));
   }
 
   search(text) {

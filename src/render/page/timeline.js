@@ -1,5 +1,5 @@
 // Each start as one full lane, with its processes folded beneath it.
-/* global ChartView, Events, chart, describeTime, element, nameOfStart */
+/* global ChartView, Events, chart, describeTime, element, withStart */
 
 function foldingRow(start, heading, children, isOpen) {
   const row = { start, heading, children, isOpen, events: new Events(), height: 24 };
@@ -68,19 +68,18 @@ class Timeline extends ChartView {
   // Only the lanes of an unfolded process need room for their names.
   gutter() { return this.hasLabels ? Math.min(150, this.canvas.clientWidth / 4) : 0; }
 
-  describe({ row, index, time, pieces }) {
+  describe({ row, index, pieces, time = row.events.length(index) }) {
     if (row.toggle) return [row.heading, `: click or press Enter to ${row.isOpen ? "fold" : "unfold"}.`];
     const { events } = row;
-    const [length, start] = [describeTime(time ?? events.length(index)), describeTime(events.start(index))];
-    const when = pieces > 1 ? `${length} in ${pieces} pieces from ${start} on` : `${length} at ${start}`;
+    const start = describeTime(events.start(index));
+    const when = pieces > 1 ? `in ${pieces} pieces from ${start} on` : `at ${start}`;
     const category = chart.labels[events.category(index)];
-    const name = [nameOfStart(row.start), events.name(index)].filter(Boolean).join(": ");
-    return [name, `: ${when}; ${category}, ${row.lane.name}. ${events.detail(index)}`];
+    const facts = `: ${describeTime(time)} ${when}; ${category}, ${row.lane.name}. ${events.detail(index)}`;
+    return [withStart(row.start, events.name(index)), facts];
   }
 
   longestFirst() {
-    this.stretches ??= this.tree.filter((row) => row.isOverview).flatMap(stretchesOf).sort((a, b) => b.time - a.time);
-    return this.stretches;
+    return this.tree.filter((row) => row.isOverview).flatMap(stretchesOf).sort((a, b) => b.time - a.time);
   }
 
   draw() {
@@ -117,7 +116,8 @@ class Timeline extends ChartView {
       if (fitsBefore || endX >= width / 2) titleEnd = endingX;
       else titleX = endingX + endingWidth + 24;
     }
-    this.write(this.colour("--ink"), this.shortened(title, titleEnd - titleX - 12), titleX + 4, top + height / 2);
+    const shown = this.shortened(title, titleEnd - titleX - 12);
+    this.write(this.colour("--ink"), shown, titleX + 4, top + height / 2);
   }
 
   // A folded process still shows when it was busy.
