@@ -25,6 +25,7 @@ FAKE = BUILD / "tests/fake_driver"
 TARGETS = BUILD / "tests/targets"
 PROGRAMS = BUILD / "tests/gpu/programs"
 FIXTURES = ROOT / "tests/fixtures"
+ALL_TRACES = sorted([*FIXTURES.glob("*/*.jitprobe*"), *ROOT.glob("examples/*.jitprobe*")])
 TESTS_BEGAN = time.time_ns()
 UNDER_QEMU = "QEMU_LD_PREFIX" in os.environ
 # A name that would act in a page, Markdown, a shell or a terminal, and is no UTF-8.

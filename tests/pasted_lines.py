@@ -4,9 +4,8 @@ import ast
 import re
 import shlex
 
-from harness import FIXTURES, ROOT, execute
+from harness import execute
 
-TRACES = sorted([*FIXTURES.glob("*/*.jitprobe*"), *ROOT.glob("examples/*.jitprobe*")])
 PROGRAMS = (
     "apptainer cat docker echo export fuser jitprobe mkdir nvcc nvidia-modprobe nvidia-smi pip "
     "podman ptxas python3 rm sh tar ulimit unset"

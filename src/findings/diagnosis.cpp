@@ -216,13 +216,13 @@ void add_facts_to_compare(const Timeline& timeline, const Ledger& ledger, Diagno
     diagnosis.has_only_clues |= process.clues.has_value();
     diagnosis.has_assumed_variables |= process.clues && process.clues->setting->is_assumed;
   }
-  for (const auto* loaded : timeline.trace->all<trace::LoadedFile>()) {
-    const Text name = base_name(loaded->file);
-    if ((!diagnosis.has_only_clues && !timeline.trace->header.is_from_windows()) ||
-        contains(name, "jitprobe_"))
-      continue;
-    diagnosis.libraries.emplace(loaded->file);
-    diagnosis.runs_python |= name.starts_with("python3") && name.ends_with(".dll");
+  if (diagnosis.has_only_clues || timeline.trace->header.is_from_windows()) {
+    for (const auto* loaded : timeline.trace->all<trace::LoadedFile>()) {
+      const Text name = base_name(loaded->file);
+      if (contains(name, "jitprobe_")) continue;
+      diagnosis.libraries.emplace(loaded->file);
+      diagnosis.runs_python |= name.starts_with("python3") && name.ends_with(".dll");
+    }
   }
   for (const auto& [folder, state] : timeline.cache_states) {
     diagnosis.new_cache_entries += state->new_entries;

@@ -6,9 +6,8 @@ import json
 import re
 
 import pytest
-from harness import FIXTURES, ROOT, Report, jitprobe
+from harness import ALL_TRACES, Report, jitprobe
 
-TRACES = sorted([*FIXTURES.glob("*/*.jitprobe*"), *ROOT.glob("examples/*.jitprobe*")])
 PAGE_ROW = re.compile(
     r'<th scope="row">([^<]*)</th><td class="number">([\d.]+) s</td><td class="number">\d+%</td>'
     r'<td class="track"><span class="fill ([\w-]+)"'
@@ -26,7 +25,7 @@ def one_value_each(rows):
     return {label: each.pop() for label, each in values.items()}
 
 
-@pytest.mark.parametrize("trace", TRACES, ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.parametrize("trace", ALL_TRACES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_each_quantity_has_one_value(tmp_path, trace):
     page, document = tmp_path / "page", tmp_path / "json"
     text = jitprobe("report", "--full", "--html", page, "--json", document, trace).stdout
@@ -72,7 +71,9 @@ def test_each_quantity_has_one_value(tmp_path, trace):
 
 
 @pytest.mark.parametrize(
-    "traces", [*zip(TRACES[::8], TRACES[4::8])], ids=lambda pair: f"{pair[0].name}-{pair[1].name}"
+    "traces",
+    [*zip(ALL_TRACES[::8], ALL_TRACES[4::8])],
+    ids=lambda pair: f"{pair[0].name}-{pair[1].name}",
 )
 def test_a_row_of_diff_equals_that_of_the_report(traces):
     table = jitprobe("diff", "--markdown", "-", *traces).stdout

@@ -10,6 +10,7 @@ from pathlib import Path
 import pasted_lines
 import pytest
 from harness import (
+    ALL_TRACES,
     FIXTURES,
     JITPROBE,
     PROGRAMS,
@@ -68,7 +69,7 @@ def test_the_report_on_each_recorded_start():
 
 
 def test_each_line_to_paste_parses_as_it_is_printed():
-    for trace in pasted_lines.TRACES:
+    for trace in ALL_TRACES:
         lines = pasted_lines.commands_in(report(trace, "--full", "--color", "always"))
         assert lines, trace
         pasted_lines.check_can_be_pasted(lines)

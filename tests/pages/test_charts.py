@@ -4,13 +4,11 @@ import json
 import re
 
 import pytest
-from harness import FIXTURES, jitprobe, recorded_trace
+from harness import ALL_TRACES, FIXTURES, jitprobe, recorded_trace
 from page_actions import Keys, drawn_texts, press, selection, tab_to, texts
-from pasted_lines import TRACES
+from recorded_starts import LANGUAGE_MODEL, STARTS
 from selenium.webdriver.support.select import Select
 
-STARTS = FIXTURES / "starts"
-LANGUAGE_MODEL = [STARTS / f"builds_a_language_model{end}.jitprobe.gz" for end in ("-fixed", "")]
 LONGEST = """
   document.getElementById("timeline-longest").click();
   const { row, index, time } = timeline.selected;
@@ -84,7 +82,7 @@ def test_enter_goes_to_every_match_also_of_equal_length(open_page, tmp_path):
 
 
 def test_no_page_has_a_mangled_name():
-    for trace in TRACES:
+    for trace in ALL_TRACES:
         page = jitprobe("report", "--html", "-", trace).stdout
         assert re.findall(r"\b_Z[A-Z\d]\w*|[$]LT[$]\w*", page) == [], trace
 

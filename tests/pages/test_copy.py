@@ -1,17 +1,17 @@
 """Copy puts on the clipboard what can be pasted, and nothing else."""
 
 import pytest
-from harness import FIXTURES, PROGRAMS, jitprobe, recorded_trace
+from harness import ALL_TRACES, FIXTURES, PROGRAMS, jitprobe, recorded_trace
 from page_actions import check_nothing_sticks_out, clipboard_after_each_copy, resize, texts
-from pasted_lines import TRACES, check_can_be_pasted, commands_in
+from pasted_lines import check_can_be_pasted, commands_in
 
 PARTS = 6
 
 
 @pytest.mark.parametrize("part", range(PARTS))
 def test_on_the_page_of_each_fixture(open_page, part):
-    assert len(TRACES) > 300
-    for trace in TRACES[part::PARTS]:
+    assert len(ALL_TRACES) > 300
+    for trace in ALL_TRACES[part::PARTS]:
         copied = clipboard_after_each_copy(open_page("report", trace))
         assert copied and None not in copied, trace
         check_can_be_pasted(copied)

@@ -10,9 +10,7 @@ from harness import FIXTURES, PROGRAMS, ROOT, diff, json_of, recorded_trace, rep
 from mock_packages import MockProgram
 from page_actions import check_nothing_sticks_out, clipboard_after_each_copy, resize, texts
 from pasted_lines import check_can_be_pasted
-
-STARTS = FIXTURES / "starts"
-LANGUAGE_MODEL = [STARTS / f"builds_a_language_model{end}.jitprobe.gz" for end in ("-fixed", "")]
+from recorded_starts import LANGUAGE_MODEL
 
 
 def section(page, title):

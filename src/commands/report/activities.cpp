@@ -111,13 +111,14 @@ std::string describe_main_activity(const Activities& activities) {
 
 Table activities_table(const Diagnosis& diagnosis) {
   Table table{"activity", "at the line", "in or on", number_column("seconds")};
+  Activities shown = diagnosis.activities;
+  std::erase_if(shown,
+                [&](const ActivityTotal& each) { return each.time < diagnosis.total / 100; });
   // Rows that are otherwise alike may differ in this.
-  const bool has_waits = std::ranges::any_of(diagnosis.activities, [&](const ActivityTotal& each) {
-    return !each.awaited.empty() && each.time >= diagnosis.total / 100;
-  });
+  const bool has_waits =
+      std::ranges::any_of(shown, [](const ActivityTotal& each) { return !each.awaited.empty(); });
   if (has_waits) table.columns.emplace_back("done by");
-  for (const ActivityTotal& activity : diagnosis.activities) {
-    if (activity.time < diagnosis.total / 100) continue;
+  for (const ActivityTotal& activity : shown) {
     const bool has_stage =
         activity.kind == ActivityKind::framework_compile && activity.stage != Stage::none;
     table.rows.push_back({std::string(names_of(activity.kind).label), activity.where,

@@ -22,12 +22,12 @@ std::string describe_place_of(const Failure& failure) {
   if (!failure.exception.empty())
     return format("{} raised {}{}.", subject, failure.exception, line);
   if (failure.function.empty() && line.empty()) return "";
-  return format("{} {}{}{}{}.", subject, failure.is_last_sample ? "was last seen" : "crashed",
-                failure.function.empty()
-                    ? ""
-                    : format(" in {}{}", contains(failure.function, " in ") ? "the function " : "",
-                             failure.function),
-                failure.function.empty() || line.empty() ? "" : ",", line);
+  const Text verb = failure.is_last_sample ? "was last seen" : "crashed";
+  if (failure.function.empty()) return format("{} {}{}.", subject, verb, line);
+  // It is "NAME in FILE", or the file alone where the function has no name.
+  const Text article = contains(failure.function, " in ") ? "the function " : "";
+  return format("{} {} in {}{}{}{}.", subject, verb, article, failure.function,
+                line.empty() ? "" : ",", line);
 }
 
 std::vector<std::string> shown_words(const Failure& failure) {

@@ -31,6 +31,10 @@ struct DriverSettings {
   void take_tegras_defaults() {
     if (!is_cache_limit_set) cache_limit = tegras_cache_limit;
   }
+
+  bool is_cache_limit_lowered() const {
+    return is_cache_limit_set && cache_limit < default_cache_limit;
+  }
 };
 
 std::optional<std::string_view> find_value(Variables variables, std::string_view name);

@@ -65,10 +65,10 @@ bool is_unwritable(const CacheUse& use) {
 
 bool is_too_small(const Timeline& timeline, const CacheUse& use) {
   const trace::CacheState& state = *use.state;
-  const uint64_t limit = use.process->settings.cache_limit;
+  const DriverSettings& settings = use.process->settings;
   // Entries may be missing for other reasons, so the limit must be within reach too.
-  const bool is_lowered = use.process->settings.is_cache_limit_set && limit < default_cache_limit;
-  const bool limit_is_near = is_lowered || threshold::may_have_evicted(state.bytes, limit);
+  const bool limit_is_near = settings.is_cache_limit_lowered() ||
+                             threshold::may_have_evicted(state.bytes, settings.cache_limit);
   const bool has_fewer_entries = !saw_cache_work(timeline, use.loads) &&
                                  state.new_entries < count_finished_images(timeline, use.loads);
   return state.has_index && !state.disk_full && limit_is_near &&

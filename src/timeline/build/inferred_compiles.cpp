@@ -52,10 +52,8 @@ bool add_stored_compiles(Timeline& timeline, size_t process, const trace::Clues&
 bool has_unstored_compile(const Timeline& timeline, const Process& process,
                           const trace::Clues& clues) {
   const DriverSettings& settings = process.settings;
-  const bool stores_nothing =
-      !settings.disable_cache.empty() || clues.setting->cache.empty() ||
-      clues.setting->cache_errno != 0 ||
-      (settings.is_cache_limit_set && settings.cache_limit < default_cache_limit);
+  const bool stores_nothing = !settings.disable_cache.empty() || clues.setting->cache.empty() ||
+                              clues.setting->cache_errno != 0 || settings.is_cache_limit_lowered();
   const bool has_candidate = std::ranges::any_of(
       timeline.trace->all<trace::FoundImage>(),
       [&](const auto* found) { return found->pid == process.pid && !found->file.empty(); });
